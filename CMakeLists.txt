@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  Sluice
+  VERSION 0.1.0
+  DESCRIPTION "A dataflow-graph executor with device placement"
+  LANGUAGES CXX)
+
+option(SLUICE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(SLUICE_SANITIZERS "" CACHE STRING "What to give -fsanitize=, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+# The layers of the library, lowest first. Each includes only those that it names in DEPENDS.
+add_subdirectory(proto)
+add_subdirectory(core)
+add_subdirectory(storage)
+add_subdirectory(ops)
+add_subdirectory(kernels)
+add_subdirectory(placer)
+add_subdirectory(session)
+add_subdirectory(importers)
+sluice_add_library_of_layers(sluice)
+
+add_subdirectory(testing)
+add_subdirectory(cli)
+add_subdirectory(examples/word2vec)
+
+if(SLUICE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(SLUICE_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

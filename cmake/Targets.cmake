@@ -1,0 +1,59 @@
+# How Sluice's targets are made, so that each folder's CMakeLists.txt is little more than a list.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Warnings and sanitizers, for every target.
+function(sluice_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(
+    ${target} PRIVATE -Wall -Wextra -Wshadow -Wnon-virtual-dtor -Woverloaded-virtual
+                      -fno-semantic-interposition)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC 12 raises these inside Abseil, Eigen and its own headers once they are inlined.
+    target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-restrict)
+  endif()
+  if(SLUICE_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+  if(SLUICE_SANITIZERS)
+    target_compile_options(${target} PRIVATE -fsanitize=${SLUICE_SANITIZERS}
+                                             -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(${target} PUBLIC -fsanitize=${SLUICE_SANITIZERS})
+  endif()
+endfunction()
+
+# sluice_add_layer(name SOURCES file... [DEPENDS layer...] [USES library...] [PRECOMPILE header...])
+function(sluice_add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;DEPENDS;USES;PRECOMPILE")
+  set(target sluice_${name})
+  list(TRANSFORM ARG_DEPENDS PREPEND sluice_)
+  add_library(${target} OBJECT ${ARG_SOURCES})
+  sluice_configure(${target})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${target} PUBLIC ${ARG_DEPENDS} ${ARG_USES} ${SLUICE_PUBLIC_DEPENDENCIES})
+  target_precompile_headers(${target} PRIVATE ${ARG_PRECOMPILE})
+  set_property(GLOBAL APPEND PROPERTY SLUICE_LAYERS ${target})
+  set_property(GLOBAL APPEND PROPERTY SLUICE_PRIVATE_DEPENDENCIES ${ARG_USES})
+endfunction()
+
+# Joins the layers into the library that users link. They see only include/.
+function(sluice_add_library_of_layers target)
+  get_property(layers GLOBAL PROPERTY SLUICE_LAYERS)
+  get_property(dependencies GLOBAL PROPERTY SLUICE_PRIVATE_DEPENDENCIES)
+  list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
+  add_library(${target} STATIC ${objects})
+  add_library(Sluice::${target} ALIAS ${target})
+  sluice_configure(${target})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${target} PUBLIC ${SLUICE_PUBLIC_DEPENDENCIES} PRIVATE ${dependencies})
+endfunction()
+
+# For the programs and tests that include the layers' own headers.
+function(sluice_link_internals target)
+  get_property(dependencies GLOBAL PROPERTY SLUICE_PRIVATE_DEPENDENCIES)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+  target_link_libraries(${target} PRIVATE Sluice::sluice ${dependencies})
+endfunction()

@@ -1,0 +1,127 @@
+#include "core/builder/builder_state.h"
+
+#include <utility>
+
+#include <absl/strings/str_cat.h>
+
+#include "core/builder/operand_types.h"
+#include "core/graph/prune.h"
+#include "core/graph/resolve.h"
+#include "core/tensor/tensor_access.h"
+#include "core/words.h"
+
+namespace sluice::internal {
+
+BuilderState::BuilderState(Graph graph, const OpRegistry& ops)
+    : graph_(std::move(graph)), ops_(ops), nodes_(graph_.nodes().size()) {
+  for (const Node& node : graph_.nodes()) {
+    const absl::string_view name = node.name;
+    node_names_.Reserve(name);
+    for (size_t end = name.find('/'); end != absl::string_view::npos; end = name.find('/', end + 1)) {
+      scope_names_.Reserve(name.substr(0, end));
+    }
+  }
+}
+
+void BuilderState::EnterNameScope(absl::string_view name) {
+  context_.prefix = scope_names_.Take(absl::StrCat(context_.prefix, name)) + "/";
+}
+
+absl::StatusOr<int> BuilderState::AddOp(absl::string_view name, absl::string_view op,
+                                        absl::Span<const Operand> inputs, Attrs attrs) {
+  const std::string full_name = node_names_.Take(absl::StrCat(context_.prefix, name));
+  return WithContext(
+      DescribeNode(full_name, op),
+      AddNode({.name = full_name, .op = std::string(op), .attrs = std::move(attrs)}, inputs));
+}
+
+absl::StatusOr<int> BuilderState::AddNode(Node node, absl::Span<const Operand> operands) {
+  const OpDef* op = ops_.Find(node.op);
+  if (op == nullptr) {
+    return NotFound("no such op is registered%s%s", ops_.status().ok() ? "" : ". Note that ",
+                    ops_.status().message());
+  }
+  if (const std::vector<std::string> unknown = UnknownAttrs(*op, node.attrs); !unknown.empty()) {
+    return InvalidArgument("the op has no attr %s", Quoted(unknown.front()));
+  }
+  std::vector<OperandType> types;
+  for (const Operand& operand : operands) {
+    if (const auto* output = std::get_if<Output>(&operand.value_)) {
+      if (!output->is_valid() || !IdOf(output->operation()).ok()) {
+        return InvalidArgument("input %d is not a tensor of this graph", types.size());
+      }
+      types.push_back({.dtype = output->dtype(), .is_literal = false});
+      continue;
+    }
+    const auto& value = std::get<Tensor>(operand.value_);
+    if (!value.has_value()) return InvalidArgument("input %d has no value", types.size());
+    types.push_back({.dtype = operand.is_literal_ ? NaturalType(value) : value.dtype(),
+                     .is_literal = operand.is_literal_});
+  }
+  SLUICE_RETURN_IF_ERROR(InferAttrs(*op, types, node.attrs));
+  node.device = context_.device;
+  if (!context_.colocations.empty()) node.attrs.Set("_class", context_.colocations);
+
+  SLUICE_ASSIGN_OR_RETURN(TypedNode typed, TypedNode::Bind(node, *op));
+  for (int i = 0; i < typed.num_inputs(); ++i) {
+    SLUICE_ASSIGN_OR_RETURN(const Endpoint input,
+                            Materialize(operands[i], typed.input_ports[i], node.name));
+    typed.inputs.push_back(input);
+    node.inputs.push_back({nodes_[input.node].name, input.index});
+  }
+  for (const int input : context_.control_inputs) {
+    typed.control_inputs.push_back(input);
+    node.control_inputs.push_back(nodes_[input].name);
+  }
+  SLUICE_RETURN_IF_ERROR(Connect(typed));
+  SLUICE_RETURN_IF_ERROR(graph_.AddNode(std::move(node)));
+  nodes_.push_back(std::move(typed));
+  return static_cast<int>(nodes_.size()) - 1;
+}
+
+absl::StatusOr<Endpoint> BuilderState::Materialize(const Operand& operand, const Port& port,
+                                                   const std::string& consumer) {
+  if (const auto* output = std::get_if<Output>(&operand.value_)) {
+    return Endpoint{output->operation().id_, output->index()};
+  }
+  const auto& given = std::get<Tensor>(operand.value_);
+  SLUICE_ASSIGN_OR_RETURN(const Tensor value, operand.is_literal_
+                                                  ? ConvertLiteral(given, port.dtype)
+                                                  : TensorAccess::Snapshot(given));
+  SLUICE_ASSIGN_OR_RETURN(const int id,
+                          AddNode({.name = node_names_.Take(consumer + "/" + port.arg->name),
+                                   .op = "Const",
+                                   .attrs = {{"dtype", value.dtype()}, {"value", value}}},
+                                  {}));
+  return Endpoint{id, 0};
+}
+
+absl::Status BuilderState::Connect(TypedNode& node) const {
+  return node.Connect([&](int id) -> const TypedNode& { return nodes_[id]; });
+}
+
+absl::StatusOr<int> BuilderState::Find(absl::string_view name) {
+  SLUICE_ASSIGN_OR_RETURN(const int id, FindNode(graph_, name, "use"));
+  if (nodes_[id].op != nullptr) return id;
+  SLUICE_ASSIGN_OR_RETURN(std::vector<LinkedNode> needed, Prune(graph_, {id}));
+  SLUICE_RETURN_IF_ERROR(CheckOpsAreKnown(graph_, needed, ops_));
+  for (LinkedNode& linked : needed) {
+    if (nodes_[linked.index].op != nullptr) continue;
+    const Node& node = graph_.nodes()[linked.index];
+    const std::string context = DescribeNode(node.name, node.op);
+    SLUICE_ASSIGN_OR_RETURN(TypedNode typed,
+                            WithContext(context, TypedNode::Bind(node, *ops_.Find(node.op))));
+    typed.inputs = std::move(linked.inputs);
+    typed.control_inputs = std::move(linked.control_inputs);
+    SLUICE_RETURN_IF_ERROR(WithContext(context, Connect(typed)));
+    nodes_[linked.index] = std::move(typed);
+  }
+  return id;
+}
+
+absl::StatusOr<int> BuilderState::IdOf(const Operation& operation) const {
+  if (operation.state_.get() == this && operation.is_valid()) return operation.id_;
+  return InvalidArgument("an operation that is not of this graph was used in it");
+}
+
+}  // namespace sluice::internal

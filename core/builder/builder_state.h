@@ -1,0 +1,63 @@
+// The graph behind GraphBuilder, Operation and Output.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "core/builder/unique_names.h"
+#include "core/graph/typed_graph.h"
+#include "sluice/graph.h"
+#include "sluice/graph_builder.h"
+
+namespace sluice::internal {
+
+class BuilderState {
+ public:
+  // What the scopes in force give to a new node.
+  struct Context {
+    std::string prefix;
+    std::string device;
+    std::vector<std::string> colocations;  // Entries of the attr "_class".
+    std::vector<int> control_inputs;
+  };
+
+  BuilderState(Graph graph, const OpRegistry& ops);
+
+  // Nodes are numbered by their positions in the graph, so each comes after its inputs unless it
+  // was loaded.
+  absl::StatusOr<int> AddOp(absl::string_view name, absl::string_view op,
+                            absl::Span<const Operand> inputs, Attrs attrs);
+  // A loaded node is checked when it is first asked for, together with all that it depends on.
+  absl::StatusOr<int> Find(absl::string_view name);
+  absl::StatusOr<int> IdOf(const Operation& operation) const;
+
+  const TypedNode& node(int id) const { return nodes_[id]; }
+  const Graph& graph() const { return graph_; }
+  const OpRegistry& ops() const { return ops_; }
+
+  Context& context() { return context_; }
+  void EnterNameScope(absl::string_view name);
+
+  std::vector<int>& initializers() { return initializers_; }
+  absl::Status& status() { return status_; }
+
+ private:
+  absl::StatusOr<int> AddNode(Node node, absl::Span<const Operand> operands);
+  absl::StatusOr<Endpoint> Materialize(const Operand& operand, const Port& port,
+                                       const std::string& consumer);
+  absl::Status Connect(TypedNode& node) const;
+
+  Graph graph_;
+  const OpRegistry& ops_;
+  std::deque<TypedNode> nodes_;  // Outputs hand out references into it.
+  UniqueNames node_names_;
+  UniqueNames scope_names_;
+  Context context_;
+  std::vector<int> initializers_;
+  absl::Status status_;
+};
+
+}  // namespace sluice::internal

@@ -1,0 +1,28 @@
+// Names that are not taken yet: "add", "add_1", "add_2".
+#pragma once
+
+#include <string>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/string_view.h>
+
+namespace sluice::internal {
+
+class UniqueNames {
+ public:
+  void Reserve(absl::string_view name) { last_suffix_.try_emplace(name, 0); }
+
+  std::string Take(const std::string& wanted) {
+    std::string name = wanted;
+    while (!last_suffix_.try_emplace(name, 0).second) {
+      name = absl::StrCat(wanted, "_", ++last_suffix_[wanted]);
+    }
+    return name;
+  }
+
+ private:
+  absl::flat_hash_map<std::string, int> last_suffix_;
+};
+
+}  // namespace sluice::internal

@@ -1,0 +1,19 @@
+// NumPy's broadcasting: shapes are aligned at their last axes, and a size of 1 stretches.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include "sluice/shape.h"
+
+namespace sluice::internal {
+
+absl::StatusOr<PartialShape> BroadcastShapes(const PartialShape& a, const PartialShape& b);
+
+// The strides with which a row-major tensor of `shape` is read as one of `rank` axes: 0 along each
+// axis that stretches.
+Dims BroadcastStrides(const Shape& shape, int rank);
+
+// The axes of `result` over which to sum to get back to `operand`, which was broadcast to it.
+Dims BroadcastAxes(const Shape& operand, const Shape& result);
+
+}  // namespace sluice::internal

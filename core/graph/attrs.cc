@@ -1,0 +1,57 @@
+#include "sluice/attrs.h"
+
+#include <algorithm>
+
+#include <absl/strings/str_cat.h>
+
+#include "core/words.h"
+
+namespace sluice {
+namespace {
+
+std::string Describe(int64_t value) { return absl::StrCat(value); }
+std::string Describe(float value) { return absl::StrFormat("%#g", value); }
+std::string Describe(bool value) { return value ? "true" : "false"; }
+std::string Describe(const std::string& value) { return internal::Quoted(value); }
+std::string Describe(DType value) { return DTypeName(value); }
+std::string Describe(const PartialShape& value) { return value.ToString(); }
+std::string Describe(const Tensor& value) { return value.ToString(/*max_elements=*/10); }
+std::string Describe(const internal::OpaqueAttr& value) { return "<" + value.problem + ">"; }
+
+template <typename T>
+std::string Describe(const std::vector<T>& values) {
+  std::string text;
+  for (const T& value : values) absl::StrAppend(&text, text.empty() ? "" : ", ", Describe(value));
+  return "[" + text + "]";
+}
+
+auto LowerBound(auto& entries, absl::string_view name) {
+  return std::ranges::partition_point(entries,
+                                      [&](const Attrs::Entry& e) { return e.first < name; });
+}
+
+}  // namespace
+
+std::string AttrValue::ToString() const {
+  return std::visit([](const auto& value) { return Describe(value); }, value_);
+}
+
+Attrs::Attrs(std::initializer_list<Entry> entries) {
+  for (const auto& [name, value] : entries) Set(name, value);
+}
+
+void Attrs::Set(absl::string_view name, AttrValue value) {
+  const auto place = LowerBound(entries_, name);
+  if (place != entries_.end() && place->first == name) {
+    place->second = std::move(value);
+  } else {
+    entries_.emplace(place, name, std::move(value));
+  }
+}
+
+const AttrValue* Attrs::Find(absl::string_view name) const {
+  const auto place = LowerBound(entries_, name);
+  return place != entries_.end() && place->first == name ? &place->second : nullptr;
+}
+
+}  // namespace sluice

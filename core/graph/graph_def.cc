@@ -1,0 +1,190 @@
+#include "core/graph/graph_def.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <absl/strings/strip.h>
+
+#include "core/graph/tensor_proto.h"
+#include "sluice/status.h"
+
+namespace sluice::internal {
+namespace {
+
+// Up to this GraphDef version, a Placeholder with an empty shape took any shape.
+constexpr int kLastVersionWithoutScalarPlaceholders = 21;
+// What a graph that Sluice built says of itself.
+constexpr int kProducerVersion = 27;
+
+template <typename T, typename List>
+absl::StatusOr<AttrValue> DecodeEach(const List& list) {
+  std::vector<T> values;
+  for (const auto& item : list) {
+    if constexpr (std::is_same_v<T, DType>) {
+      SLUICE_ASSIGN_OR_RETURN(values.emplace_back(), FromProto(static_cast<proto::DataType>(item)));
+    } else {
+      SLUICE_ASSIGN_OR_RETURN(values.emplace_back(), FromProto(item));
+    }
+  }
+  return AttrValue(std::move(values));
+}
+
+absl::StatusOr<AttrValue> DecodeList(const proto::AttrValue::ListValue& list) {
+  const auto copy = [](const auto& field) {
+    return AttrValue(std::vector(field.begin(), field.end()));
+  };
+  int kinds = 0;
+  for (const int size : {list.s_size(), list.i_size(), list.f_size(), list.b_size(),
+                         list.type_size(), list.shape_size()}) {
+    kinds += size > 0 ? 1 : 0;
+  }
+  if (kinds > 1) return InvalidArgument("its list mixes kinds of values");
+  if (list.tensor_size() > 0 || list.func_size() > 0) {
+    return Unimplemented("lists of tensors or functions are not implemented");
+  }
+  if (list.s_size() > 0) return copy(list.s());
+  if (list.f_size() > 0) return copy(list.f());
+  if (list.b_size() > 0) return copy(list.b());
+  if (list.type_size() > 0) return DecodeEach<DType>(list.type());
+  if (list.shape_size() > 0) return DecodeEach<PartialShape>(list.shape());
+  return copy(list.i());
+}
+
+absl::StatusOr<AttrValue> DecodeAttr(const proto::AttrValue& value) {
+  switch (value.value_case()) {
+    case proto::AttrValue::kI:
+      return AttrValue(value.i());
+    case proto::AttrValue::kF:
+      return AttrValue(value.f());
+    case proto::AttrValue::kB:
+      return AttrValue(value.b());
+    case proto::AttrValue::kS:
+      return AttrValue(value.s());
+    case proto::AttrValue::kType:
+      return FromProto(value.type());
+    case proto::AttrValue::kShape:
+      return FromProto(value.shape());
+    case proto::AttrValue::kTensor:
+      return FromProto(value.tensor());
+    case proto::AttrValue::kList:
+      return DecodeList(value.list());
+    case proto::AttrValue::kFunc:
+    case proto::AttrValue::kPlaceholder:
+      return Unimplemented("functions are not implemented");
+    case proto::AttrValue::VALUE_NOT_SET:
+      break;
+  }
+  return InvalidArgument("it has no value");
+}
+
+class AttrEncoder {
+ public:
+  explicit AttrEncoder(proto::AttrValue& out) : out_(out) {}
+
+  void operator()(int64_t value) { out_.set_i(value); }
+  void operator()(float value) { out_.set_f(value); }
+  void operator()(bool value) { out_.set_b(value); }
+  void operator()(const std::string& value) { out_.set_s(value); }
+  void operator()(DType value) { out_.set_type(ToProto(value)); }
+  void operator()(const PartialShape& value) { *out_.mutable_shape() = ToProto(value); }
+  void operator()(const Tensor& value) { *out_.mutable_tensor() = ToProto(value); }
+  void operator()(const OpaqueAttr& value) { out_.ParseFromString(value.serialized); }
+
+  template <typename T>
+  void operator()(const std::vector<T>& values) {
+    List& list = *out_.mutable_list();
+    for (const T& value : values) Append(list, value);
+  }
+
+ private:
+  using List = proto::AttrValue::ListValue;
+
+  static void Append(List& list, int64_t value) { list.add_i(value); }
+  static void Append(List& list, float value) { list.add_f(value); }
+  static void Append(List& list, bool value) { list.add_b(value); }
+  static void Append(List& list, const std::string& value) { list.add_s(value); }
+  static void Append(List& list, DType value) { list.add_type(ToProto(value)); }
+  static void Append(List& list, const PartialShape& value) { *list.add_shape() = ToProto(value); }
+
+  proto::AttrValue& out_;
+};
+
+// Moves the fields that a Node has out of `def`.
+Node ExtractNode(proto::NodeDef& def) {
+  Node node = {.name = def.name(), .op = def.op(), .device = def.device()};
+  for (absl::string_view input : def.input()) {
+    if (absl::ConsumePrefix(&input, "^")) {
+      node.control_inputs.emplace_back(input);
+    } else {
+      node.inputs.push_back(TensorName::Parse(input));
+    }
+  }
+  for (const auto& [name, value] : def.attr()) {
+    absl::StatusOr<AttrValue> decoded = DecodeAttr(value);
+    node.attrs.Set(name, decoded.ok()
+                             ? *std::move(decoded)
+                             : OpaqueAttr{.serialized = value.SerializeAsString(),
+                                          .problem = std::string(decoded.status().message())});
+  }
+  def.clear_name();
+  def.clear_op();
+  def.clear_device();
+  def.clear_input();
+  def.clear_attr();
+  return node;
+}
+
+// Respells what an old producer meant, so that nothing later needs to know the version.
+void Modernize(Node& node, int producer) {
+  const bool empty_shape_is_unknown =
+      node.op == "Variable" ||
+      (node.op == "Placeholder" && producer <= kLastVersionWithoutScalarPlaceholders);
+  const auto* shape = node.attrs.get_if<PartialShape>("shape");
+  if (empty_shape_is_unknown && shape != nullptr && shape->rank() == 0) {
+    node.attrs.Set("shape", PartialShape::Unknown());
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Graph> GraphDefCodec::Decode(proto::GraphDef def) {
+  Graph graph;
+  graph.nodes_.reserve(def.node_size());
+  graph.index_by_name_.reserve(def.node_size());
+  for (int index = 0; index < def.node_size(); ++index) {
+    proto::NodeDef node_def = std::move(*def.mutable_node(index));
+    Node node = ExtractNode(node_def);
+    Modernize(node, def.versions().producer());
+    SLUICE_RETURN_IF_ERROR(graph.AddNode(std::move(node)));
+    if (node_def.ByteSizeLong() > 0) graph.node_remainders_[index] = node_def.SerializeAsString();
+  }
+  def.clear_node();
+  graph.graph_remainder_ = def.SerializeAsString();
+  return graph;
+}
+
+proto::GraphDef GraphDefCodec::Encode(const Graph& graph) {
+  proto::GraphDef def;
+  if (graph.graph_remainder_) {
+    def.ParseFromString(*graph.graph_remainder_);
+  } else {
+    def.mutable_versions()->set_producer(kProducerVersion);
+  }
+  for (const Node& node : graph.nodes()) {
+    const auto remainder = graph.node_remainders_.find(def.node_size());
+    proto::NodeDef& out = *def.add_node();
+    if (remainder != graph.node_remainders_.end()) out.ParseFromString(remainder->second);
+    out.set_name(node.name);
+    out.set_op(node.op);
+    out.set_device(node.device);
+    for (const TensorName& input : node.inputs) out.add_input(input.ToString());
+    for (const std::string& input : node.control_inputs) out.add_input("^" + input);
+    for (const auto& [name, value] : node.attrs) {
+      std::visit(AttrEncoder((*out.mutable_attr())[name]), value.variant());
+    }
+  }
+  return def;
+}
+
+}  // namespace sluice::internal

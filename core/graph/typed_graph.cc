@@ -1,0 +1,65 @@
+#include "core/graph/typed_graph.h"
+
+#include <absl/strings/escaping.h>
+
+#include "core/graph/shape_inference.h"
+#include "core/words.h"
+
+namespace sluice::internal {
+namespace {
+
+absl::Status CheckInput(const TypedNode& node, int index, const TypedNode& producer) {
+  const Port& wanted = node.input_ports[index];
+  const int output = node.inputs[index].index;
+  const auto problem = [&](const std::string& text) {
+    return InvalidArgument("input %s is %s, %s", PortName(node.input_ports, index),
+                           Quoted(TensorName{producer.name, output}.ToString()), text);
+  };
+  if (output < 0 || output >= producer.num_outputs()) {
+    return problem("but that node has " + CountOf(producer.num_outputs(), "output"));
+  }
+  const Port& given = producer.output_ports[output];
+  if (given.dtype != wanted.dtype) {
+    return problem(absl::StrFormat("which is %s, but must be %s", given.dtype, wanted.dtype));
+  }
+  if (wanted.arg->is_reference && !given.arg->is_reference) {
+    return problem("which is a value, but must be a reference variable");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<TypedNode> TypedNode::Bind(const Node& node, const OpDef& op) {
+  TypedNode typed;
+  typed.name = node.name;
+  typed.op = &op;
+  typed.requested_device = node.device;
+  SLUICE_ASSIGN_OR_RETURN(typed.attrs, BindAttrs(op, node.attrs));
+  SLUICE_ASSIGN_OR_RETURN(typed.input_ports, ExpandArgs(op.inputs, typed.attrs));
+  SLUICE_ASSIGN_OR_RETURN(typed.output_ports, ExpandArgs(op.outputs, typed.attrs));
+  typed.outputs.resize(typed.output_ports.size());
+  return typed;
+}
+
+absl::Status TypedNode::Connect(absl::FunctionRef<const TypedNode&(int)> node_at) {
+  if (std::ssize(inputs) != num_inputs()) {
+    return InvalidArgument("it has %s, but needs %d", CountOf(std::ssize(inputs), "input"),
+                           num_inputs());
+  }
+  absl::InlinedVector<TensorFacts, 3> input_facts;
+  for (int i = 0; i < num_inputs(); ++i) {
+    const TypedNode& producer = node_at(inputs[i].node);
+    SLUICE_RETURN_IF_ERROR(CheckInput(*this, i, producer));
+    input_facts.push_back(producer.outputs[inputs[i].index]);
+  }
+  return InferShapes(*this, absl::MakeSpan(input_facts), absl::MakeSpan(outputs));
+}
+
+std::string TypedNode::Describe() const { return DescribeNode(name, op->name); }
+
+std::string DescribeNode(absl::string_view name, absl::string_view op) {
+  return absl::StrFormat("node %s (%s)", Quoted(name), absl::Utf8SafeCHexEscape(op));
+}
+
+}  // namespace sluice::internal

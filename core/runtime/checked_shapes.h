@@ -1,0 +1,34 @@
+// A node's shape function, applied to actual inputs.
+#pragma once
+
+#include <vector>
+
+#include <absl/status/status.h>
+#include <absl/types/span.h>
+
+#include "core/graph/typed_graph.h"
+#include "sluice/tensor.h"
+
+namespace sluice::internal {
+
+// Remembers the last inputs that passed, so that a step that repeats pays only a comparison.
+class CheckedShapes {
+ public:
+  absl::Status Check(const TypedNode& node, absl::Span<const Tensor> inputs) {
+    return Matches(inputs) ? absl::OkStatus() : Infer(node, inputs);
+  }
+
+  const PartialShape& input(int index) const { return inputs_[index].shape; }
+  // Not valid if it depends on values.
+  const Shape& output(int index) const { return outputs_[index]; }
+
+ private:
+  bool Matches(absl::Span<const Tensor> inputs) const;
+  absl::Status Infer(const TypedNode& node, absl::Span<const Tensor> inputs);
+
+  bool has_passed_ = false;
+  std::vector<TensorFacts> inputs_;
+  std::vector<Shape> outputs_;
+};
+
+}  // namespace sluice::internal

@@ -1,0 +1,263 @@
+#include "core/runtime/executor.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <utility>
+
+#include <absl/container/fixed_array.h>
+
+#include "core/guard.h"
+#include "core/runtime/checked_shapes.h"
+#include "core/runtime/flush_denormals.h"
+#include "core/runtime/kernel_call.h"
+#include "core/runtime/variable.h"
+#include "core/tensor/tensor_access.h"
+#include "core/words.h"
+
+namespace sluice::internal {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Waking a thread and moving the inputs to its cache costs about this much.
+constexpr auto kCostlyTime = std::chrono::microseconds(50);
+// Until a step has been timed, the size of its inputs stands in.
+constexpr int64_t kCostlyInputElements = 1 << 16;
+// The first runs are timed, since the very first is slowed by cold memory, and then one in so many.
+constexpr int64_t kFirstRunsTimed = 3;
+constexpr int64_t kRunsPerTimedRun = 64;
+
+absl::Status CheckFeeds(const TypedGraph& graph, absl::Span<const Tensor> feeds) {
+  if (std::ssize(feeds) != graph.num_feeds) {
+    return InvalidArgument("the run was given %s, but takes %d", CountOf(std::ssize(feeds), "feed"),
+                           graph.num_feeds);
+  }
+  for (int id = 0; id < graph.num_feeds; ++id) {
+    const Tensor& given = feeds[id];
+    const DType declared = graph.port({id, 0}).dtype;
+    const DType dtype = declared == DType::kInvalid ? given.dtype() : declared;
+    const PartialShape& shape = graph.facts({id, 0}).shape;
+    const bool fits = dtype == DType::kResource || shape.Admits(given.shape());
+    if (!given.has_value() || given.dtype() != dtype || !fits) {
+      return InvalidArgument(
+          "feed %s: it was given %s, but takes %s%s", Quoted(graph.nodes[id].name),
+          given.has_value() ? absl::StrFormat("%s%s", given.dtype(), given.shape()) : "no value",
+          dtype, shape);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadVariable(Tensor& slot) {
+  SLUICE_ASSIGN_OR_RETURN(VariableState* const variable, VariableState::Of(slot));
+  SLUICE_ASSIGN_OR_RETURN(slot, variable->Read());
+  return absl::OkStatus();
+}
+
+// A kernel from outside could hand its consumers something that they would misread.
+absl::Status CheckOutputs(const TypedNode& node, absl::Span<const Tensor> outputs) {
+  for (int i = 0; i < node.num_outputs(); ++i) {
+    const Port& port = node.output_ports[i];
+    if (outputs[i].dtype() != (port.arg->is_reference ? DType::kResource : port.dtype)) {
+      return absl::InternalError(
+          absl::StrFormat("its kernel did not set output %d to a %s tensor", i, port.dtype));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+// All that one run changes. A run that succeeds leaves it ready for the next.
+class Executor::Workspace {
+ public:
+  Workspace(const ExecutionPlan& plan, const ThreadPool& pool)
+      : plan_(plan),
+        pool_(pool),
+        slots_(plan.slot_reads_variable.size()),
+        steps_(plan.steps.size()),
+        tasks_(pool) {
+    for (size_t id = 0; id < steps_.size(); ++id) {
+      steps_[id].pending = plan.steps[id].num_dependencies;
+    }
+  }
+
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds) {
+    is_timed_ = pool_.is_parallel() && (runs_ < kFirstRunsTimed || runs_ % kRunsPerTimedRun == 0);
+    Work([&](Worker& worker) {
+      for (int id = 0; id < std::ssize(feeds); ++id) {
+        worker.outputs[0] = feeds[id];
+        Publish(id, worker);
+      }
+      for (const int root : plan_.roots) MakeReady(root, worker);
+    });
+    tasks_.Wait();
+    ++runs_;
+    if (has_failed_) return error_;
+    return TakeFetches();
+  }
+
+ private:
+  struct StepState {
+    std::atomic<int> pending;
+    bool is_costly = false;
+    CheckedShapes shapes;
+  };
+
+  // The steps that one thread has made ready and not yet run or given away.
+  struct Worker {
+    absl::FixedArray<Tensor, 8> outputs;
+    absl::InlinedVector<int, 256> cheap = {};
+    absl::InlinedVector<int, 8> costly = {};
+  };
+
+  void Work(absl::FunctionRef<void(Worker&)> start) {
+    const FlushDenormals flush;
+    const absl::Status status = CatchExceptions([&] {
+      Worker worker = {.outputs = absl::FixedArray<Tensor, 8>(plan_.most_outputs)};
+      start(worker);
+      for (int id = Next(worker); id != ExecutionPlan::kNone; id = Next(worker)) {
+        if (const absl::Status failure = Execute(id, worker); !failure.ok()) {
+          return WithContext(plan_.graph.nodes[id].Describe(), failure);
+        }
+        Publish(id, worker);
+      }
+      return absl::OkStatus();
+    });
+    if (!status.ok() && !has_failed_.exchange(true)) error_ = status;
+  }
+
+  // Cheap steps go first, since they may make more costly ones ready to share out.
+  int Next(Worker& worker) {
+    const auto pop = [](auto& stack) {
+      const int top = stack.back();
+      stack.pop_back();
+      return top;
+    };
+    if (has_failed_.load(std::memory_order_relaxed)) return ExecutionPlan::kNone;
+    if (!worker.cheap.empty()) return pop(worker.cheap);
+    while (worker.costly.size() > 1) {
+      tasks_.Spawn([this, id = pop(worker.costly)] {
+        Work([id](Worker& other) { other.costly.push_back(id); });
+      });
+    }
+    return worker.costly.empty() ? ExecutionPlan::kNone : pop(worker.costly);
+  }
+
+  absl::Span<Tensor> InputsOf(int id) {
+    return {slots_.data() + plan_.steps[id].first_slot, plan_.graph.nodes[id].inputs.size()};
+  }
+
+  void MakeReady(int id, Worker& worker) {
+    const auto is_large = [](const Tensor& input) { return input.size() >= kCostlyInputElements; };
+    const bool is_costly = runs_ == 0 && pool_.is_parallel()
+                               ? std::ranges::any_of(InputsOf(id), is_large)
+                               : steps_[id].is_costly;
+    if (is_costly) {
+      worker.costly.push_back(id);
+    } else {
+      worker.cheap.push_back(id);
+    }
+  }
+
+  absl::Status Execute(int id, Worker& worker) {
+    const ExecutionPlan::Step& step = plan_.steps[id];
+    KernelCall call = {.node = plan_.graph.nodes[id],
+                       .inputs = InputsOf(id),
+                       .outputs = {worker.outputs.data(), plan_.graph.nodes[id].outputs.size()},
+                       .shapes = steps_[id].shapes,
+                       .pool = pool_};
+    for (size_t i = 0; step.reads_variables && i < call.inputs.size(); ++i) {
+      if (plan_.slot_reads_variable[step.first_slot + i]) {
+        SLUICE_RETURN_IF_ERROR(ReadVariable(call.inputs[i]));
+      }
+    }
+    SLUICE_RETURN_IF_ERROR(steps_[id].shapes.Check(call.node, call.inputs));
+
+    const Clock::time_point start = is_timed_ ? Clock::now() : Clock::time_point();
+    KernelContext context(call);
+    SLUICE_RETURN_IF_ERROR(CatchExceptions([&] { return step.kernel->Compute(context); }));
+    if (is_timed_) steps_[id].is_costly = Clock::now() - start >= kCostlyTime;
+
+    for (Tensor& input : call.inputs) input = Tensor();
+    return CheckOutputs(call.node, call.outputs);
+  }
+
+  // Hands the worker's outputs to the consumers of step `id`.
+  void Publish(int id, Worker& worker) {
+    const absl::Span<const ExecutionPlan::Edge> edges = plan_.edges_from(plan_.steps[id]);
+    for (const ExecutionPlan::Edge& edge : edges) {
+      if (edge.slot == ExecutionPlan::kNone) continue;
+      if (edge.is_last_use) {
+        slots_[edge.slot] = std::move(worker.outputs[edge.output]);
+      } else {
+        slots_[edge.slot] = worker.outputs[edge.output];
+      }
+    }
+    std::fill_n(worker.outputs.begin(), plan_.graph.nodes[id].num_outputs(), Tensor());
+
+    // Values go before counts: once its count is zero, another thread may run the consumer.
+    for (const ExecutionPlan::Edge& edge : edges) {
+      if (edge.consumer == ExecutionPlan::kNone) continue;
+      std::atomic<int>& pending = steps_[edge.consumer].pending;
+      // The last input to arrive has the count to itself, and needs no atomic write.
+      if (pending.load(std::memory_order_acquire) == 1 ||
+          pending.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+        pending.store(plan_.steps[edge.consumer].num_dependencies, std::memory_order_relaxed);
+        MakeReady(edge.consumer, worker);
+      }
+    }
+  }
+
+  absl::StatusOr<std::vector<Tensor>> TakeFetches() {
+    std::vector<Tensor> fetches;
+    fetches.reserve(plan_.graph.fetches.size());
+    for (size_t slot = plan_.first_fetch_slot; slot < slots_.size(); ++slot) {
+      Tensor value = std::exchange(slots_[slot], {});
+      if (plan_.slot_reads_variable[slot]) SLUICE_RETURN_IF_ERROR(ReadVariable(value));
+      SLUICE_ASSIGN_OR_RETURN(fetches.emplace_back(), TensorAccess::Snapshot(std::move(value)));
+    }
+    return fetches;
+  }
+
+  const ExecutionPlan& plan_;
+  const ThreadPool& pool_;
+  std::vector<Tensor> slots_;
+  std::vector<StepState> steps_;
+  int64_t runs_ = 0;
+  bool is_timed_ = false;
+  std::atomic<bool> has_failed_ = false;
+  absl::Status error_;  // The first, written by whoever sets has_failed_.
+  TaskGroup tasks_;
+};
+
+Executor::Executor(ExecutionPlan plan, const ThreadPool& pool)
+    : plan_(std::move(plan)), pool_(pool) {}
+
+Executor::~Executor() = default;
+
+absl::StatusOr<std::vector<Tensor>> Executor::Run(absl::Span<const Tensor> feeds) const {
+  SLUICE_RETURN_IF_ERROR(CheckFeeds(plan_.graph, feeds));
+  std::unique_ptr<Workspace> workspace = TakeWorkspace();
+  absl::StatusOr<std::vector<Tensor>> fetches = workspace->Run(feeds);
+  // A run that failed leaves counts and slots half way, so its workspace is dropped.
+  if (fetches.ok()) {
+    const std::scoped_lock lock(mutex_);
+    idle_workspaces_.push_back(std::move(workspace));
+  }
+  return fetches;
+}
+
+std::unique_ptr<Executor::Workspace> Executor::TakeWorkspace() const {
+  std::unique_lock lock(mutex_);
+  if (idle_workspaces_.empty()) {
+    lock.unlock();
+    return std::make_unique<Workspace>(plan_, pool_);
+  }
+  std::unique_ptr<Workspace> workspace = std::move(idle_workspaces_.back());
+  idle_workspaces_.pop_back();
+  return workspace;
+}
+
+}  // namespace sluice::internal

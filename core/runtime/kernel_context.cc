@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include "core/runtime/kernel_call.h"
+#include "core/runtime/variable.h"
+#include "core/tensor/tensor_access.h"
+#include "core/words.h"
+#include "sluice/kernel.h"
+
+namespace sluice {
+
+using internal::TensorAccess;
+using internal::VariableState;
+
+int KernelContext::num_inputs() const { return static_cast<int>(call_.inputs.size()); }
+const Tensor& KernelContext::input(int index) const { return call_.inputs[index]; }
+Tensor KernelContext::TakeInput(int index) { return std::exchange(call_.inputs[index], {}); }
+
+int KernelContext::num_outputs() const { return static_cast<int>(call_.outputs.size()); }
+const Shape& KernelContext::output_shape(int index) const { return call_.shapes.output(index); }
+void KernelContext::SetOutput(int index, Tensor value) { call_.outputs[index] = std::move(value); }
+
+absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, const OutputOptions& options) {
+  const Shape& shape = output_shape(index);
+  if (!shape.is_valid()) {
+    return absl::InternalError(absl::StrFormat(
+        "the shape function left output %d unknown, so its kernel must call AllocateOutputOfShape",
+        index));
+  }
+  for (const int candidate : options.may_reuse_inputs) {
+    Tensor& input = call_.inputs[candidate];
+    if (input.dtype() == call_.node.output_ports[index].dtype &&
+        input.size() == shape.num_elements() && TensorAccess::IsExclusive(input)) {
+      call_.outputs[index] = TensorAccess::TakeMemory(input, shape);
+      return &call_.outputs[index];
+    }
+  }
+  return AllocateOutputOfShape(index, shape);
+}
+
+absl::StatusOr<Tensor*> KernelContext::AllocateOutputOfShape(int index, Shape shape) {
+  SLUICE_ASSIGN_OR_RETURN(
+      call_.outputs[index],
+      Tensor::Allocate(call_.node.output_ports[index].dtype, std::move(shape)));
+  return &call_.outputs[index];
+}
+
+absl::Status KernelContext::UpdateVariables(
+    const UpdateOptions& options,
+    absl::FunctionRef<absl::Status(absl::Span<const VariableView>)> update) {
+  absl::InlinedVector<VariableState*, 4> variables;
+  for (int i = 0; i < options.num_variables; ++i) {
+    SLUICE_ASSIGN_OR_RETURN(variables.emplace_back(), VariableState::Of(input(i), options.dtype));
+  }
+  return VariableState::Update(
+      variables, options.use_locking, [&](absl::Span<const VariableView> views) {
+        for (int i = 0; i < options.num_variables; ++i) {
+          // Another run can get in between the shape function and here.
+          if (call_.shapes.input(i) != views[i].shape) {
+            return FailedPrecondition("variable %s got another shape while it was being updated",
+                                      internal::Quoted(variables[i]->declaration().name));
+          }
+        }
+        return update(views);
+      });
+}
+
+void KernelContext::ParallelFor(int64_t count, int64_t cost_per_item,
+                                absl::FunctionRef<void(int64_t, int64_t)> work) const {
+  // Some tens of microseconds: less than that costs more to hand over than to do.
+  constexpr int64_t kCostPerPiece = int64_t{1} << 17;
+  const int64_t per_piece = std::max<int64_t>(kCostPerPiece / std::max<int64_t>(cost_per_item, 1), 1);
+  if (count <= 0) return;
+  if (count <= per_piece) return work(0, count);
+  call_.pool.ParallelFor(((count - 1) / per_piece) + 1, [&](int64_t piece) {
+    work(piece * per_piece, std::min((piece + 1) * per_piece, count));
+  });
+}
+
+}  // namespace sluice

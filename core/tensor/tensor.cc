@@ -1,0 +1,128 @@
+#include "sluice/tensor.h"
+
+#include <atomic>
+#include <cstring>
+#include <memory>
+#include <new>
+
+#include "core/tensor/copy.h"
+#include "core/tensor/memory_pool.h"
+#include "core/tensor/resource.h"
+#include "core/tensor/tensor_access.h"
+#include "sluice/status.h"
+
+namespace sluice {
+namespace internal {
+
+// The head of a block of memory. The elements follow it.
+class alignas(kBlockAlignment) Buffer {
+ public:
+  // Null if there is not that much memory.
+  static Buffer* Create(DType dtype, int64_t count) {
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, DTypeSize(dtype), &bytes) ||
+        __builtin_add_overflow(bytes, sizeof(Buffer), &bytes)) {
+      return nullptr;
+    }
+    void* block = AllocateBlock(bytes);
+    return block == nullptr ? nullptr : new (block) Buffer(dtype, count, bytes);
+  }
+
+  void* data() { return this + 1; }
+
+  void Retain() { references_.fetch_add(1, std::memory_order_relaxed); }
+  void Release() {
+    // The only holder needs no atomic write, which is most of the cost of a release.
+    if (!is_exclusive() && references_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    ForObjects([&](auto* objects) { std::destroy_n(objects, count_); });
+    FreeBlock(this, block_bytes_);
+  }
+
+  bool is_exclusive() const { return references_.load(std::memory_order_acquire) == 1; }
+  bool is_aliased() const { return is_aliased_; }
+  void MarkAliased() { is_aliased_ = true; }
+
+ private:
+  Buffer(DType dtype, int64_t count, size_t block_bytes)
+      : dtype_(dtype), count_(count), block_bytes_(block_bytes) {
+    ForObjects([&](auto* objects) { std::uninitialized_default_construct_n(objects, count_); });
+  }
+
+  // Calls `action` with the elements if they have constructors and destructors.
+  template <typename Action>
+  void ForObjects(const Action& action) {
+    if (dtype_ == DType::kString) action(static_cast<std::string*>(data()));
+    if (dtype_ == DType::kResource) action(static_cast<ResourcePtr*>(data()));
+  }
+
+  std::atomic<int32_t> references_ = 1;
+  bool is_aliased_ = false;
+  DType dtype_;
+  int64_t count_;
+  size_t block_bytes_;
+};
+
+void BufferRef::Retain(Buffer* buffer) { buffer->Retain(); }
+void BufferRef::Release(Buffer* buffer) { buffer->Release(); }
+
+bool TensorAccess::IsExclusive(const Tensor& tensor) {
+  return tensor.buffer_.get() != nullptr && tensor.buffer_.get()->is_exclusive();
+}
+
+void TensorAccess::MarkAliased(Tensor& tensor) { tensor.buffer_.get()->MarkAliased(); }
+
+absl::StatusOr<Tensor> TensorAccess::Snapshot(Tensor tensor) {
+  const Buffer* buffer = tensor.buffer_.get();
+  if (buffer != nullptr && !buffer->is_aliased()) return tensor;
+  return tensor.Clone();
+}
+
+absl::StatusOr<Tensor> MakeHandle(ResourcePtr resource) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor handle, Tensor::Allocate(DType::kResource, {}));
+  *static_cast<ResourcePtr*>(handle.mutable_data()) = std::move(resource);
+  return handle;
+}
+
+}  // namespace internal
+
+absl::StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape) {
+  if (DTypeSize(dtype) == 0) return Unimplemented("tensors of %s are not implemented", dtype);
+  if (!shape.is_valid()) return InvalidArgument("no tensor can have the shape %s", shape);
+  internal::Buffer* buffer = internal::Buffer::Create(dtype, shape.num_elements());
+  if (buffer == nullptr) {
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("not enough memory for a %s%s tensor", dtype, shape));
+  }
+  return Tensor(dtype, std::move(shape), buffer->data(), internal::BufferRef(buffer));
+}
+
+absl::StatusOr<Tensor> Tensor::Zeros(DType dtype, Shape shape) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor zeros, Allocate(dtype, std::move(shape)));
+  internal::ZeroElements(dtype, zeros.mutable_data(), zeros.size());
+  return zeros;
+}
+
+void* Tensor::mutable_data() {
+  if (!internal::TensorAccess::IsExclusive(*this)) {
+    absl::StatusOr<Tensor> copy = Clone();
+    if (!copy.ok()) return nullptr;
+    *this = *std::move(copy);
+  }
+  return internal::TensorAccess::SharedData(*this);
+}
+
+absl::StatusOr<Tensor> Tensor::Reshaped(Shape shape) const {
+  if (shape.num_elements() != shape_.num_elements()) {
+    return InvalidArgument("a tensor of shape %s cannot take the shape %s", shape_, shape);
+  }
+  return Tensor(dtype_, std::move(shape), data_, buffer_);
+}
+
+absl::StatusOr<Tensor> Tensor::Clone() const {
+  if (!has_value()) return Tensor();
+  SLUICE_ASSIGN_OR_RETURN(Tensor copy, Allocate(dtype_, shape_));
+  internal::CopyElements(dtype_, data_, internal::TensorAccess::SharedData(copy), size());
+  return copy;
+}
+
+}  // namespace sluice

@@ -1,0 +1,93 @@
+// Attrs: the settings of a node that are fixed when the graph is built.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <absl/strings/string_view.h>
+
+#include "sluice/dtype.h"
+#include "sluice/shape.h"
+#include "sluice/tensor.h"
+
+namespace sluice {
+namespace internal {
+
+// A value from a file that Sluice cannot use. It is kept, so that saving the graph loses nothing,
+// and is an error only when a run needs its node.
+struct OpaqueAttr {
+  std::string serialized;
+  std::string problem;
+};
+
+}  // namespace internal
+
+// One of: int64_t, float, bool, std::string, DType, PartialShape, Tensor, or a std::vector of one
+// of those but Tensor.
+class AttrValue {
+ public:
+  using Variant =
+      std::variant<int64_t, float, bool, std::string, DType, PartialShape, Tensor,
+                   std::vector<int64_t>, std::vector<float>, std::vector<bool>,
+                   std::vector<std::string>, std::vector<DType>, std::vector<PartialShape>,
+                   internal::OpaqueAttr>;
+
+  // NOLINTBEGIN(*-explicit-constructor): attrs are written as {{"axis", 1}, {"padding", "SAME"}}.
+  template <std::convertible_to<Variant> T>
+  AttrValue(T value) : value_(std::move(value)) {}
+  AttrValue(double value) : value_(static_cast<float>(value)) {}
+  AttrValue(absl::string_view value) : value_(std::string(value)) {}
+  // NOLINTEND(*-explicit-constructor)
+
+  // Null if the value is of another kind.
+  template <typename T>
+  const T* get_if() const {
+    return std::get_if<T>(&value_);
+  }
+  const Variant& variant() const { return value_; }
+
+  std::string ToString() const;
+
+ private:
+  Variant value_;
+};
+
+// Attr values by name, in the order of their names.
+class Attrs {
+ public:
+  using Entry = std::pair<std::string, AttrValue>;
+
+  Attrs() = default;
+  Attrs(std::initializer_list<Entry> entries);
+
+  void Set(absl::string_view name, AttrValue value);
+  const AttrValue* Find(absl::string_view name) const;
+
+  // Null if the attr is absent or of another kind.
+  template <typename T>
+  const T* get_if(absl::string_view name) const {
+    const AttrValue* value = Find(name);
+    return value == nullptr ? nullptr : value->get_if<T>();
+  }
+
+  // Shape functions, gradients and kernels see every attr that their op declares, already checked
+  // and with defaults filled in. Any other name gives `otherwise`.
+  template <typename T>
+  T get(absl::string_view name, T otherwise = T()) const {
+    const T* value = get_if<T>(name);
+    return value == nullptr ? std::move(otherwise) : *value;
+  }
+
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+}  // namespace sluice

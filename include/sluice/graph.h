@@ -1,0 +1,66 @@
+// Graph: a model as a file describes it. Nothing in it has been checked but that names are unique;
+// a session checks the part that a run needs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/status/status.h>
+#include <absl/strings/string_view.h>
+
+#include "sluice/attrs.h"
+
+namespace sluice {
+namespace internal {
+class GraphDefCodec;
+}  // namespace internal
+
+// Names one output of a node.
+struct TensorName {
+  // Reads "node:1", or "node" for output 0.
+  static TensorName Parse(absl::string_view text);
+  std::string ToString() const;
+  friend bool operator==(const TensorName&, const TensorName&) = default;
+
+  std::string node;
+  int index = 0;
+};
+
+struct Node {
+  std::string name;
+  std::string op;
+  std::vector<TensorName> inputs = {};
+  std::vector<std::string> control_inputs = {};  // Nodes that must finish first.
+  std::string device = {};                       // A request such as "/cpu:1", or empty.
+  Attrs attrs = {};
+};
+
+class Graph {
+ public:
+  // Fails if the name is empty or taken. Inputs may name nodes that are added later.
+  absl::Status AddNode(Node node);
+
+  const std::vector<Node>& nodes() const { return nodes_; }
+  std::optional<int> IndexOf(absl::string_view name) const;
+  const Node* Find(absl::string_view name) const;
+
+  // Where the graph came from, such as its file. Errors start with it.
+  const std::string& source() const { return source_; }
+  void set_source(std::string source) { source_ = std::move(source); }
+
+ private:
+  friend class internal::GraphDefCodec;
+
+  std::vector<Node> nodes_;
+  absl::flat_hash_map<std::string, int> index_by_name_;
+  std::string source_;
+
+  // The parts of the file that Sluice does not interpret, serialised, so that saving keeps them.
+  std::optional<std::string> graph_remainder_;
+  absl::flat_hash_map<int, std::string> node_remainders_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,111 @@
+// Running graphs.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <absl/status/statusor.h>
+#include <absl/strings/string_view.h>
+#include <absl/types/span.h>
+
+#include "sluice/graph.h"
+#include "sluice/graph_builder.h"
+#include "sluice/status.h"
+#include "sluice/tensor.h"
+
+namespace sluice {
+namespace internal {
+class CompiledRun;
+class SessionState;
+}  // namespace internal
+
+class KernelRegistry;
+
+// Names a tensor ("node", "node:1") or a node, by text or by what the builder returned.
+struct Name {
+  // NOLINTBEGIN(*-explicit-constructor)
+  Name(const char* name) : text(name) {}
+  Name(std::string name) : text(std::move(name)) {}
+  Name(const Output& output) : text(output.name()) {}
+  Name(const Operation& operation) : text(operation.name()) {}
+  // NOLINTEND(*-explicit-constructor)
+
+  std::string text;
+};
+
+// What a run is given and what it does. Only the nodes that the fetches and targets need are
+// checked, placed and run.
+struct RunSpec {
+  std::vector<Name> feeds = {};    // Any tensors; what lies upstream of them does not run.
+  std::vector<Name> fetches = {};  // Tensors to return.
+  std::vector<Name> targets = {};  // Nodes to run for their effects.
+};
+
+struct SessionOptions {
+  // The most threads that work on one run, the caller's among them. 0 is one for each core; with 1
+  // the session starts no thread.
+  int threads = 0;
+  // Nodes are placed on cpu:0 to cpu:<cpu_devices - 1>.
+  int cpu_devices = 1;
+  // Puts a node elsewhere if the device that it asks for does not exist or cannot run it.
+  bool soft_placement = false;
+  // Ignores the devices that nodes ask for.
+  bool clear_devices = false;
+  // When a run is first placed, prints each node's device to stdout, and in log form to stderr.
+  bool log_placement = false;
+  // If not set, warnings go to stderr.
+  std::function<void(absl::string_view)> on_warning = {};
+  // If null, the global registries. They must outlive the session.
+  const OpRegistry* ops = nullptr;
+  const KernelRegistry* kernels = nullptr;
+};
+
+// Full device names by node name.
+using DeviceAssignment = std::map<std::string, std::string>;
+
+// A compiled RunSpec. Many threads may run it at once, and it keeps its session's variables alive.
+class Plan {
+ public:
+  // Takes the feeds and returns the fetches in the order of the RunSpec.
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds = {}) const;
+
+  // Where each node of the run was placed.
+  DeviceAssignment placement() const;
+
+ private:
+  friend class Session;
+
+  explicit Plan(std::shared_ptr<const internal::CompiledRun> run) : run_(std::move(run)) {}
+
+  std::shared_ptr<const internal::CompiledRun> run_;
+};
+
+// A graph together with the values of its variables. Safe to use from many threads; copies are
+// handles to the same session.
+class Session {
+ public:
+  // Variables have no values until their initialisers are run.
+  static absl::StatusOr<Session> Create(Graph graph, const SessionOptions& options = {});
+  // Reports the builder's error, if it has one, and runs its initialisers.
+  static absl::StatusOr<Session> Create(const GraphBuilder& graph,
+                                        const SessionOptions& options = {});
+
+  // Plans are cached: asking again costs a lookup.
+  absl::StatusOr<Plan> Compile(const RunSpec& spec) const;
+
+  // Compiles and runs in one call.
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const std::pair<Name, Tensor>> feeds,
+                                          std::vector<Name> fetches,
+                                          std::vector<Name> targets = {}) const;
+
+ private:
+  explicit Session(std::shared_ptr<internal::SessionState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<internal::SessionState> state_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,137 @@
+// Tensor: an n-dimensional array, and the value on every edge of a graph.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <utility>
+
+#include <absl/status/statusor.h>
+#include <absl/types/span.h>
+
+#include "sluice/dtype.h"
+#include "sluice/shape.h"
+
+namespace sluice {
+namespace internal {
+
+class Buffer;
+class TensorAccess;
+
+// A counted reference to a tensor's memory.
+class BufferRef {
+ public:
+  BufferRef() = default;
+  explicit BufferRef(Buffer* adopted) : buffer_(adopted) {}
+  BufferRef(const BufferRef& other) : buffer_(other.buffer_) {
+    if (buffer_ != nullptr) Retain(buffer_);
+  }
+  BufferRef(BufferRef&& other) noexcept : buffer_(std::exchange(other.buffer_, nullptr)) {}
+  BufferRef& operator=(BufferRef other) noexcept {
+    std::swap(buffer_, other.buffer_);
+    return *this;
+  }
+  ~BufferRef() {
+    if (buffer_ != nullptr) Release(buffer_);
+  }
+
+  Buffer* get() const { return buffer_; }
+
+ private:
+  static void Retain(Buffer* buffer);
+  static void Release(Buffer* buffer);
+
+  Buffer* buffer_ = nullptr;
+};
+
+}  // namespace internal
+
+// A tensor behaves as a value, and is cheap to copy: copies share their memory until one is
+// written to. One that could not be made, such as by Of with too few values, has no value.
+class Tensor {
+ public:
+  Tensor() = default;  // No value.
+
+  // Numbers are left uninitialised. The memory is aligned to 64 bytes.
+  static absl::StatusOr<Tensor> Allocate(DType dtype, Shape shape);
+  static absl::StatusOr<Tensor> Zeros(DType dtype, Shape shape);
+
+  template <Element T>
+  static Tensor Of(Shape shape, absl::Span<const T> values) {
+    return Borrow(std::move(shape), values).Clone().value_or(Tensor());
+  }
+  template <Element T>
+  static Tensor Vector(absl::Span<const T> values) {
+    return Of<T>({static_cast<Dim>(values.size())}, values);
+  }
+  template <Element T>
+  static Tensor Scalar(const T& value) {
+    return Of<T>({}, {&value, 1});
+  }
+
+  // Reads the caller's memory in place. It must outlive this tensor and its copies, and is never
+  // written to. A run keeps no pointer into it: a variable or a fetch gets a copy.
+  template <Element T>
+  static Tensor Borrow(Shape shape, absl::Span<const T> values) {
+    if (shape.num_elements() != std::ssize(values)) return {};
+    return {kDTypeOf<T>, std::move(shape), values.data(), {}};
+  }
+
+  bool has_value() const { return dtype_ != DType::kInvalid; }
+  DType dtype() const { return dtype_; }
+  const Shape& shape() const { return shape_; }
+  int rank() const { return shape_.rank(); }
+  Dim dim(int axis) const { return shape_.dim(axis); }
+  int64_t size() const { return has_value() ? shape_.num_elements() : 0; }
+  size_t byte_size() const { return size() * DTypeSize(dtype_); }
+
+  // The elements in row-major order. Empty unless T is the element type.
+  template <Element T>
+  absl::Span<const T> values() const {
+    if (dtype_ != kDTypeOf<T>) return {};
+    return {static_cast<const T*>(data_), static_cast<size_t>(size())};
+  }
+  // Copies the elements first if they are shared or borrowed; empty if there is no memory for that.
+  template <Element T>
+  absl::Span<T> mutable_values() {
+    void* data = dtype_ == kDTypeOf<T> ? mutable_data() : nullptr;
+    if (data == nullptr) return {};
+    return {static_cast<T*>(data), static_cast<size_t>(size())};
+  }
+  // The first element, or T() if there is none of that type.
+  template <Element T>
+  T scalar() const {
+    const absl::Span<const T> all = values<T>();
+    return all.empty() ? T() : all.front();
+  }
+
+  const void* data() const { return data_; }
+  void* mutable_data();
+
+  // The same elements under another shape of the same size, without a copy.
+  absl::StatusOr<Tensor> Reshaped(Shape shape) const;
+  // A copy with memory of its own.
+  absl::StatusOr<Tensor> Clone() const;
+  // Converts numbers and bools as the Cast op does.
+  absl::StatusOr<Tensor> Cast(DType dtype) const;
+
+  // "float32[2,2] [[1 2] [3 4]]". A tensor with more than `max_elements` shows its corners.
+  std::string ToString(int64_t max_elements = 1000) const;
+
+ private:
+  friend class internal::TensorAccess;
+
+  Tensor(DType dtype, Shape shape, const void* data, internal::BufferRef buffer)
+      : shape_(std::move(shape)), data_(data), buffer_(std::move(buffer)), dtype_(dtype) {}
+
+  Shape shape_;
+  const void* data_ = nullptr;
+  internal::BufferRef buffer_;  // Null if the memory is borrowed.
+  DType dtype_ = DType::kInvalid;
+};
+
+std::ostream& operator<<(std::ostream& out, const Tensor& tensor);
+
+}  // namespace sluice
