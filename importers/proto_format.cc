@@ -1,0 +1,94 @@
+#include "importers/proto_format.h"
+
+#include <algorithm>
+#include <climits>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/stubs/logging.h>
+#include <google/protobuf/text_format.h>
+
+#include "sluice/file.h"
+#include "sluice/status.h"
+
+namespace sluice::internal {
+namespace {
+
+namespace protobuf = google::protobuf;
+
+// The text parser recurses, and by default without a limit.
+constexpr int kMaxNesting = 100;
+
+class FirstError final : public protobuf::io::ErrorCollector {
+ public:
+  void AddError(int line, protobuf::io::ColumnNumber column, const std::string& message) override {
+    if (!text_.empty()) return;
+    text_ = absl::StrFormat("line %d, column %d: %s", line + 1, column + 1, message);
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+// The tags and lengths of a binary message bring control characters within its first bytes.
+bool LooksLikeText(absl::string_view content) {
+  constexpr size_t kSample = 4096;
+  const auto is_control = [](char c) { return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c); };
+  return absl::StartsWith(content, "\xFF\xFE") || absl::StartsWith(content, "\xFE\xFF") ||
+         std::ranges::none_of(content.substr(0, kSample), is_control);
+}
+
+absl::Status ParseText(absl::string_view content, protobuf::Message& message) {
+  SLUICE_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::string(content)));
+  FirstError error;
+  protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  parser.SetRecursionLimit(kMaxNesting);
+  if (parser.ParseFromString(text, &message)) return absl::OkStatus();
+  return InvalidArgument("it is not a whole %s in text form: %s", message.GetDescriptor()->name(),
+                         error.text());
+}
+
+}  // namespace
+
+absl::Status ParseMessage(absl::string_view content, protobuf::Message& message) {
+  if (content.empty()) return InvalidArgument("it is empty");
+  if (content.size() > INT_MAX) return InvalidArgument("it is past protobuf's limit of 2 GiB");
+  if (absl::StartsWith(content, "version https://git-lfs")) {
+    return InvalidArgument("it is a Git LFS pointer, not the model. Run 'git lfs pull'.");
+  }
+  if (LooksLikeText(content)) return ParseText(content, message);
+  const protobuf::LogSilencer silence;  // It would log the strings that are not UTF-8.
+  if (message.ParseFromArray(content.data(), static_cast<int>(content.size()))) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument("it is not a binary %s, or is one that is cut short or damaged",
+                         message.GetDescriptor()->name());
+}
+
+absl::StatusOr<std::string> SerializeMessage(const protobuf::Message& message, GraphFormat format) {
+  if (message.ByteSizeLong() > INT_MAX) {
+    return InvalidArgument("it would be past protobuf's limit of 2 GiB");
+  }
+  std::string content;
+  if (format == GraphFormat::kText) {
+    protobuf::TextFormat::Printer printer;
+    printer.SetHideUnknownFields(true);  // No parser could read them back.
+    printer.PrintToString(message, &content);
+    return content;
+  }
+  {
+    protobuf::io::StringOutputStream sink(&content);
+    protobuf::io::CodedOutputStream out(&sink);
+    out.SetSerializationDeterministic(true);  // Maps are otherwise in another order each time.
+    message.SerializeToCodedStream(&out);
+  }
+  return content;
+}
+
+}  // namespace sluice::internal

@@ -1,0 +1,38 @@
+sluice_add_layer(
+  ops
+  SOURCES
+    array/concat.cc
+    array/dynamic.cc
+    array/gather.cc
+    array/identity.cc
+    array/metadata.cc
+    array/rearrange.cc
+    array/reshape.cc
+    array/slice.cc
+    array/sources.cc
+    builder_rules.cc
+    gradient_rules.cc
+    math/binary.cc
+    math/matmul.cc
+    math/reduction.cc
+    math/segment.cc
+    math/select.cc
+    math/unary.cc
+    nn/bias.cc
+    nn/convolution.cc
+    nn/embedding.cc
+    nn/sampled_loss.cc
+    nn/softmax.cc
+    random/candidates.cc
+    random/random.cc
+    registration.cc
+    shape_rules.cc
+    state/apply.cc
+    state/assign.cc
+    state/update_op.cc
+    state/variable.cc
+    training/ancestors.cc
+    training/gradients.cc
+    training/optimizers.cc
+  DEPENDS core
+  PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/op_kit.h")

@@ -1,0 +1,161 @@
+// Ops that bring tensors into a graph.
+
+#include <cmath>
+
+#include "core/tensor/tensor_access.h"
+#include "ops/op_kit.h"
+
+namespace sluice {
+namespace internal {
+namespace {
+
+absl::Status ConstShape(ShapeContext& c) { return c.set_output_value(0, c.attr<Tensor>("value")); }
+
+absl::Status PlaceholderWithDefaultShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(InputLike(c, 0, c.attr<PartialShape>("shape"), "as its attr says"));
+  return DeclaredShape(c);
+}
+
+absl::Status FillShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape, ShapeInput(c, 0));
+  if (!Compatible(ElementCount(c.input(1)), 1)) return RequireScalar(c, 1);
+  return c.set_output(0, shape);
+}
+
+Gradients FillGradient(const GradientContext& c) {
+  return {{}, Reshape(Sum(c.upstream()), ShapeOf(c.input(1)))};
+}
+
+// How many of start, start + delta, ... come before limit. The arithmetic is that of T, so that a
+// float range ends where TensorFlow's does.
+template <typename T>
+absl::StatusOr<Dim> CountSteps(const Tensor& start_in, const Tensor& limit_in,
+                               const Tensor& delta_in) {
+  const auto read = [](const Tensor& t) { return t.Cast(kDTypeOf<T>).value_or(t).scalar<T>(); };
+  const T start = read(start_in);
+  const T limit = read(limit_in);
+  const T delta = read(delta_in);
+  if (delta == 0) return InvalidArgument("delta is 0, so the range would never end");
+  if (delta > 0 ? start > limit : start < limit) {
+    return InvalidArgument("a delta of %g leads from %g away from the limit %g", delta, start,
+                           limit);
+  }
+  // A long double holds any difference of two int64s exactly.
+  using Real = std::conditional_t<std::is_integral_v<T>, long double, T>;
+  const Real count = std::ceil((static_cast<Real>(limit) - start) / delta);
+  if (!(count < 0x1p62)) return InvalidArgument("the range would have %g elements", count);
+  return static_cast<Dim>(count);
+}
+
+absl::Status RangeShape(ShapeContext& c) {
+  for (int i = 0; i < 3; ++i) {
+    if (!Compatible(ElementCount(c.input(i)), 1)) return RequireScalar(c, i);
+  }
+  const Tensor* start = c.input_value(0);
+  const Tensor* limit = c.input_value(1);
+  const Tensor* delta = c.input_value(2);
+  if (start == nullptr || limit == nullptr || delta == nullptr) {
+    return c.set_output(0, {kUnknownDim});
+  }
+  auto* count_steps = CountSteps<float>;
+  if (start->dtype() == DType::kDouble) count_steps = CountSteps<double>;
+  if (IsInteger(start->dtype())) count_steps = CountSteps<int64_t>;
+  SLUICE_ASSIGN_OR_RETURN(const Dim count, count_steps(*start, *limit, *delta));
+  return c.set_output(0, {count});
+}
+
+}  // namespace
+
+void RegisterSourceOps(OpRegistry& ops) {
+  ops.Add({
+      .name = "Const",
+      .summary = "A tensor that is stored in the graph.",
+      .outputs = {"output: dtype"},
+      .attrs = {"value: tensor", "dtype: type"},
+      .shape = ConstShape,
+  });
+  ops.Add({
+      .name = "Placeholder",
+      .summary = "A tensor that each run must feed.",
+      .outputs = {"output: dtype"},
+      .attrs = {"dtype: any", "shape: shape = unknown"},
+      .shape = DeclaredShape,
+  });
+  ops.Add({
+      .name = "PlaceholderWithDefault",
+      .summary = "Its input, unless it is fed.",
+      .inputs = {"input: dtype"},
+      .outputs = {"output: dtype"},
+      .attrs = {"dtype: type", "shape: shape"},
+      .shape = PlaceholderWithDefaultShape,
+      .gradient = PassThroughGradient,
+  });
+  ops.Add({
+      .name = "Fill",
+      .summary = "A tensor whose elements all have one value.",
+      .inputs = {"dims: index_type", "value: T"},
+      .outputs = {"output: T"},
+      .attrs = {"T: type", "index_type: index = int32"},
+      .shape = FillShape,
+      .gradient = FillGradient,
+  });
+  ops.Add({
+      .name = "ZerosLike",
+      .summary = "Zeros in the shape of its input.",
+      .inputs = {"x: T"},
+      .outputs = {"y: T"},
+      .attrs = {"T: type"},
+      .shape = UnchangedShape,
+      .gradient = NoGradient,
+  });
+  ops.Add({
+      .name = "OnesLike",
+      .summary = "Ones in the shape of its input.",
+      .inputs = {"x: T"},
+      .outputs = {"y: T"},
+      .attrs = {"T: {numeric, bool}"},
+      .shape = UnchangedShape,
+      .gradient = NoGradient,
+  });
+  ops.Add({
+      .name = "Range",
+      .summary = "The numbers from start up to limit, delta apart.",
+      .inputs = {"start: Tidx", "limit: Tidx", "delta: Tidx"},
+      .outputs = {"output: Tidx"},
+      .attrs = {"Tidx: {signed, uint16, uint32} = int32"},
+      .shape = RangeShape,
+      .gradient = NoGradient,
+  });
+}
+
+}  // namespace internal
+
+Output Placeholder(const GraphBuilder& graph, DType dtype, const PartialShape& shape) {
+  return graph.AddOp("Placeholder", {}, {{"dtype", dtype}, {"shape", shape}}).output();
+}
+
+Output Const(const GraphBuilder& graph, const Tensor& value) {
+  const absl::StatusOr<Tensor> kept = internal::TensorAccess::Snapshot(value);
+  graph.Fail(kept.status());
+  return graph.AddOp("Const", {}, {{"value", kept.value_or(Tensor())}, {"dtype", value.dtype()}})
+      .output();
+}
+
+Output Fill(const GraphBuilder& graph, const Operand& shape, const Operand& value) {
+  return graph.AddOp("Fill", {shape, value}).output();
+}
+
+Output Zeros(const GraphBuilder& graph, const Operand& shape, DType dtype) {
+  const Tensor zero = Tensor::Zeros(dtype, {}).value_or(Tensor());
+  return Fill(graph.Named(graph.NameOr("zeros")), shape, zero);
+}
+
+Output ZerosLike(const Output& x) { return AddOp("ZerosLike", {x}).output(); }
+Output OnesLike(const Output& x) { return AddOp("OnesLike", {x}).output(); }
+
+Output Range(const GraphBuilder& graph, const Operand& start, const Operand& limit,
+             const Operand& step) {
+  return graph.Named(graph.NameOr("range")).AddOp("Range", {start, limit, step}).output();
+}
+
+}  // namespace sluice

@@ -1,0 +1,33 @@
+// Each file of ops has a function that adds them to a registry. Static registrars would not do:
+// linkers drop them from a library without a word.
+#pragma once
+
+#include "sluice/op.h"
+
+namespace sluice::internal {
+
+void RegisterApplyOps(OpRegistry& ops);
+void RegisterAssignOps(OpRegistry& ops);
+void RegisterBiasOps(OpRegistry& ops);
+void RegisterBinaryOps(OpRegistry& ops);
+void RegisterCandidateOps(OpRegistry& ops);
+void RegisterConcatOps(OpRegistry& ops);
+void RegisterConvolutionOps(OpRegistry& ops);
+void RegisterDynamicOps(OpRegistry& ops);
+void RegisterGatherOps(OpRegistry& ops);
+void RegisterIdentityOps(OpRegistry& ops);
+void RegisterMatMulOps(OpRegistry& ops);
+void RegisterMetadataOps(OpRegistry& ops);
+void RegisterRandomOps(OpRegistry& ops);
+void RegisterRearrangeOps(OpRegistry& ops);
+void RegisterReductionOps(OpRegistry& ops);
+void RegisterReshapeOps(OpRegistry& ops);
+void RegisterSegmentOps(OpRegistry& ops);
+void RegisterSelectOps(OpRegistry& ops);
+void RegisterSliceOps(OpRegistry& ops);
+void RegisterSoftmaxOps(OpRegistry& ops);
+void RegisterSourceOps(OpRegistry& ops);
+void RegisterUnaryOps(OpRegistry& ops);
+void RegisterVariableOps(OpRegistry& ops);
+
+}  // namespace sluice::internal

@@ -1,0 +1,149 @@
+#include "sluice/gradients.h"
+
+#include <ranges>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "core/graph/typed_graph.h"
+#include "core/guard.h"
+#include "core/registry/op_def.h"
+#include "core/words.h"
+#include "ops/op_kit.h"
+#include "ops/training/ancestors.h"
+
+namespace sluice {
+namespace internal {
+namespace {
+
+// Stays sparse if every term is.
+Gradient SumOf(const Gradients& terms, const Output& x) {
+  if (terms.size() <= 1) return terms.empty() ? Gradient() : terms.front();
+  if (!std::ranges::all_of(terms, &Gradient::is_sparse)) {
+    std::vector<Output> dense;
+    for (const Gradient& term : terms) dense.push_back(ToDense(term, x));
+    return AddN(dense);
+  }
+  const bool any_wide = std::ranges::any_of(
+      terms, [](const Gradient& term) { return term.indices.dtype() == DType::kInt64; });
+  std::vector<Operand> indices;
+  std::vector<Operand> values;
+  for (const Gradient& term : terms) {
+    indices.emplace_back(Cast(term.indices, any_wide ? DType::kInt64 : DType::kInt32));
+    values.emplace_back(term.values);
+  }
+  const Output all_values = Concat(values, 0);
+  return {Concat(indices, 0), all_values};
+}
+
+absl::Status CheckGradient(const Gradient& gradient, const Output& x) {
+  const Output& values = gradient.values;
+  if (values.dtype() == ValueType(x) && (gradient.is_sparse() || Merge(values.shape(), x.shape()))) {
+    return absl::OkStatus();
+  }
+  return absl::InternalError(absl::StrFormat("its gradient function gave %s%s for an input of %s%s",
+                                             values.dtype(), values.shape(), ValueType(x),
+                                             x.shape()));
+}
+
+// Visits the operations that lie between the xs and y, from y backwards.
+class ReverseWalk {
+ public:
+  ReverseWalk(const Output& y, absl::Span<const Output> xs)
+      : graph_(y.graph()), operations_(AncestorsOf(y.operation())) {
+    for (const Output& x : xs) {
+      if (IsFloating(ValueType(x))) terms_.try_emplace(KeyOf(x));
+    }
+    for (const Operation& operation : operations_) {
+      if (std::ranges::count(NeededInputs(operation), true) == 0) continue;
+      for (const Output& output : operation.outputs()) {
+        if (IsFloating(ValueType(output))) terms_.try_emplace(KeyOf(output));
+      }
+    }
+    if (!IsOnPath(y)) return;
+    terms_[KeyOf(y)] = {graph_.AddOp("Fill", {ShapeOf(y), 1}, {{"T", y.dtype()}}).output()};
+  }
+
+  void Run() {
+    for (const Operation& operation : std::views::reverse(operations_)) {
+      if (!graph_.status().ok()) return;
+      graph_.Fail(WithContext(DescribeNode(operation.name(), operation.op()), Visit(operation)));
+    }
+  }
+
+  // All consumers of `x` must have been visited.
+  Gradient Total(const Output& x) {
+    const auto found = terms_.find(KeyOf(x));
+    if (found == terms_.end() || found->second.empty()) return {};
+    found->second = {SumOf(found->second, x)};
+    return found->second.front();
+  }
+
+ private:
+  using Key = std::pair<absl::string_view, int>;
+
+  static Key KeyOf(const Output& x) { return {x.operation().name(), x.index()}; }
+  bool IsOnPath(const Output& x) const { return terms_.contains(KeyOf(x)); }
+
+  std::vector<bool> NeededInputs(const Operation& operation) const {
+    std::vector<bool> needed(operation.num_inputs());
+    for (int i = 0; i < operation.num_inputs(); ++i) needed[i] = IsOnPath(operation.input(i));
+    return needed;
+  }
+
+  absl::Status Visit(const Operation& operation) {
+    const std::vector<bool> needed = NeededInputs(operation);
+    if (std::ranges::count(needed, true) == 0) return absl::OkStatus();
+    Gradients upstream;
+    for (const Output& output : operation.outputs()) upstream.push_back(Total(output));
+    if (std::ranges::none_of(upstream, &Gradient::exists)) return absl::OkStatus();
+
+    const GradientFunction& function = graph_.ops().Find(operation.op())->gradient;
+    if (!function) {
+      return Unimplemented("the op has no gradient. If none is needed, put a StopGradient after it.");
+    }
+    const auto scope = graph_.NameScope(operation.name() + "_grad");
+    const GradientContext context(operation, std::move(upstream), needed);
+    SLUICE_ASSIGN_OR_RETURN(
+        const Gradients gradients,
+        CatchExceptions([&] { return absl::StatusOr<Gradients>(function(context)); }));
+    for (int i = 0; i < std::min<int64_t>(std::ssize(gradients), operation.num_inputs()); ++i) {
+      if (!needed[i] || !gradients[i].exists()) continue;
+      SLUICE_RETURN_IF_ERROR(CheckGradient(gradients[i], operation.input(i)));
+      terms_[KeyOf(operation.input(i))].push_back(gradients[i]);
+    }
+    return absl::OkStatus();
+  }
+
+  const GraphBuilder graph_;
+  const std::vector<Operation> operations_;
+  // For each tensor that depends on an x, what its consumers have added to its gradient so far.
+  absl::flat_hash_map<Key, Gradients> terms_;
+};
+
+}  // namespace
+}  // namespace internal
+
+Gradients AddGradients(const Output& y, absl::Span<const Output> xs) {
+  const GraphBuilder graph = y.graph();
+  if (!IsFloating(y.dtype())) {
+    graph.Fail(InvalidArgument("%s is %s, but only floating-point tensors have gradients",
+                               internal::Quoted(y.name()), y.dtype()));
+  }
+  Gradients gradients(xs.size());
+  if (!graph.status().ok()) return gradients;
+  const auto scope = graph.NameScope("gradients");
+  internal::ReverseWalk walk(y, xs);
+  walk.Run();
+  std::ranges::transform(xs, gradients.begin(), [&](const Output& x) { return walk.Total(x); });
+  return gradients;
+}
+
+Output ToDense(const Gradient& gradient, const Output& x) {
+  if (!gradient.exists()) return Zeros(x.graph(), ShapeOf(x), internal::ValueType(x));
+  if (!gradient.is_sparse()) return gradient.values;
+  const Dim rows = x.shape().dim(0);
+  return UnsortedSegmentSum(gradient.values, gradient.indices,
+                            rows != kUnknownDim ? Operand(rows) : Gather(ShapeOf(x), 0));
+}
+
+}  // namespace sluice
