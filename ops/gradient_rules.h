@@ -23,5 +23,4 @@ Gradient Unbroadcast(const GradientContext& c, int index,
 Output GradientOfMove(const Output& x, const Output& upstream,
                       absl::FunctionRef<Output(const Output&)> move);
 
-
 }  // namespace sluice::internal

@@ -59,7 +59,7 @@ class FileWriter::Impl {
   }
 
   absl::Status Open() {
-    struct stat existing {};
+    struct stat existing{};
     const bool exists = stat(path_.c_str(), &existing) == 0;
     if (exists && !S_ISREG(existing.st_mode)) {
       file_.reset(std::fopen(path_.c_str(), "wbe"));

@@ -57,7 +57,8 @@ std::optional<Shape> ParseShape(absl::string_view text) {
   const size_t end = text.find(')');
   if (!absl::StartsWith(text, "(") || end == absl::string_view::npos) return std::nullopt;
   Dims dims;
-  for (absl::string_view size : absl::StrSplit(text.substr(1, end - 1), ',', absl::SkipWhitespace())) {
+  for (absl::string_view size :
+       absl::StrSplit(text.substr(1, end - 1), ',', absl::SkipWhitespace())) {
     absl::ConsumeSuffix(&size, "L");  // Python 2 wrote its long integers so.
     if (!absl::SimpleAtoi(size, &dims.emplace_back())) return std::nullopt;
   }

@@ -17,7 +17,8 @@ BuilderState::BuilderState(Graph graph, const OpRegistry& ops)
   for (const Node& node : graph_.nodes()) {
     const absl::string_view name = node.name;
     node_names_.Reserve(name);
-    for (size_t end = name.find('/'); end != absl::string_view::npos; end = name.find('/', end + 1)) {
+    for (size_t end = name.find('/'); end != absl::string_view::npos;
+         end = name.find('/', end + 1)) {
       scope_names_.Reserve(name.substr(0, end));
     }
   }

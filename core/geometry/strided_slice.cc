@@ -13,7 +13,8 @@ bool Has(uint64_t mask, size_t entry) { return ((mask >> entry) & 1) != 0; }
 
 void AddAxis(StridedSlice& slice, Dim start, Dim step, Dim count) {
   slice.starts.push_back(start);
-  slice.steps.push_back(count > 1 ? step : 1);  // A huge step that is never taken must not overflow.
+  slice.steps.push_back(count > 1 ? step
+                                  : 1);  // A huge step that is never taken must not overflow.
   slice.counts.push_back(count);
 }
 
@@ -50,7 +51,9 @@ absl::Status AddIndex(StridedSlice& slice, Dim size, Dim index, Dim step) {
 }  // namespace
 
 SliceMasks SliceMasks::From(const Attrs& attrs) {
-  const auto mask = [&](const char* name) { return static_cast<uint64_t>(attrs.get<int64_t>(name)); };
+  const auto mask = [&](const char* name) {
+    return static_cast<uint64_t>(attrs.get<int64_t>(name));
+  };
   return {.begin = mask("begin_mask"),
           .end = mask("end_mask"),
           .ellipsis = mask("ellipsis_mask"),

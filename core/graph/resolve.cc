@@ -41,9 +41,9 @@ absl::StatusOr<TypedNode> MakeFeed(const Node& fed, int index, const OpRegistry&
                           WithContext(DescribeNode(fed.name, fed.op), TypedNode::Bind(fed, *op)));
   SLUICE_RETURN_IF_ERROR(CheckOutputExists(node, index));
   std::vector<TensorFacts> unknown_inputs(node.num_inputs());
-  SLUICE_RETURN_IF_ERROR(WithContext(
-      node.Describe(),
-      InferShapes(node, absl::MakeSpan(unknown_inputs), absl::MakeSpan(node.outputs))));
+  SLUICE_RETURN_IF_ERROR(
+      WithContext(node.Describe(),
+                  InferShapes(node, absl::MakeSpan(unknown_inputs), absl::MakeSpan(node.outputs))));
   feed.output_ports[0].dtype = node.output_ports[index].dtype;
   feed.outputs[0].shape = node.outputs[index].shape;
   return feed;

@@ -35,7 +35,8 @@ class NodeShapeContext final : public ShapeContext {
     }
     Dims known = shape.dims();
     std::ranges::replace(known, kUnknownDim, 1);
-    if (!Shape(known).is_valid() || std::ranges::count(known, std::numeric_limits<Dim>::max()) > 0) {
+    if (!Shape(known).is_valid() ||
+        std::ranges::count(known, std::numeric_limits<Dim>::max()) > 0) {
       return InvalidArgument("the result would have the shape %s, which no tensor can have", shape);
     }
     outputs_[index].shape = std::move(shape);
@@ -60,7 +61,8 @@ class NodeShapeContext final : public ShapeContext {
 };
 
 std::string DescribeRank(Rank rank) {
-  if (rank.min == rank.max) return rank.min == 0 ? "be a scalar" : absl::StrCat("have rank ", rank.min);
+  if (rank.min == rank.max)
+    return rank.min == 0 ? "be a scalar" : absl::StrCat("have rank ", rank.min);
   if (rank.max == kMaxRank) return absl::StrCat("have at least rank ", rank.min);
   if (rank.min == 0) return absl::StrCat("have at most rank ", rank.max);
   return absl::StrCat("have a rank from ", rank.min, " to ", rank.max);

@@ -37,9 +37,9 @@ const auto& ListedValues(const proto::TensorProto& tensor) {
 }
 
 int64_t CountListedValues(const proto::TensorProto& t) {
-  return int64_t{t.float_val_size()} + t.double_val_size() + t.int_val_size() +
-         t.int64_val_size() + t.uint32_val_size() + t.uint64_val_size() + t.bool_val_size() +
-         t.string_val_size() + t.half_val_size();
+  return int64_t{t.float_val_size()} + t.double_val_size() + t.int_val_size() + t.int64_val_size() +
+         t.uint32_val_size() + t.uint64_val_size() + t.bool_val_size() + t.string_val_size() +
+         t.half_val_size();
 }
 
 // A list that is shorter than the tensor repeats its last value; an empty one means zeros.
@@ -101,7 +101,8 @@ absl::StatusOr<Tensor> FromProto(const proto::TensorProto& tensor) {
   if (!shape || !shape->is_valid()) {
     return InvalidArgument("no tensor can have the shape %s", partial_shape);
   }
-  if (!tensor.tensor_content().empty()) return TensorFromBytes(dtype, *shape, tensor.tensor_content());
+  if (!tensor.tensor_content().empty())
+    return TensorFromBytes(dtype, *shape, tensor.tensor_content());
 
   SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(dtype, *shape));
   absl::Status status = Unimplemented("constants of %s are not implemented", dtype);

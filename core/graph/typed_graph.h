@@ -1,5 +1,5 @@
-// The part of a Graph that one run needs, checked: every op is known, every attr is bound, and every
-// edge has a dtype and a partly known shape. Placement, passes and plans work on this.
+// The part of a Graph that one run needs, checked: every op is known, every attr is bound, and
+// every edge has a dtype and a partly known shape. Placement, passes and plans work on this.
 #pragma once
 
 #include <compare>

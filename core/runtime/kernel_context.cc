@@ -38,9 +38,8 @@ absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, const OutputOpt
 }
 
 absl::StatusOr<Tensor*> KernelContext::AllocateOutputOfShape(int index, Shape shape) {
-  SLUICE_ASSIGN_OR_RETURN(
-      call_.outputs[index],
-      Tensor::Allocate(call_.node.output_ports[index].dtype, std::move(shape)));
+  SLUICE_ASSIGN_OR_RETURN(call_.outputs[index],
+                          Tensor::Allocate(call_.node.output_ports[index].dtype, std::move(shape)));
   return &call_.outputs[index];
 }
 
@@ -68,7 +67,8 @@ void KernelContext::ParallelFor(int64_t count, int64_t cost_per_item,
                                 absl::FunctionRef<void(int64_t, int64_t)> work) const {
   // Some tens of microseconds: less than that costs more to hand over than to do.
   constexpr int64_t kCostPerPiece = int64_t{1} << 17;
-  const int64_t per_piece = std::max<int64_t>(kCostPerPiece / std::max<int64_t>(cost_per_item, 1), 1);
+  const int64_t per_piece =
+      std::max<int64_t>(kCostPerPiece / std::max<int64_t>(cost_per_item, 1), 1);
   if (count <= 0) return;
   if (count <= per_piece) return work(0, count);
   call_.pool.ParallelFor(((count - 1) / per_piece) + 1, [&](int64_t piece) {

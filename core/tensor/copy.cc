@@ -58,7 +58,8 @@ To Convert(From value) {
 template <typename From, typename To>
 void Cast(const void* from, void* to, int64_t count) {
   for (int64_t i = 0; i < count; ++i) {
-    static_cast<To*>(to)[i] = Convert<To>(static_cast<Wide<From>>(static_cast<const From*>(from)[i]));
+    static_cast<To*>(to)[i] =
+        Convert<To>(static_cast<Wide<From>>(static_cast<const From*>(from)[i]));
   }
 }
 

@@ -44,7 +44,8 @@ void CopyAlong(const StridedWalk& walk, int64_t begin, int64_t end, DType dtype,
 // Sets freshly allocated elements to zero, false or the empty string.
 void ZeroElements(DType dtype, void* elements, int64_t count);
 
-// A tensor with a copy of `bytes`, which must be exactly its elements, in this machine's byte order.
+// A tensor with a copy of `bytes`, which must be exactly its elements, in this machine's byte
+// order.
 absl::StatusOr<Tensor> TensorFromBytes(DType dtype, const Shape& shape, absl::string_view bytes);
 
 // Converts between two dtypes of numbers or bools; null for any others. Floats become integers by

@@ -57,7 +57,7 @@ struct DrainAtThreadExit {
 };
 
 size_t MachineMemory() {
-  struct sysinfo info {};
+  struct sysinfo info{};
   sysinfo(&info);
   return (info.totalram + info.totalswap) * info.mem_unit;
 }

@@ -102,6 +102,11 @@ absl::StatusOr<Tensor> Tensor::Zeros(DType dtype, Shape shape) {
   return zeros;
 }
 
+Tensor Tensor::Copy(DType dtype, const Shape& shape, const void* values, int64_t count) {
+  if (shape.num_elements() != count) return {};
+  return Tensor(dtype, shape, values, {}).Clone().value_or(Tensor());
+}
+
 void* Tensor::mutable_data() {
   if (!internal::TensorAccess::IsExclusive(*this)) {
     absl::StatusOr<Tensor> copy = Clone();

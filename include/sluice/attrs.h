@@ -31,11 +31,10 @@ struct OpaqueAttr {
 // of those but Tensor.
 class AttrValue {
  public:
-  using Variant =
-      std::variant<int64_t, float, bool, std::string, DType, PartialShape, Tensor,
-                   std::vector<int64_t>, std::vector<float>, std::vector<bool>,
-                   std::vector<std::string>, std::vector<DType>, std::vector<PartialShape>,
-                   internal::OpaqueAttr>;
+  using Variant = std::variant<int64_t, float, bool, std::string, DType, PartialShape, Tensor,
+                               std::vector<int64_t>, std::vector<float>, std::vector<bool>,
+                               std::vector<std::string>, std::vector<DType>,
+                               std::vector<PartialShape>, internal::OpaqueAttr>;
 
   // NOLINTBEGIN(*-explicit-constructor): attrs are written as {{"axis", 1}, {"padding", "SAME"}}.
   template <std::convertible_to<Variant> T>

@@ -56,11 +56,11 @@ const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
 }  // namespace sluice
 
 // Returns the error, if any, of a Status or StatusOr.
-#define SLUICE_RETURN_IF_ERROR(...)                                                   \
-  do {                                                                                \
+#define SLUICE_RETURN_IF_ERROR(...)                                                    \
+  do {                                                                                 \
     if (const auto& sluice_result = (__VA_ARGS__); !sluice_result.ok()) [[unlikely]] { \
-      return ::sluice::internal::StatusOf(sluice_result);                             \
-    }                                                                                 \
+      return ::sluice::internal::StatusOf(sluice_result);                              \
+    }                                                                                  \
   } while (false)
 
 // Declares or assigns `target` from a StatusOr, or returns its error.

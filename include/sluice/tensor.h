@@ -59,8 +59,8 @@ class Tensor {
   static absl::StatusOr<Tensor> Zeros(DType dtype, Shape shape);
 
   template <Element T>
-  static Tensor Of(Shape shape, absl::Span<const T> values) {
-    return Borrow(std::move(shape), values).Clone().value_or(Tensor());
+  static Tensor Of(const Shape& shape, absl::Span<const T> values) {
+    return Copy(kDTypeOf<T>, shape, values.data(), std::ssize(values));
   }
   template <Element T>
   static Tensor Vector(absl::Span<const T> values) {
@@ -125,6 +125,8 @@ class Tensor {
 
   Tensor(DType dtype, Shape shape, const void* data, internal::BufferRef buffer)
       : shape_(std::move(shape)), data_(data), buffer_(std::move(buffer)), dtype_(dtype) {}
+
+  static Tensor Copy(DType dtype, const Shape& shape, const void* values, int64_t count);
 
   Shape shape_;
   const void* data_ = nullptr;

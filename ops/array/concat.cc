@@ -23,8 +23,9 @@ absl::StatusOr<PartialShape> Concatenated(ShapeContext& c, int axis_input,
     if (axis < part.rank()) others[axis] = kUnknownDim;
     const std::optional<PartialShape> merged = Merge(common, PartialShape(std::move(others)));
     if (!merged) {
-      return InvalidArgument("shapes %s and %s cannot be joined: they may differ along axis %d only",
-                             *ranked, part, axis);
+      return InvalidArgument(
+          "shapes %s and %s cannot be joined: they may differ along axis %d only", *ranked, part,
+          axis);
     }
     common = *merged;
   }

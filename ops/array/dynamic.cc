@@ -16,7 +16,8 @@ Gradients DynamicPartitionGradient(const GradientContext& c) {
   const Output positions = Reshape(Range(c.graph(), 0, SizeOf(partitions)), ShapeOf(partitions));
   std::vector<Output> parts(c.num_outputs());
   for (int i = 0; i < c.num_outputs(); ++i) parts[i] = c.upstream(i);
-  const Output rows = DynamicStitch(DynamicPartition(positions, partitions, c.num_outputs()), parts);
+  const Output rows =
+      DynamicStitch(DynamicPartition(positions, partitions, c.num_outputs()), parts);
   return {Reshape(rows, ShapeOf(c.input(0)))};
 }
 

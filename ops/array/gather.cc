@@ -1,6 +1,7 @@
 // Ops that pick slices by index.
 
 #include "core/geometry/gather.h"
+
 #include "ops/op_kit.h"
 
 namespace sluice {
@@ -29,16 +30,18 @@ bool GathersRows(const GradientContext& c) {
   if (c.attr<int64_t>("batch_dims") != 0) return false;
   if (c.num_inputs() == 2) return true;
   const Tensor* axis = c.input(2).constant_value();
-  return axis != nullptr && (ToInteger(*axis) == 0 || ToInteger(*axis) == -c.input(0).shape().rank());
+  return axis != nullptr &&
+         (ToInteger(*axis) == 0 || ToInteger(*axis) == -c.input(0).shape().rank());
 }
 
 Gradient SparseRows(const Output& params, const Output& indices, const Output& dy) {
   const Output rows = indices.dtype() == DType::kInt16 ? Cast(indices, DType::kInt32) : indices;
   if (indices.shape().rank() == 1) return {rows, dy};
   const Output count = Reshape(SizeOf(indices), {1});
-  const PartialShape flat = JoinShapes({ElementCount(indices.shape())}, DropAxes(params.shape(), 1));
-  const Operand shape = flat.known() ? Operand(flat.dims())
-                                     : Concat({count, Slice(ShapeOf(params), {1}, {-1})}, 0);
+  const PartialShape flat =
+      JoinShapes({ElementCount(indices.shape())}, DropAxes(params.shape(), 1));
+  const Operand shape =
+      flat.known() ? Operand(flat.dims()) : Concat({count, Slice(ShapeOf(params), {1}, {-1})}, 0);
   return {Reshape(rows, {-1}), Reshape(dy, shape)};
 }
 

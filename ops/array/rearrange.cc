@@ -21,7 +21,8 @@ absl::Status TransposeShape(ShapeContext& c) {
 
 Gradients TransposeGradient(const GradientContext& c) {
   const Output permutation = c.input(1);
-  const Output from_the_front = FloorMod(permutation, Cast(SizeOf(permutation), permutation.dtype()));
+  const Output from_the_front =
+      FloorMod(permutation, Cast(SizeOf(permutation), permutation.dtype()));
   return {Transpose(c.upstream(), AddOp("InvertPermutation", {from_the_front}).output())};
 }
 

@@ -42,7 +42,8 @@ absl::Status PadShape(ShapeContext& c) {
   const Integers amounts(*paddings);
   Dims dims = input.dims();
   for (int64_t i = 0; i < amounts.size(); ++i) {
-    if (amounts[i] < 0) return InvalidArgument("a padding is %d, but cannot be negative", amounts[i]);
+    if (amounts[i] < 0)
+      return InvalidArgument("a padding is %d, but cannot be negative", amounts[i]);
     dims[i / 2] = AddDims(dims[i / 2], amounts[i]);
   }
   return c.set_output(0, PartialShape(std::move(dims)));
@@ -108,8 +109,12 @@ Gradients StridedSliceGradGradient(const GradientContext& c) {
 }
 
 std::vector<std::string> StridedSliceAttrs() {
-  return {"T: type",           "Index: {int16, index}",  "begin_mask: int = 0",
-          "end_mask: int = 0", "ellipsis_mask: int = 0", "new_axis_mask: int = 0",
+  return {"T: type",
+          "Index: {int16, index}",
+          "begin_mask: int = 0",
+          "end_mask: int = 0",
+          "ellipsis_mask: int = 0",
+          "new_axis_mask: int = 0",
           "shrink_axis_mask: int = 0"};
 }
 

@@ -31,7 +31,9 @@ Gradients FillGradient(const GradientContext& c) {
 template <typename T>
 absl::StatusOr<Dim> CountSteps(const Tensor& start_in, const Tensor& limit_in,
                                const Tensor& delta_in) {
-  const auto read = [](const Tensor& t) { return t.Cast(kDTypeOf<T>).value_or(t).scalar<T>(); };
+  const auto read = [](const Tensor& t) {
+    return t.Cast(kDTypeOf<T>).value_or(t).template scalar<T>();
+  };
   const T start = read(start_in);
   const T limit = read(limit_in);
   const T delta = read(delta_in);

@@ -27,7 +27,9 @@ struct BinaryOp {
   absl::Status (*shape)(ShapeContext&) = BroadcastShape;
 };
 
-Output Apply(const char* op, const Output& a, const Output& b) { return AddOp(op, {a, b}).output(); }
+Output Apply(const char* op, const Output& a, const Output& b) {
+  return AddOp(op, {a, b}).output();
+}
 
 Output Unchanged(const Terms& t) { return t.dz; }
 Output ByDividend(const Terms& t) { return t.dz / t.y; }
@@ -73,9 +75,9 @@ Gradients BinaryGradient(const BinaryOp& op, const GradientContext& c) {
   Gradients gradients;
   for (const Derivative derivative : {op.by_x, op.by_y}) {
     const int input = static_cast<int>(gradients.size());
-    gradients.push_back(derivative == nullptr
-                            ? Gradient()
-                            : Unbroadcast(c, input, [&] { return derivative(terms); }));
+    gradients.push_back(derivative == nullptr ? Gradient() : Unbroadcast(c, input, [&] {
+      return derivative(terms);
+    }));
   }
   return gradients;
 }
@@ -145,8 +147,12 @@ using internal::Operator;
 Output operator+(const Operand& x, const Operand& y) { return Operator("add", "AddV2", x, y); }
 Output operator-(const Operand& x, const Operand& y) { return Operator("sub", "Sub", x, y); }
 Output operator*(const Operand& x, const Operand& y) { return Operator("mul", "Mul", x, y); }
-Output operator/(const Operand& x, const Operand& y) { return Operator("truediv", "RealDiv", x, y); }
-Output FloorDiv(const Operand& x, const Operand& y) { return Operator("floordiv", "FloorDiv", x, y); }
+Output operator/(const Operand& x, const Operand& y) {
+  return Operator("truediv", "RealDiv", x, y);
+}
+Output FloorDiv(const Operand& x, const Operand& y) {
+  return Operator("floordiv", "FloorDiv", x, y);
+}
 Output FloorMod(const Operand& x, const Operand& y) { return Operator("mod", "FloorMod", x, y); }
 Output Maximum(const Operand& x, const Operand& y) { return AddOp("Maximum", {x, y}).output(); }
 Output Minimum(const Operand& x, const Operand& y) { return AddOp("Minimum", {x, y}).output(); }

@@ -29,7 +29,8 @@ Operand KeptShape(const GradientContext& c) {
   const Output x = c.input(0);
   if (const Tensor* listed = c.input(1).constant_value(); listed != nullptr && x.shape().known()) {
     Dims dims = x.shape().dims();
-    for (const int64_t axis : Integers(*listed)) dims[(axis + std::ssize(dims)) % std::ssize(dims)] = 1;
+    for (const int64_t axis : Integers(*listed))
+      dims[(axis + std::ssize(dims)) % std::ssize(dims)] = 1;
     return dims;
   }
   const Output rank = RankOf(x);

@@ -27,9 +27,9 @@ Gradients SelectGradient(const GradientContext& c) {
 
 Gradients SelectV2Gradient(const GradientContext& c) {
   const Output dy = c.upstream();
-  return {{},
-          Unbroadcast(c, 1, [&] { return Select(c.input(0), dy, 0); }),
-          Unbroadcast(c, 2, [&] { return Select(c.input(0), 0, dy); })};
+  return {{}, Unbroadcast(c, 1, [&] { return Select(c.input(0), dy, 0); }), Unbroadcast(c, 2, [&] {
+            return Select(c.input(0), 0, dy);
+          })};
 }
 
 }  // namespace

@@ -18,7 +18,9 @@ struct UnaryOp {
   Derivative derivative;  // Null where it is zero.
 };
 
-Output Apply(const char* op, const Output& a, const Output& b) { return AddOp(op, {a, b}).output(); }
+Output Apply(const char* op, const Output& a, const Output& b) {
+  return AddOp(op, {a, b}).output();
+}
 
 // clang-format off
 #define SLUICE_DERIVATIVE(expression) \

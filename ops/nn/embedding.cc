@@ -43,8 +43,7 @@ Output LookUpInShards(const Table& table, const Output& ids) {
   const Output rows = DynamicStitch(DynamicPartition(positions, shard, count), found);
 
   // Spell out what is known of the shape, which the partitions hide from shape inference.
-  const PartialShape shape =
-      internal::JoinShapes(ids.shape(), internal::DropAxes(rows.shape(), 1));
+  const PartialShape shape = internal::JoinShapes(ids.shape(), internal::DropAxes(rows.shape(), 1));
   if (shape.has_rank() && std::ranges::count(shape.dims(), kUnknownDim) <= 1) {
     return Reshape(rows, shape.dims());
   }

@@ -61,8 +61,8 @@ void AddDistribution(OpRegistry& ops, const Distribution& d) {
         .summary = absl::StrFormat("%s, %s.", d.summary, source),
         .inputs = d.is_integer ? inputs + Specs{"minval: " + dtype, "maxval: " + dtype} : inputs,
         .outputs = {"output: " + dtype},
-        .attrs = attrs + Specs{dtype + (d.is_integer ? ": {index, uint32, uint64}"
-                                                     : ": floating = float")},
+        .attrs = attrs +
+                 Specs{dtype + (d.is_integer ? ": {index, uint32, uint64}" : ": floating = float")},
         .shape = RandomShape,
         .is_stateful = is_stateful,
     });

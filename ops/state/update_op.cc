@@ -17,7 +17,8 @@ OpSpec MakeSpec(const UpdateOp& op, bool takes_resources) {
     spec.inputs.push_back(name + (takes_resources ? ": resource" : ": Ref(T)"));
   }
   for (const std::string& input : op.inputs) {
-    spec.inputs.push_back(input.ends_with(": T") ? input.substr(0, input.size() - 1) + type : input);
+    spec.inputs.push_back(input.ends_with(": T") ? input.substr(0, input.size() - 1) + type
+                                                 : input);
   }
   if (!takes_resources) spec.outputs = {"output_ref: Ref(T)"};
   spec.shape = [check = op.shape](ShapeContext& c) -> absl::Status {

@@ -37,7 +37,8 @@ Gradient SumOf(const Gradients& terms, const Output& x) {
 
 absl::Status CheckGradient(const Gradient& gradient, const Output& x) {
   const Output& values = gradient.values;
-  if (values.dtype() == ValueType(x) && (gradient.is_sparse() || Merge(values.shape(), x.shape()))) {
+  if (values.dtype() == ValueType(x) &&
+      (gradient.is_sparse() || Merge(values.shape(), x.shape()))) {
     return absl::OkStatus();
   }
   return absl::InternalError(absl::StrFormat("its gradient function gave %s%s for an input of %s%s",
@@ -99,13 +100,14 @@ class ReverseWalk {
 
     const GradientFunction& function = graph_.ops().Find(operation.op())->gradient;
     if (!function) {
-      return Unimplemented("the op has no gradient. If none is needed, put a StopGradient after it.");
+      return Unimplemented(
+          "the op has no gradient. If none is needed, put a StopGradient after it.");
     }
     const auto scope = graph_.NameScope(operation.name() + "_grad");
     const GradientContext context(operation, std::move(upstream), needed);
-    SLUICE_ASSIGN_OR_RETURN(
-        const Gradients gradients,
-        CatchExceptions([&] { return absl::StatusOr<Gradients>(function(context)); }));
+    SLUICE_ASSIGN_OR_RETURN(const Gradients gradients, CatchExceptions([&] {
+                              return absl::StatusOr<Gradients>(function(context));
+                            }));
     for (int i = 0; i < std::min<int64_t>(std::ssize(gradients), operation.num_inputs()); ++i) {
       if (!needed[i] || !gradients[i].exists()) continue;
       SLUICE_RETURN_IF_ERROR(CheckGradient(gradients[i], operation.input(i)));

@@ -41,8 +41,8 @@ std::vector<Trained> Differentiate(const Output& loss, absl::Span<const Output> 
     }
   }
   if (trained.empty()) {
-    loss.graph().Fail(InvalidArgument("no variable has a path to the loss %s",
-                                      internal::Quoted(loss.name())));
+    loss.graph().Fail(
+        InvalidArgument("no variable has a path to the loss %s", internal::Quoted(loss.name())));
   }
   return trained;
 }
@@ -76,8 +76,8 @@ Output Slot(const Output& variable, const std::string& name, double initial_valu
       Tensor::Scalar(initial_value).Cast(internal::ValueType(variable)).value_or(Tensor());
   const std::string full_name = variable.operation().name() + "/" + name;
   const Output initial = Fill(graph.Named(full_name + "/initial"), ShapeOf(variable), value);
-  return (variable.dtype() == DType::kResource ? ResourceVariable : Variable)(graph.Named(full_name),
-                                                                              initial);
+  return (variable.dtype() == DType::kResource ? ResourceVariable : Variable)(
+      graph.Named(full_name), initial);
 }
 
 // For an optimizer that is not linear in the gradient, and so must see each row once.
