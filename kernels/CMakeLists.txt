@@ -1,0 +1,67 @@
+sluice_add_layer(
+  kernels
+  SOURCES
+    array/concat.cc
+    array/dynamic.cc
+    array/gather.cc
+    array/identity.cc
+    array/metadata.cc
+    array/rearrange.cc
+    array/slice.cc
+    array/sources.cc
+    blocks.cc
+    indices.cc
+    kernel_kit.cc
+    loops/loops.cc
+    math/combine.cc
+    math/elementwise.cc
+    math/matmul.cc
+    math/reducer.cc
+    math/reduction.cc
+    math/segment.cc
+    math/select.cc
+    nn/bias.cc
+    nn/convolution.cc
+    nn/softmax.cc
+    random/candidates.cc
+    random/class_distribution.cc
+    random/philox.cc
+    random/random.cc
+    registration.cc
+    state/apply.cc
+    state/assign.cc
+    state/variable.cc
+    via_float.cc
+  DEPENDS core storage
+  USES absl::int128
+  PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/kernel_kit.h")
+# At -O2, GCC leaves scalar any loop that needs a check for overlap or a remainder.
+target_compile_options(sluice_kernels PRIVATE -fno-math-errno
+                       $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+
+# The loops, once for each instruction set; see loops/isa/isa.h. They are optimised in every build,
+# since a function that is not inlined could be shared between the sets.
+function(sluice_add_loops isa)
+  sluice_add_layer(
+    loops_${isa}
+    SOURCES loops/isa/binary.cc loops/isa/isa.cc loops/isa/product.cc loops/isa/unary.cc
+    DEPENDS core)
+  set(target sluice_loops_${isa})
+  target_compile_options(${target} PRIVATE -O2 -fopenmp-simd -fwrapv -fno-math-errno
+                                           -fno-trapping-math ${ARGN})
+  target_compile_definitions(${target} PRIVATE NDEBUG SLUICE_ISA=${isa})
+  if(isa STREQUAL "baseline")
+    target_compile_definitions(${target} PRIVATE SLUICE_ISA_IS_BASELINE=true)
+  else()
+    target_compile_definitions(${target} PRIVATE SLUICE_ISA_IS_BASELINE=false Eigen=Eigen_${isa})
+  endif()
+endfunction()
+
+sluice_add_loops(baseline)
+# Instrumented, each set takes minutes to compile, and the baseline has the same source.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SLUICE_SANITIZERS)
+  sluice_add_loops(avx2 -mavx2 -mfma)
+  # GCC 12 takes the registers that its own intrinsics leave undefined for mistakes.
+  sluice_add_loops(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -Wno-uninitialized)
+  target_compile_definitions(sluice_kernels PRIVATE SLUICE_HAS_X86_LOOPS)
+endif()

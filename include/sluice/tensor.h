@@ -68,7 +68,7 @@ class Tensor {
   }
   template <Element T>
   static Tensor Scalar(const T& value) {
-    return Of<T>({}, {&value, 1});
+    return Copy(kDTypeOf<T>, {}, &value, 1);
   }
 
   // Reads the caller's memory in place. It must outlive this tensor and its copies, and is never
@@ -91,7 +91,7 @@ class Tensor {
   template <Element T>
   absl::Span<const T> values() const {
     if (dtype_ != kDTypeOf<T>) return {};
-    return {static_cast<const T*>(data_), static_cast<size_t>(size())};
+    return absl::Span<const T>(static_cast<const T*>(data_), size());
   }
   // Copies the elements first if they are shared or borrowed; empty if there is no memory for that.
   template <Element T>

@@ -1,0 +1,68 @@
+// Kernels that take a block out of a tensor, or put a tensor into a larger one.
+#include "core/geometry/strided_slice.h"
+#include "kernels/blocks.h"
+#include "kernels/kernel_kit.h"
+
+namespace sluice::internal {
+namespace {
+
+absl::Status SliceInput(KernelContext& c) {
+  const Tensor& input = c.input(0);
+  const Shape& shape = c.output_shape(0);
+  if (shape == input.shape()) return SetOutput(c, 0, c.TakeInput(0));
+  const Layout layout = BlockOf(input.shape().dims(), ToDims(c.input(1)));
+  return SetOutput(c, 0, ReadBlock(c, shape.dims(), input, layout, shape));
+}
+
+absl::Status PadInput(KernelContext& c) {
+  const Tensor& input = c.input(0);
+  const Shape& shape = c.output_shape(0);
+  SLUICE_ASSIGN_OR_RETURN(Tensor padded, c.num_inputs() > 2 ? Filled(c, shape, c.input(2))
+                                                            : Tensor::Zeros(input.dtype(), shape));
+  const Integers paddings(c.input(1));
+  Dims corner;
+  for (int64_t i = 0; i < paddings.size(); i += 2) corner.push_back(paddings[i]);
+  const Dims& block = input.shape().dims();
+  CopyBlock(c, block, input, BlockOf(block), padded, BlockOf(shape.dims(), corner));
+  return SetOutput(c, 0, std::move(padded));
+}
+
+// The gradient form has the slice as a fifth input, and puts it back among zeros.
+class StridedSliceKernel final : public Kernel {
+ public:
+  explicit StridedSliceKernel(const Attrs& attrs) : masks_(SliceMasks::From(attrs)) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    const bool is_gradient = c.num_inputs() == 5;
+    const Shape& whole = is_gradient ? c.output_shape(0) : c.input(0).shape();
+    SLUICE_ASSIGN_OR_RETURN(const StridedSlice slice,
+                            ResolveStridedSlice(whole.dims(), ToDims(c.input(1)),
+                                                ToDims(c.input(2)), ToDims(c.input(3)), masks_));
+    Layout layout = BlockOf(whole.dims(), slice.starts);
+    for (int axis = 0; axis < whole.rank(); ++axis) {
+      // A step that is never taken may be of any size.
+      if (slice.counts[axis] > 1) layout.strides[axis] *= slice.steps[axis];
+    }
+    if (!is_gradient) {
+      return SetOutput(c, 0, ReadBlock(c, slice.counts, c.input(0), layout, c.output_shape(0)));
+    }
+    SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Zeros(c.input(4).dtype(), whole));
+    CopyBlock(c, slice.counts, c.input(4), BlockOf(slice.counts), result, layout);
+    return SetOutput(c, 0, std::move(result));
+  }
+
+ private:
+  SliceMasks masks_;
+};
+
+}  // namespace
+
+void RegisterSliceKernels(KernelRegistry& kernels) {
+  kernels.Add("Slice", SliceInput);
+  kernels.Add("Pad", PadInput);
+  kernels.Add("PadV2", PadInput);
+  kernels.Add<StridedSliceKernel>("StridedSlice");
+  kernels.Add<StridedSliceKernel>("StridedSliceGrad");
+}
+
+}  // namespace sluice::internal

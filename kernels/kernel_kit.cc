@@ -1,0 +1,15 @@
+#include "kernels/kernel_kit.h"
+
+#include "core/runtime/kernel_call.h"
+
+namespace sluice::internal {
+
+DType OutputType(const KernelContext& c, int index) {
+  return c.call().node.output_ports[index].dtype;
+}
+
+std::string InputName(const KernelContext& c, int index) {
+  return PortName(c.call().node.input_ports, index);
+}
+
+}  // namespace sluice::internal

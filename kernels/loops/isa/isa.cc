@@ -1,0 +1,11 @@
+#include "kernels/loops/isa/isa.h"
+
+namespace sluice::internal::SLUICE_ISA {
+
+void ListLoops(LoopSink& sink) {
+  ListUnaryLoops(sink);
+  ListBinaryLoops(sink);
+  ListProductLoops(sink);
+}
+
+}  // namespace sluice::internal::SLUICE_ISA

@@ -1,0 +1,46 @@
+// The files of this folder are compiled once for each instruction set, which SLUICE_ISA names.
+//
+// The linker keeps one copy of each inline function, and a copy with wide instructions would crash
+// an older CPU. So all code here lives in that set's namespace, Eigen is renamed for each set, and
+// nothing else may be used that is not inlined. A test checks the symbols.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "core/tensor/element_types.h"
+#include "kernels/loops/loop_types.h"
+
+namespace sluice::internal::SLUICE_ISA {
+
+// Only float and double gain enough from wider instructions to be worth their code.
+template <typename T>
+concept CompiledHere = SLUICE_ISA_IS_BASELINE || std::is_floating_point_v<T>;
+
+// Adds the loop that `make.operator()<T>()` returns for each T.
+template <typename... Ts, typename Make>
+void AddLoops(LoopSink& sink, const char* op, Types<Ts...> /*types*/, const Make& make) {
+  const auto add = [&]<typename T>() {
+    if constexpr (CompiledHere<T>) sink.Add(op, kDTypeOf<T>, make.template operator()<T>());
+  };
+  (add.template operator()<Ts>(), ...);
+}
+
+template <typename T>
+decltype(auto) Widen(const T& element) {
+  if constexpr (NarrowFloat<T>) {
+    return static_cast<float>(element);
+  } else {
+    return element;
+  }
+}
+
+// What a function of elements of T is stored as, given what it returns.
+template <typename T, typename Result>
+using Stored = std::conditional_t<std::is_same_v<Result, bool>, bool, T>;
+
+void ListUnaryLoops(LoopSink& sink);
+void ListBinaryLoops(LoopSink& sink);
+void ListProductLoops(LoopSink& sink);
+
+}  // namespace sluice::internal::SLUICE_ISA

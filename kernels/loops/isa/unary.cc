@@ -1,0 +1,131 @@
+// Functions of one element.
+#include <cmath>
+#include <limits>
+
+#include <Eigen/Core>
+
+#include "kernels/loops/isa/isa.h"
+
+namespace sluice::internal::SLUICE_ISA {
+namespace {
+
+template <typename T, typename Function>
+void Map(const void* x, void* y, int64_t count) {
+  using Result = Stored<T, std::invoke_result_t<Function, Wide<T>>>;
+  const T* in = static_cast<const T*>(x);
+  auto* out = static_cast<Result*>(y);
+#pragma omp simd if (simd : std::is_floating_point_v<T>)
+  for (int64_t i = 0; i < count; ++i) {
+    out[i] = static_cast<Result>(Function()(Widen(in[i])));
+  }
+}
+
+// For a function that the compiler can vectorise, or that nothing can.
+template <typename TypeList, typename Function>
+void Add(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
+  AddLoops(sink, op, types, []<typename T>() { return UnaryLoop{Map<T, Function>}; });
+}
+
+constexpr int kBlockSize = 16;
+template <typename T>
+using Block = Eigen::Array<T, kBlockSize, 1>;
+
+// Eigen's vector functions go wrong near overflow and at NaN, in ways that differ by instruction
+// set. So each is trusted only where `Trusted` says, and the exact function does the rest.
+template <typename T, typename Trusted, typename Fast, typename Exact>
+[[gnu::always_inline]] inline void MapBlock(const T* in, T* out, int count) {
+  Block<Wide<T>> x = Block<Wide<T>>::Ones();
+  for (int i = 0; i < count; ++i) x.data()[i] = Widen(in[i]);
+  Block<Wide<T>> y = Fast()(x);
+  int trusted = 0;
+#pragma omp simd reduction(+ : trusted)
+  for (int i = 0; i < kBlockSize; ++i) trusted += Trusted()(x.data()[i]) ? 1 : 0;
+  for (int i = 0; trusted < kBlockSize && i < count; ++i) {
+    if (!Trusted()(x[i])) y[i] = Exact()(x[i]);
+  }
+  for (int i = 0; i < count; ++i) out[i] = static_cast<T>(y.data()[i]);
+}
+
+// The last block is padded, so an element's result does not depend on where it lies.
+template <typename T, typename... Functions>
+[[gnu::flatten]] void MapBlocks(const void* x, void* y, int64_t count) {
+  const T* in = static_cast<const T*>(x);
+  T* out = static_cast<T*>(y);
+  int64_t done = 0;
+  for (; count - done >= kBlockSize; done += kBlockSize) {
+    MapBlock<T, Functions...>(in + done, out + done, kBlockSize);
+  }
+  if (done < count)
+    MapBlock<T, Functions...>(in + done, out + done, static_cast<int>(count - done));
+}
+
+template <typename Trusted, typename Fast, typename Exact>
+void AddTranscendental(LoopSink& sink, const char* op, Trusted /*trusted*/, Fast /*fast*/,
+                       Exact /*exact*/) {
+  AddLoops(sink, op, kFloatTypes,
+           []<typename T>() { return UnaryLoop{MapBlocks<T, Trusted, Fast, Exact>}; });
+}
+
+// exp overflows a little above this, and is denormal a little below its negation.
+template <typename T>
+constexpr T kExpLimit = std::is_same_v<T, float> ? 87.3 : 708.3;
+
+template <typename T>
+Block<T> Exp(const Block<T>& x) {
+  Block<T> y = x.exp();
+  // Masked logits are common, so those that vanish must stay off the slow path.
+#pragma omp simd
+  for (int i = 0; i < kBlockSize; ++i)
+    y.data()[i] = x.data()[i] < -kExpLimit<T> - 1 ? 0 : y.data()[i];
+  return y;
+}
+
+void ListTranscendentals(LoopSink& sink) {
+  const auto is_number = [](auto x) { return !std::isnan(x); };
+  AddTranscendental(
+      sink, "Exp", []<typename T>(T x) { return x <= kExpLimit<T>; },
+      []<typename T>(const Block<T>& x) { return Exp(x); }, [](auto x) { return std::exp(x); });
+  AddTranscendental(
+      sink, "Log", []<typename T>(T x) { return x >= std::numeric_limits<T>::min(); },
+      [](const auto& x) { return x.log().eval(); }, [](auto x) { return std::log(x); });
+  AddTranscendental(
+      sink, "Log1p", [](auto x) { return x > -1; }, [](const auto& x) { return x.log1p().eval(); },
+      [](auto x) { return std::log1p(x); });
+  AddTranscendental(
+      sink, "Tanh", is_number, [](const auto& x) { return x.tanh().eval(); },
+      [](auto x) { return std::tanh(x); });
+  AddTranscendental(
+      sink, "Sigmoid", []<typename T>(T x) { return x >= -kExpLimit<T>; },
+      []<typename T>(const Block<T>& x) { return (1 + Exp<T>(-x)).inverse().eval(); },
+      [](auto x) { return std::exp(x); });
+  AddTranscendental(
+      sink, "Softplus", is_number,
+      []<typename T>(const Block<T>& x) { return (x.max(0) + Exp<T>(-x.abs()).log1p()).eval(); },
+      [](auto x) { return x; });
+}
+
+}  // namespace
+
+void ListUnaryLoops(LoopSink& sink) {
+  Add(sink, "Abs", kFloatTypes, [](auto x) { return std::abs(x); });
+  Add(sink, "Abs", kSignedIntegerTypes, [](auto x) { return x < 0 ? -x : +x; });
+  Add(sink, "Neg", kSignedTypes, [](auto x) { return -x; });
+  Add(sink, "Sign", kSignedTypes, []<typename T>(T x) {
+    const T unless_positive = x < 0 ? T{-1} : x;
+    return x > 0 ? T{1} : unless_positive;
+  });
+  Add(sink, "Floor", kFloatTypes, [](auto x) { return std::floor(x); });
+  Add(sink, "Ceil", kFloatTypes, [](auto x) { return std::ceil(x); });
+  Add(sink, "Square", kNumericTypes, [](auto x) { return x * x; });
+  Add(sink, "Sqrt", kFloatTypes, [](auto x) { return std::sqrt(x); });
+  Add(sink, "Rsqrt", kFloatTypes, [](auto x) { return 1 / std::sqrt(x); });
+  for (const char* op : {"Reciprocal", "Inv"}) {
+    Add(sink, op, kFloatTypes, [](auto x) { return 1 / x; });
+    Add(sink, op, kSignedIntegerTypes, [](auto x) { return x == 0 ? 0 : 1 / x; });
+  }
+  Add(sink, "Relu", kNumericTypes, []<typename T>(T x) { return x <= 0 ? T{0} : x; });
+  Add(sink, "LogicalNot", Types<bool>(), [](bool x) { return !x; });
+  ListTranscendentals(sink);
+}
+
+}  // namespace sluice::internal::SLUICE_ISA

@@ -1,0 +1,97 @@
+#include "kernels/loops/loops.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+#include <tuple>
+
+#include <absl/strings/ascii.h>
+
+#include "core/words.h"
+
+namespace sluice {
+namespace internal {
+namespace {
+
+InstructionSet SupportedInstructionSet() {
+#ifdef __x86_64__
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
+    return InstructionSet::kBaseline;
+  }
+  const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                          __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+  return has_avx512 ? InstructionSet::kAvx512 : InstructionSet::kAvx2;
+#else
+  return InstructionSet::kBaseline;
+#endif
+}
+
+InstructionSet AllowedInstructionSet() {
+  const char* setting = std::getenv("SLUICE_MAX_ISA");  // NOLINT(concurrency-mt-unsafe)
+  const std::string name = absl::AsciiStrToLower(absl::NullSafeStringView(setting));
+  if (name == "baseline") return InstructionSet::kBaseline;
+  if (name == "avx2") return InstructionSet::kAvx2;
+  if (!name.empty() && name != "avx512") {
+    std::cerr << "warning: SLUICE_MAX_ISA is " << Quoted(name)
+              << ", which is ignored. It may be baseline, avx2 or avx512.\n";
+  }
+  return InstructionSet::kAvx512;
+}
+
+class Tables final : public LoopSink {
+ public:
+  // The wider sets have loops only where they gain, which replace those of the baseline.
+  Tables() {
+    baseline::ListLoops(*this);
+#ifdef SLUICE_HAS_X86_LOOPS
+    if (ActiveInstructionSet() == InstructionSet::kAvx2) avx2::ListLoops(*this);
+    if (ActiveInstructionSet() == InstructionSet::kAvx512) avx512::ListLoops(*this);
+#endif
+  }
+
+  static const Tables& Get() {
+    static const Tables& tables = *new Tables;
+    return tables;
+  }
+
+  template <typename Loop>
+  const LoopTable<Loop>& of() const {
+    return std::get<LoopTable<Loop>>(tables_);
+  }
+
+  void Add(const char* op, DType dtype, UnaryLoop loop) override { Put(op, dtype, loop); }
+  void Add(const char* op, DType dtype, BinaryLoop loop) override { Put(op, dtype, loop); }
+  void Add(const char* op, DType dtype, FoldLoop loop) override { Put(op, dtype, loop); }
+  void Add(const char* op, DType dtype, ProductLoop loop) override { Put(op, dtype, loop); }
+
+ private:
+  template <typename Loop>
+  void Put(const char* op, DType dtype, Loop loop) {
+    std::get<LoopTable<Loop>>(tables_).insert_or_assign({op, dtype}, loop);
+  }
+
+  std::tuple<LoopTable<UnaryLoop>, LoopTable<BinaryLoop>, LoopTable<FoldLoop>,
+             LoopTable<ProductLoop>>
+      tables_;
+};
+
+}  // namespace
+
+template <typename Loop>
+const LoopTable<Loop>& AllLoops() {
+  return Tables::Get().of<Loop>();
+}
+template const LoopTable<UnaryLoop>& AllLoops();
+template const LoopTable<BinaryLoop>& AllLoops();
+template const LoopTable<FoldLoop>& AllLoops();
+template const LoopTable<ProductLoop>& AllLoops();
+
+}  // namespace internal
+
+InstructionSet ActiveInstructionSet() {
+  static const InstructionSet active =
+      std::min(internal::SupportedInstructionSet(), internal::AllowedInstructionSet());
+  return active;
+}
+
+}  // namespace sluice

@@ -1,0 +1,51 @@
+#include "kernels/math/combine.h"
+
+#include "core/geometry/broadcast.h"
+#include "core/geometry/strided_walk.h"
+#include "kernels/kernel_kit.h"
+
+namespace sluice::internal {
+
+absl::Status CheckSecondOperand(const BinaryLoop& loop, const Tensor& y) {
+  const char* problem = loop.check_y == nullptr ? nullptr : loop.check_y(y.data(), y.size());
+  return problem == nullptr ? absl::OkStatus() : absl::InvalidArgumentError(problem);
+}
+
+void Combine(const KernelContext& c, const BinaryLoop& loop, const Tensor& x, const Tensor& y,
+             Tensor& z) {
+  const ConstElementPointer xs = Elements(x);
+  const ConstElementPointer ys = Elements(y);
+  const ElementPointer zs = MutableElements(z);
+  const auto is_flat = [&](const Tensor& t) { return t.size() == z.size() || t.size() == 1; };
+  if (is_flat(x) && is_flat(y)) {
+    const int64_t x_step = x.size() == 1 ? 0 : 1;
+    const int64_t y_step = y.size() == 1 ? 0 : 1;
+    return c.ParallelFor(z.size(), 1, [&](int64_t begin, int64_t end) {
+      loop.run(xs + (begin * x_step), x_step, ys + (begin * y_step), y_step, zs + begin,
+               end - begin);
+    });
+  }
+  const StridedWalk walk(z.shape().dims(), {BroadcastStrides(x.shape(), z.rank()),
+                                            BroadcastStrides(y.shape(), z.rank()),
+                                            BroadcastStrides(z.shape(), z.rank())});
+  const StridedWalk::Offsets steps = walk.steps();
+  c.ParallelFor(walk.size(), 1, [&](int64_t begin, int64_t end) {
+    walk.ForEachRun(begin, end, [&](const StridedWalk::Offsets& at, int64_t length) {
+      loop.run(xs + at[0], steps[0], ys + at[1], steps[1], zs + at[2], length);
+    });
+  });
+}
+
+void CombineRows(const BinaryLoop& loop, void* table, int64_t row_size, const Indices& rows,
+                 const Tensor& updates) {
+  const ElementPointer targets(table, updates.dtype());
+  const ConstElementPointer sources = Elements(updates);
+  const int64_t step = updates.rank() == 0 ? 0 : 1;
+  for (int64_t i = 0; i < rows.size(); ++i) {
+    if (rows[i] < 0) continue;
+    void* row = targets + (rows[i] * row_size);
+    loop.run(row, 1, sources + (i * row_size * step), step, row, row_size);
+  }
+}
+
+}  // namespace sluice::internal

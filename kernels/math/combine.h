@@ -1,0 +1,21 @@
+// Applying a binary loop to whole tensors, or to rows picked by index.
+#pragma once
+
+#include "kernels/indices.h"
+#include "kernels/loops/loop_types.h"
+#include "sluice/kernel.h"
+
+namespace sluice::internal {
+
+absl::Status CheckSecondOperand(const BinaryLoop& loop, const Tensor& y);
+
+// z = loop(x, y), with x and y broadcast to z's shape.
+void Combine(const KernelContext& c, const BinaryLoop& loop, const Tensor& x, const Tensor& y,
+             Tensor& z);
+
+// For each i in turn, table[rows[i]] = loop(table[rows[i]], updates[i]). A scalar `updates` stands
+// for every element, and negative rows are skipped.
+void CombineRows(const BinaryLoop& loop, void* table, int64_t row_size, const Indices& rows,
+                 const Tensor& updates);
+
+}  // namespace sluice::internal

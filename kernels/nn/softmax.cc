@@ -1,0 +1,138 @@
+// Softmax, and the cross-entropy losses on it.
+#include <cmath>
+
+#include <absl/container/fixed_array.h>
+
+#include "kernels/blocks.h"
+#include "kernels/indices.h"
+#include "kernels/kernel_kit.h"
+#include "kernels/loops/loops.h"
+#include "kernels/via_float.h"
+
+namespace sluice::internal {
+namespace {
+
+constexpr int64_t kCostPerLogit = 8;
+
+// The steps on one row that these kernels share. Results may overwrite operands.
+template <typename T>
+class SoftmaxSteps {
+ public:
+  // Makes the greatest logit 0, so that no exponential overflows.
+  void Shift(const T* logits, T* shifted, int64_t count) const {
+    T greatest = 0;
+    max_.run(logits, count, &greatest);
+    Subtract(logits, greatest, shifted, count);
+  }
+
+  // Returns the sum of the exponentials.
+  T Exponentiate(const T* shifted, T* exponentials, int64_t count) const {
+    exp_.run(shifted, exponentials, count);
+    T sum = 0;
+    sum_.run(exponentials, count, &sum);
+    return sum;
+  }
+
+  void Subtract(const T* x, T y, T* z, int64_t count) const { sub_.run(x, 1, &y, 0, z, count); }
+  void Divide(T* x, T y, int64_t count) const { div_.run(x, 1, &y, 0, x, count); }
+
+ private:
+  FoldLoop max_ = FindLoop<FoldLoop>("Maximum", kDTypeOf<T>);
+  FoldLoop sum_ = FindLoop<FoldLoop>("Add", kDTypeOf<T>);
+  UnaryLoop exp_ = FindLoop<UnaryLoop>("Exp", kDTypeOf<T>);
+  BinaryLoop sub_ = FindLoop<BinaryLoop>("Sub", kDTypeOf<T>);
+  BinaryLoop div_ = FindLoop<BinaryLoop>("Div", kDTypeOf<T>);
+};
+
+enum class Form : uint8_t { kSoftmax, kLogSoftmax, kCrossEntropy, kSparseCrossEntropy };
+
+template <typename T>
+class SoftmaxKernel final : public Kernel {
+ public:
+  SoftmaxKernel(Form form, const Attrs& /*attrs*/) : form_(form) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    if (form_ == Form::kCrossEntropy) return CrossEntropy(c);
+    if (form_ == Form::kSparseCrossEntropy) return SparseCrossEntropy(c);
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0, {.may_reuse_inputs = {0}}));
+    const int64_t classes = output->dim(-1);
+    ForEachRow(c, c.input(0), *output, [&](int64_t /*row*/, const T* shifted, T* out, T sum) {
+      if (form_ == Form::kLogSoftmax) {
+        steps_.Subtract(shifted, std::log(sum), out, classes);
+      } else {
+        steps_.Divide(out, sum, classes);
+      }
+    });
+    return absl::OkStatus();
+  }
+
+ private:
+  // Fills each row of `output` with the exponentials of the shifted logits, then calls
+  // `finish(row, shifted, exponentials, their sum)`.
+  void ForEachRow(const KernelContext& c, const Tensor& logits, Tensor& output,
+                  absl::FunctionRef<void(int64_t, const T*, T*, T)> finish) const {
+    if (output.size() == 0) return;
+    const int64_t classes = output.dim(-1);
+    T* const results = MutableElements<T>(output);
+    c.ParallelFor(
+        output.size() / classes, classes * kCostPerLogit, [&](int64_t begin, int64_t end) {
+          absl::FixedArray<T, 1024> shifted(classes);
+          for (int64_t row = begin; row < end; ++row) {
+            T* const out = results + (row * classes);
+            steps_.Shift(Elements<T>(logits) + (row * classes), shifted.data(), classes);
+            finish(row, shifted.data(), out, steps_.Exponentiate(shifted.data(), out, classes));
+          }
+        });
+  }
+
+  absl::Status CrossEntropy(KernelContext& c) const {
+    const int64_t classes = c.output_shape(1).dim(1);
+    SLUICE_ASSIGN_OR_RETURN(const Tensor logits, Broadcast(c, c.input(0), c.output_shape(1)));
+    SLUICE_ASSIGN_OR_RETURN(const Tensor labels, Broadcast(c, c.input(1), c.output_shape(1)));
+    SLUICE_ASSIGN_OR_RETURN(Tensor loss, Tensor::Zeros(kDTypeOf<T>, c.output_shape(0)));
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const backprop, c.AllocateOutput(1));
+    T* const losses = MutableElements<T>(loss);
+    ForEachRow(c, logits, *backprop, [&](int64_t row, const T* shifted, T* out, T sum) {
+      const T* const wanted = Elements<T>(labels) + (row * classes);
+      const T log_sum = std::log(sum);
+      double total = 0;
+      for (int64_t i = 0; i < classes; ++i) {
+        total += wanted[i] * (log_sum - shifted[i]);
+        out[i] = (out[i] / sum) - wanted[i];
+      }
+      losses[row] = static_cast<T>(total);
+    });
+    return SetOutput(c, 0, std::move(loss));
+  }
+
+  absl::Status SparseCrossEntropy(KernelContext& c) const {
+    const int64_t classes = c.input(0).dim(1);
+    SLUICE_ASSIGN_OR_RETURN(const Indices labels, Indices::FromInput(c, 1, classes));
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const loss, c.AllocateOutput(0));
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const backprop, c.AllocateOutput(1, {.may_reuse_inputs = {0}}));
+    T* const losses = MutableElements<T>(*loss);
+    ForEachRow(c, c.input(0), *backprop, [&](int64_t row, const T* shifted, T* out, T sum) {
+      losses[row] = std::log(sum) - shifted[labels[row]];
+      steps_.Divide(out, sum, classes);
+      out[labels[row]] -= 1;
+    });
+    return absl::OkStatus();
+  }
+
+  SoftmaxSteps<T> steps_;
+  Form form_;
+};
+
+}  // namespace
+
+void RegisterSoftmaxKernels(KernelRegistry& kernels) {
+  for (const auto& [op, form] :
+       {std::pair{"Softmax", Form::kSoftmax},
+        {"LogSoftmax", Form::kLogSoftmax},
+        {"SoftmaxCrossEntropyWithLogits", Form::kCrossEntropy},
+        {"SparseSoftmaxCrossEntropyWithLogits", Form::kSparseCrossEntropy}}) {
+    kernels.Add(op, {}, ForAllFloats<SoftmaxKernel>(form));
+  }
+}
+
+}  // namespace sluice::internal

@@ -1,0 +1,31 @@
+// The distributions from which candidate samplers draw. Each uses a stream as TensorFlow's does.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include <absl/status/statusor.h>
+
+#include "kernels/random/philox.h"
+#include "sluice/attrs.h"
+
+namespace sluice::internal {
+
+// Over the classes [0, range_max).
+class ClassDistribution {
+ public:
+  virtual ~ClassDistribution() = default;
+
+  virtual int64_t Draw(PhiloxStream& stream) const = 0;
+  virtual float Probability(int64_t id) const = 0;
+  // How many classes have a probability above 0.
+  virtual int64_t support() const = 0;
+};
+
+using DistributionOrError = absl::StatusOr<std::unique_ptr<ClassDistribution>>;
+
+DistributionOrError MakeLogUniform(const Attrs& attrs);
+DistributionOrError MakeUniform(const Attrs& attrs);
+DistributionOrError MakeUnigram(const Attrs& attrs);
+
+}  // namespace sluice::internal

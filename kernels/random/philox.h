@@ -1,0 +1,70 @@
+// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), keyed and read as TensorFlow does, so that
+// equal seeds give its numbers. It is counter-based: any thread can start anywhere in a stream.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <mutex>
+
+#include <absl/numeric/int128.h>
+
+#include "sluice/attrs.h"
+
+namespace sluice::internal {
+
+// The 32-bit words of the blocks at counter, counter + 1 and so on.
+class PhiloxStream {
+ public:
+  using Block = std::array<uint32_t, 4>;
+
+  PhiloxStream(uint64_t key, absl::uint128 counter) : key_(key), counter_(counter) {}
+  // The stream of a stateless op.
+  static PhiloxStream FromSeeds(int64_t first, int64_t second);
+
+  uint64_t key() const { return key_; }
+  absl::uint128 counter() const { return counter_; }
+  // A stream that starts that many blocks further on.
+  PhiloxStream Ahead(absl::uint128 blocks) const { return {key_, counter_ + blocks}; }
+
+  uint32_t Next32() {
+    if (used_ == block_.size()) NextBlock();
+    return block_[used_++];
+  }
+  uint64_t Next64() {
+    const uint64_t low = Next32();
+    return low | (uint64_t{Next32()} << 32U);
+  }
+
+  // Uniform in [0, 1), with as many random bits as a float of that many digits has after its point.
+  float NextFloat(int digits = 24) {
+    const uint32_t limit = 1U << static_cast<uint32_t>(digits - 1);
+    return static_cast<float>(Next32() & (limit - 1)) / static_cast<float>(limit);
+  }
+  double NextDouble() {
+    const uint64_t high = Next32() & 0xFFFFFU;
+    return static_cast<double>((high << 32U) | Next32()) * 0x1p-52;
+  }
+
+ private:
+  void NextBlock();
+
+  uint64_t key_;
+  absl::uint128 counter_;
+  Block block_ = {};
+  size_t used_ = block_.size();
+};
+
+// The stream of a stateful node, from its attrs seed and seed2. If both are 0, it is a random one.
+class SharedStream {
+ public:
+  explicit SharedStream(const Attrs& attrs);
+
+  // Sets blocks aside for one call.
+  PhiloxStream Reserve(absl::uint128 blocks) const;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable PhiloxStream next_;
+};
+
+}  // namespace sluice::internal

@@ -1,0 +1,30 @@
+// Each file of kernels has a function that adds them to a registry, as each file of ops has.
+#pragma once
+
+#include "sluice/kernel.h"
+
+namespace sluice::internal {
+
+void RegisterApplyKernels(KernelRegistry& kernels);
+void RegisterAssignKernels(KernelRegistry& kernels);
+void RegisterBiasKernels(KernelRegistry& kernels);
+void RegisterCandidateKernels(KernelRegistry& kernels);
+void RegisterConcatKernels(KernelRegistry& kernels);
+void RegisterConvolutionKernels(KernelRegistry& kernels);
+void RegisterDynamicKernels(KernelRegistry& kernels);
+void RegisterElementwiseKernels(KernelRegistry& kernels);
+void RegisterGatherKernels(KernelRegistry& kernels);
+void RegisterIdentityKernels(KernelRegistry& kernels);
+void RegisterMatMulKernels(KernelRegistry& kernels);
+void RegisterMetadataKernels(KernelRegistry& kernels);
+void RegisterRandomKernels(KernelRegistry& kernels);
+void RegisterRearrangeKernels(KernelRegistry& kernels);
+void RegisterReductionKernels(KernelRegistry& kernels);
+void RegisterSegmentKernels(KernelRegistry& kernels);
+void RegisterSelectKernels(KernelRegistry& kernels);
+void RegisterSliceKernels(KernelRegistry& kernels);
+void RegisterSoftmaxKernels(KernelRegistry& kernels);
+void RegisterSourceKernels(KernelRegistry& kernels);
+void RegisterVariableKernels(KernelRegistry& kernels);
+
+}  // namespace sluice::internal

@@ -1,0 +1,58 @@
+#include "kernels/via_float.h"
+
+#include "core/runtime/kernel_call.h"
+#include "kernels/kernel_kit.h"
+
+namespace sluice::internal {
+namespace {
+
+DType Widened(DType dtype) { return IsNarrowFloat(dtype) ? DType::kFloat : dtype; }
+
+class WideningKernel final : public Kernel {
+ public:
+  explicit WideningKernel(std::unique_ptr<Kernel> wide) : wide_(std::move(wide)) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    const KernelCall& call = c.call();
+    for (Tensor& input : call.inputs) {
+      SLUICE_ASSIGN_OR_RETURN(input, input.Cast(Widened(input.dtype())));
+    }
+    TypedNode wide_node;
+    wide_node.input_ports = call.node.input_ports;
+    wide_node.output_ports = call.node.output_ports;
+    for (Port& port : wide_node.output_ports) port.dtype = Widened(port.dtype);
+
+    KernelCall wide_call = {wide_node, call.inputs, call.outputs, call.shapes, call.pool};
+    KernelContext wide_context(wide_call);
+    SLUICE_RETURN_IF_ERROR(wide_->Compute(wide_context));
+    for (int i = 0; i < c.num_outputs(); ++i) {
+      SLUICE_RETURN_IF_ERROR(SetOutput(c, i, call.outputs[i].Cast(OutputType(c, i))));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::unique_ptr<Kernel> wide_;
+};
+
+}  // namespace
+
+KernelFactory ViaFloat(KernelFactory factory) {
+  return [factory = std::move(factory)](
+             const KernelSetup& setup) -> absl::StatusOr<std::unique_ptr<Kernel>> {
+    Attrs wide_attrs = setup.attrs;
+    bool is_narrow = false;
+    for (const auto& [name, value] : setup.attrs) {
+      if (const auto* dtype = value.get_if<DType>(); dtype != nullptr && IsNarrowFloat(*dtype)) {
+        wide_attrs.Set(name, DType::kFloat);
+        is_narrow = true;
+      }
+    }
+    if (!is_narrow) return factory(setup);
+    SLUICE_ASSIGN_OR_RETURN(std::unique_ptr<Kernel> wide,
+                            factory({setup.node_name, wide_attrs, setup.variables}));
+    return std::make_unique<WideningKernel>(std::move(wide));
+  };
+}
+
+}  // namespace sluice::internal
