@@ -1,0 +1,12 @@
+add_executable(
+  sluice_cli
+  grad.cc
+  main.cc
+  place.cc
+  run.cc)
+set_target_properties(sluice_cli PROPERTIES OUTPUT_NAME sluice)
+sluice_configure(sluice_cli)
+sluice_link_internals(sluice_cli)
+target_link_libraries(sluice_cli PRIVATE CLI11::CLI11)
+set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS
+                                               SLUICE_VERSION="${PROJECT_VERSION}")

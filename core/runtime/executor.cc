@@ -18,7 +18,7 @@
 namespace sluice::internal {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using Clock = Trace::Clock;
 
 // Waking a thread and moving the inputs to its cache costs about this much.
 constexpr auto kCostlyTime = std::chrono::microseconds(50);
@@ -83,8 +83,10 @@ class Executor::Workspace {
     }
   }
 
-  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds) {
-    is_timed_ = pool_.is_parallel() && (runs_ < kFirstRunsTimed || runs_ % kRunsPerTimedRun == 0);
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds, Trace* trace) {
+    const bool is_due = runs_ < kFirstRunsTimed || runs_ % kRunsPerTimedRun == 0;
+    is_timed_ = trace != nullptr || (pool_.is_parallel() && is_due);
+    trace_ = trace;
     Work([&](Worker& worker) {
       for (int id = 0; id < std::ssize(feeds); ++id) {
         worker.outputs[0] = feeds[id];
@@ -178,10 +180,21 @@ class Executor::Workspace {
     const Clock::time_point start = is_timed_ ? Clock::now() : Clock::time_point();
     KernelContext context(call);
     SLUICE_RETURN_IF_ERROR(CatchExceptions([&] { return step.kernel->Compute(context); }));
-    if (is_timed_) steps_[id].is_costly = Clock::now() - start >= kCostlyTime;
+    if (is_timed_) RecordTime(id, start, call.outputs);
 
     for (Tensor& input : call.inputs) input = Tensor();
     return CheckOutputs(call.node, call.outputs);
+  }
+
+  void RecordTime(int id, Clock::time_point start, absl::Span<const Tensor> outputs) {
+    const Clock::time_point end = Clock::now();
+    steps_[id].is_costly = pool_.is_parallel() && end - start >= kCostlyTime;
+    if (trace_ == nullptr) return;
+    Trace::Event event = {id, std::this_thread::get_id(), start, end, {}};
+    for (const Tensor& output : outputs) {
+      event.output_bytes.push_back(static_cast<int64_t>(output.byte_size()));
+    }
+    trace_->Add(std::move(event));
   }
 
   // Hands the worker's outputs to the consumers of step `id`.
@@ -227,6 +240,7 @@ class Executor::Workspace {
   std::vector<StepState> steps_;
   int64_t runs_ = 0;
   bool is_timed_ = false;
+  Trace* trace_ = nullptr;
   std::atomic<bool> has_failed_ = false;
   absl::Status error_;  // The first, written by whoever sets has_failed_.
   TaskGroup tasks_;
@@ -237,10 +251,11 @@ Executor::Executor(ExecutionPlan plan, const ThreadPool& pool)
 
 Executor::~Executor() = default;
 
-absl::StatusOr<std::vector<Tensor>> Executor::Run(absl::Span<const Tensor> feeds) const {
+absl::StatusOr<std::vector<Tensor>> Executor::Run(absl::Span<const Tensor> feeds,
+                                                  Trace* trace) const {
   SLUICE_RETURN_IF_ERROR(CheckFeeds(plan_.graph, feeds));
   std::unique_ptr<Workspace> workspace = TakeWorkspace();
-  absl::StatusOr<std::vector<Tensor>> fetches = workspace->Run(feeds);
+  absl::StatusOr<std::vector<Tensor>> fetches = workspace->Run(feeds, trace);
   // A run that failed leaves counts and slots half way, so its workspace is dropped.
   if (fetches.ok()) {
     const std::scoped_lock lock(mutex_);

@@ -10,6 +10,7 @@
 
 #include "core/runtime/execution_plan.h"
 #include "core/runtime/thread_pool.h"
+#include "core/runtime/trace.h"
 
 namespace sluice::internal {
 
@@ -25,8 +26,9 @@ class Executor {
 
   const ExecutionPlan& plan() const { return plan_; }
 
-  // Many threads may call it at once.
-  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds) const;
+  // Many threads may call it at once. Each step that runs is added to `trace`, unless that is null.
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
+                                          Trace* trace = nullptr) const;
 
  private:
   class Workspace;

@@ -59,7 +59,7 @@ struct SessionOptions {
   bool log_placement = false;
   // If not set, warnings go to stderr.
   std::function<void(absl::string_view)> on_warning = {};
-  // If null, the global registries. They must outlive the session.
+  // If null, the global registries, or the ops of the builder. They must outlive the session.
   const OpRegistry* ops = nullptr;
   const KernelRegistry* kernels = nullptr;
 };

@@ -1,0 +1,51 @@
+#include <utility>
+
+#include "cli/commands.h"
+#include "core/words.h"
+#include "session/session_state.h"
+#include "sluice/gradients.h"
+#include "sluice/graph_io.h"
+#include "sluice/ops.h"
+
+namespace sluice::cli {
+namespace {
+
+using internal::Quoted;
+
+absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
+  const GraphBuilder graph(std::move(model));
+  const Output y = graph.FindOutput(options.of);
+  std::vector<Output> xs;
+  xs.reserve(options.wrt.size());
+  for (const std::string& name : options.wrt) xs.push_back(graph.FindOutput(name));
+  SLUICE_RETURN_IF_ERROR(graph.status());
+  const Gradients gradients = AddGradients(y, xs);
+  SLUICE_RETURN_IF_ERROR(graph.status());
+
+  for (size_t i = 0; i < xs.size(); ++i) {
+    const std::string name = "grad/" + xs[i].operation().name();
+    if (!gradients[i].exists()) {
+      internal::PrintWarning(absl::StrFormat("%s: no gradient flows from %s to %s, so %s is zeros",
+                                             options.model, Quoted(options.of),
+                                             Quoted(options.wrt[i]), Quoted(name)));
+    }
+    const Output result = Identity(graph.Named(name), ToDense(gradients[i], xs[i]));
+    SLUICE_RETURN_IF_ERROR(graph.status());
+    if (result.operation().name() != name) {
+      return InvalidArgument("the gradient by %s must be named %s, but that name is taken",
+                             Quoted(options.wrt[i]), Quoted(name));
+    }
+  }
+  return graph.Build();
+}
+
+}  // namespace
+
+absl::Status Grad(const GradOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(Graph model, LoadGraph(options.model));
+  SLUICE_ASSIGN_OR_RETURN(const Graph result,
+                          WithContext(options.model, WithGradients(std::move(model), options)));
+  return SaveGraph(result, options.output);
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,35 @@
+// What the placer knows of a device.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "core/graph/typed_graph.h"
+#include "placer/device_name.h"
+#include "sluice/kernel.h"
+
+namespace sluice::internal {
+
+inline constexpr int kMaxCpuDevices = 1024;
+
+struct Device {
+  const std::string& type() const { return name.parts[DeviceName::kType]; }
+  bool is_cpu() const { return type() == "CPU"; }
+
+  DeviceName name;
+  std::function<bool(const TypedNode&)> has_kernel;
+};
+
+// cpu:0 to cpu:<count - 1>. `kernels` must outlive them.
+absl::StatusOr<std::vector<Device>> CpuDevices(int count, const KernelRegistry& kernels);
+
+// The order in which the placer wants them: GPUs, other accelerators, then CPUs, each by index.
+void SortByPriority(std::vector<Device>& devices);
+
+// "gpu:0 has no Add for T=int64".
+std::string DescribeMissingKernel(const Device& device, const TypedNode& node);
+
+}  // namespace sluice::internal

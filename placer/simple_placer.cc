@@ -1,0 +1,91 @@
+#include "placer/simple_placer.h"
+
+#include <utility>
+
+namespace sluice::internal {
+namespace {
+
+using enum Choice::Reason;
+
+bool ReadsOnlyMetadata(const TypedNode& node) {
+  const std::string& op = node.op->name;
+  return node.num_inputs() == 1 && (op == "Shape" || op == "Size" || op == "Rank");
+}
+
+class SimplePlacer {
+ public:
+  SimplePlacer(const Constraints& constraints, Heuristics heuristics)
+      : constraints_(constraints),
+        nodes_(constraints.graph().nodes),
+        heuristics_(heuristics),
+        placement_(nodes_.size()),
+        device_of_consumers_(nodes_.size(), kNoDevice) {}
+
+  Placement Place() && {
+    std::vector<int> generators;
+    for (int id = 0; id < constraints_.num_nodes(); ++id) {
+      const TypedNode& node = nodes_[id];
+      if (IsGenerator(node)) {
+        generators.push_back(id);
+      } else if (ReadsOnlyMetadata(node) && !IsGenerator(nodes_[node.inputs[0].node])) {
+        PlaceNode(id, placement_[node.inputs[0].node].device, kFollowsInput);
+      } else {
+        PlaceNode(id, kNoDevice, kPriority);
+      }
+    }
+    // Backwards, since one generator can be the control input of another.
+    for (; !generators.empty(); generators.pop_back()) {
+      PlaceNode(generators.back(), device_of_consumers_[generators.back()], kFollowsConsumers);
+    }
+    return std::move(placement_);
+  }
+
+ private:
+  static constexpr int kSeveralDevices = -2;
+
+  // The member that is placed first decides for its group.
+  void PlaceNode(int id, int preferred, Choice::Reason reason) {
+    if (placement_[id].device == kNoDevice) {
+      const Choice choice = Choose(id, preferred, reason);
+      constraints_.groups().ForEachMember(id, [&](int member) { placement_[member] = choice; });
+    }
+    const int device = placement_[id].device;
+    const auto note_consumer = [&](int producer) {
+      int& shared = device_of_consumers_[producer];
+      shared = shared == kNoDevice || shared == device ? device : kSeveralDevices;
+    };
+    for (const Endpoint input : nodes_[id].inputs) note_consumer(input.node);
+    for (const int input : nodes_[id].control_inputs) note_consumer(input);
+  }
+
+  Choice Choose(int id, int preferred, Choice::Reason reason) const {
+    const Choice& first = constraints_.first_choice(id);
+    if (preferred < 0 || preferred == first.device || !constraints_.Allows(id, preferred)) {
+      return first;
+    }
+    const absl::Span<const Device> devices = constraints_.devices();
+    if (heuristics_ == Heuristics::kSameType &&
+        devices[preferred].type() != devices[first.device].type()) {
+      return {.device = first.device, .reason = kKeepsType, .node = id, .passed_over = preferred};
+    }
+    return {.device = preferred, .reason = reason, .node = id};
+  }
+
+  const Constraints& constraints_;
+  const std::vector<TypedNode>& nodes_;
+  const Heuristics heuristics_;
+  Placement placement_;
+  std::vector<int> device_of_consumers_;  // Of those that are placed so far.
+};
+
+}  // namespace
+
+Placement PlaceSimply(const Constraints& constraints, Heuristics heuristics) {
+  return SimplePlacer(constraints, heuristics).Place();
+}
+
+bool IsGenerator(const TypedNode& node) {
+  return node.inputs.empty() && node.num_outputs() == 1 && !node.output_ports[0].arg->is_reference;
+}
+
+}  // namespace sluice::internal

@@ -1,0 +1,29 @@
+// Cutting a placed graph at the edges between devices.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/graph/typed_graph.h"
+#include "placer/simple_placer.h"
+#include "sluice/kernel.h"
+
+namespace sluice::internal {
+
+// The only edges between devices are those from a _Send to its _Recv.
+struct PartitionedGraph {
+  TypedGraph graph;
+  std::vector<int> device_of;  // For each node.
+};
+
+// Adds one _Send and one _Recv for each tensor and each other device that uses it, and likewise for
+// each node and each other device that waits for it.
+PartitionedGraph Partition(TypedGraph graph, const Placement& placement,
+                           absl::Span<const Device> devices);
+
+// Whether a node is a _Send or a _Recv.
+bool IsTransfer(const TypedNode& node);
+// Their kernel. The devices of one process share memory, so a tensor crosses without a copy.
+std::shared_ptr<const Kernel> MakeTransferKernel();
+
+}  // namespace sluice::internal

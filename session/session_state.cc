@@ -1,0 +1,127 @@
+#include "session/session_state.h"
+
+#include <iostream>
+#include <utility>
+
+#include <absl/strings/str_cat.h>
+
+#include "core/guard.h"
+#include "placer/log_writer.h"
+
+namespace sluice::internal {
+namespace {
+
+constexpr int kMaxThreads = 4096;
+
+}  // namespace
+
+void PrintWarning(absl::string_view warning) {
+  std::cerr << absl::StrCat("warning: ", warning, "\n");
+}
+
+CompiledRun::CompiledRun(const SessionState& session, PartitionedGraph partitioned, Kernels kernels)
+    : session_(session),
+      device_of_(std::move(partitioned.device_of)),
+      executor_(ExecutionPlan(std::move(partitioned.graph), std::move(kernels)), session.pool_) {}
+
+absl::StatusOr<std::vector<Tensor>> CompiledRun::Run(absl::Span<const Tensor> feeds,
+                                                     Trace* trace) const {
+  return WithContext(session_.graph_.source(),
+                     CatchExceptions([&] { return executor_.Run(feeds, trace); }));
+}
+
+const DeviceName& CompiledRun::device_of(int node) const {
+  return session_.devices_[device_of_[node]].name;
+}
+
+absl::StatusOr<std::shared_ptr<SessionState>> SessionState::Create(Graph graph,
+                                                                   SessionOptions options,
+                                                                   PlacementStrategy strategy) {
+  if (options.threads < 0 || options.threads > kMaxThreads) {
+    return InvalidArgument(
+        "the number of threads is %d, but must be from 1 to %d, or 0 for one on each core",
+        options.threads, kMaxThreads);
+  }
+  if (options.ops == nullptr) options.ops = &GlobalOps();
+  if (options.kernels == nullptr) options.kernels = &GlobalKernels();
+  if (!options.on_warning) options.on_warning = PrintWarning;
+  if (!strategy) strategy = [](const Constraints& constraints) { return PlaceSimply(constraints); };
+  SLUICE_ASSIGN_OR_RETURN(std::vector<Device> devices,
+                          CpuDevices(options.cpu_devices, *options.kernels));
+  return std::shared_ptr<SessionState>(new SessionState(std::move(graph), std::move(options),
+                                                        std::move(devices), std::move(strategy)));
+}
+
+SessionState::SessionState(Graph graph, SessionOptions options, std::vector<Device> devices,
+                           PlacementStrategy strategy)
+    : graph_(std::move(graph)),
+      options_(std::move(options)),
+      devices_(std::move(devices)),
+      strategy_(std::move(strategy)),
+      pool_(options_.threads) {}
+
+absl::StatusOr<const CompiledRun*> SessionState::Compile(const Request& request) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = runs_.find(request); found != runs_.end()) return found->second.get();
+  SLUICE_ASSIGN_OR_RETURN(std::unique_ptr<CompiledRun> run,
+                          WithContext(graph_.source(), CompileAnew(request)));
+  return runs_.emplace(request, std::move(run)).first->second.get();
+}
+
+absl::StatusOr<std::unique_ptr<CompiledRun>> SessionState::CompileAnew(const Request& request) {
+  const WarningSink warn = [this](absl::string_view warning) { Warn(warning); };
+  SLUICE_ASSIGN_OR_RETURN(TypedGraph typed, Resolve(graph_, request, *options_.ops, warn));
+  const ConstraintOptions rules = {.soft_placement = options_.soft_placement,
+                                   .clear_devices = options_.clear_devices};
+  SLUICE_ASSIGN_OR_RETURN(const Constraints constraints,
+                          Constraints::Of(typed, devices_, rules, stateful_devices_));
+  const Placement placement = strategy_(constraints);
+  PartitionedGraph partitioned = Partition(std::move(typed), placement, devices_);
+  SLUICE_ASSIGN_OR_RETURN(Kernels kernels, MakeKernels(partitioned.graph));
+  RecordPlacement(partitioned);
+  return std::make_unique<CompiledRun>(*this, std::move(partitioned), std::move(kernels));
+}
+
+absl::StatusOr<Kernels> SessionState::MakeKernels(const TypedGraph& graph) {
+  Kernels kernels(graph.num_feeds);
+  for (const TypedNode& node : absl::MakeSpan(graph.nodes).subspan(graph.num_feeds)) {
+    auto kernel = CatchExceptions([&] { return MakeKernel(node); });
+    if (!kernel.ok()) return WithContext(node.Describe(), kernel.status());
+    kernels.push_back(*std::move(kernel));
+  }
+  return kernels;
+}
+
+absl::StatusOr<std::shared_ptr<const Kernel>> SessionState::MakeKernel(const TypedNode& node) {
+  if (IsTransfer(node)) return MakeTransferKernel();
+  if (const auto found = stateful_kernels_.find(node.name); found != stateful_kernels_.end()) {
+    return found->second;
+  }
+  // The placer has seen to it that there is one.
+  const KernelFactory& factory = *options_.kernels->Find(node.op->name, node.attrs);
+  SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<const Kernel> kernel,
+                          factory({node.name, node.attrs, variables_}));
+  if (kernel == nullptr) return absl::InternalError("its kernel factory returned null");
+  if (node.op->is_stateful) stateful_kernels_.emplace(node.name, kernel);
+  return kernel;
+}
+
+// Keeps stateful nodes where they are from now on, and logs what is news.
+void SessionState::RecordPlacement(const PartitionedGraph& partitioned) {
+  const TypedGraph& graph = partitioned.graph;
+  for (int id = graph.num_feeds; id < std::ssize(graph.nodes); ++id) {
+    const TypedNode& node = graph.nodes[id];
+    const int device = partitioned.device_of[id];
+    if (IsTransfer(node)) continue;
+    if (node.op->is_stateful && !stateful_devices_.try_emplace(node.name, device).second) continue;
+    if (options_.log_placement) LogPlacement(node.name, devices_[device].name);
+  }
+}
+
+void SessionState::Warn(absl::string_view warning) {
+  if (!warnings_given_.emplace(warning).second) return;
+  const std::string& source = graph_.source();
+  options_.on_warning(absl::StrCat(source, source.empty() ? "" : ": ", warning));
+}
+
+}  // namespace sluice::internal

@@ -1,0 +1,83 @@
+// What stands behind a Session and its Plans.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/status/statusor.h>
+#include <absl/types/span.h>
+
+#include "core/graph/resolve.h"
+#include "core/runtime/executor.h"
+#include "core/runtime/variable.h"
+#include "placer/simple_placer.h"
+#include "session/partition.h"
+#include "sluice/session.h"
+
+namespace sluice::internal {
+
+using Kernels = std::vector<std::shared_ptr<const Kernel>>;
+using PlacementStrategy = std::function<Placement(const Constraints&)>;
+
+// Prints a warning to stderr.
+void PrintWarning(absl::string_view warning);
+
+class CompiledRun {
+ public:
+  CompiledRun(const SessionState& session, PartitionedGraph partitioned, Kernels kernels);
+
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
+                                          Trace* trace = nullptr) const;
+
+  // With its _Send and _Recv nodes. A step of a trace is a node of this graph.
+  const TypedGraph& graph() const { return executor_.plan().graph; }
+  const DeviceName& device_of(int node) const;
+
+ private:
+  const SessionState& session_;
+  const std::vector<int> device_of_;
+  const Executor executor_;
+};
+
+class SessionState {
+ public:
+  // Without a strategy, it is the simple placer.
+  static absl::StatusOr<std::shared_ptr<SessionState>> Create(Graph graph, SessionOptions options,
+                                                              PlacementStrategy strategy = {});
+
+  // The result lives as long as the session does. Many threads may call it at once.
+  absl::StatusOr<const CompiledRun*> Compile(const Request& request);
+
+ private:
+  friend class CompiledRun;
+
+  SessionState(Graph graph, SessionOptions options, std::vector<Device> devices,
+               PlacementStrategy strategy);
+
+  absl::StatusOr<std::unique_ptr<CompiledRun>> CompileAnew(const Request& request);
+  absl::StatusOr<Kernels> MakeKernels(const TypedGraph& graph);
+  absl::StatusOr<std::shared_ptr<const Kernel>> MakeKernel(const TypedNode& node);
+  void RecordPlacement(const PartitionedGraph& partitioned);
+  void Warn(absl::string_view warning);
+
+  const Graph graph_;
+  const SessionOptions options_;
+  const std::vector<Device> devices_;
+  const PlacementStrategy strategy_;
+  const ThreadPool pool_;
+  VariableStore variables_;
+
+  std::mutex mutex_;  // Guards all that follows.
+  absl::flat_hash_map<std::string, std::shared_ptr<const Kernel>> stateful_kernels_;
+  EarlierDevices stateful_devices_;
+  absl::flat_hash_set<std::string> warnings_given_;
+  std::map<Request, std::unique_ptr<CompiledRun>> runs_;
+};
+
+}  // namespace sluice::internal
