@@ -1,0 +1,33 @@
+include(GoogleTest)
+
+# Tests are not optimised: that would take longer than they take to run.
+function(sluice_configure_test target)
+  sluice_configure(${target})
+  sluice_link_internals(${target})
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE Sluice::testing GTest::gmock)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+endfunction()
+
+add_library(sluice_test_kit STATIC test_kit.cc)
+sluice_configure_test(sluice_test_kit)
+target_precompile_headers(sluice_test_kit PRIVATE test_kit.h)
+
+# sluice_add_test(name SOURCES file...) makes the program name_test.
+function(sluice_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES")
+  set(target ${name}_test)
+  add_executable(${target} ${ARG_SOURCES})
+  sluice_configure_test(${target})
+  target_link_libraries(${target} PRIVATE sluice_test_kit GTest::gtest_main)
+  target_precompile_headers(${target} REUSE_FROM sluice_test_kit)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()
+
+# Each folder tests the folder of the same name.
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

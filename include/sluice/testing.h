@@ -1,0 +1,105 @@
+// GoogleTest helpers for testing graphs and custom ops. Link Sluice::testing.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+#include <absl/strings/string_view.h>
+#include <absl/types/span.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "sluice/attrs.h"
+#include "sluice/graph_builder.h"
+#include "sluice/session.h"
+#include "sluice/status.h"
+#include "sluice/tensor.h"
+
+namespace sluice::testing {
+
+// Matchers of a Status or a StatusOr.
+
+MATCHER(IsOk, negation ? "is an error" : "is OK") {
+  *result_listener << "whose status is " << internal::StatusOf(arg);
+  return arg.ok();
+}
+
+MATCHER_P(
+    IsOkAndHolds, value_matcher,
+    (negation ? "is an error or holds no value that " : "holds a value that ") +
+        ::testing::DescribeMatcher<typename std::decay_t<arg_type>::value_type>(value_matcher)) {
+  if (arg.ok()) return ::testing::ExplainMatchResult(value_matcher, *arg, result_listener);
+  *result_listener << "whose status is " << arg.status();
+  return false;
+}
+
+MATCHER_P2(StatusIs, code, message_matcher,
+           (negation ? "is not " : "is ") + absl::StatusCodeToString(code) +
+               " with a message that " + ::testing::DescribeMatcher<std::string>(message_matcher)) {
+  const absl::Status& status = internal::StatusOf(arg);
+  *result_listener << "whose status is " << status;
+  return status.code() == code && ::testing::Value(std::string(status.message()), message_matcher);
+}
+
+// Matchers of a Tensor. Dtype and shape must be equal, and NaN matches NaN. A failure lists the
+// first elements that differ.
+
+// A float may be off by absolute + relative * |expected|.
+struct Tolerance {
+  double relative = 1e-5;
+  double absolute = 1e-6;
+};
+::testing::Matcher<const Tensor&> TensorNear(Tensor expected, const Tolerance& tolerance = {});
+::testing::Matcher<const Tensor&> TensorEq(Tensor expected);
+
+template <Element T>
+::testing::Matcher<const Tensor&> TensorNear(const Shape& shape, absl::Span<const T> values,
+                                             const Tolerance& tolerance = {}) {
+  return TensorNear(Tensor::Of<T>(shape, values), tolerance);
+}
+template <Element T>
+::testing::Matcher<const Tensor&> TensorEq(const Shape& shape, absl::Span<const T> values) {
+  return TensorEq(Tensor::Of<T>(shape, values));
+}
+
+// Inputs.
+
+// Uniform numbers in [min, max), rounded down for an integer dtype. They differ from call to call,
+// but a test gets the same ones each time that it runs, alone or among others.
+Tensor Random(DType dtype, const Shape& shape, double min = -1, double max = 1);
+
+template <Element T>
+Tensor Random(const Shape& shape, double min = -1, double max = 1) {
+  return Random(kDTypeOf<T>, shape, min, max);
+}
+
+// Running things.
+
+// The value of `x` in a new session, after the initialisers.
+absl::StatusOr<Tensor> Evaluate(const Output& x, const SessionOptions& options = {});
+
+// Runs one op, with its inputs fed. Attrs that follow from them may be left out.
+absl::StatusOr<std::vector<Tensor>> RunOpForAll(absl::string_view op,
+                                                absl::Span<const Tensor> inputs, Attrs attrs = {},
+                                                const SessionOptions& options = {});
+// The same, for the first output alone.
+absl::StatusOr<Tensor> RunOp(absl::string_view op, absl::Span<const Tensor> inputs,
+                             Attrs attrs = {}, const SessionOptions& options = {});
+
+// Gradients.
+
+// Compares the derivatives by each element of each float64 input with finite differences, first
+// with the inputs' shapes known to the graph and then without. Other inputs become constants.
+using GraphFunction = std::function<Output(absl::Span<const Output> inputs)>;
+::testing::AssertionResult GradientIsCorrect(const GraphFunction& function,
+                                             absl::Span<const Tensor> inputs);
+// The same for all float64 outputs of one op.
+::testing::AssertionResult GradientIsCorrect(absl::string_view op, absl::Span<const Tensor> inputs,
+                                             const Attrs& attrs = {});
+
+}  // namespace sluice::testing

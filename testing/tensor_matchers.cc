@@ -1,0 +1,93 @@
+// Matchers that say where two tensors differ.
+#include <cmath>
+#include <ostream>
+
+#include "core/tensor/element_types.h"
+#include "core/tensor/print.h"
+#include "sluice/testing.h"
+
+namespace sluice::testing {
+namespace {
+
+constexpr int64_t kDifferencesShown = 5;
+constexpr int64_t kElementsShown = 64;
+
+template <typename T>
+bool IsNear(const T& actual, const T& expected, const Tolerance& tolerance) {
+  if constexpr (std::is_floating_point_v<internal::Wide<T>>) {
+    const double a = static_cast<internal::Wide<T>>(actual);
+    const double e = static_cast<internal::Wide<T>>(expected);
+    if (!std::isfinite(e)) return a == e || (std::isnan(a) && std::isnan(e));
+    return std::abs(a - e) <= tolerance.absolute + (tolerance.relative * std::abs(e));
+  } else {
+    return actual == expected;
+  }
+}
+
+class TensorMatcher {
+ public:
+  using is_gtest_matcher = void;
+
+  TensorMatcher(Tensor expected, const Tolerance& tolerance)
+      : expected_(std::move(expected)), tolerance_(tolerance) {}
+
+  bool MatchAndExplain(const Tensor& actual, ::testing::MatchResultListener* listener) const {
+    if (!expected_.has_value()) {
+      *listener << "but the expected tensor has no value: do its elements fill its shape?";
+      return false;
+    }
+    if (actual.dtype() != expected_.dtype() || actual.shape() != expected_.shape()) {
+      *listener << "which is " << actual.dtype() << actual.shape() << ", not " << expected_.dtype()
+                << expected_.shape();
+      return false;
+    }
+    const std::vector<int64_t> wrong = Differences(actual);
+    if (wrong.empty()) return true;
+    *listener << "in which " << wrong.size() << " of " << actual.size() << " elements differ:";
+    for (const int64_t offset : absl::MakeConstSpan(wrong).subspan(0, kDifferencesShown)) {
+      *listener << "\n  " << internal::PositionToString(actual.shape(), offset) << " is "
+                << internal::ElementToString(actual, offset) << ", not "
+                << internal::ElementToString(expected_, offset);
+    }
+    return false;
+  }
+
+  void DescribeTo(std::ostream* out) const { Describe("is ", *out); }
+  void DescribeNegationTo(std::ostream* out) const { Describe("is not ", *out); }
+
+ private:
+  std::vector<int64_t> Differences(const Tensor& actual) const {
+    std::vector<int64_t> offsets;
+    internal::VisitDType(actual.dtype(), internal::kDataTypes, [&]<typename T>() {
+      for (int64_t i = 0; i < actual.size(); ++i) {
+        if (!IsNear(actual.values<T>()[i], expected_.values<T>()[i], tolerance_)) {
+          offsets.push_back(i);
+        }
+      }
+    });
+    return offsets;
+  }
+
+  void Describe(const char* verb, std::ostream& out) const {
+    out << verb;
+    if (tolerance_.absolute > 0 || tolerance_.relative > 0) {
+      out << "within " << tolerance_.absolute << " + " << tolerance_.relative << " * |x| of ";
+    }
+    out << expected_.ToString(kElementsShown);
+  }
+
+  Tensor expected_;
+  Tolerance tolerance_;
+};
+
+}  // namespace
+
+::testing::Matcher<const Tensor&> TensorNear(Tensor expected, const Tolerance& tolerance) {
+  return TensorMatcher(std::move(expected), tolerance);
+}
+
+::testing::Matcher<const Tensor&> TensorEq(Tensor expected) {
+  return TensorNear(std::move(expected), {.relative = 0, .absolute = 0});
+}
+
+}  // namespace sluice::testing

@@ -1,0 +1,2 @@
+sluice_add_test(core SOURCES builder_test.cc custom_op_test.cc executor_test.cc resolve_test.cc
+                             tensor_test.cc)

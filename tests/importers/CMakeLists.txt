@@ -1,0 +1,1 @@
+sluice_add_test(importers SOURCES graph_io_test.cc)

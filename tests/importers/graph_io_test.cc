@@ -1,0 +1,102 @@
+#include "sluice/graph_io.h"
+
+#include <random>
+
+#include <absl/strings/str_replace.h>
+
+#include "tests/test_kit.h"
+
+namespace sluice::testing {
+namespace {
+
+constexpr absl::string_view kText = R"(
+  node { name: "sum" op: "Add" input: "x" input: "x:0" input: "^x"
+         attr { key: "T" value { type: DT_FLOAT } } }
+  node { name: "x" op: "Const" device: "/cpu:0"
+         attr { key: "dtype" value { type: DT_FLOAT } }
+         attr { key: "value" value { tensor { dtype: DT_FLOAT float_val: [1, 2]
+                                              tensor_shape { dim { size: 3 } } } } } }
+  node { name: "unused" op: "Unheard"
+         attr { key: "f" value { func { name: "body" } } } }
+  versions { producer: 1234 }
+)";
+
+absl::StatusOr<Tensor> SumIn(absl::string_view content) {
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, ParseGraph(content));
+  SLUICE_ASSIGN_OR_RETURN(
+      const Session session,
+      Session::Create(std::move(graph), {.threads = 1, .on_warning = [](absl::string_view) {}}));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> values, session.Run({}, {"sum"}));
+  return values.front();
+}
+
+std::string Converted(absl::string_view content, GraphFormat format) {
+  return SerializeGraph(ParseGraph(content).value(), format).value();
+}
+
+TEST(ParseGraph, ReadsTextBinaryAndTextAsWindowsSavesIt) {
+  const std::string windows = "\xEF\xBB\xBF" + absl::StrReplaceAll(kText, {{"\n", "\r\n"}});
+  for (const std::string& content :
+       {std::string(kText), Converted(kText, GraphFormat::kBinary), windows}) {
+    // A constant's last value fills the rest of it.
+    EXPECT_THAT(SumIn(content), Gives(Floats({3}, {2, 4, 4})));
+  }
+}
+
+TEST(SerializeGraph, KeepsWhatSluiceDoesNotUse) {
+  const std::string text = Converted(Converted(kText, GraphFormat::kBinary), GraphFormat::kText);
+  EXPECT_THAT(text, AllOf(HasSubstr("name: \"body\""), HasSubstr("producer: 1234")));
+  EXPECT_EQ(Converted(text, GraphFormat::kText), text);
+}
+
+TEST(ParseGraph, SaysWhatIsWrong) {
+  EXPECT_THAT(ParseGraph(""), FailsWith("empty"));
+  EXPECT_THAT(ParseGraph("versions { producer: 1 }"), FailsWith("no nodes"));
+  EXPECT_THAT(ParseGraph("node {\n inputs: 'x' }"), FailsWith("line 2"));
+  EXPECT_THAT(ParseGraph("node { name: 'a' } node { name: 'a' }"), FailsWith("'a'"));
+  EXPECT_THAT(ParseGraph(Converted(kText, GraphFormat::kBinary).substr(0, 20)),
+              FailsWith("cut short"));
+}
+
+TEST(ParseGraph, RefusesEndlessNesting) {
+  std::string text = "node { attr { value {";
+  for (int i = 0; i < 50'000; ++i) text += " func { attr { value {";
+  EXPECT_THAT(ParseGraph(text), FailsWith("too deep"));
+}
+
+TEST(ParseGraph, GivesOldPlaceholdersWithoutAShapeAnyShape) {
+  const auto shape_from = [](const std::string& producer) {
+    const Graph graph = ParseGraph(
+                            "node { name: 'x' op: 'Placeholder' attr { key: 'shape' value { "
+                            "shape {} } } } versions { producer: " +
+                            producer + "}")
+                            .value();
+    return graph.nodes()[0].attrs.get<PartialShape>("shape");
+  };
+  EXPECT_EQ(shape_from("21"), PartialShape::Unknown());
+  EXPECT_EQ(shape_from("22"), PartialShape());
+}
+
+TEST(ParseGraph, SurvivesDamagedBytes) {
+  const std::string whole = Converted(kText, GraphFormat::kBinary);
+  std::mt19937 bits(7);  // NOLINT(cert-*): seeded on purpose.
+  int refused = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::string damaged = whole;
+    damaged[bits() % whole.size()] = static_cast<char>(bits());
+    const absl::StatusOr<Tensor> sum = SumIn(damaged);
+    EXPECT_TRUE(sum.ok() || !sum.status().message().empty());
+    refused += sum.ok() ? 0 : 1;
+  }
+  EXPECT_GT(refused, 500);
+}
+
+TEST(LoadGraph, NamesTheFileInLaterErrorsToo) {
+  const ScratchFolder folder;
+  ASSERT_OK_AND_ASSIGN(Graph graph, LoadGraph(folder.Write("model.pb", kText)));
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(std::move(graph)));
+  EXPECT_THAT(session.Run({}, {"absent"}), FailsWith("model.pb: "));
+}
+
+}  // namespace
+}  // namespace sluice::testing

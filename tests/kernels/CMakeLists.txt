@@ -1,0 +1,17 @@
+sluice_add_test(kernels SOURCES array_test.cc elementwise_test.cc math_test.cc nn_test.cc
+                                random_test.cc state_test.cc)
+
+if(TARGET sluice_loops_avx2)
+  # The suites that reach the loops, again on each narrower instruction set.
+  foreach(isa baseline avx2)
+    add_test(NAME Loops.On_${isa} COMMAND kernels_test
+                                          --gtest_filter=Unary*:Binary*:Reduction*:MatMul*:Softmax*)
+    set_tests_properties(Loops.On_${isa} PROPERTIES ENVIRONMENT SLUICE_MAX_ISA=${isa})
+  endforeach()
+  foreach(isa avx2 avx512)
+    add_test(NAME Loops.KeepTheirCodeToThemselves_${isa}
+             COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=${isa}
+                     "-DOBJECTS=$<TARGET_OBJECTS:sluice_loops_${isa}>"
+                     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_isa_symbols.cmake)
+  endforeach()
+endif()

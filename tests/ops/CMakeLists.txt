@@ -1,0 +1,1 @@
+sluice_add_test(ops SOURCES embedding_test.cc gradients_test.cc optimizers_test.cc)

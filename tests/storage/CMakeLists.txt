@@ -1,0 +1,1 @@
+sluice_add_test(storage SOURCES file_test.cc npy_test.cc)

@@ -1,0 +1,1 @@
+sluice_add_test(testing SOURCES helpers_test.cc)

@@ -1,0 +1,60 @@
+// A helper that cannot fail would make every other test pass.
+#include <cmath>
+
+#include "tests/test_kit.h"
+
+namespace sluice::testing {
+namespace {
+
+std::string Complaint(const ::testing::Matcher<const Tensor&>& matcher, const Tensor& actual) {
+  ::testing::StringMatchResultListener listener;
+  return matcher.MatchAndExplain(actual, &listener) ? "" : listener.str();
+}
+
+TEST(TensorEq, ListsTheElementsThatDiffer) {
+  EXPECT_EQ(Complaint(TensorEq<int32_t>({2, 2}, {1, 2, 3, 4}), Ints({2, 2}, {1, 0, 3, 5})),
+            "in which 2 of 4 elements differ:\n  [0,1] is 0, not 2\n  [1,1] is 5, not 4");
+}
+
+TEST(TensorEq, TellsDtypesAndShapesApart) {
+  EXPECT_EQ(Complaint(TensorEq<float>({1}, {1}), Int(1)), "which is int32[], not float32[1]");
+  EXPECT_THAT(Complaint(TensorEq<float>({2}, {1}), Tensor()), HasSubstr("has no value"));
+}
+
+TEST(TensorNear, AllowsItsToleranceAndNoMore) {
+  const auto matcher =
+      TensorNear<float>({3}, {100, NAN, INFINITY}, {.relative = 0.01, .absolute = 1});
+  EXPECT_THAT(Floats({3}, {101.9, NAN, INFINITY}), matcher);
+  EXPECT_THAT(Complaint(matcher, Floats({3}, {102.1, 0, 1e38})), HasSubstr("3 of 3"));
+  EXPECT_THAT(Complaint(matcher, Floats({3}, {NAN, NAN, -INFINITY})), HasSubstr("2 of 3"));
+}
+
+TEST(StatusMatchers, LookAtCodeMessageAndValue) {
+  const absl::StatusOr<int> error = InvalidArgument("too big");
+  const absl::StatusOr<int> value = 1;
+  EXPECT_THAT(error, AllOf(Not(IsOk()), Not(IsOkAndHolds(1)), Not(FailsWith("small")),
+                           StatusIs(absl::StatusCode::kInvalidArgument, "too big"),
+                           Not(StatusIs(absl::StatusCode::kNotFound, "too big"))));
+  EXPECT_THAT(value, AllOf(IsOk(), IsOkAndHolds(1), Not(IsOkAndHolds(2)), Not(FailsWith(""))));
+}
+
+TEST(GradientIsCorrect, FindsAWrongGradient) {
+  const auto half_hidden = [](absl::Span<const Output> xs) { return xs[0] * StopGradient(xs[0]); };
+  const ::testing::AssertionResult result = GradientIsCorrect(half_hidden, {Random<double>({2})});
+  EXPECT_FALSE(result);
+  EXPECT_THAT(result.message(), HasSubstr("input 0: the gradient at [0] is"));
+}
+
+TEST(GradientIsCorrect, FindsOneThatIsRightOnlyInSum) {
+  const auto secretly_reversed = [](absl::Span<const Output> xs) {
+    return xs[0] + StopGradient(Gather(xs[0], {1, 0}) - xs[0]);
+  };
+  EXPECT_FALSE(GradientIsCorrect(secretly_reversed, {Random<double>({2})}));
+}
+
+TEST(GradientIsCorrect, FailsWithNothingToCheck) {
+  EXPECT_FALSE(GradientIsCorrect("Exp", {Random<float>({2})}));
+}
+
+}  // namespace
+}  // namespace sluice::testing
