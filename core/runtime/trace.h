@@ -8,8 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include <absl/container/inlined_vector.h>
-
 namespace sluice::internal {
 
 class Trace {
@@ -21,7 +19,7 @@ class Trace {
     std::thread::id thread;
     Clock::time_point start;
     Clock::time_point end;
-    absl::InlinedVector<int64_t, 2> output_bytes;
+    std::vector<int64_t> output_bytes;
   };
 
   // Many threads may call it at once.
