@@ -66,7 +66,7 @@ absl::StatusOr<std::optional<Dims>> PerAxisInput(ShapeContext& c, int index,
     return InvalidArgument("%s has shape %s, but must have an entry for each axis of %s",
                            c.input_name(index), c.input(index), shape);
   }
-  SLUICE_ASSIGN_OR_RETURN(std::optional<Dims> values, IntegersInput(c, index));
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<Dims> values, IntegersInput(c, index));
   return shape.has_rank() ? values : std::nullopt;
 }
 

@@ -36,6 +36,7 @@ absl::StatusOr<int> BuilderState::AddOp(absl::string_view name, absl::string_vie
       AddNode({.name = full_name, .op = std::string(op), .attrs = std::move(attrs)}, inputs));
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): one level, for the Const of an operand.
 absl::StatusOr<int> BuilderState::AddNode(Node node, absl::Span<const Operand> operands) {
   const OpDef* op = ops_.Find(node.op);
   if (op == nullptr) {
@@ -80,6 +81,7 @@ absl::StatusOr<int> BuilderState::AddNode(Node node, absl::Span<const Operand> o
   return static_cast<int>(nodes_.size()) - 1;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a Const has no operands.
 absl::StatusOr<Endpoint> BuilderState::Materialize(const Operand& operand, const Port& port,
                                                    const std::string& consumer) {
   if (const auto* output = std::get_if<Output>(&operand.value_)) {

@@ -92,7 +92,7 @@ bool ParseKind(Text text, AttrDef& attr) {
   }
   for (const auto& [name, kind] : kKinds) {
     attr.kind = kind;
-    if (text == name) return !(attr.is_list && kind == AttrKind::kTensor);
+    if (text == name) return !attr.is_list || kind != AttrKind::kTensor;
   }
   attr.kind = AttrKind::kType;
   attr.allowed_types = TypeClass(text);

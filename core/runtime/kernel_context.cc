@@ -70,7 +70,10 @@ void KernelContext::ParallelFor(int64_t count, int64_t cost_per_item,
   const int64_t per_piece =
       std::max<int64_t>(kCostPerPiece / std::max<int64_t>(cost_per_item, 1), 1);
   if (count <= 0) return;
-  if (count <= per_piece) return work(0, count);
+  if (count <= per_piece) {
+    work(0, count);
+    return;
+  }
   call_.pool.ParallelFor(((count - 1) / per_piece) + 1, [&](int64_t piece) {
     work(piece * per_piece, std::min((piece + 1) * per_piece, count));
   });

@@ -69,7 +69,7 @@ absl::Status VariableState::Update(
   // Locking in the order of addresses, and each once, rules out a deadlock.
   absl::InlinedVector<VariableState*, 4> in_order(variables.begin(), variables.end());
   std::ranges::sort(in_order);
-  in_order.erase(std::unique(in_order.begin(), in_order.end()), in_order.end());
+  in_order.erase(std::ranges::unique(in_order).begin(), in_order.end());
   absl::InlinedVector<std::unique_lock<std::mutex>, 4> locks;
   for (VariableState* variable : in_order) {
     if (use_locking || !variable->aliases()) locks.emplace_back(variable->update_mutex_);

@@ -29,6 +29,7 @@ std::string Format(const T& value) {
 
 // Appends the block that starts at `offset` and spans the axes from `axis` on, showing at most
 // `edge` entries at each end of an axis.
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than kMaxRank.
 void AppendBlock(const Tensor& tensor, int axis, int64_t offset, Dim edge, std::string& out) {
   if (axis == tensor.rank()) {
     out += ElementToString(tensor, offset);

@@ -79,7 +79,8 @@ class Attrs {
   template <typename T>
   T get(absl::string_view name, T otherwise = T()) const {
     const T* value = get_if<T>(name);
-    return value == nullptr ? std::move(otherwise) : *value;
+    if (value == nullptr) return otherwise;
+    return *value;
   }
 
   auto begin() const { return entries_.begin(); }

@@ -45,6 +45,7 @@ absl::StatusOr<T> WithContext(absl::string_view context, absl::StatusOr<T> resul
 
 namespace internal {
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the caller copies it at once.
 inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
 
 template <typename T>
