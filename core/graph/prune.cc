@@ -18,10 +18,11 @@ class Pruner {
   // Leaves the needed nodes in file order.
   absl::Status Collect(absl::Span<const int> roots) {
     std::vector<int> stack(roots.begin(), roots.end());
+    std::erase_if(stack, [&](int root) { return IsReplacedByFeed(root); });
     while (!stack.empty()) {
       const int index = stack.back();
       stack.pop_back();
-      if (position_[index] != kNotNeeded || IsReplacedByFeed(index)) continue;
+      if (position_[index] != kNotNeeded) continue;
       position_[index] = 0;
       SLUICE_ASSIGN_OR_RETURN(needed_.emplace_back(), Link(index));
       ForEachDependency(needed_.back(), [&](int producer) { stack.push_back(producer); });

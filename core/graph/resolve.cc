@@ -93,6 +93,7 @@ class Resolver {
     if (!feed_ids_.try_emplace(fed, result_.num_feeds++).second) {
       return InvalidArgument("%s is fed twice", Quoted(name));
     }
+    id_of_[fed.node] = result_.num_feeds - 1;  // Unless the node itself is needed too.
     SLUICE_ASSIGN_OR_RETURN(result_.nodes.emplace_back(),
                             MakeFeed(graph_.nodes()[fed.node], fed.index, ops_));
     return fed;
