@@ -1,0 +1,26 @@
+# It sees only Sluice's public headers, as any user's program would.
+add_library(
+  sluice_word2vec STATIC
+  basic/model.cc
+  basic/recipe.cc
+  corpus.cc
+  nearest.cc
+  progress.cc
+  sgns/alias_table.cc
+  sgns/recipe.cc
+  sgns/skip_gram_op.cc
+  sgns/tile_sampler.cc
+  sgns/train_tiles.cc
+  train.cc
+  vectors.cc)
+sluice_configure(sluice_word2vec)
+target_include_directories(sluice_word2vec PUBLIC ..)
+target_link_libraries(sluice_word2vec PUBLIC Sluice::sluice
+                      PRIVATE hwy::hwy)
+# Highway compiles this file once for each instruction set, by having it include itself.
+set_source_files_properties(sgns/train_tiles.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_executable(sluice-word2vec main.cc)
+sluice_configure(sluice-word2vec)
+target_compile_definitions(sluice-word2vec PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sluice-word2vec PRIVATE sluice_word2vec CLI11::CLI11)
