@@ -5,6 +5,7 @@ sluice_add_layer(
     builder/graph_builder.cc
     builder/operand_types.cc
     builder/operation.cc
+    flow/function.cc
     geometry/axes.cc
     geometry/broadcast.cc
     geometry/gather.cc

@@ -18,7 +18,7 @@ absl::StatusOr<Graph> ParseGraph(absl::string_view content) {
     SLUICE_RETURN_IF_ERROR(internal::ParseMessage(content, def));
     // Almost any bytes can pass for a message with none of the known fields.
     if (def.node().empty()) return InvalidArgument("it is not a GraphDef, or has no nodes");
-    return internal::GraphDefCodec::Decode(std::move(def));
+    return internal::DecodeGraph(std::move(def));
   });
 }
 
@@ -31,7 +31,7 @@ absl::StatusOr<Graph> LoadGraph(const std::filesystem::path& path) {
 
 absl::StatusOr<std::string> SerializeGraph(const Graph& graph, GraphFormat format) {
   return internal::CatchExceptions(
-      [&] { return internal::SerializeMessage(internal::GraphDefCodec::Encode(graph), format); });
+      [&] { return internal::SerializeMessage(internal::EncodeGraph(graph), format); });
 }
 
 absl::Status SaveGraph(const Graph& graph, const std::filesystem::path& path) {

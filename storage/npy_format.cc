@@ -16,6 +16,7 @@
 
 #include "core/geometry/strided_walk.h"
 #include "core/tensor/copy.h"
+#include "core/tensor/element_types.h"
 #include "core/words.h"
 #include "sluice/status.h"
 
@@ -24,10 +25,12 @@ namespace {
 
 constexpr absl::string_view kMagic = "\x93NUMPY";
 
-constexpr std::array<std::pair<absl::string_view, DType>, 12> kTypeCodes = {{
+constexpr std::array<std::pair<absl::string_view, DType>, 14> kTypeCodes = {{
     {"f2", DType::kHalf},
     {"f4", DType::kFloat},
     {"f8", DType::kDouble},
+    {"c8", DType::kComplex64},
+    {"c16", DType::kComplex128},
     {"i1", DType::kInt8},
     {"i2", DType::kInt16},
     {"i4", DType::kInt32},
@@ -83,7 +86,7 @@ absl::StatusOr<Header> ParseHeader(absl::string_view dict) {
                   .is_fortran_order = is_fortran_order,
                   .shape = *shape};
   }
-  return Unimplemented("its dtype is %s, but only floats, integers and bools can be read",
+  return Unimplemented("its dtype is %s, but only numbers and bools can be read",
                        descr[0] == '[' ? "a record" : Quoted(type));
 }
 
@@ -124,7 +127,7 @@ absl::StatusOr<Tensor> ParseNpy(absl::string_view bytes) {
   SLUICE_ASSIGN_OR_RETURN(const absl::string_view dict, ConsumeHeader(bytes));
   SLUICE_ASSIGN_OR_RETURN(const Header header, ParseHeader(dict));
   SLUICE_ASSIGN_OR_RETURN(Tensor tensor, TensorFromBytes(header.dtype, header.shape, bytes));
-  const size_t width = DTypeSize(header.dtype);
+  const size_t width = DTypeSize(header.dtype) / (IsComplex(header.dtype) ? 2 : 1);
   char* data = static_cast<char*>(tensor.mutable_data());
   for (size_t at = 0; header.is_big_endian && at < bytes.size(); at += width) {
     std::reverse(data + at, data + at + width);

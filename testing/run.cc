@@ -42,7 +42,7 @@ absl::StatusOr<Tensor> Evaluate(const Output& x, const SessionOptions& options) 
 absl::StatusOr<std::vector<Tensor>> RunOpForAll(absl::string_view op,
                                                 absl::Span<const Tensor> inputs, Attrs attrs,
                                                 const SessionOptions& options) {
-  const GraphBuilder graph(Graph(), options.ops != nullptr ? *options.ops : GlobalOps());
+  const GraphBuilder graph(Graph(), *(options.ops != nullptr ? options.ops : &GlobalOps()));
   RunSpec spec;
   std::vector<Operand> operands;
   for (const Tensor& input : inputs) {

@@ -19,6 +19,9 @@ bool IsNear(const T& actual, const T& expected, const Tolerance& tolerance) {
     const double e = static_cast<internal::Wide<T>>(expected);
     if (!std::isfinite(e)) return a == e || (std::isnan(a) && std::isnan(e));
     return std::abs(a - e) <= tolerance.absolute + (tolerance.relative * std::abs(e));
+  } else if constexpr (internal::Complex<T>) {
+    return IsNear(actual.real(), expected.real(), tolerance) &&
+           IsNear(actual.imag(), expected.imag(), tolerance);
   } else {
     return actual == expected;
   }

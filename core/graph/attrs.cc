@@ -16,6 +16,7 @@ std::string Describe(const std::string& value) { return internal::Quoted(value);
 std::string Describe(DType value) { return DTypeName(value); }
 std::string Describe(const PartialShape& value) { return value.ToString(); }
 std::string Describe(const Tensor& value) { return value.ToString(/*max_elements=*/10); }
+std::string Describe(const internal::FunctionAttr& value) { return internal::Quoted(value.name); }
 std::string Describe(const internal::OpaqueAttr& value) { return "<" + value.problem + ">"; }
 
 template <typename T>

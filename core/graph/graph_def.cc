@@ -6,6 +6,8 @@
 
 #include <absl/strings/strip.h>
 
+#include "core/flow/function.h"
+#include "core/graph/graph_access.h"
 #include "core/graph/tensor_proto.h"
 #include "sluice/status.h"
 
@@ -16,6 +18,21 @@ namespace {
 constexpr int kLastVersionWithoutScalarPlaceholders = 21;
 // What a graph that Sluice built says of itself.
 constexpr int kProducerVersion = 27;
+
+absl::StatusOr<FunctionAttr> FromProto(proto::NameAttrList function) {
+  std::string name = std::exchange(*function.mutable_name(), {});
+  return FunctionAttr{.name = std::move(name), .serialized_attrs = function.SerializeAsString()};
+}
+
+proto::NameAttrList ToProto(const FunctionAttr& function) {
+  proto::NameAttrList encoded;
+  encoded.ParseFromString(function.serialized_attrs);
+  encoded.set_name(function.name);
+  return encoded;
+}
+
+using internal::FromProto;
+using internal::ToProto;
 
 template <typename T, typename List>
 absl::StatusOr<AttrValue> DecodeEach(const List& list) {
@@ -36,13 +53,12 @@ absl::StatusOr<AttrValue> DecodeList(const proto::AttrValue::ListValue& list) {
   };
   int kinds = 0;
   for (const int size : {list.s_size(), list.i_size(), list.f_size(), list.b_size(),
-                         list.type_size(), list.shape_size()}) {
+                         list.type_size(), list.shape_size(), list.func_size()}) {
     kinds += size > 0 ? 1 : 0;
   }
   if (kinds > 1) return InvalidArgument("its list mixes kinds of values");
-  if (list.tensor_size() > 0 || list.func_size() > 0) {
-    return Unimplemented("lists of tensors or functions are not implemented");
-  }
+  if (list.tensor_size() > 0) return Unimplemented("lists of tensors are not implemented");
+  if (list.func_size() > 0) return DecodeEach<FunctionAttr>(list.func());
   if (list.s_size() > 0) return copy(list.s());
   if (list.f_size() > 0) return copy(list.f());
   if (list.b_size() > 0) return copy(list.b());
@@ -70,8 +86,9 @@ absl::StatusOr<AttrValue> DecodeAttr(const proto::AttrValue& value) {
     case proto::AttrValue::kList:
       return DecodeList(value.list());
     case proto::AttrValue::kFunc:
+      return FromProto(value.func());
     case proto::AttrValue::kPlaceholder:
-      return Unimplemented("functions are not implemented");
+      return InvalidArgument("it stands for $%s, which has no value", value.placeholder());
     case proto::AttrValue::VALUE_NOT_SET:
       break;
   }
@@ -89,6 +106,7 @@ class AttrEncoder {
   void operator()(DType value) { out_.set_type(ToProto(value)); }
   void operator()(const PartialShape& value) { *out_.mutable_shape() = ToProto(value); }
   void operator()(const Tensor& value) { *out_.mutable_tensor() = ToProto(value); }
+  void operator()(const FunctionAttr& value) { *out_.mutable_func() = ToProto(value); }
   void operator()(const OpaqueAttr& value) { out_.ParseFromString(value.serialized); }
 
   template <typename T>
@@ -104,13 +122,26 @@ class AttrEncoder {
   static void Append(List& list, float value) { list.add_f(value); }
   static void Append(List& list, bool value) { list.add_b(value); }
   static void Append(List& list, const std::string& value) { list.add_s(value); }
+  static void Append(List& list, const FunctionAttr& value) { *list.add_func() = ToProto(value); }
   static void Append(List& list, DType value) { list.add_type(ToProto(value)); }
   static void Append(List& list, const PartialShape& value) { *list.add_shape() = ToProto(value); }
 
   proto::AttrValue& out_;
 };
 
-// Moves the fields that a Node has out of `def`.
+// Respells what an old producer meant, so that nothing later needs to know the version.
+void Modernize(Node& node, int producer) {
+  const bool empty_shape_is_unknown =
+      node.op == "Variable" ||
+      (node.op == "Placeholder" && producer <= kLastVersionWithoutScalarPlaceholders);
+  const auto* shape = node.attrs.get_if<PartialShape>("shape");
+  if (empty_shape_is_unknown && shape != nullptr && shape->rank() == 0) {
+    node.attrs.Set("shape", PartialShape::Unknown());
+  }
+}
+
+}  // namespace
+
 Node ExtractNode(proto::NodeDef& def) {
   Node node = {.name = def.name(), .op = def.op(), .device = def.device()};
   for (absl::string_view input : def.input()) {
@@ -135,54 +166,61 @@ Node ExtractNode(proto::NodeDef& def) {
   return node;
 }
 
-// Respells what an old producer meant, so that nothing later needs to know the version.
-void Modernize(Node& node, int producer) {
-  const bool empty_shape_is_unknown =
-      node.op == "Variable" ||
-      (node.op == "Placeholder" && producer <= kLastVersionWithoutScalarPlaceholders);
-  const auto* shape = node.attrs.get_if<PartialShape>("shape");
-  if (empty_shape_is_unknown && shape != nullptr && shape->rank() == 0) {
-    node.attrs.Set("shape", PartialShape::Unknown());
-  }
+void EncodeNode(const Node& node, proto::NodeDef& def) {
+  def.set_name(node.name);
+  def.set_op(node.op);
+  def.set_device(node.device);
+  for (const TensorName& input : node.inputs) def.add_input(input.ToString());
+  for (const std::string& input : node.control_inputs) def.add_input("^" + input);
+  for (const auto& [name, value] : node.attrs) (*def.mutable_attr())[name] = EncodeAttr(value);
 }
 
-}  // namespace
+proto::AttrValue EncodeAttr(const AttrValue& value) {
+  proto::AttrValue encoded;
+  std::visit(AttrEncoder(encoded), value.variant());
+  return encoded;
+}
 
-absl::StatusOr<Graph> GraphDefCodec::Decode(proto::GraphDef def) {
+absl::StatusOr<Graph> DecodeGraph(proto::GraphDef def) {
   Graph graph;
-  graph.nodes_.reserve(def.node_size());
-  graph.index_by_name_.reserve(def.node_size());
-  for (int index = 0; index < def.node_size(); ++index) {
-    proto::NodeDef node_def = std::move(*def.mutable_node(index));
-    Node node = ExtractNode(node_def);
+  GraphAccess::Reserve(graph, def.node_size());
+  for (proto::NodeDef& stored : *def.mutable_node()) {
+    proto::NodeDef rest = std::move(stored);
+    Node node = ExtractNode(rest);
     Modernize(node, def.versions().producer());
+    if (rest.ByteSizeLong() > 0)
+      GraphAccess::NodeRemainders(graph)[node.name] = rest.SerializeAsString();
     SLUICE_RETURN_IF_ERROR(graph.AddNode(std::move(node)));
-    if (node_def.ByteSizeLong() > 0) graph.node_remainders_[index] = node_def.SerializeAsString();
   }
   def.clear_node();
-  graph.graph_remainder_ = def.SerializeAsString();
+  if (def.has_library()) {
+    for (proto::FunctionDef& stored : *def.mutable_library()->mutable_function()) {
+      auto function = std::make_shared<const Function>(std::move(stored));
+      GraphAccess::Functions(graph).emplace(function->def().signature().name(), function);
+    }
+    def.mutable_library()->clear_function();
+  }
+  GraphAccess::Remainder(graph) = def.SerializeAsString();
   return graph;
 }
 
-proto::GraphDef GraphDefCodec::Encode(const Graph& graph) {
+proto::GraphDef EncodeGraph(const Graph& graph) {
   proto::GraphDef def;
-  if (graph.graph_remainder_) {
-    def.ParseFromString(*graph.graph_remainder_);
+  if (const std::optional<std::string>& remainder = GraphAccess::Remainder(graph)) {
+    def.ParseFromString(*remainder);
   } else {
     def.mutable_versions()->set_producer(kProducerVersion);
   }
+  const auto& remainders = GraphAccess::NodeRemainders(graph);
   for (const Node& node : graph.nodes()) {
-    const auto remainder = graph.node_remainders_.find(def.node_size());
     proto::NodeDef& out = *def.add_node();
-    if (remainder != graph.node_remainders_.end()) out.ParseFromString(remainder->second);
-    out.set_name(node.name);
-    out.set_op(node.op);
-    out.set_device(node.device);
-    for (const TensorName& input : node.inputs) out.add_input(input.ToString());
-    for (const std::string& input : node.control_inputs) out.add_input("^" + input);
-    for (const auto& [name, value] : node.attrs) {
-      std::visit(AttrEncoder((*out.mutable_attr())[name]), value.variant());
+    if (const auto rest = remainders.find(node.name); rest != remainders.end()) {
+      out.ParseFromString(rest->second);
     }
+    EncodeNode(node, out);
+  }
+  for (const auto& [name, function] : GraphAccess::Functions(graph)) {
+    *def.mutable_library()->add_function() = function->def();
   }
   return def;
 }

@@ -25,6 +25,8 @@ auto& ListedValues(proto::TensorProto& tensor) {
   else if constexpr (std::is_same_v<T, uint64_t>) return *tensor.mutable_uint64_val();
   else if constexpr (std::is_same_v<T, bool>) return *tensor.mutable_bool_val();
   else if constexpr (std::is_same_v<T, std::string>) return *tensor.mutable_string_val();
+  else if constexpr (std::is_same_v<T, std::complex<float>>) return *tensor.mutable_scomplex_val();
+  else if constexpr (std::is_same_v<T, std::complex<double>>) return *tensor.mutable_dcomplex_val();
   else if constexpr (NarrowFloat<T>) return *tensor.mutable_half_val();
   else return *tensor.mutable_int_val();
   // clang-format on
@@ -39,7 +41,7 @@ const auto& ListedValues(const proto::TensorProto& tensor) {
 int64_t CountListedValues(const proto::TensorProto& t) {
   return int64_t{t.float_val_size()} + t.double_val_size() + t.int_val_size() + t.int64_val_size() +
          t.uint32_val_size() + t.uint64_val_size() + t.bool_val_size() + t.string_val_size() +
-         t.half_val_size();
+         t.half_val_size() + t.scomplex_val_size() + t.dcomplex_val_size();
 }
 
 // A list that is shorter than the tensor repeats its last value; an empty one means zeros.
@@ -49,18 +51,22 @@ absl::Status ReadListedValues(const proto::TensorProto& source, Tensor& tensor) 
   if (listed.size() != CountListedValues(source)) {
     return InvalidArgument("a %s tensor lists values of another type", tensor.dtype());
   }
-  if (listed.size() > tensor.size()) {
+  constexpr int kParts = Complex<T> ? 2 : 1;
+  const int count = listed.size() / kParts;
+  if (count > tensor.size() || listed.size() % kParts != 0) {
     return InvalidArgument("a tensor of shape %s lists %d values", tensor.shape(), listed.size());
   }
   const absl::Span<T> values = tensor.mutable_values<T>();
-  const auto rest = std::transform(listed.begin(), listed.end(), values.begin(), [](const auto& v) {
+  for (int i = 0; i < count; ++i) {
     if constexpr (NarrowFloat<T>) {
-      return Eigen::numext::bit_cast<T>(static_cast<uint16_t>(v));
+      values[i] = Eigen::numext::bit_cast<T>(static_cast<uint16_t>(listed[i]));
+    } else if constexpr (Complex<T>) {
+      values[i] = {listed[2 * i], listed[(2 * i) + 1]};
     } else {
-      return static_cast<T>(v);
+      values[i] = static_cast<T>(listed[i]);
     }
-  });
-  std::fill(rest, values.end(), listed.empty() ? T() : rest[-1]);
+  }
+  std::fill(values.begin() + count, values.end(), count == 0 ? T() : values[count - 1]);
   return absl::OkStatus();
 }
 
@@ -69,6 +75,9 @@ void ListValues(absl::Span<const T> values, proto::TensorProto& out) {
   for (const T& value : values) {
     if constexpr (NarrowFloat<T>) {
       ListedValues<T>(out).Add(Eigen::numext::bit_cast<uint16_t>(value));
+    } else if constexpr (Complex<T>) {
+      ListedValues<T>(out).Add(value.real());
+      ListedValues<T>(out).Add(value.imag());
     } else {
       ListedValues<T>(out).Add(T(value));
     }

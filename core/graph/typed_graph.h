@@ -37,6 +37,12 @@ struct TensorFacts {
   Tensor value = {};  // Usually not known.
 };
 
+// An input that comes from the iteration before. It is by name, so that passes need not know of it.
+struct BackEdge {
+  int position;  // Among all of the node's inputs.
+  std::string next_iteration;
+};
+
 struct TypedNode {
   // Binds the attrs of `node` and spells out its ports. It is not connected yet.
   static absl::StatusOr<TypedNode> Bind(const Node& node, const OpDef& op);
@@ -60,6 +66,8 @@ struct TypedNode {
   absl::InlinedVector<Endpoint, 3> inputs;
   absl::InlinedVector<int, 2> control_inputs;
   absl::InlinedVector<TensorFacts, 1> outputs;
+  // For a Merge that starts a loop. They are not among `inputs`, and have no ports.
+  std::vector<BackEdge> back_edges;
 };
 
 struct TypedGraph {

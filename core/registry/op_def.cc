@@ -47,6 +47,7 @@ std::vector<DType> DTypesOf(Types<Ts...> /*types*/) {
 // Empty if `name` is not a class of types.
 std::vector<DType> TypeClass(Text name) {
   if (name == "floating") return DTypesOf(kFloatTypes);
+  if (name == "complex") return DTypesOf(kComplexTypes);
   if (name == "integer") return DTypesOf(kIntegerTypes);
   if (name == "index") return {DType::kInt32, DType::kInt64};
   if (name == "signed") return DTypesOf(kSignedTypes);
@@ -54,7 +55,7 @@ std::vector<DType> TypeClass(Text name) {
   if (name == "type") return DTypesOf(kDataTypes);
   if (name != "any") return {};
   std::vector<DType> all = DTypesOf(kDataTypes);
-  all.push_back(DType::kResource);
+  all.insert(all.end(), {DType::kResource, DType::kVariant});
   return all;
 }
 
@@ -77,12 +78,13 @@ void ParseChoices(Text choices, AttrDef& attr) {
 }
 
 bool ParseKind(Text text, AttrDef& attr) {
-  static constexpr std::array<std::pair<Text, AttrKind>, 6> kKinds = {{
+  static constexpr std::array<std::pair<Text, AttrKind>, 7> kKinds = {{
       {"int", AttrKind::kInt},
       {"float", AttrKind::kFloat},
       {"bool", AttrKind::kBool},
       {"string", AttrKind::kString},
       {"shape", AttrKind::kShape},
+      {"func", AttrKind::kFunction},
       {"tensor", AttrKind::kTensor},
   }};
   attr.is_list = Unwrap(text, "list(", ")");
@@ -146,6 +148,7 @@ std::optional<AttrValue> ParseDefault(Text text, const AttrDef& attr) {
       return ParseDefaultOf<DType>(text, attr.is_list);
     case AttrKind::kShape:
       return ParseDefaultOf<PartialShape>(text, attr.is_list);
+    case AttrKind::kFunction:
     case AttrKind::kTensor:
       break;
   }

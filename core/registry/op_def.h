@@ -26,7 +26,7 @@ struct ArgDef {
   bool is_list() const { return is_type_list || !count_attr.empty(); }
 };
 
-enum class AttrKind : uint8_t { kInt, kFloat, kBool, kString, kType, kShape, kTensor };
+enum class AttrKind : uint8_t { kInt, kFloat, kBool, kString, kType, kShape, kFunction, kTensor };
 
 struct AttrDef {
   std::string name;

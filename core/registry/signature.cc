@@ -99,6 +99,8 @@ absl::Status CheckValue(const AttrDef& def, AttrValue& value) {
       return CheckValueOf<DType>(def, "type", value);
     case AttrKind::kShape:
       return CheckValueOf<PartialShape>(def, "shape", value);
+    case AttrKind::kFunction:
+      return CheckValueOf<FunctionAttr>(def, "func", value);
     case AttrKind::kTensor:
       break;
   }

@@ -32,8 +32,8 @@ void Copy(const void* from_bytes, int64_t from_step, void* to_bytes, int64_t to_
 }
 
 // Stands for any plain element of its size. Being bytes, it may alias them.
-template <size_t kSize>
-struct alignas(kSize) Bytes {
+template <size_t kSize, size_t kAlignment>
+struct alignas(kAlignment) Bytes {
   std::array<std::byte, kSize> bytes;
 };
 
@@ -41,6 +41,11 @@ template <typename To, typename From>
 To Convert(From value) {
   if constexpr (std::is_same_v<To, bool>) {
     return value != From{0};
+  } else if constexpr (Complex<To>) {
+    using Part = typename To::value_type;
+    return To(static_cast<Part>(std::real(value)), static_cast<Part>(std::imag(value)));
+  } else if constexpr (Complex<From>) {
+    return Convert<To>(value.real());
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     // C++ leaves a float that does not fit undefined. These are x86's answers, as in TensorFlow.
     using Via = std::conditional_t<sizeof(To) < 4 || std::is_same_v<To, int32_t>, int32_t, int64_t>;
@@ -67,9 +72,9 @@ void Cast(const void* from, void* to, int64_t count) {
 
 CopyLoop CopyLoopFor(DType dtype) {
   if (dtype == DType::kString) return Copy<std::string>;
-  if (dtype == DType::kResource) return Copy<ResourcePtr>;
+  if (IsHandle(dtype)) return Copy<ResourcePtr>;
   CopyLoop loop = nullptr;
-  VisitDType(dtype, kPlainTypes, [&]<typename T>() { loop = Copy<Bytes<sizeof(T)>>; });
+  VisitDType(dtype, kPlainTypes, [&]<typename T>() { loop = Copy<Bytes<sizeof(T), alignof(T)>>; });
   return loop;
 }
 

@@ -22,7 +22,7 @@ std::string DTypeName(DType dtype) {
 }
 
 size_t DTypeSize(DType dtype) {
-  if (dtype == DType::kResource) return sizeof(internal::ResourcePtr);
+  if (internal::IsHandle(dtype)) return sizeof(internal::ResourcePtr);
   size_t size = 0;
   internal::VisitDType(dtype, internal::kDataTypes, [&]<typename T>() { size = sizeof(T); });
   return size;

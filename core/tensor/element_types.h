@@ -32,11 +32,15 @@ inline constexpr auto kIntegerTypes =
     kSignedIntegerTypes + Types<uint8_t, uint16_t, uint32_t, uint64_t>();
 inline constexpr auto kSignedTypes = kFloatTypes + kSignedIntegerTypes;
 inline constexpr auto kNumericTypes = kFloatTypes + kIntegerTypes;
-inline constexpr auto kPlainTypes = kNumericTypes + Types<bool>();
+inline constexpr Types<std::complex<float>, std::complex<double>> kComplexTypes;
+inline constexpr auto kPlainTypes = kNumericTypes + kComplexTypes + Types<bool>();
 inline constexpr auto kDataTypes = kPlainTypes + Types<std::string>();
 
 template <typename T>
 concept NarrowFloat = std::is_same_v<T, Eigen::half> || std::is_same_v<T, Eigen::bfloat16>;
+
+template <typename T>
+concept Complex = std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
 
 // The type in which arithmetic on T is done.
 template <typename T>
@@ -53,9 +57,16 @@ inline bool IsNarrowFloat(DType dtype) {
   return dtype == DType::kHalf || dtype == DType::kBFloat16;
 }
 
+inline bool IsComplex(DType dtype) {
+  return dtype == DType::kComplex64 || dtype == DType::kComplex128;
+}
+
+// Whether elements are pointers to objects; see resource.h.
+inline bool IsHandle(DType dtype) { return dtype == DType::kResource || dtype == DType::kVariant; }
+
 // Whether elements can be copied as bytes.
 inline bool IsPlain(DType dtype) {
-  return IsFloating(dtype) || IsInteger(dtype) || dtype == DType::kBool;
+  return IsFloating(dtype) || IsInteger(dtype) || IsComplex(dtype) || dtype == DType::kBool;
 }
 
 // Reads NumPy's spelling ("float32") or TensorFlow's ("float").

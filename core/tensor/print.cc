@@ -20,6 +20,9 @@ std::string Format(const T& value) {
     return absl::StrCat("\"", absl::Utf8SafeCHexEscape(value), "\"");
   } else if constexpr (std::is_same_v<T, bool>) {
     return value ? "true" : "false";
+  } else if constexpr (Complex<T>) {
+    const char* plus = std::signbit(value.imag()) ? "" : "+";
+    return absl::StrCat(Format(value.real()), plus, Format(value.imag()), "j");
   } else {
     std::array<char, 32> digits{};
     const auto end = std::to_chars(digits.begin(), digits.end(), static_cast<Wide<T>>(value));

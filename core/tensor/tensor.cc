@@ -6,6 +6,7 @@
 #include <new>
 
 #include "core/tensor/copy.h"
+#include "core/tensor/element_types.h"
 #include "core/tensor/memory_pool.h"
 #include "core/tensor/resource.h"
 #include "core/tensor/tensor_access.h"
@@ -52,7 +53,7 @@ class alignas(kBlockAlignment) Buffer {
   template <typename Action>
   void ForObjects(const Action& action) {
     if (dtype_ == DType::kString) action(static_cast<std::string*>(data()));
-    if (dtype_ == DType::kResource) action(static_cast<ResourcePtr*>(data()));
+    if (IsHandle(dtype_)) action(static_cast<ResourcePtr*>(data()));
   }
 
   std::atomic<int32_t> references_ = 1;
@@ -77,8 +78,8 @@ absl::StatusOr<Tensor> TensorAccess::Snapshot(Tensor tensor) {
   return tensor.Clone();
 }
 
-absl::StatusOr<Tensor> MakeHandle(ResourcePtr resource) {
-  SLUICE_ASSIGN_OR_RETURN(Tensor handle, Tensor::Allocate(DType::kResource, {}));
+absl::StatusOr<Tensor> MakeHandle(ResourcePtr resource, DType dtype) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor handle, Tensor::Allocate(dtype, {}));
   *static_cast<ResourcePtr*>(handle.mutable_data()) = std::move(resource);
   return handle;
 }

@@ -25,6 +25,12 @@ struct OpaqueAttr {
   std::string problem;
 };
 
+// Names a function of the graph's library, with the values of that function's own attrs.
+struct FunctionAttr {
+  std::string name;
+  std::string serialized_attrs = {};
+};
+
 }  // namespace internal
 
 // One of: int64_t, float, bool, std::string, DType, PartialShape, Tensor, or a std::vector of one
@@ -34,7 +40,8 @@ class AttrValue {
   using Variant = std::variant<int64_t, float, bool, std::string, DType, PartialShape, Tensor,
                                std::vector<int64_t>, std::vector<float>, std::vector<bool>,
                                std::vector<std::string>, std::vector<DType>,
-                               std::vector<PartialShape>, internal::OpaqueAttr>;
+                               std::vector<PartialShape>, internal::FunctionAttr,
+                               std::vector<internal::FunctionAttr>, internal::OpaqueAttr>;
 
   // NOLINTBEGIN(*-explicit-constructor): attrs are written as {{"axis", 1}, {"padding", "SAME"}}.
   template <std::convertible_to<Variant> T>

@@ -1,6 +1,7 @@
 // The types of tensor elements.
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
@@ -22,12 +23,15 @@ enum class DType : uint8_t {
   kInt16 = 5,
   kInt8 = 6,
   kString = 7,
+  kComplex64 = 8,
   kInt64 = 9,
   kBool = 10,
   kBFloat16 = 14,
   kUInt16 = 17,
+  kComplex128 = 18,
   kHalf = 19,
   kResource = 20,
+  kVariant = 21,
   kUInt32 = 22,
   kUInt64 = 23,
 };
@@ -38,7 +42,7 @@ std::string DTypeName(DType dtype);
 // Bytes of one element in memory; 0 for a type of which no tensor can be made.
 size_t DTypeSize(DType dtype);
 
-bool IsFloating(DType dtype);
+bool IsFloating(DType dtype);  // Not complex.
 bool IsInteger(DType dtype);
 
 // The DType of a C++ type. kHalf and kBFloat16 have none: reach them by Tensor::data, or by Cast.
@@ -47,6 +51,8 @@ inline constexpr DType kDTypeOf = DType::kInvalid;
 // clang-format off
 template <> inline constexpr DType kDTypeOf<float> = DType::kFloat;
 template <> inline constexpr DType kDTypeOf<double> = DType::kDouble;
+template <> inline constexpr DType kDTypeOf<std::complex<float>> = DType::kComplex64;
+template <> inline constexpr DType kDTypeOf<std::complex<double>> = DType::kComplex128;
 template <> inline constexpr DType kDTypeOf<int8_t> = DType::kInt8;
 template <> inline constexpr DType kDTypeOf<int16_t> = DType::kInt16;
 template <> inline constexpr DType kDTypeOf<int32_t> = DType::kInt32;

@@ -2,6 +2,8 @@
 // a session checks the part that a run needs.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -15,7 +17,9 @@
 
 namespace sluice {
 namespace internal {
-class GraphDefCodec;
+class Function;
+class GraphAccess;
+using FunctionLibrary = std::map<std::string, std::shared_ptr<const Function>>;
 }  // namespace internal
 
 // Names one output of a node.
@@ -52,15 +56,16 @@ class Graph {
   void set_source(std::string source) { source_ = std::move(source); }
 
  private:
-  friend class internal::GraphDefCodec;
+  friend class internal::GraphAccess;
 
   std::vector<Node> nodes_;
   absl::flat_hash_map<std::string, int> index_by_name_;
   std::string source_;
+  internal::FunctionLibrary functions_;
 
   // The parts of the file that Sluice does not interpret, serialised, so that saving keeps them.
   std::optional<std::string> graph_remainder_;
-  absl::flat_hash_map<int, std::string> node_remainders_;
+  absl::flat_hash_map<std::string, std::string> node_remainders_;
 };
 
 }  // namespace sluice

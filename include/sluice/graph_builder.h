@@ -135,7 +135,8 @@ class GraphBuilder {
   };
 
   GraphBuilder() : GraphBuilder(Graph()) {}
-  // Goes on from an existing graph. `ops` must outlive the builder.
+  // Goes on from an existing graph, whose function calls and conditionals it spells out so that
+  // gradients can pass through them. `ops` must outlive the builder.
   explicit GraphBuilder(Graph graph, const OpRegistry& ops = GlobalOps());
 
   // The graph that the operands belong to.
@@ -171,6 +172,7 @@ class GraphBuilder {
 
  private:
   friend class Operation;
+  friend class internal::BuilderState;
 
   explicit GraphBuilder(std::shared_ptr<internal::BuilderState> state);
 

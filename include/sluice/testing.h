@@ -29,10 +29,10 @@ MATCHER(IsOk, negation ? "is an error" : "is OK") {
   return arg.ok();
 }
 
-MATCHER_P(
-    IsOkAndHolds, value_matcher,
-    (negation ? "is an error or holds no value that " : "holds a value that ") +
-        ::testing::DescribeMatcher<typename std::decay_t<arg_type>::value_type>(value_matcher)) {
+MATCHER_P(IsOkAndHolds, value_matcher,
+          (negation ? "is an error or holds no value that " : "holds a value that ") +
+              ::testing::DescribeMatcher<const typename std::decay_t<arg_type>::value_type&>(
+                  value_matcher)) {
   if (arg.ok()) return ::testing::ExplainMatchResult(value_matcher, *arg, result_listener);
   *result_listener << "whose status is " << arg.status();
   return false;
@@ -40,7 +40,8 @@ MATCHER_P(
 
 MATCHER_P2(StatusIs, code, message_matcher,
            (negation ? "is not " : "is ") + absl::StatusCodeToString(code) +
-               " with a message that " + ::testing::DescribeMatcher<std::string>(message_matcher)) {
+               " with a message that " +
+               ::testing::DescribeMatcher<const std::string&>(message_matcher)) {
   const absl::Status& status = internal::StatusOf(arg);
   *result_listener << "whose status is " << status;
   return status.code() == code && ::testing::Value(std::string(status.message()), message_matcher);

@@ -110,7 +110,7 @@ void RegisterDynamicOps(OpRegistry& ops) {
       .summary = "The distinct elements in the order of their coming, and each one's place there.",
       .inputs = {"x: T"},
       .outputs = {"y: T", "idx: out_idx"},
-      .attrs = {"T: type", "out_idx: index = int32"},
+      .attrs = {"T: {numeric, bool, string}", "out_idx: index = int32"},
       .shape = UniqueShape,
   });
   ops.Add({

@@ -8,7 +8,6 @@
 namespace sluice::testing {
 namespace {
 
-using ::testing::DoubleNear;
 using ::testing::Each;
 using ::testing::Ge;
 using ::testing::Lt;
@@ -119,8 +118,8 @@ TEST(CandidateSampler, DrawsEachClassAsOftenAsItExpects) {
     for (int id = 0; id < 3; ++id) {
       const double expected = c.shares[id] * kCount;
       EXPECT_NEAR(outputs[1].values<float>()[id], expected, 0.01) << c.op;
-      EXPECT_THAT(std::ranges::count(outputs[0].values<int64_t>(), id),
-                  DoubleNear(expected, 4 * std::sqrt(expected)))
+      EXPECT_NEAR(std::ranges::count(outputs[0].values<int64_t>(), id), expected,
+                  4 * std::sqrt(expected))
           << c.op;
     }
   }

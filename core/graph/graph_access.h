@@ -1,0 +1,26 @@
+// The parts of a Graph that are not public.
+#pragma once
+
+#include "sluice/graph.h"
+
+namespace sluice::internal {
+
+class GraphAccess {
+ public:
+  static auto& Functions(auto& graph) { return graph.functions_; }
+  static auto& Remainder(auto& graph) { return graph.graph_remainder_; }
+  static auto& NodeRemainders(auto& graph) { return graph.node_remainders_; }
+
+  static void Reserve(Graph& graph, size_t nodes) {
+    graph.nodes_.reserve(nodes);
+    graph.index_by_name_.reserve(nodes);
+  }
+
+  // Leaves the rest, for a pass to add its own nodes to.
+  static std::vector<Node> TakeNodes(Graph& graph) {
+    graph.index_by_name_.clear();
+    return std::exchange(graph.nodes_, {});
+  }
+};
+
+}  // namespace sluice::internal
