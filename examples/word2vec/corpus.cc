@@ -7,12 +7,25 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 
 #include "sluice/file.h"
 #include "sluice/status.h"
 
 namespace word2vec {
 namespace {
+
+// These are all that have Unicode's White_Space property, beyond ASCII.
+void MakeSpacesAscii(std::string& text) {
+  std::vector<std::pair<absl::string_view, absl::string_view>> replacements = {
+      {"\u0085", "\n"}, {"\u2028", "\n"}, {"\u2029", "\n"}};
+  for (const char* space :
+       {"\u00A0", "\u1680", "\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005", "\u2006",
+        "\u2007", "\u2008", "\u2009", "\u200A", "\u202F", "\u205F", "\u3000"}) {
+    replacements.emplace_back(space, " ");
+  }
+  absl::StrReplaceAll(replacements, &text);
+}
 
 // Calls `on_word` for each word, and `on_line_end` for each CR or LF.
 void Tokenize(absl::string_view text, auto on_word, auto on_line_end) {
@@ -45,11 +58,13 @@ Corpus Renumbered(Corpus corpus, const std::vector<int32_t>& order) {
 
 }  // namespace
 
-absl::StatusOr<Corpus> ParseCorpus(absl::string_view text) {
+absl::StatusOr<Corpus> ParseCorpus(std::string text) {
   if (const size_t at = text.find('\0'); at != absl::string_view::npos) {
     return sluice::InvalidArgument(
         "it is not text: byte %d is zero. Unpack it, or save it as UTF-8.", at);
   }
+  MakeSpacesAscii(text);
+
   Corpus corpus;
   absl::flat_hash_map<absl::string_view, int32_t> ids;
   const auto add_word = [&](absl::string_view word) {
@@ -76,9 +91,9 @@ absl::StatusOr<Corpus> ParseCorpus(absl::string_view text) {
 
 absl::StatusOr<Corpus> ReadCorpus(const std::filesystem::path& path) {
   SLUICE_ASSIGN_OR_RETURN(std::string bytes, sluice::ReadFile(path));
-  SLUICE_ASSIGN_OR_RETURN(const std::string text,
+  SLUICE_ASSIGN_OR_RETURN(std::string text,
                           sluice::WithContext(path.string(), sluice::DecodeText(std::move(bytes))));
-  return sluice::WithContext(path.string(), ParseCorpus(text));
+  return sluice::WithContext(path.string(), ParseCorpus(std::move(text)));
 }
 
 absl::StatusOr<Corpus> WithoutRareWords(Corpus corpus, int64_t min_count) {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <absl/status/statusor.h>
-#include <absl/strings/string_view.h>
 
 namespace word2vec {
 
@@ -21,8 +20,8 @@ struct Corpus {
   std::vector<int32_t> text;
 };
 
-// Words are split at ASCII white space. A text with none is an error.
-absl::StatusOr<Corpus> ParseCorpus(absl::string_view text);
+// Words are split at white space. A text with no words is an error.
+absl::StatusOr<Corpus> ParseCorpus(std::string text);
 absl::StatusOr<Corpus> ReadCorpus(const std::filesystem::path& path);
 
 // Takes the words that occur fewer than `min_count` times out of the vocabulary and the text.

@@ -1,6 +1,7 @@
 // What the two recipes have in common.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include <absl/status/status.h>
@@ -14,8 +15,8 @@ constexpr int64_t OpSeed(uint32_t seed, int op) { return (int64_t{seed} * 4) + o
 
 inline absl::Status Diverged(double loss, double learning_rate) {
   return sluice::FailedPrecondition(
-      "training diverged: the loss has reached %g. Give --learning-rate less than %g.", loss,
-      learning_rate);
+      "training diverged: the loss has reached %g. Give --learning-rate less than %g.",
+      std::abs(loss), learning_rate);
 }
 
 }  // namespace word2vec

@@ -103,6 +103,7 @@ absl::StatusOr<WordVectors> Train(Corpus corpus, const SgnsOptions& options,
       const sluice::Plan plan,
       session.Compile({.feeds = {model.text, model.progress}, .fetches = {model.loss}}));
   SLUICE_RETURN_IF_ERROR(RunEpochs(plan, corpus.text, options, console));
+  corpus.text = std::vector<int32_t>();  // Makes room for copies of the vectors.
 
   SLUICE_ASSIGN_OR_RETURN(const std::string lines, nearest.Describe(session, corpus.words));
   console.results << lines << std::flush;
