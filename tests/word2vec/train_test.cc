@@ -1,0 +1,144 @@
+#include "word2vec/train.h"
+
+#include <algorithm>
+#include <random>
+#include <sstream>
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+
+#include "sluice/file.h"
+#include "tests/test_kit.h"
+#include "word2vec/basic/recipe.h"
+
+namespace sluice::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ContainsRegex;
+using ::testing::MatchesRegex;
+using ::testing::StartsWith;
+using word2vec::BasicOptions;
+using word2vec::SgnsOptions;
+
+constexpr SgnsOptions kSmallSgns = {.dimensions = 10,
+                                    .sampling = {.window = 2, .subsample = 0},
+                                    .learning_rate = 0.05,
+                                    .epochs = 2};
+constexpr BasicOptions kSmallBasic = {.dimensions = 10, .negatives = 4, .steps = 3};
+
+// Runs of words from a0 to a8, then from b0 to b8, with `separator` between the runs.
+std::string TwoTopics(char separator) {
+  std::mt19937 random(1);
+  std::string text;
+  for (int i = 0; i < 2400; ++i) {
+    absl::StrAppend(&text, i / 40 % 2 == 0 ? "a" : "b", random() % 9);
+    text += i % 40 == 39 ? separator : ' ';
+  }
+  return text;
+}
+
+class Word2vecTrain : public ::testing::Test {
+ protected:
+  // Returns the file of vectors.
+  absl::StatusOr<std::string> Train(absl::string_view text,
+                                    const decltype(word2vec::TrainOptions::recipe)& recipe,
+                                    int threads = 1, const char* output = "vectors.txt") {
+    results.str("");
+    SLUICE_RETURN_IF_ERROR(word2vec::TrainCommand({.text = folder.Write("text.txt", text),
+                                                   .output = folder.path() / output,
+                                                   .recipe = recipe,
+                                                   .session = {.threads = threads}},
+                                                  {.results = results, .messages = messages}));
+    return ReadFile(folder.path() / output);
+  }
+
+  void ExpectNearestWordsOfOneTopic() const {
+    const std::vector<std::string> lines = absl::StrSplit(results.str(), '\n');
+    const auto of_one_topic = MatchesRegex("Nearest to (a.:( a.,?){8}|b.:( b.,?){8})");
+    EXPECT_THAT(lines, Contains(of_one_topic).Times(16));
+  }
+
+  ScratchFolder folder;
+  std::ostringstream results;
+  std::ostringstream messages;
+};
+
+TEST_F(Word2vecTrain, SgnsFindsTheTopicsOnOneThreadOrSeveral) {
+  for (const int threads : {1, 3}) {
+    EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns, threads), IsOkAndHolds(StartsWith("18 10\n")));
+    ExpectNearestWordsOfOneTopic();
+  }
+}
+
+TEST_F(Word2vecTrain, SgnsTrainsOnAllOfOneGiantLine) {
+  std::string text;
+  for (int i = 0; i < 11'000; ++i) text += "x ";
+  SgnsOptions options = kSmallSgns;
+  options.sampling.subsample = 0.02;
+  options.epochs = 3;
+  EXPECT_THAT(Train(text + TwoTopics(' '), options), IsOkAndHolds(StartsWith("19 10\n")));
+  EXPECT_THAT(results.str(), ContainsRegex("Nearest to a.:( a.,){7}"));
+}
+
+TEST_F(Word2vecTrain, OneThreadAndOneSeedGiveTheSameBytes) {
+  const auto expect_repeats = [&](auto options) {
+    options.seed = 0;
+    ASSERT_OK_AND_ASSIGN(const std::string first, Train(TwoTopics('\n'), options));
+    EXPECT_THAT(Train(TwoTopics('\n'), options), IsOkAndHolds(first));
+    options.seed = 1;
+    EXPECT_THAT(Train(TwoTopics('\n'), options), IsOkAndHolds(Not(first)));
+  };
+  expect_repeats(kSmallSgns);
+  expect_repeats(kSmallBasic);
+}
+
+TEST_F(Word2vecTrain, BasicReportsAsTensorFlowsExampleDoes) {
+  EXPECT_THAT(Train(TwoTopics('\n'), kSmallBasic), IsOkAndHolds(StartsWith("19 10\nUNK ")));
+  EXPECT_THAT(
+      results.str(),
+      MatchesRegex("Initialized\nAverage loss at step 0 : [0-9.]+\n(Nearest [^\n]+\n){16}"));
+}
+
+TEST(BasicModel, LearnsABatch) {
+  const GraphBuilder graph;
+  const word2vec::BasicModel model = AddBasicModel(graph, /*num_words=*/20, kSmallBasic);
+  const word2vec::BasicBatch batch = word2vec::BatchAt({1, 2, 3, 4, 5, 6}, /*step=*/0);
+  const std::vector<std::pair<Name, Tensor>> feeds = {{model.inputs, IntVector(batch.inputs)},
+                                                      {model.labels, Ints({128, 1}, batch.labels)}};
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph));
+  std::vector<float> losses;
+  for (int step = 0; step < 40; ++step) {
+    ASSERT_OK_AND_ASSIGN(const auto fetched, session.Run(feeds, {model.loss}, {model.train}));
+    losses.push_back(fetched[0].scalar<float>());
+  }
+  EXPECT_LT(losses.back(), losses.front() / 2);
+}
+
+TEST_F(Word2vecTrain, ADivergingRunStopsAndWritesNothing) {
+  SgnsOptions sgns = kSmallSgns;
+  sgns.learning_rate = 100;
+  EXPECT_THAT(Train(TwoTopics('\n'), sgns), FailsWith("Give --learning-rate less than 100"));
+  BasicOptions basic = kSmallBasic;
+  basic.learning_rate = 1e9;
+  basic.steps = 20;
+  EXPECT_THAT(Train(TwoTopics('\n'), basic), FailsWith("diverged"));
+  EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder.path())), 1);
+}
+
+TEST_F(Word2vecTrain, NamesATextWithNothingToLearn) {
+  EXPECT_THAT(Train("a b a b", kSmallSgns), FailsWith("text.txt: no word occurs 5 times"));
+  EXPECT_THAT(Train("a\na\na\na\na b", kSmallSgns), FailsWith("text.txt: no line has two words"));
+  EXPECT_THAT(Train("a", kSmallBasic), FailsWith("text.txt: it has only one word"));
+}
+
+TEST_F(Word2vecTrain, ChecksTheOutputBeforeTraining) {
+  EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns, 1, "absent/v.bin"),
+              FailsWith("absent/v.bin: cannot write"));
+  EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns, 1, "./text.txt"),
+              FailsWith("would replace the text"));
+  EXPECT_EQ(messages.str(), "");
+}
+
+}  // namespace
+}  // namespace sluice::testing
