@@ -68,7 +68,8 @@ GraphBuilder::Scope GraphBuilder::DeviceScope(absl::string_view device) const {
 GraphBuilder::Scope GraphBuilder::ColocateWith(const Operation& operation) const {
   std::function<void()> restore = SaveContext(state_);
   Fail(state_->IdOf(operation).status());
-  state_->context().device.clear();  // A request from further out could only conflict.
+  // The request is copied, since it must hold in a run that does not need `operation` too.
+  state_->context().device = operation.node().requested_device;
   state_->context().colocations = {"loc:@" + operation.name()};
   return Scope(std::move(restore));
 }
