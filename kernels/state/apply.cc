@@ -41,6 +41,24 @@ struct AdagradRule {
   bool updates_slots;
 };
 
+struct MomentumRule {
+  static constexpr int kVariables = 2;
+  static constexpr int kSettings = 2;
+
+  explicit MomentumRule(const Attrs& attrs) : looks_ahead(attrs.get<bool>("use_nesterov")) {}
+
+  template <typename T>
+  void operator()(std::array<T, kVariables>& state, T gradient,
+                  const std::array<T, kSettings>& settings) const {
+    auto& [variable, velocity] = state;
+    const auto [rate, momentum] = settings;
+    velocity = (velocity * momentum) + gradient;
+    variable -= rate * (looks_ahead ? gradient + (velocity * momentum) : velocity);
+  }
+
+  bool looks_ahead;
+};
+
 // Where an op has its inputs, which is not the same for all.
 struct ApplyInputs {
   ApplyInputs(const KernelContext& c, int num_variables) {
@@ -124,6 +142,8 @@ void RegisterApplyKernels(KernelRegistry& kernels) {
   AddBothForms<GradientDescentRule>(kernels, "ApplyGradientDescent");
   AddBothForms<AdagradRule>(kernels, "ApplyAdagrad");
   AddBothForms<AdagradRule>(kernels, "SparseApplyAdagrad");
+  AddBothForms<MomentumRule>(kernels, "ApplyMomentum");
+  AddBothForms<MomentumRule>(kernels, "SparseApplyMomentum");
 }
 
 }  // namespace sluice::internal

@@ -6,19 +6,21 @@
 namespace sluice::internal {
 namespace {
 
-// The inputs are the variable, its slots, scalar settings, the gradient, and if it is sparse its
-// indices.
-template <int kVariables, bool kIsSparse>
+// The inputs are the variable and its slots, then scalar settings. Among those stands the gradient,
+// followed by its indices if it is sparse.
+template <int kVariables, int kGradient, bool kIsSparse>
 absl::StatusOr<PartialShape> ApplyShape(ShapeContext& c) {
-  const int gradient = c.num_inputs() - (kIsSparse ? 2 : 1);
   PartialShape shape = c.input(0);
   for (int i = 1; i < kVariables; ++i) {
     SLUICE_ASSIGN_OR_RETURN(shape, InputLike(c, i, shape, "like the variable"));
   }
-  for (int i = kVariables; i < gradient; ++i) SLUICE_RETURN_IF_ERROR(RequireScalar(c, i));
-  if (!kIsSparse) return InputLike(c, gradient, shape, "like the variable");
-  SLUICE_RETURN_IF_ERROR(c.input(gradient + 1, Rank::Exactly(1)));
-  SLUICE_RETURN_IF_ERROR(CheckRowUpdates(c, 0, gradient + 1, gradient));
+  for (int i = kVariables; i < c.num_inputs(); ++i) {
+    const bool is_setting = i < kGradient || i > kGradient + (kIsSparse ? 1 : 0);
+    if (is_setting) SLUICE_RETURN_IF_ERROR(RequireScalar(c, i));
+  }
+  if (!kIsSparse) return InputLike(c, kGradient, shape, "like the variable");
+  SLUICE_RETURN_IF_ERROR(c.input(kGradient + 1, Rank::Exactly(1)));
+  SLUICE_RETURN_IF_ERROR(CheckRowUpdates(c, 0, kGradient + 1, kGradient));
   return shape;
 }
 
@@ -36,19 +38,31 @@ void RegisterApplyOps(OpRegistry& ops) {
                    .summary = "var -= alpha * delta.",
                    .variables = {"var"},
                    .inputs = {"alpha: T", "delta: T"},
-                   .shape = ApplyShape<1, false>});
+                   .shape = ApplyShape<1, 2, false>});
   AddApplyOp(ops, {.reference_name = "ApplyAdagrad",
                    .summary = "accum += grad * grad; var -= lr * grad / sqrt(accum).",
                    .variables = {"var", "accum"},
                    .inputs = {"lr: T", "grad: T"},
                    .attrs = {"update_slots: bool = true"},
-                   .shape = ApplyShape<2, false>});
+                   .shape = ApplyShape<2, 3, false>});
   AddApplyOp(ops, {.reference_name = "SparseApplyAdagrad",
                    .summary = "ApplyAdagrad on the rows that the indices name.",
                    .variables = {"var", "accum"},
                    .inputs = {"lr: T", "grad: T", "indices: Tindices"},
                    .attrs = {"Tindices: index", "update_slots: bool = true"},
-                   .shape = ApplyShape<2, true>});
+                   .shape = ApplyShape<2, 3, true>});
+  AddApplyOp(ops, {.reference_name = "ApplyMomentum",
+                   .summary = "accum = accum * momentum + grad; var -= lr * accum.",
+                   .variables = {"var", "accum"},
+                   .inputs = {"lr: T", "grad: T", "momentum: T"},
+                   .attrs = {"use_nesterov: bool = false"},
+                   .shape = ApplyShape<2, 3, false>});
+  AddApplyOp(ops, {.reference_name = "SparseApplyMomentum",
+                   .summary = "ApplyMomentum on the rows that the indices name.",
+                   .variables = {"var", "accum"},
+                   .inputs = {"lr: T", "grad: T", "indices: Tindices", "momentum: T"},
+                   .attrs = {"Tindices: index", "use_nesterov: bool = false"},
+                   .shape = ApplyShape<2, 3, true>});
 }
 
 }  // namespace sluice::internal

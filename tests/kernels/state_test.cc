@@ -98,6 +98,22 @@ TEST_P(VariableTest, OnlyAResourceIsReadAsASnapshot) {
   EXPECT_THAT(Evaluate(read + 0), Gives(Int(is_resource() ? 1 : 2)));
 }
 
+TEST_P(VariableTest, MomentumCarriesEarlierGradients) {
+  const std::string form = is_resource() ? "Resource" : "";
+  const Output v = Declare(Floats({2}, {10, 20}));
+  const Output velocity = Declare(Floats({2}, {4, 8}));
+  const Attrs plain = {{"T", DType::kFloat}};
+  const Attrs nesterov = {{"T", DType::kFloat}, {"use_nesterov", true}};
+  // The velocity becomes {3, 6}, and v {4, 8}.
+  const auto after_dense = graph().ControlDependencies(
+      {AddOp(form + "ApplyMomentum", {v, velocity, 2, Floats({2}, {1, 2}), 0.5}, plain)});
+  // Row 1 gets the velocity 4, and moves by 2 * (1 + 4 * 0.5).
+  const auto after_sparse = graph().ControlDependencies({AddOp(
+      form + "SparseApplyMomentum", {v, velocity, 2, Floats({1}, {1}), {1}, 0.5}, nesterov)});
+  EXPECT_THAT(Evaluate(Concat({ReadVariable(v), ReadVariable(velocity)}, 0)),
+              Gives(Floats({4}, {4, 2, 3, 4})));
+}
+
 TEST_P(VariableTest, KeepsNoPointerIntoAFeed) {
   const Output v = Declare(IntVector({0, 0}));
   const Output x = Placeholder(graph(), DType::kInt32);
