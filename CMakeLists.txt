@@ -26,6 +26,7 @@ add_subdirectory(kernels)
 add_subdirectory(placer)
 add_subdirectory(session)
 add_subdirectory(importers)
+add_subdirectory(inspect)
 sluice_add_library_of_layers(sluice)
 
 add_subdirectory(testing)

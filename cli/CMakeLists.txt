@@ -1,8 +1,10 @@
 add_executable(
   sluice_cli
   grad.cc
+  log.cc
   main.cc
   place.cc
+  placing.cc
   run.cc)
 set_target_properties(sluice_cli PROPERTIES OUTPUT_NAME sluice)
 sluice_configure(sluice_cli)

@@ -6,7 +6,10 @@
 
 #include <absl/status/status.h>
 
-namespace sluice::cli {
+#include "placer/devices/device_name.h"
+#include "placer/simple_placer.h"
+
+namespace sluice::internal::cli {
 
 // "NAME=VALUE" on the command line.
 struct Binding {
@@ -14,10 +17,21 @@ struct Binding {
   std::string value;  // Empty if there was no '='.
 };
 
+// Of each table in a summary, unless all are asked for.
+inline constexpr size_t kMostRows = 12;
+
 struct PlacementFlags {
+  struct Profile {
+    DeviceName device;
+    std::string file;
+  };
+
   int cpu_devices = 1;
-  bool soft_placement = false;
-  bool clear_devices = false;
+  std::vector<Profile> profiles;
+  ConstraintOptions rules;
+  Heuristics heuristics = Heuristics::kSameType;
+  bool is_balanced = false;
+  std::string costs;  // A trace.
 };
 
 struct RunOptions {
@@ -30,6 +44,7 @@ struct RunOptions {
   PlacementFlags placement;
   bool log_placement = false;
   int threads = 0;
+  std::string trace;
 };
 absl::Status Run(const RunOptions& options);
 
@@ -46,7 +61,24 @@ struct PlaceOptions {
   std::vector<std::string> fetches;
   std::vector<std::string> targets;
   PlacementFlags placement;
+  std::vector<std::string> explain;
+  bool summary = false;
+  size_t most_rows = kMostRows;
+  std::string html;
+  std::string dot;
 };
 absl::Status Place(const PlaceOptions& options);
 
-}  // namespace sluice::cli
+struct LogOptions {
+  std::string log;
+  DeviceName device;  // Keeps the nodes that it admits.
+  std::string name;   // Keeps the nodes in whose names this pattern is found.
+  std::string diff;
+  std::string graph;
+  bool json = false;
+  size_t most_rows = kMostRows;
+  std::string html;
+};
+absl::Status Log(const LogOptions& options);
+
+}  // namespace sluice::internal::cli

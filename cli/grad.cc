@@ -1,16 +1,14 @@
 #include <utility>
 
 #include "cli/commands.h"
+#include "cli/placing.h"
 #include "core/words.h"
-#include "session/session_state.h"
 #include "sluice/gradients.h"
 #include "sluice/graph_io.h"
 #include "sluice/ops.h"
 
-namespace sluice::cli {
+namespace sluice::internal::cli {
 namespace {
-
-using internal::Quoted;
 
 absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
   const GraphBuilder graph(std::move(model));
@@ -25,9 +23,9 @@ absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
   for (size_t i = 0; i < xs.size(); ++i) {
     const std::string name = "grad/" + xs[i].operation().name();
     if (!gradients[i].exists()) {
-      internal::PrintWarning(absl::StrFormat("%s: no gradient flows from %s to %s, so %s is zeros",
-                                             options.model, Quoted(options.of),
-                                             Quoted(options.wrt[i]), Quoted(name)));
+      WarnAbout(options.model)(absl::StrFormat("no gradient flows from %s to %s, so %s is zeros",
+                                               Quoted(options.of), Quoted(options.wrt[i]),
+                                               Quoted(name)));
     }
     const Output result = Identity(graph.Named(name), ToDense(gradients[i], xs[i]));
     SLUICE_RETURN_IF_ERROR(graph.status());
@@ -48,4 +46,4 @@ absl::Status Grad(const GradOptions& options) {
   return SaveGraph(result, options.output);
 }
 
-}  // namespace sluice::cli
+}  // namespace sluice::internal::cli

@@ -1,22 +1,25 @@
 // The `sluice` command line. This is the only file that includes CLI11, which is slow to compile.
 
+#include <algorithm>
 #include <functional>
 #include <iostream>
 #include <limits>
-#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <CLI/CLI.hpp>
 #include <absl/status/statusor.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
 
 #include "cli/commands.h"
 #include "core/guard.h"
+#include "inspect/table.h"
 
-namespace sluice::cli {
+namespace sluice::internal::cli {
 namespace {
 
 constexpr int kBadInput = 1;
@@ -35,15 +38,15 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* description,
 }
 
 // A flag that may be repeated takes one value each time, so that MODEL may come after it.
-CLI::Option* AddList(CLI::App& app, const char* flag, std::vector<std::string>& values,
-                     const char* form, const char* description) {
-  return app.add_option(flag, values, description)->allow_extra_args(false)->type_name(form);
+void AddList(CLI::App& app, const char* flag, std::vector<std::string>& values, const char* form,
+             const char* description) {
+  app.add_option(flag, values, description)->allow_extra_args(false)->type_name(form);
 }
 
 // In `form`, brackets mark the value as optional.
-void AddBindings(CLI::App& app, const char* flag, std::vector<Binding>& bindings,
+void AddBindings(CLI::App& app, const char* flag, std::function<void(Binding)> take,
                  const std::string& form, const char* description) {
-  const auto parse = [&bindings, flag, form](const std::vector<std::string>& texts) {
+  const auto parse = [take = std::move(take), flag, form](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) {
       const size_t equals = text.find('=');
       const bool has_value = equals != std::string::npos;
@@ -51,7 +54,7 @@ void AddBindings(CLI::App& app, const char* flag, std::vector<Binding>& bindings
       if (binding.name.empty() || (binding.value.empty() && (has_value || !form.ends_with(']')))) {
         throw CLI::ValidationError(flag, "'" + text + "' is not " + form);
       }
-      bindings.push_back(binding);
+      take(binding);
     }
   };
   app.add_option_function<std::vector<std::string>>(flag, parse, description)
@@ -59,8 +62,59 @@ void AddBindings(CLI::App& app, const char* flag, std::vector<Binding>& bindings
       ->type_name(form);
 }
 
+std::function<void(Binding)> AppendTo(std::vector<Binding>& bindings) {
+  return [&bindings](Binding binding) { bindings.push_back(std::move(binding)); };
+}
+
+CLI::Option* AddText(CLI::App& app, const char* flag, std::string& text, const char* form,
+                     const char* description) {
+  return app.add_option(flag, text, description)->type_name(form);
+}
+
+// The first of `choices` is the default.
+template <typename T>
+void AddChoice(CLI::App& app, const char* flag, T& value,
+               const std::vector<std::pair<std::string, T>>& choices, const char* description) {
+  const std::string form = absl::StrJoin(
+      choices, "|", [](std::string* text, const auto& choice) { *text += choice.first; });
+  const auto parse = [&value, choices, flag, form](const std::string& text) {
+    const auto choice = std::ranges::find(choices, text, &std::pair<std::string, T>::first);
+    if (choice == choices.end()) throw CLI::ValidationError(flag, "'" + text + "' is not " + form);
+    value = choice->second;
+  };
+  app.add_option_function<std::string>(flag, parse, description)->type_name(form);
+}
+
+DeviceName ParseDevice(const std::string& text) {
+  const absl::StatusOr<DeviceName> name = DeviceName::ParseShort(text);
+  if (!name.ok()) throw CLI::ValidationError("--device", std::string(name.status().message()));
+  return *name;
+}
+
+void AddProfile(PlacementFlags& flags, const Binding& binding) {
+  const DeviceName given = ParseDevice(binding.name);
+  const std::string& type = given.parts[DeviceName::kType];
+  int index = 0;
+  const bool has_index = absl::SimpleAtoi(given.parts[DeviceName::kIndex], &index);
+  const DeviceName device = DeviceName::Local(type, index);
+  if (type.empty() || type == "CPU" || !has_index || !given.Admits(device)) {
+    throw CLI::ValidationError("--device",
+                               "'" + binding.name + "' is not an accelerator, such as gpu:0");
+  }
+  if (std::ranges::count(flags.profiles, device, &PlacementFlags::Profile::device) > 0) {
+    throw CLI::ValidationError("--device", "'" + binding.name + "' is given twice");
+  }
+  flags.profiles.push_back({device, binding.value});
+}
+
+void AddReportFlags(CLI::App& app, size_t& most_rows, std::string& html) {
+  app.add_flag_callback(
+      "--all", [&most_rows] { most_rows = kAllRows; }, "Show every row of each table");
+  AddText(app, "--html", html, "FILE", "Write a page to browse the placement in");
+}
+
 void AddModel(CLI::App& app, std::string& model) {
-  app.add_option("MODEL", model, "A GraphDef, binary or text")->required()->type_name("");
+  AddText(app, "MODEL", model, "", "A GraphDef, binary or text")->required();
 }
 
 void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
@@ -74,27 +128,38 @@ void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
   };
   app.add_option_function<std::string>("--devices", parse_devices, "Use cpu:0 to cpu:N-1")
       ->type_name("cpu:N");
-  app.add_flag("--soft-placement", flags.soft_placement,
+  AddBindings(
+      app, "--device", [&flags](const Binding& binding) { AddProfile(flags, binding); },
+      "gpu:0=PROFILE.csv", "Plan for a device that has the ops in this table");
+  app.add_flag("--soft-placement", flags.rules.soft_placement,
                "Let another device stand in for one that is missing or cannot run a node");
-  app.add_flag("--clear-devices", flags.clear_devices, "Ignore the devices that nodes ask for");
+  app.add_flag("--clear-devices", flags.rules.clear_devices,
+               "Ignore the devices that nodes ask for");
+  AddChoice(app, "--heuristics", flags.heuristics,
+            {{"same-type", Heuristics::kSameType}, {"any-type", Heuristics::kAnyType}},
+            "Whether Const, Shape and the like may leave a GPU to follow their neighbours");
+  AddChoice(app, "--strategy", flags.is_balanced, {{"simple", false}, {"balanced", true}},
+            "Take the first device that will do, or spread the nodes by cost");
+  AddText(app, "--costs", flags.costs, "TRACE.json", "Take costs from a trace, not from shapes");
 }
 
 void AddRunFlags(CLI::App& app, RunOptions& options) {
   AddModel(app, options.model);
   AddList(app, "--init", options.inits, "NODE", "Run this first, once");
-  AddBindings(app, "--feed", options.feeds, "TENSOR=FILE.npy", "Give a tensor to every run");
-  CLI::Option* target = AddList(app, "--target", options.targets, "NODE", "Run this each step");
+  AddBindings(app, "--feed", AppendTo(options.feeds), "TENSOR=FILE.npy",
+              "Give a tensor to every run");
+  AddList(app, "--target", options.targets, "NODE", "Run this each step");
   app.add_option("--steps", options.steps, "How many steps (default 1)")
       ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""))
-      ->type_name("N")
-      ->needs(target);
-  AddBindings(app, "--fetch", options.fetches, "TENSOR[=FILE.npy]",
+      ->type_name("N");
+  AddBindings(app, "--fetch", AppendTo(options.fetches), "TENSOR[=FILE.npy]",
               "Print or save this at the end");
   AddPlacementFlags(app, options.placement);
   app.add_flag("--log-placement", options.log_placement, "Print the device of each node");
   app.add_option("--threads", options.threads, "How many threads (default: one for each core)")
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
       ->type_name("N");
+  AddText(app, "--trace", options.trace, "FILE.json", "Write a Chrome trace of the last steps");
   app.parse_complete_callback([&options] {
     if (options.inits.empty() && options.targets.empty() && options.fetches.empty()) {
       throw CLI::RequiredError("--fetch, --target or --init");
@@ -104,15 +169,12 @@ void AddRunFlags(CLI::App& app, RunOptions& options) {
 
 void AddGradFlags(CLI::App& app, GradOptions& options) {
   AddModel(app, options.model);
-  app.add_option("--of", options.of, "Differentiate the sum of this")
-      ->required()
-      ->type_name("TENSOR");
+  AddText(app, "--of", options.of, "TENSOR", "Differentiate the sum of this")->required();
   app.add_option("--wrt", options.wrt, "Add a node grad/NAME for each of these")
       ->required()
       ->type_name("TENSOR");
-  app.add_option("-o,--output", options.output, "Where to write the graph; .pbtxt gives text")
-      ->required()
-      ->type_name("FILE");
+  AddText(app, "-o,--output", options.output, "FILE", "The new graph; .pbtxt gives text")
+      ->required();
 }
 
 void AddPlaceFlags(CLI::App& app, PlaceOptions& options) {
@@ -120,6 +182,23 @@ void AddPlaceFlags(CLI::App& app, PlaceOptions& options) {
   AddList(app, "--fetch", options.fetches, "TENSOR", "Place only what this needs");
   AddList(app, "--target", options.targets, "NODE", "Place only what this needs");
   AddPlacementFlags(app, options.placement);
+  AddList(app, "--explain", options.explain, "NODE", "Say why this node is where it is");
+  app.add_flag("--summary", options.summary, "Count nodes, and show what crosses devices and why");
+  AddReportFlags(app, options.most_rows, options.html);
+  AddText(app, "--dot", options.dot, "FILE", "Write the placed graph for Graphviz");
+}
+
+void AddLogFlags(CLI::App& app, LogOptions& options) {
+  AddText(app, "LOG", options.log, "", "The output of Sluice or of TensorFlow")->required();
+  const auto parse_device = [&](const std::string& text) { options.device = ParseDevice(text); };
+  app.add_option_function<std::string>("--device", parse_device, "Keep the nodes on this device")
+      ->type_name("gpu:0");
+  AddText(app, "--name", options.name, "REGEX", "Keep the nodes that have this in their names");
+  AddText(app, "--graph", options.graph, "MODEL", "Show this graph's edges between devices");
+  app.add_flag("--json", options.json, "Print JSON");
+  AddReportFlags(app, options.most_rows, options.html);
+  AddText(app, "--diff", options.diff, "LOG", "Compare with a second log")
+      ->excludes("--graph", "--json", "--html");
 }
 
 absl::StatusOr<int> Main(int argc, char** argv) {
@@ -134,6 +213,8 @@ absl::StatusOr<int> Main(int argc, char** argv) {
   PlaceOptions place;
   AddPlaceFlags(AddCommand(app, "place", "Show where nodes go, and why", Place, place, command),
                 place);
+  LogOptions log;
+  AddLogFlags(AddCommand(app, "log", "Inspect a placement log", Log, log, command), log);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -145,12 +226,12 @@ absl::StatusOr<int> Main(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace sluice::cli
+}  // namespace sluice::internal::cli
 
 int main(int argc, char** argv) {
   const absl::StatusOr<int> exit_code =
-      sluice::internal::CatchExceptions([&] { return sluice::cli::Main(argc, argv); });
+      sluice::internal::CatchExceptions([&] { return sluice::internal::cli::Main(argc, argv); });
   if (exit_code.ok()) return *exit_code;
   std::cerr << "sluice: " << exit_code.status().message() << "\n";
-  return sluice::cli::kBadInput;
+  return sluice::internal::cli::kBadInput;
 }

@@ -1,39 +1,84 @@
+#include <algorithm>
 #include <iostream>
 
 #include "cli/commands.h"
-#include "placer/log_writer.h"
-#include "session/session_state.h"
+#include "cli/placing.h"
+#include "core/words.h"
+#include "inspect/pictures.h"
+#include "inspect/placement_summary.h"
+#include "inspect/table.h"
+#include "placer/logs/log_writer.h"
+#include "sluice/file.h"
 #include "sluice/graph_io.h"
 
-namespace sluice::cli {
+namespace sluice::internal::cli {
 namespace {
 
-using namespace internal;
-
-absl::Status PlaceGraph(const Graph& graph, const PlaceOptions& options) {
+Request RequestFor(const Graph& graph, const PlaceOptions& options) {
   Request request = {.fetches = options.fetches, .targets = options.targets};
   if (request == Request()) {
     for (const Node& node : graph.nodes()) request.targets.push_back(node.name);
   }
-  SLUICE_ASSIGN_OR_RETURN(const TypedGraph typed,
-                          Resolve(graph, request, GlobalOps(), PrintWarning));
-  const PlacementFlags& flags = options.placement;
-  SLUICE_ASSIGN_OR_RETURN(const auto devices, CpuDevices(flags.cpu_devices, GlobalKernels()));
-  SLUICE_ASSIGN_OR_RETURN(
-      const Constraints constraints,
-      Constraints::Of(typed, devices, {flags.soft_placement, flags.clear_devices}));
-  const Placement placement = PlaceSimply(constraints);
-  for (size_t id = 0; id < placement.size(); ++id) {
-    std::cout << PlacementLine(typed.nodes[id].name, devices[placement[id].device].name);
+  return request;
+}
+
+absl::Status Explain(const Graph& graph, const PlacementReport& report, const std::string& text) {
+  const std::string name = graph.IndexOf(text) ? text : TensorName::Parse(text).node;
+  SLUICE_RETURN_IF_ERROR(FindNode(graph, name, "explain"));
+  const auto node = std::ranges::find(report.nodes, name, &PlacementReport::Node::name);
+  if (node == report.nodes.end()) {
+    return NotFound("node %s was not placed, since no fetch or target needs it", Quoted(name));
   }
+  std::cout << Printable(absl::StrFormat("%s (%s) is on %s: %s", name, node->op,
+                                         report.devices[node->device], node->reason))
+            << "\n";
+  return absl::OkStatus();
+}
+
+// All that needs reasons.
+absl::Status Report(const Graph& graph, PlacementReport report, const PlaceOptions& options) {
+  report.title = options.model;
+  for (const std::string& name : options.explain) {
+    SLUICE_RETURN_IF_ERROR(WithContext(options.model, Explain(graph, report, name)));
+  }
+  if (options.summary) {
+    std::cout << SummarizeScopes(report, options.most_rows)
+              << SummarizeCrossings(report, options.most_rows);
+  }
+  if (!options.html.empty())
+    SLUICE_RETURN_IF_ERROR(WriteFile(options.html, PlacementToHtml(report)));
+  if (!options.dot.empty()) SLUICE_RETURN_IF_ERROR(WriteFile(options.dot, PlacementToDot(report)));
   return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::Status Place(const PlaceOptions& options) {
+  const PlacementFlags& flags = options.placement;
   SLUICE_ASSIGN_OR_RETURN(const Graph graph, LoadGraph(options.model));
-  return WithContext(graph.source(), PlaceGraph(graph, options));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Device> devices, LoadDevices(flags));
+  SLUICE_ASSIGN_OR_RETURN(const Measurements measurements, LoadMeasurements(flags, graph));
+  SLUICE_ASSIGN_OR_RETURN(
+      const TypedGraph typed,
+      WithContext(options.model, Resolve(graph, RequestFor(graph, options), GlobalOps(),
+                                         WarnAbout(options.model))));
+  SLUICE_ASSIGN_OR_RETURN(const Constraints constraints,
+                          WithContext(options.model, Constraints::Of(typed, devices, flags.rules)));
+  const Costs costs(typed, measurements);
+  const Placements placements(constraints, costs, flags);
+  const Placement& placement = placements.chosen();
+
+  const bool lists_nodes = !options.summary && options.explain.empty();
+  for (size_t id = 0; lists_nodes && id < placement.size(); ++id) {
+    std::cout << PlacementLine(typed.nodes[id].name, devices[placement[id].device].name);
+  }
+  if (!lists_nodes || !options.html.empty() || !options.dot.empty()) {
+    SLUICE_RETURN_IF_ERROR(Report(graph, ReportPlacement(constraints, placement, costs), options));
+  }
+  if (options.summary || flags.is_balanced) {
+    (options.summary ? std::cout : std::cerr) << placements.Compare(constraints, costs);
+  }
+  return absl::OkStatus();
 }
 
-}  // namespace sluice::cli
+}  // namespace sluice::internal::cli

@@ -2,16 +2,19 @@
 #include <utility>
 
 #include "cli/commands.h"
+#include "cli/placing.h"
 #include "core/words.h"
+#include "inspect/chrome_trace.h"
 #include "session/session_state.h"
+#include "sluice/file.h"
 #include "sluice/graph_io.h"
 #include "sluice/npy.h"
 
-namespace sluice::cli {
+namespace sluice::internal::cli {
 namespace {
 
-using internal::CompiledRun;
-using internal::Request;
+// The last ones, when memory is warm. A trace of them all could fill the disk.
+constexpr int64_t kStepsTraced = 10;
 
 struct Stage {
   const CompiledRun* run;
@@ -26,8 +29,7 @@ std::vector<std::string> NamesOf(const std::vector<Binding>& bindings) {
 }
 
 // All are compiled before any runs, so that a mistyped fetch does not cost an hour of training.
-absl::StatusOr<std::vector<Stage>> CompileStages(internal::SessionState& session,
-                                                 const RunOptions& options) {
+absl::StatusOr<std::vector<Stage>> CompileStages(SessionState& session, const RunOptions& options) {
   std::vector<Stage> stages;
   const auto add = [&](Request request, int64_t times) -> absl::Status {
     if (request.fetches.empty() && request.targets.empty()) return absl::OkStatus();
@@ -42,9 +44,51 @@ absl::StatusOr<std::vector<Stage>> CompileStages(internal::SessionState& session
   return stages;
 }
 
+absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& options) {
+  const PlacementFlags& flags = options.placement;
+  if (!flags.profiles.empty()) {
+    return Unimplemented(
+        "%s is known only by its profile, so nothing can run on it. Plan for it with `sluice "
+        "place`, or run on the CPU: without --device, and with --soft-placement if nodes ask for "
+        "it.",
+        flags.profiles.front().device.ToShortString());
+  }
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadGraph(options.model));
+  SLUICE_ASSIGN_OR_RETURN(Measurements measurements, LoadMeasurements(flags, graph));
+  const auto place = [&flags, measured = std::move(measurements)](const Constraints& constraints) {
+    const Costs costs(constraints.graph(), measured);
+    const Placements placements(constraints, costs, flags);
+    if (flags.is_balanced) std::cerr << placements.Compare(constraints, costs);
+    return placements.chosen();
+  };
+  return SessionState::Create(std::move(graph),
+                              {.threads = options.threads,
+                               .cpu_devices = flags.cpu_devices,
+                               .soft_placement = flags.rules.soft_placement,
+                               .clear_devices = flags.rules.clear_devices,
+                               .log_placement = options.log_placement},
+                              place);
+}
+
+// Returns the fetches of the last run. `timeline` may be null.
+absl::StatusOr<std::vector<Tensor>> RunStages(absl::Span<const Stage> stages,
+                                              absl::Span<const Tensor> feeds,
+                                              ChromeTrace* timeline) {
+  std::vector<Tensor> fetched;
+  for (const auto& [run, times] : stages) {
+    for (int64_t left = times; left > 0; --left) {
+      const bool is_traced = timeline != nullptr && left <= kStepsTraced;
+      Trace trace;
+      SLUICE_ASSIGN_OR_RETURN(fetched, run->Run(feeds, is_traced ? &trace : nullptr));
+      if (is_traced) timeline->Add(*run, trace);
+    }
+  }
+  return fetched;
+}
+
 absl::Status Deliver(const Binding& fetch, const Tensor& value) {
   if (!fetch.value.empty()) {
-    return WithContext("fetch " + internal::Quoted(fetch.name), SaveNpy(value, fetch.value));
+    return WithContext("fetch " + Quoted(fetch.name), SaveNpy(value, fetch.value));
   }
   std::cout << fetch.name << ": " << value << "\n";
   return absl::OkStatus();
@@ -53,30 +97,21 @@ absl::Status Deliver(const Binding& fetch, const Tensor& value) {
 }  // namespace
 
 absl::Status Run(const RunOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadGraph(options.model));
+  SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<SessionState> session, CreateSession(options));
   std::vector<Tensor> feeds;
   for (const Binding& feed : options.feeds) {
     SLUICE_ASSIGN_OR_RETURN(feeds.emplace_back(), LoadNpy(feed.value));
   }
-  const SessionOptions session_options = {.threads = options.threads,
-                                          .cpu_devices = options.placement.cpu_devices,
-                                          .soft_placement = options.placement.soft_placement,
-                                          .clear_devices = options.placement.clear_devices,
-                                          .log_placement = options.log_placement};
-  SLUICE_ASSIGN_OR_RETURN(const auto session,
-                          internal::SessionState::Create(std::move(graph), session_options));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Stage> stages, CompileStages(*session, options));
-
-  std::vector<Tensor> fetched;
-  for (const auto& [run, times] : stages) {
-    for (int64_t i = 0; i < times; ++i) {
-      SLUICE_ASSIGN_OR_RETURN(fetched, run->Run(feeds));
-    }
-  }
+  ChromeTrace timeline;
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched,
+                          RunStages(stages, feeds, options.trace.empty() ? nullptr : &timeline));
   for (size_t i = 0; i < fetched.size(); ++i) {
     SLUICE_RETURN_IF_ERROR(Deliver(options.fetches[i], fetched[i]));
   }
-  return absl::OkStatus();
+  if (options.trace.empty()) return absl::OkStatus();
+  std::cerr << timeline.SummarizeDevices();
+  return WriteFile(options.trace, timeline.ToJson());
 }
 
-}  // namespace sluice::cli
+}  // namespace sluice::internal::cli

@@ -4,11 +4,23 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(GTest REQUIRED)
 find_package(hwy 1.0 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Protobuf 3.15 REQUIRED)
 find_package(TBB 2021 REQUIRED)
 if(SLUICE_BUILD_BENCHMARKS)
   find_package(benchmark REQUIRED)
 endif()
+
+# These two come without a CMake package.
+function(sluice_find_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(Sluice::${name} UNKNOWN IMPORTED)
+  set_target_properties(Sluice::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY})
+  target_include_directories(Sluice::${name} INTERFACE ${${name}_INCLUDE_DIR})
+endfunction()
+sluice_find_library(csv csv.h)
+sluice_find_library(re2 re2/re2.h)
 
 # The parts of Abseil that the public headers use.
 set(SLUICE_PUBLIC_DEPENDENCIES

@@ -1,11 +1,17 @@
 sluice_add_layer(
   placer
   SOURCES
+    balanced_placer.cc
     colocation.cc
     constraints.cc
-    device.cc
-    device_name.cc
-    log_writer.cc
+    costs.cc
+    devices/device.cc
+    devices/device_name.cc
+    devices/profile.cc
+    explainer.cc
+    logs/log_reader.cc
+    logs/log_writer.cc
     simple_placer.cc
   DEPENDS core storage
+  USES Sluice::re2
   PRECOMPILE <core/graph/typed_graph.h>)

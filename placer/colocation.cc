@@ -144,10 +144,7 @@ void Colocation::JoinByReference(const TypedGraph& graph) {
   for (int id = 0; id < std::ssize(graph.nodes); ++id) {
     const TypedNode& node = graph.nodes[id];
     for (int i = 0; i < node.num_inputs(); ++i) {
-      const Port& port = node.input_ports[i];
-      if (port.arg->is_reference || port.dtype == DType::kResource) {
-        Join({id, node.inputs[i].node, i});
-      }
+      if (IsVariable(node.input_ports[i])) Join({id, node.inputs[i].node, i});
     }
   }
 }

@@ -1,17 +1,23 @@
 // The groups of nodes that must share a device, and what each group asks for.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
 #include <absl/container/node_hash_map.h>
 
 #include "core/graph/typed_graph.h"
-#include "placer/device_name.h"
+#include "placer/devices/device_name.h"
 
 namespace sluice::internal {
 
 inline constexpr int kNoNode = -1;
+
+// Whether a port is a reference or a handle. Both ends of such an edge share a device.
+inline bool IsVariable(const Port& port) {
+  return port.arg->is_reference || port.dtype == DType::kResource;
+}
 
 // Why two nodes are in one group.
 struct Tie {

@@ -11,7 +11,7 @@
 
 #include "core/graph/typed_graph.h"
 #include "placer/colocation.h"
-#include "placer/device.h"
+#include "placer/devices/device.h"
 
 namespace sluice::internal {
 

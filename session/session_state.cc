@@ -6,7 +6,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/guard.h"
-#include "placer/log_writer.h"
+#include "placer/logs/log_writer.h"
 
 namespace sluice::internal {
 namespace {

@@ -37,6 +37,7 @@ class CompiledRun {
 
   // With its _Send and _Recv nodes. A step of a trace is a node of this graph.
   const TypedGraph& graph() const { return executor_.plan().graph; }
+  int device_number_of(int node) const { return device_of_[node]; }
   const DeviceName& device_of(int node) const;
 
  private:

@@ -192,7 +192,8 @@ class Executor::Workspace {
     if (trace_ == nullptr) return;
     Trace::Event event = {id, std::this_thread::get_id(), start, end, {}};
     for (const Tensor& output : outputs) {
-      event.output_bytes.push_back(static_cast<int64_t>(output.byte_size()));
+      const bool is_handle = output.dtype() == DType::kResource;
+      event.output_bytes.push_back(is_handle ? 0 : static_cast<int64_t>(output.byte_size()));
     }
     trace_->Add(std::move(event));
   }

@@ -19,7 +19,7 @@ class Trace {
     std::thread::id thread;
     Clock::time_point start;
     Clock::time_point end;
-    std::vector<int64_t> output_bytes;
+    std::vector<int64_t> output_bytes;  // 0 for a reference or a handle.
   };
 
   // Many threads may call it at once.

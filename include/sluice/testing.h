@@ -68,6 +68,10 @@ template <Element T>
   return TensorEq(Tensor::Of<T>(shape, values));
 }
 
+// Matches the placement() of a Plan in which `node` is on a device that `device` names, in whole or
+// in part: "/cpu:1", "cpu:1", "/job:localhost".
+::testing::Matcher<const DeviceAssignment&> Places(Name node, std::string device);
+
 // Inputs.
 
 // Uniform numbers in [min, max), rounded down for an integer dtype. They differ from call to call,

@@ -16,6 +16,8 @@ struct DeviceName {
 
   // Reads the old spelling, "/job:ps/cpu:1", and the new, "/job:ps/device:CPU:1".
   static absl::StatusOr<DeviceName> Parse(absl::string_view text);
+  // Also reads what people type: "gpu:0", or "gpu" for any.
+  static absl::StatusOr<DeviceName> ParseShort(absl::string_view text);
   // A device of this process. `type` is in upper case.
   static DeviceName Local(absl::string_view type, int index);
 

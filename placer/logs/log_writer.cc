@@ -1,4 +1,4 @@
-#include "placer/log_writer.h"
+#include "placer/logs/log_writer.h"
 
 #include <iostream>
 
@@ -15,7 +15,7 @@ void LogPlacement(absl::string_view node, const DeviceName& device) {
   const std::string line = PlacementLine(node, device);
   // Flushed, so that the twins stay side by side when both streams go to one file.
   std::cout << line << std::flush;
-  std::cerr << absl::StrCat("I placer/log_writer.cc:", __LINE__, "] ", line);
+  std::cerr << absl::StrCat("I placer/logs/log_writer.cc:", __LINE__, "] ", line);
 }
 
 }  // namespace sluice::internal

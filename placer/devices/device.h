@@ -8,7 +8,7 @@
 #include <absl/status/statusor.h>
 
 #include "core/graph/typed_graph.h"
-#include "placer/device_name.h"
+#include "placer/devices/device_name.h"
 #include "sluice/kernel.h"
 
 namespace sluice::internal {

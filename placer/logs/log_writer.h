@@ -5,7 +5,7 @@
 
 #include <absl/strings/string_view.h>
 
-#include "placer/device_name.h"
+#include "placer/devices/device_name.h"
 
 namespace sluice::internal {
 

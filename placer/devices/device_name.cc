@@ -1,6 +1,7 @@
-#include "placer/device_name.h"
+#include "placer/devices/device_name.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <absl/strings/ascii.h>
@@ -96,6 +97,11 @@ absl::StatusOr<DeviceName> DeviceName::Parse(absl::string_view text) {
   return InvalidArgument(
       "%s is not a device name. Write one such as /cpu:1, /device:GPU:0 or /job:ps/task:0.",
       Quoted(text));
+}
+
+absl::StatusOr<DeviceName> DeviceName::ParseShort(absl::string_view text) {
+  const absl::StatusOr<DeviceName> name = Parse("/device:" + absl::AsciiStrToUpper(text));
+  return name.ok() ? name : Parse(text);
 }
 
 DeviceName DeviceName::Local(absl::string_view type, int index) {

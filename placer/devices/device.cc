@@ -1,4 +1,4 @@
-#include "placer/device.h"
+#include "placer/devices/device.h"
 
 #include <algorithm>
 #include <tuple>

@@ -1,0 +1,43 @@
+// Traces of runs in Chrome's trace event format, which Perfetto and chrome://tracing show.
+#pragma once
+
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <absl/status/statusor.h>
+#include <absl/strings/string_view.h>
+
+#include "core/runtime/trace.h"
+#include "placer/costs.h"
+#include "session/session_state.h"
+
+namespace sluice::internal {
+
+class ChromeTrace {
+ public:
+  // `run` must outlive this.
+  void Add(const CompiledRun& run, const Trace& trace);
+
+  // Each device is a process, with a lane for each thread that worked for it.
+  std::string ToJson() const;
+  // A table of what each device ran and received.
+  std::string SummarizeDevices() const;
+
+  // The median time of each node of a trace that ToJson wrote, and the sizes of its outputs.
+  static absl::StatusOr<Measurements> ReadMeasurements(absl::string_view json);
+
+ private:
+  struct Entry {
+    const TypedNode* node;
+    const DeviceName* device;
+    Trace::Event event;
+  };
+
+  Trace::Clock::time_point origin_ = Trace::Clock::now();
+  std::map<int, std::vector<Entry>> entries_by_device_;
+  std::map<std::thread::id, size_t> thread_numbers_ = {{std::this_thread::get_id(), 0}};
+};
+
+}  // namespace sluice::internal

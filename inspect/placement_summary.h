@@ -1,0 +1,26 @@
+// A placement, summed up in tables. Each shows at most `most_rows` rows, the largest first.
+#pragma once
+
+#include <string>
+
+#include "inspect/placement_report.h"
+
+namespace sluice::internal {
+
+// The selected nodes on each device, in all and by their outermost scope.
+std::string SummarizeScopes(const PlacementReport& report, size_t most_rows);
+// Likewise by op, for the nodes whose op is known.
+std::string SummarizeOps(const PlacementReport& report, size_t most_rows);
+
+// The edges between devices, and where the report has causes, the crossings and nodes due to each.
+std::string SummarizeCrossings(const PlacementReport& report, size_t most_rows);
+
+// The predicted step time and traffic of each placement, side by side.
+struct NamedPlacement {
+  std::string strategy;
+  const Placement& placement;
+};
+std::string SummarizePredictions(const Constraints& constraints, const Costs& costs,
+                                 absl::Span<const NamedPlacement> placements);
+
+}  // namespace sluice::internal

@@ -1,0 +1,17 @@
+// Devices that are known only by a table of the ops that they support. See docs/placement.md.
+#pragma once
+
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "core/graph/resolve.h"
+#include "placer/devices/device.h"
+
+namespace sluice::internal {
+
+// `table` is the content of a CSV file. Its rows for ops that are not in `ops` are skipped.
+absl::StatusOr<Device> ParseProfile(DeviceName name, std::string table, const OpRegistry& ops,
+                                    const WarningSink& warn);
+
+}  // namespace sluice::internal

@@ -1,0 +1,53 @@
+// Reading the placement logs of Sluice and of any TensorFlow, as people paste them.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "placer/devices/device_name.h"
+
+namespace sluice::internal {
+
+struct PlacementLog {
+  struct Node {
+    std::string name;
+    std::string op;  // Empty if no line gives it.
+    DeviceName device;
+    int line = 0;  // The last that places it, which is the one that counts.
+  };
+
+  // An op that ran eagerly.
+  struct Execution {
+    std::string op;
+    DeviceName device;
+  };
+
+  // A stretch of placements, which other output or a repeated name ends.
+  struct Run {
+    int first_line = 0;
+    int last_line = 0;
+    std::map<std::string, int> nodes_by_device = {};
+  };
+
+  struct Loss {
+    int line;
+    std::string step;  // Empty if the line gives none.
+    std::string value;
+  };
+
+  bool empty() const { return nodes.empty() && executions.empty() && unplaced.empty(); }
+
+  std::vector<Node> nodes;  // In the order in which they first appear.
+  std::vector<Execution> executions;
+  std::vector<std::string> unplaced;  // From "Cannot assign a device" errors.
+  std::vector<Run> runs;
+  std::vector<Loss> losses;
+};
+
+// Fails only if the bytes cannot be decoded.
+absl::StatusOr<PlacementLog> ParsePlacementLog(std::string bytes);
+
+}  // namespace sluice::internal

@@ -1,0 +1,122 @@
+#include "sluice/graph_io.h"
+#include "sluice/npy.h"
+#include "tests/placer/placer_kit.h"
+#include "tests/shell.h"
+
+namespace sluice::testing {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::FieldsAre;
+
+// In model.pb, `step` adds x to v, and y is the square of v, on cpu:1 if devices are not cleared.
+class Cli : public ::testing::Test {
+ protected:
+  Cli() {
+    const Graph model =
+        GraphOf({Op("x", "Placeholder"), Op("one", "Const"), Op("v", "VariableV2"),
+                 Op("init", "Assign", {"v", "one"}), Op("step", "AssignAdd", {"v", "x"}),
+                 Op("y", "Square", {"v"}, "/cpu:1"), Op("minus", "Neg", {"y"})});
+    EXPECT_THAT(SaveGraph(model, Path("model.pb")), IsOk());
+    EXPECT_THAT(SaveNpy(Tensor::Scalar(2.0F), Path("x.npy")), IsOk());
+    folder_.Write("gpu.csv", kGpuProfile);
+  }
+
+  const ScratchFolder& folder() const { return folder_; }
+  std::filesystem::path Path(const std::string& name) const { return folder_.path() / name; }
+  Outcome Sluice(const std::string& arguments) const {
+    return Shell(folder_, "'" SLUICE_PROGRAM "' " + arguments);
+  }
+
+ private:
+  ScratchFolder folder_;
+};
+
+auto Prints(const ::testing::Matcher<std::string>& out) { return FieldsAre(0, out, ::testing::_); }
+auto Exits(int code, const std::string& words) {
+  return FieldsAre(code, ::testing::_, HasSubstr(words));
+}
+
+TEST_F(Cli, RunInitialisesStepsAndThenFetches) {
+  EXPECT_THAT(
+      Sluice("run --init init --feed x=x.npy --target step model.pb --steps 3 --devices cpu:2 "
+             "--fetch y=y.npy --fetch minus"),
+      FieldsAre(0, "minus: float32[] -49\n", ""));
+  EXPECT_THAT(LoadNpy(Path("y.npy")), Gives(Tensor::Scalar(49.0F)));
+}
+
+TEST_F(Cli, BadInputExitsWithOne) {
+  EXPECT_THAT(Sluice("run absent.pb --fetch y"), Exits(1, "absent.pb"));
+  EXPECT_THAT(Sluice("run model.pb --fetch y"), Exits(1, "model.pb: node 'y' (Square): it asks"));
+  EXPECT_THAT(Sluice("run model.pb --fetch one --device gpu:0=gpu.csv"),
+              Exits(1, "gpu:0 is known only by its profile"));
+  EXPECT_THAT(Sluice("run model.pb --fetch one >/dev/full"), Exits(1, "could not be written"));
+  EXPECT_THAT(Sluice("place model.pb --device gpu:0=x.npy"), Exits(1, "x.npy: it is not a CSV"));
+  EXPECT_THAT(Sluice("place model.pb --costs gpu.csv"), Exits(1, "gpu.csv: it is not a trace"));
+  EXPECT_THAT(Sluice("place model.pb --fetch one --explain y"),
+              Exits(1, "no fetch or target needs"));
+  EXPECT_THAT(Sluice("log gpu.csv"), Exits(1, "gpu.csv: it has no placement lines"));
+}
+
+TEST_F(Cli, BadUsageExitsWithTwo) {
+  EXPECT_THAT(Sluice(""), Exits(2, "subcommand"));
+  EXPECT_THAT(Sluice("run model.pb"), Exits(2, "--fetch, --target or --init"));
+  EXPECT_THAT(Sluice("run model.pb --fetch y --feed x"), Exits(2, "is not TENSOR=FILE.npy"));
+  EXPECT_THAT(Sluice("place model.pb --devices gpu:1"), Exits(2, "is not cpu:N"));
+  EXPECT_THAT(Sluice("place model.pb --device cpu:0=gpu.csv"), Exits(2, "not an accelerator"));
+  EXPECT_THAT(Sluice("place model.pb --strategy best"), Exits(2, "is not simple|balanced"));
+  EXPECT_THAT(Sluice("run --help"), Prints(HasSubstr("--log-placement")));
+}
+
+TEST_F(Cli, GradAddsADenseNodeForEachTensorAndWarnsIfThereIsNoPath) {
+  EXPECT_THAT(Sluice("grad model.pb --of minus --wrt v x -o grad.pbtxt"),
+              Exits(0, "no gradient flows from 'minus' to 'x'"));
+  EXPECT_THAT(Sluice("run grad.pbtxt --clear-devices --init init --feed x=x.npy --fetch grad/v "
+                     "--fetch grad/x"),
+              Prints("grad/v: float32[] -2\ngrad/x: float32[] 0\n"));
+  EXPECT_THAT(Sluice("grad grad.pbtxt --of y --wrt v -o again.pb"), Exits(1, "that name is taken"));
+}
+
+TEST_F(Cli, PlaceListsExplainsAndDraws) {
+  const std::string place = "place model.pb --devices cpu:2 --device gpu:0=gpu.csv ";
+  EXPECT_THAT(Sluice(place + "--fetch y --html p.html --dot p.dot"),
+              Prints("v: /job:localhost/replica:0/task:0/gpu:0\n"
+                     "y: /job:localhost/replica:0/task:0/cpu:1\n"));
+  EXPECT_THAT(ReadFile(Path("p.html")), IsOkAndHolds(HasSubstr("asked for /cpu:1")));
+  EXPECT_THAT(ReadFile(Path("p.dot")), IsOkAndHolds(HasSubstr("color=red")));
+  EXPECT_THAT(Sluice(place + "--explain v"),
+              Prints("v (VariableV2) is on cpu:0: colocated with step as its input 0, and gpu:0 "
+                     "has no AssignAdd for T=float32\n"));
+  EXPECT_THAT(Sluice(place + "--summary --strategy balanced"),
+              Prints(ContainsRegex("requests for /cpu:1.*predicted step.*simple.*balanced")));
+}
+
+TEST_F(Cli, ATraceHasALaneForEachDeviceAndGivesCosts) {
+  EXPECT_THAT(Sluice("run model.pb --devices cpu:2 --init init --fetch minus --trace t.json").err,
+              ContainsRegex("cpu:1 +1 .* 1 "));
+  EXPECT_THAT(ReadFile(Path("t.json")),
+              IsOkAndHolds(AllOf(HasSubstr(R"({"name":"cpu:1"},"name":"process_name")"),
+                                 HasSubstr(R"("name":"y:0 to cpu:0")"))));
+  const std::string edit = R"(sed -i '/"name":"y"/s/"dur":[^,]*/"dur":2e6/' t.json)";
+  ASSERT_EQ(Shell(folder(), edit).exit_code, 0);
+  EXPECT_THAT(Sluice("place model.pb --devices cpu:2 --costs t.json --summary"),
+              Prints(ContainsRegex("simple +2 s")));
+}
+
+TEST_F(Cli, LogReadsWhatRunWrites) {
+  const std::string run = "run model.pb --init init --fetch y --log-placement ";
+  ASSERT_EQ(Sluice(run + "--devices cpu:2 >two.log 2>&1").exit_code, 0);
+  ASSERT_EQ(Sluice(run + "--clear-devices >one.log 2>&1").exit_code, 0);
+  EXPECT_THAT(
+      Sluice("log two.log --json --name '^[vy]$'"),
+      Prints("{\n \"nodes\": {\n  \"v\": \"cpu:0\",\n  \"y\": \"cpu:1\"\n },\n \"ops\": {}\n}\n"));
+  EXPECT_THAT(Sluice("log two.log --device cpu:1"),
+              Prints(ContainsRegex("^device +node +op\ncpu:1 +y\n\n")));
+  EXPECT_THAT(Sluice("log two.log --diff one.log"), Prints(HasSubstr("cpu:1  cpu:0   y")));
+  EXPECT_THAT(Sluice("log two.log --graph model.pb --html p.html"),
+              Prints(HasSubstr("1 tensor and 0 control edges, 4 B")));
+  EXPECT_THAT(ReadFile(Path("p.html")), IsOkAndHolds(HasSubstr("of the log says so")));
+}
+
+}  // namespace
+}  // namespace sluice::testing

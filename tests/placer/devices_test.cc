@@ -1,0 +1,94 @@
+#include <map>
+
+#include <absl/strings/str_replace.h>
+
+#include "tests/placer/placer_kit.h"
+
+namespace sluice::testing {
+namespace {
+
+using internal::DeviceName;
+
+TEST(DeviceName, ReadsOldAndNewSpellingsInAnyOrder) {
+  const std::map<std::string, std::string> spellings = {
+      {"", ""},
+      {"/", ""},
+      {"/cpu:1", "/cpu:1"},
+      {"/GPU:01", "/gpu:1"},
+      {"/device:CPU", "/cpu:*"},
+      {"/device:cpu:1", "/device:cpu:1"},
+      {"/device:XLA_GPU:0/task:2/job:ps", "/job:ps/task:2/device:XLA_GPU:0"},
+      {"/job:*/replica:0/cpu:*", "/replica:0/cpu:*"},
+  };
+  for (const auto& [text, canonical] : spellings) {
+    ASSERT_OK_AND_ASSIGN(const DeviceName name, DeviceName::Parse(text));
+    EXPECT_EQ(name.ToString(), canonical);
+  }
+}
+
+TEST(DeviceName, RejectsAnythingElse) {
+  for (const char* text : {"cpu:1", "/cpu", "/cpu:-1", "/cpu:x", "/cpu:0/", "/cpu:0/gpu:0",
+                           "/tpu:0", "/job:", "/task:1:2", "/cpu:99999999999", "/device:CPU:"}) {
+    EXPECT_THAT(DeviceName::Parse(text), FailsWith("is not a device name")) << text;
+  }
+}
+
+TEST(DeviceName, IsShortOnlyInThisProcess) {
+  EXPECT_EQ(DeviceName::Local("XLA_GPU", 2).ToShortString(), "xla_gpu:2");
+  EXPECT_EQ(DeviceName::Parse("/job:ps/replica:0/task:1/device:CPU:0")->ToShortString(),
+            "/job:ps/replica:0/task:1/cpu:0");
+  EXPECT_TRUE(DeviceName::ParseShort("gpu")->Admits(DeviceName::Local("GPU", 3)));
+}
+
+absl::StatusOr<internal::Device> Profile(const std::string& table) {
+  return ParseProfile(DeviceName::Local("GPU", 0), table, GlobalOps(), ExpectNoWarning);
+}
+
+bool HasCast(const internal::Device& device, DType from, DType to) {
+  const Node cast = {.name = "cast", .op = "Cast", .attrs = {{"SrcT", from}, {"DstT", to}}};
+  return device.has_kernel(*internal::TypedNode::Bind(cast, *GlobalOps().Find("Cast")));
+}
+
+TEST(Profile, NeedsOneRowWhoseParamsAllHoldHoweverItIsSaved) {
+  const std::string clean =
+      "op_name,op_params,supported\n"
+      "Cast,\"SrcT=int32,DstT=float\",1\n"
+      "Cast,SrcT=double,1\n"
+      "Cast,SrcT=int64,0\n"
+      "SOFT_MAX,\"ne=[1,2]\",1\n";
+  const std::vector<std::string> tables = {
+      clean,
+      "\xEF\xBB\xBF" + absl::StrReplaceAll(clean, {{"\n", "\r\n\r\n"}}),
+      "Kernels of my card\n\n" + clean + ",,\n",
+      "Supported;Op Name;OP_PARAMS\nTRUE; Cast ;SrcT=DT_INT32, DstT=float32\n1.0;Cast;SrcT=double",
+  };
+  for (const std::string& table : tables) {
+    ASSERT_OK_AND_ASSIGN(const internal::Device gpu, Profile(table));
+    EXPECT_TRUE(HasCast(gpu, DType::kInt32, DType::kFloat)) << table;
+    EXPECT_TRUE(HasCast(gpu, DType::kDouble, DType::kBool)) << table;
+    EXPECT_FALSE(HasCast(gpu, DType::kInt32, DType::kDouble)) << table;
+    EXPECT_FALSE(HasCast(gpu, DType::kInt64, DType::kFloat)) << table;
+  }
+}
+
+TEST(Profile, NamesTheLineThatItCannotRead) {
+  const std::string header = "op_name,op_params,supported\n\n";
+  EXPECT_THAT(Profile(header + "Neg,T=real,1"), FailsWith("line 3: op_params has 'T=real'"));
+  EXPECT_THAT(Profile(header + "Neg,,maybe"), FailsWith("line 3: supported is 'maybe'"));
+  EXPECT_THAT(Profile(header + "Neg,T=flo"), FailsWith("line 3 has 2 cells"));
+  EXPECT_THAT(Profile(header + "Cast,SrcT=bool,DstT=float,1"), FailsWith("line 3 has 4 cells"));
+  EXPECT_THAT(Profile(header + "Neg,\"T=float,1\nAbs,,1"), FailsWith("inside a quoted cell"));
+  EXPECT_THAT(Profile(""), FailsWith("not a CSV table with the columns op_name"));
+}
+
+TEST(Profile, WarnsIfItListsNoKnownOp) {
+  std::string warning;
+  ASSERT_THAT(
+      ParseProfile(DeviceName::Local("GPU", 0), "op_name,op_params,supported\nMUL_MAT,,1",
+                   GlobalOps(), [&](absl::string_view text) { warning = std::string(text); }),
+      IsOk());
+  EXPECT_THAT(warning, HasSubstr("gpu:0 gets no node"));
+}
+
+}  // namespace
+}  // namespace sluice::testing

@@ -1,0 +1,1 @@
+sluice_add_test(session SOURCES devices_test.cc session_test.cc)

@@ -1,0 +1,185 @@
+#include <random>
+
+#include "placer/balanced_placer.h"
+#include "session/session_state.h"
+#include "tests/placer/placer_kit.h"
+
+namespace sluice::testing {
+namespace {
+
+using internal::Constraints;
+using internal::Placement;
+using internal::TypedNode;
+
+TEST(Partition, SendsATensorOrASignalOnceToEachDevice) {
+  const Placed placed({Op("x", "Const", {}, "/cpu:0"), Op("near", "Neg", {"x"}, "/cpu:0"),
+                       Op("a", "Add", {"x", "x"}, "/cpu:1"),
+                       Op("b", "Neg", {"x", "^near"}, "/cpu:1"), Op("c", "Neg", {"x"}, "/cpu:2"),
+                       Op("d", "NoOp", {"^near"}, "/cpu:1")});
+  const auto [graph, device_of] =
+      Partition(placed.graph(), placed.placement(), placed.constraints().devices());
+  std::vector<std::string> received;
+  for (int id = 0; id < std::ssize(graph.nodes); ++id) {
+    const TypedNode& node = graph.nodes[id];
+    const bool is_recv = node.op->name == "_Recv";
+    if (is_recv) received.push_back(node.name);
+    auto producers = node.control_inputs;
+    for (const internal::Endpoint input : node.inputs) producers.push_back(input.node);
+    for (const int producer : producers) {
+      EXPECT_EQ(device_of[producer] != device_of[id], is_recv) << node.name;
+      EXPECT_EQ(graph.nodes[producer].op->name == "_Send", is_recv) << node.name;
+    }
+  }
+  EXPECT_THAT(received,
+              ::testing::UnorderedElementsAre("x:0 to cpu:1", "x:0 to cpu:2", "^near to cpu:1"));
+}
+
+TEST(Partition, AVariableOnAnotherDeviceIsReadAfterTheReadersControlInputs) {
+  const Graph graph =
+      GraphOf({Op("x", "Const"), Op("v", "VariableV2", {}, "/cpu:1"), Op("wait", "NoOp", {"^v"}),
+               Op("set", "Assign", {"v", "x", "^wait"}), Op("y", "Neg", {"v", "^set"})});
+  EXPECT_THAT(Session::Create(graph, {.cpu_devices = 2})->Run({}, {"y"}),
+              IsOkAndHolds(ElementsAre(TensorEq(Tensor::Scalar(-1.0F)))));
+}
+
+// Arithmetic, shapes and variables of both kinds, with random requests, colocations and control
+// edges. Each variable is read and updated in a fixed order, so the values do not depend on timing.
+class RandomGraph {
+ public:
+  explicit RandomGraph(uint32_t seed) : bits_(seed) {
+    values_ = {Placeholder(builder_.Named("x"), DType::kFloat, kShape)};
+    for (int i = 0; i < 40; ++i) {
+      const auto after = builder_.ControlDependencies({Pick().operation()});
+      // The members of a group ask for one device or for none.
+      const auto request = builder_.DeviceScope(kRequests[bits_() % kRequests.size()]);
+      if (bits_() % 5 == 0) {
+        const auto beside = builder_.ColocateWith(Pick().operation());
+        values_.push_back(AddValue());
+      } else {
+        values_.push_back(AddValue());
+      }
+    }
+  }
+
+  Graph Build() const { return builder_.Build().value(); }
+
+  // Returns every value of the second of two steps.
+  absl::StatusOr<std::vector<Tensor>> Run(const Tensor& x, const SessionOptions& options,
+                                          const internal::PlacementStrategy& strategy) const {
+    SLUICE_ASSIGN_OR_RETURN(const auto session,
+                            internal::SessionState::Create(Build(), options, strategy));
+    internal::Request request = {.feeds = {"x"}};
+    for (const Output& value : values_) request.fetches.push_back(value.name());
+    SLUICE_ASSIGN_OR_RETURN(const auto* const step, session->Compile(request));
+    SLUICE_RETURN_IF_ERROR(step->Run({x}));
+    return step->Run({x});
+  }
+
+  static inline const Shape kShape = {64, 64};
+
+ private:
+  static constexpr std::array kRequests = {"",       "",       "",      "/job:localhost",
+                                           "/cpu:0", "/cpu:1", "/cpu:2"};
+
+  Output Pick() { return values_[bits_() % values_.size()]; }
+
+  Output AddValue() {
+    const Output a = Pick();
+    const Output b = Pick();
+    switch (bits_() % 6) {
+      case 0:
+        return Tanh(MatMul(a, b));
+      case 1:
+        return Fill(builder_, ShapeOf(a), 0.25) - b;
+      case 2:
+        return Concat({Split(a, 2, 0)[1], Split(b, 2, 0)[0]}, 0);
+      case 3:
+        return SumThroughVariable(a, b);
+      default:
+        return Tanh(a + b);
+    }
+  }
+
+  Output SumThroughVariable(const Output& a, const Output& b) {
+    const Output v = builder_
+                         .AddOp(bits_() % 2 == 0 ? "VariableV2" : "VarHandleOp", {},
+                                {{"dtype", DType::kFloat}, {"shape", PartialShape(kShape)}})
+                         .output();
+    const auto after_set = builder_.ControlDependencies({Assign(v, a)});
+    const auto after_add = builder_.ControlDependencies({AssignAdd(v, b)});
+    const auto anywhere = builder_.DeviceScope("");
+    return Tanh(ReadVariable(v));
+  }
+
+  std::mt19937 bits_;
+  GraphBuilder builder_;
+  std::vector<Output> values_;
+};
+
+// Checks the rules themselves, not what Constraints has made of them.
+void ExpectLegal(const Constraints& constraints, const Placement& placement) {
+  const std::vector<TypedNode>& nodes = constraints.graph().nodes;
+  for (int id = 0; id < std::ssize(nodes); ++id) {
+    const TypedNode& node = nodes[id];
+    const int device = placement[id].device;
+    const internal::Device& actual = constraints.devices()[device];
+    EXPECT_TRUE(internal::DeviceName::Parse(node.requested_device)->Admits(actual.name))
+        << node.name;
+    EXPECT_TRUE(actual.has_kernel(node)) << node.name;
+    for (int i = 0; i < node.num_inputs(); ++i) {
+      if (!IsVariable(node.input_ports[i])) continue;
+      EXPECT_EQ(placement[node.inputs[i].node].device, device) << node.name;
+    }
+    for (const std::string& entry : node.attrs.get<std::vector<std::string>>("_class")) {
+      const auto other = std::ranges::find(nodes, entry.substr(5), &TypedNode::name);
+      if (other == nodes.end()) continue;
+      EXPECT_EQ(placement[other - nodes.begin()].device, device) << node.name;
+    }
+  }
+}
+
+Placement Balance(const Constraints& constraints) {
+  const internal::Measurements none;
+  return PlaceBalanced(constraints, {constraints.graph(), none}, PlaceSimply(constraints));
+}
+
+const std::array<internal::PlacementStrategy, 3>& Strategies() {
+  static const std::array<internal::PlacementStrategy, 3> strategies = {
+      [](const Constraints& c) { return PlaceSimply(c); },
+      [](const Constraints& c) { return PlaceSimply(c, internal::Heuristics::kAnyType); }, Balance};
+  return strategies;
+}
+
+TEST(Devices, RandomGraphsGiveTheSameValuesOnOneAndOnThree) {
+  const Tensor x = Random<float>(RandomGraph::kShape);
+  for (uint32_t seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    const RandomGraph graph(seed);
+    ASSERT_OK_AND_ASSIGN(const auto expected,
+                         graph.Run(x, {.threads = 1, .clear_devices = true}, {}));
+    for (const internal::PlacementStrategy& strategy : Strategies()) {
+      ASSERT_OK_AND_ASSIGN(const auto actual,
+                           graph.Run(x, {.threads = 3, .cpu_devices = 3}, strategy));
+      for (size_t i = 0; i < expected.size(); ++i) ASSERT_THAT(actual[i], TensorEq(expected[i]));
+    }
+  }
+}
+
+TEST(Devices, NoStrategyBreaksAConstraint) {
+  int moved_by_balancing = 0;
+  for (uint32_t seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    const Placed placed(RandomGraph(seed).Build(), {.gpus = static_cast<int>(seed % 3)});
+    ASSERT_THAT(placed.status(), IsOk());
+    for (const internal::PlacementStrategy& strategy : Strategies()) {
+      const Placement placement = strategy(placed.constraints());
+      ExpectLegal(placed.constraints(), placement);
+      moved_by_balancing += static_cast<int>(std::ranges::count(
+          placement, internal::Choice::Reason::kBalance, &internal::Choice::reason));
+    }
+  }
+  EXPECT_GT(moved_by_balancing, 100);
+}
+
+}  // namespace
+}  // namespace sluice::testing
