@@ -7,6 +7,11 @@
 
 namespace sluice::internal {
 
+// The output of an op that has no function of its own.
+inline Output Apply(const char* op, const Output& a, const Output& b) {
+  return AddOp(op, {a, b}).output();
+}
+
 // Always `count` outputs, so that callers may index them even if the op could not be added.
 std::vector<Output> OutputsOf(const Operation& operation, int count);
 

@@ -17,19 +17,15 @@ struct Terms {
 };
 
 // The gradient of x or of y, in the shape of z.
-using Derivative = Output (*)(const Terms& t);
+using BinaryDerivative = Output (*)(const Terms& t);
 
 struct BinaryOp {
   const char* name;
   const char* summary;
-  Derivative by_x;  // Null where it is zero.
-  Derivative by_y;
+  BinaryDerivative by_x;  // Null where it is zero.
+  BinaryDerivative by_y;
   absl::Status (*shape)(ShapeContext&) = BroadcastShape;
 };
-
-Output Apply(const char* op, const Output& a, const Output& b) {
-  return AddOp(op, {a, b}).output();
-}
 
 Output Unchanged(const Terms& t) { return t.dz; }
 Output ByDividend(const Terms& t) { return t.dz / t.y; }
@@ -73,7 +69,7 @@ constexpr auto kArithmeticOps = std::to_array<BinaryOp>({
 Gradients BinaryGradient(const BinaryOp& op, const GradientContext& c) {
   const Terms terms = {.x = c.input(0), .y = c.input(1), .z = c.output(), .dz = c.upstream()};
   Gradients gradients;
-  for (const Derivative derivative : {op.by_x, op.by_y}) {
+  for (const BinaryDerivative derivative : {op.by_x, op.by_y}) {
     const int input = static_cast<int>(gradients.size());
     gradients.push_back(derivative == nullptr ? Gradient() : Unbroadcast(c, input, [&] {
       return derivative(terms);

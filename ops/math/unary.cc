@@ -9,18 +9,14 @@ namespace internal {
 namespace {
 
 // The gradient of x, from that of y = f(x).
-using Derivative = Output (*)(const Output& x, const Output& y, const Output& dy);
+using UnaryDerivative = Output (*)(const Output& x, const Output& y, const Output& dy);
 
 struct UnaryOp {
   const char* name;
   const char* summary;
   const char* types;
-  Derivative derivative;  // Null where it is zero.
+  UnaryDerivative derivative;  // Null where it is zero.
 };
-
-Output Apply(const char* op, const Output& a, const Output& b) {
-  return AddOp(op, {a, b}).output();
-}
 
 // clang-format off
 #define SLUICE_DERIVATIVE(expression) \

@@ -39,8 +39,8 @@ Output LookUpInShards(const Table& table, const Output& ids) {
 
   std::vector<Output> found = DynamicPartition(location.row, shard, count);
   std::ranges::transform(table.shards, found, found.begin(), GatherBeside);
-  const Output positions = Range(ids.graph(), 0, SizeOf(ids));
-  const Output rows = DynamicStitch(DynamicPartition(positions, shard, count), found);
+  const Output order = Range(ids.graph(), 0, SizeOf(ids));
+  const Output rows = DynamicStitch(DynamicPartition(order, shard, count), found);
 
   // Spell out what is known of the shape, which the partitions hide from shape inference.
   const PartialShape shape = internal::JoinShapes(ids.shape(), internal::DropAxes(rows.shape(), 1));

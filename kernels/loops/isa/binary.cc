@@ -31,7 +31,7 @@ void Zip(const void* x_bytes, int64_t x_step, const void* y_bytes, int64_t y_ste
 }
 
 template <typename TypeList, typename Function>
-void Add(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
+void AddBinary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
   AddLoops(sink, op, types, []<typename T>() { return BinaryLoop{Zip<T, Function>}; });
 }
 
@@ -79,7 +79,7 @@ void AddFold(LoopSink& sink, const char* op, TypeList types, Function /*function
 
 template <typename Function, typename Neutral>
 void AddAssociative(LoopSink& sink, const char* op, Function function, Neutral neutral) {
-  Add(sink, op, kNumericTypes, function);
+  AddBinary(sink, op, kNumericTypes, function);
   AddFold(sink, op, kWideFloatTypes + kIntegerTypes, function, neutral);
 }
 
@@ -109,11 +109,12 @@ void ListArithmetic(LoopSink& sink) {
   using std::numeric_limits;
   const auto plus = [](auto x, auto y) { return x + y; };
   AddAssociative(sink, "Add", plus, [](auto zero) { return zero; });
-  Add(sink, "AddV2", kNumericTypes, plus);
-  Add(sink, "Sub", kNumericTypes, [](auto x, auto y) { return x - y; });
+  AddBinary(sink, "AddV2", kNumericTypes, plus);
+  AddBinary(sink, "Sub", kNumericTypes, [](auto x, auto y) { return x - y; });
   AddAssociative(
       sink, "Mul", [](auto x, auto y) { return x * y; }, []<typename T>(T) { return T{1}; });
-  Add(sink, "SquaredDifference", kNumericTypes, [](auto x, auto y) { return (x - y) * (x - y); });
+  AddBinary(sink, "SquaredDifference", kNumericTypes,
+            [](auto x, auto y) { return (x - y) * (x - y); });
 
   // NOLINTBEGIN(misc-redundant-expression): x != x finds NaN, which wins as it does in TensorFlow.
   AddAssociative(
@@ -133,10 +134,10 @@ void ListArithmetic(LoopSink& sink) {
 
 void ListDivisions(LoopSink& sink) {
   for (const char* op : {"Div", "RealDiv"}) {
-    Add(sink, op, kFloatTypes, [](auto x, auto y) { return x / y; });
+    AddBinary(sink, op, kFloatTypes, [](auto x, auto y) { return x / y; });
     AddIntegerDivision(sink, op, [](auto x, auto y) { return Quotient(x, y); });
   }
-  Add(sink, "FloorDiv", kFloatTypes, [](auto x, auto y) { return std::floor(x / y); });
+  AddBinary(sink, "FloorDiv", kFloatTypes, [](auto x, auto y) { return std::floor(x / y); });
   AddIntegerDivision(sink, "FloorDiv", [](auto x, auto y) {
     return Quotient(x, y) - (RoundsFurther(Remainder(x, y), y) ? 1 : 0);
   });
@@ -144,28 +145,29 @@ void ListDivisions(LoopSink& sink) {
     const T remainder = Remainder(x, y);
     return RoundsFurther(remainder, y) ? static_cast<T>(remainder + y) : remainder;
   };
-  Add(sink, "FloorMod", kFloatTypes, floor_mod);
+  AddBinary(sink, "FloorMod", kFloatTypes, floor_mod);
   AddIntegerDivision(sink, "FloorMod", floor_mod);
 }
 
 void ListGradients(LoopSink& sink) {
-  Add(sink, "ReluGrad", kNumericTypes, []<typename T>(T dy, T x) { return x > 0 ? dy : T{0}; });
-  Add(sink, "SigmoidGrad", kNumericTypes, [](auto y, auto dy) { return dy * y * (1 - y); });
-  Add(sink, "TanhGrad", kNumericTypes, [](auto y, auto dy) { return dy * (1 - (y * y)); });
+  AddBinary(sink, "ReluGrad", kNumericTypes,
+            []<typename T>(T dy, T x) { return x > 0 ? dy : T{0}; });
+  AddBinary(sink, "SigmoidGrad", kNumericTypes, [](auto y, auto dy) { return dy * y * (1 - y); });
+  AddBinary(sink, "TanhGrad", kNumericTypes, [](auto y, auto dy) { return dy * (1 - (y * y)); });
 }
 
 void ListPredicates(LoopSink& sink) {
-  Add(sink, "Equal", kDataTypes, [](const auto& x, const auto& y) { return x == y; });
-  Add(sink, "NotEqual", kDataTypes, [](const auto& x, const auto& y) { return x != y; });
-  Add(sink, "Less", kNumericTypes, [](auto x, auto y) { return x < y; });
-  Add(sink, "LessEqual", kNumericTypes, [](auto x, auto y) { return x <= y; });
-  Add(sink, "Greater", kNumericTypes, [](auto x, auto y) { return x > y; });
-  Add(sink, "GreaterEqual", kNumericTypes, [](auto x, auto y) { return x >= y; });
+  AddBinary(sink, "Equal", kDataTypes, [](const auto& x, const auto& y) { return x == y; });
+  AddBinary(sink, "NotEqual", kDataTypes, [](const auto& x, const auto& y) { return x != y; });
+  AddBinary(sink, "Less", kNumericTypes, [](auto x, auto y) { return x < y; });
+  AddBinary(sink, "LessEqual", kNumericTypes, [](auto x, auto y) { return x <= y; });
+  AddBinary(sink, "Greater", kNumericTypes, [](auto x, auto y) { return x > y; });
+  AddBinary(sink, "GreaterEqual", kNumericTypes, [](auto x, auto y) { return x >= y; });
 
   const auto both = [](bool x, bool y) { return x && y; };
   const auto either = [](bool x, bool y) { return x || y; };
-  Add(sink, "LogicalAnd", Types<bool>(), both);
-  Add(sink, "LogicalOr", Types<bool>(), either);
+  AddBinary(sink, "LogicalAnd", Types<bool>(), both);
+  AddBinary(sink, "LogicalOr", Types<bool>(), either);
   AddFold(sink, "LogicalAnd", Types<bool>(), both, [](bool) { return true; });
   AddFold(sink, "LogicalOr", Types<bool>(), either, [](bool) { return false; });
 }

@@ -22,7 +22,7 @@ void Map(const void* x, void* y, int64_t count) {
 
 // For a function that the compiler can vectorise, or that nothing can.
 template <typename TypeList, typename Function>
-void Add(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
+void AddUnary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
   AddLoops(sink, op, types, []<typename T>() { return UnaryLoop{Map<T, Function>}; });
 }
 
@@ -107,24 +107,24 @@ void ListTranscendentals(LoopSink& sink) {
 }  // namespace
 
 void ListUnaryLoops(LoopSink& sink) {
-  Add(sink, "Abs", kFloatTypes, [](auto x) { return std::abs(x); });
-  Add(sink, "Abs", kSignedIntegerTypes, [](auto x) { return x < 0 ? -x : +x; });
-  Add(sink, "Neg", kSignedTypes, [](auto x) { return -x; });
-  Add(sink, "Sign", kSignedTypes, []<typename T>(T x) {
+  AddUnary(sink, "Abs", kFloatTypes, [](auto x) { return std::abs(x); });
+  AddUnary(sink, "Abs", kSignedIntegerTypes, [](auto x) { return x < 0 ? -x : +x; });
+  AddUnary(sink, "Neg", kSignedTypes, [](auto x) { return -x; });
+  AddUnary(sink, "Sign", kSignedTypes, []<typename T>(T x) {
     const T unless_positive = x < 0 ? T{-1} : x;
     return x > 0 ? T{1} : unless_positive;
   });
-  Add(sink, "Floor", kFloatTypes, [](auto x) { return std::floor(x); });
-  Add(sink, "Ceil", kFloatTypes, [](auto x) { return std::ceil(x); });
-  Add(sink, "Square", kNumericTypes, [](auto x) { return x * x; });
-  Add(sink, "Sqrt", kFloatTypes, [](auto x) { return std::sqrt(x); });
-  Add(sink, "Rsqrt", kFloatTypes, [](auto x) { return 1 / std::sqrt(x); });
+  AddUnary(sink, "Floor", kFloatTypes, [](auto x) { return std::floor(x); });
+  AddUnary(sink, "Ceil", kFloatTypes, [](auto x) { return std::ceil(x); });
+  AddUnary(sink, "Square", kNumericTypes, [](auto x) { return x * x; });
+  AddUnary(sink, "Sqrt", kFloatTypes, [](auto x) { return std::sqrt(x); });
+  AddUnary(sink, "Rsqrt", kFloatTypes, [](auto x) { return 1 / std::sqrt(x); });
   for (const char* op : {"Reciprocal", "Inv"}) {
-    Add(sink, op, kFloatTypes, [](auto x) { return 1 / x; });
-    Add(sink, op, kSignedIntegerTypes, [](auto x) { return x == 0 ? 0 : 1 / x; });
+    AddUnary(sink, op, kFloatTypes, [](auto x) { return 1 / x; });
+    AddUnary(sink, op, kSignedIntegerTypes, [](auto x) { return x == 0 ? 0 : 1 / x; });
   }
-  Add(sink, "Relu", kNumericTypes, []<typename T>(T x) { return x <= 0 ? T{0} : x; });
-  Add(sink, "LogicalNot", Types<bool>(), [](bool x) { return !x; });
+  AddUnary(sink, "Relu", kNumericTypes, []<typename T>(T x) { return x <= 0 ? T{0} : x; });
+  AddUnary(sink, "LogicalNot", Types<bool>(), [](bool x) { return !x; });
   ListTranscendentals(sink);
 }
 
