@@ -24,6 +24,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::CappedTag<float, kFloatsPerLine>;
 using Vector = hn::Vec<Floats>;
+using TargetVectors = std::array<Vector, Tile::kTargets>;
 constexpr Floats kFloats;
 constexpr int64_t kLanes = hn::MaxLanes(kFloats);
 
@@ -48,7 +49,7 @@ struct Rows {
 // Each context's dot product with each target.
 HWY_INLINE void Score(const Rows& rows, PairValues& scores) {
   for (int c = 0; c < rows.num_contexts; ++c) {
-    Vector sums[Tile::kTargets];
+    TargetVectors sums;
     WORD2VEC_FOR_EACH_TARGET(t) sums[t] = hn::Zero(kFloats);
     for (int64_t i = 0; i < rows.size; i += kLanes) {
       const Vector context = hn::LoadU(kFloats, rows.contexts[c] + i);
@@ -78,8 +79,8 @@ HWY_INLINE void ScoresToSteps(const Tile& tile, float learning_rate, PairValues&
 // Moves the slice at column `i` of each context along the targets, and of each target along the
 // contexts. The targets stay in registers while the contexts pass.
 HWY_INLINE void UpdateSlice(const Rows& rows, const PairValues& steps, int64_t i) {
-  Vector targets[Tile::kTargets];
-  Vector changes[Tile::kTargets];
+  TargetVectors targets;
+  TargetVectors changes;
   WORD2VEC_FOR_EACH_TARGET(t) {
     targets[t] = hn::LoadU(kFloats, rows.targets[t] + i);
     changes[t] = hn::Zero(kFloats);
