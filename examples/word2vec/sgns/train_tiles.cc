@@ -14,6 +14,7 @@
 // clang-format on
 
 // A loop over targets must be unrolled for its arrays to live in registers.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared.
 #define WORD2VEC_FOR_EACH_TARGET(t) _Pragma("GCC unroll 6") for (int t = 0; t < Tile::kTargets; ++t)
 
 HWY_BEFORE_NAMESPACE();
