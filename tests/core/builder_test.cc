@@ -41,7 +41,7 @@ TEST(GraphBuilder, KeepsTheFirstErrorAndGoesOnSafely) {
 TEST(GraphBuilder, RejectsAnOutputOfAnotherGraph) {
   const GraphBuilder graph;
   Zeros(graph, {1}) + Zeros(GraphBuilder(), {1});
-  EXPECT_THAT(graph.status(), FailsWith("another graph"));
+  EXPECT_THAT(graph.status(), FailsWith("input 1 is not a tensor of this graph"));
 }
 
 TEST(GraphBuilder, GoesOnFromALoadedGraph) {
