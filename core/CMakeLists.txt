@@ -5,7 +5,10 @@ sluice_add_layer(
     builder/graph_builder.cc
     builder/operand_types.cc
     builder/operation.cc
+    flow/expansions.cc
+    flow/frames.cc
     flow/function.cc
+    flow/lower.cc
     geometry/axes.cc
     geometry/broadcast.cc
     geometry/gather.cc

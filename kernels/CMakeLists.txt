@@ -10,6 +10,10 @@ sluice_add_layer(
     array/slice.cc
     array/sources.cc
     blocks.cc
+    flow/dataflow.cc
+    flow/sequence.cc
+    flow/tensor_array.cc
+    flow/tensor_list.cc
     indices.cc
     kernel_kit.cc
     loops/loops.cc

@@ -11,6 +11,7 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterCandidateKernels(kernels);
   RegisterConcatKernels(kernels);
   RegisterConvolutionKernels(kernels);
+  RegisterDataflowKernels(kernels);
   RegisterDynamicKernels(kernels);
   RegisterElementwiseKernels(kernels);
   RegisterGatherKernels(kernels);
@@ -25,6 +26,8 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterSliceKernels(kernels);
   RegisterSoftmaxKernels(kernels);
   RegisterSourceKernels(kernels);
+  RegisterTensorArrayKernels(kernels);
+  RegisterTensorListKernels(kernels);
   RegisterVariableKernels(kernels);
   return kernels;
 }

@@ -11,6 +11,7 @@ void RegisterBiasKernels(KernelRegistry& kernels);
 void RegisterCandidateKernels(KernelRegistry& kernels);
 void RegisterConcatKernels(KernelRegistry& kernels);
 void RegisterConvolutionKernels(KernelRegistry& kernels);
+void RegisterDataflowKernels(KernelRegistry& kernels);
 void RegisterDynamicKernels(KernelRegistry& kernels);
 void RegisterElementwiseKernels(KernelRegistry& kernels);
 void RegisterGatherKernels(KernelRegistry& kernels);
@@ -25,6 +26,8 @@ void RegisterSelectKernels(KernelRegistry& kernels);
 void RegisterSliceKernels(KernelRegistry& kernels);
 void RegisterSoftmaxKernels(KernelRegistry& kernels);
 void RegisterSourceKernels(KernelRegistry& kernels);
+void RegisterTensorArrayKernels(KernelRegistry& kernels);
+void RegisterTensorListKernels(KernelRegistry& kernels);
 void RegisterVariableKernels(KernelRegistry& kernels);
 
 }  // namespace sluice::internal

@@ -11,6 +11,12 @@ sluice_add_layer(
     array/slice.cc
     array/sources.cc
     builder_rules.cc
+    flow/dataflow.cc
+    flow/function_builder.cc
+    flow/functional.cc
+    flow/tensor_array.cc
+    flow/tensor_list.cc
+    flow/while_gradient.cc
     gradient_rules.cc
     math/binary.cc
     math/matmul.cc

@@ -12,9 +12,16 @@ std::vector<Output> OutputsOf(const Operation& operation, int count) {
 
 DType ValueType(const Output& x) {
   if (x.dtype() != DType::kResource) return x.dtype();
-  Operation source = x.operation();
-  while (source.num_inputs() > 0) source = source.input(0).operation();
-  return source.attrs().get<DType>("dtype");
+  // An op that passes handles on has each at the same place among its inputs, or only one.
+  Output source = x;
+  for (Operation at = x.operation(); at.num_inputs() > 0; at = source.operation()) {
+    const Output same_place = at.input(source.index());
+    source = same_place.dtype() == DType::kResource ? same_place : at.input(0);
+  }
+  const Attrs& attrs = source.operation().attrs();
+  if (source.operation().op() == "VarHandleOp") return attrs.get<DType>("dtype");
+  const auto noted = attrs.get<std::vector<DType>>("_handle_dtypes");
+  return noted.empty() ? DType::kResource : noted.front();
 }
 
 }  // namespace sluice::internal

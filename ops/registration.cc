@@ -12,7 +12,9 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterCandidateOps(ops);
   RegisterConcatOps(ops);
   RegisterConvolutionOps(ops);
+  RegisterDataflowOps(ops);
   RegisterDynamicOps(ops);
+  RegisterFunctionalOps(ops);
   RegisterGatherOps(ops);
   RegisterIdentityOps(ops);
   RegisterMatMulOps(ops);
@@ -26,6 +28,8 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterSliceOps(ops);
   RegisterSoftmaxOps(ops);
   RegisterSourceOps(ops);
+  RegisterTensorArrayOps(ops);
+  RegisterTensorListOps(ops);
   RegisterUnaryOps(ops);
   RegisterVariableOps(ops);
   return ops;

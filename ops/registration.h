@@ -13,7 +13,9 @@ void RegisterBinaryOps(OpRegistry& ops);
 void RegisterCandidateOps(OpRegistry& ops);
 void RegisterConcatOps(OpRegistry& ops);
 void RegisterConvolutionOps(OpRegistry& ops);
+void RegisterDataflowOps(OpRegistry& ops);
 void RegisterDynamicOps(OpRegistry& ops);
+void RegisterFunctionalOps(OpRegistry& ops);
 void RegisterGatherOps(OpRegistry& ops);
 void RegisterIdentityOps(OpRegistry& ops);
 void RegisterMatMulOps(OpRegistry& ops);
@@ -27,6 +29,8 @@ void RegisterSelectOps(OpRegistry& ops);
 void RegisterSliceOps(OpRegistry& ops);
 void RegisterSoftmaxOps(OpRegistry& ops);
 void RegisterSourceOps(OpRegistry& ops);
+void RegisterTensorArrayOps(OpRegistry& ops);
+void RegisterTensorListOps(OpRegistry& ops);
 void RegisterUnaryOps(OpRegistry& ops);
 void RegisterVariableOps(OpRegistry& ops);
 

@@ -5,7 +5,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/builder/operand_types.h"
-#include "core/graph/prune.h"
+#include "core/flow/lower.h"
 #include "core/graph/resolve.h"
 #include "core/tensor/tensor_access.h"
 #include "core/words.h"
@@ -13,14 +13,10 @@
 namespace sluice::internal {
 
 BuilderState::BuilderState(Graph graph, const OpRegistry& ops)
-    : graph_(std::move(graph)), ops_(ops), nodes_(graph_.nodes().size()) {
+    : graph_(Lower(std::move(graph), ops, Loops::kKeep)), ops_(ops), nodes_(graph_.nodes().size()) {
   for (const Node& node : graph_.nodes()) {
-    const absl::string_view name = node.name;
-    node_names_.Reserve(name);
-    for (size_t end = name.find('/'); end != absl::string_view::npos;
-         end = name.find('/', end + 1)) {
-      scope_names_.Reserve(name.substr(0, end));
-    }
+    node_names_.Reserve(node.name);
+    scope_names_.ReserveScopesOf(node.name);
   }
 }
 
@@ -116,6 +112,7 @@ absl::StatusOr<int> BuilderState::Find(absl::string_view name) {
                             WithContext(context, TypedNode::Bind(node, *ops_.Find(node.op))));
     typed.inputs = std::move(linked.inputs);
     typed.control_inputs = std::move(linked.control_inputs);
+    typed.back_edges = std::move(linked.back_edges);
     SLUICE_RETURN_IF_ERROR(WithContext(context, Connect(typed)));
     nodes_[linked.index] = std::move(typed);
   }

@@ -7,8 +7,9 @@
 
 #include <absl/status/statusor.h>
 
-#include "core/builder/unique_names.h"
+#include "core/graph/graph_access.h"
 #include "core/graph/typed_graph.h"
+#include "core/graph/unique_names.h"
 #include "sluice/graph.h"
 #include "sluice/graph_builder.h"
 
@@ -25,6 +26,7 @@ class BuilderState {
   };
 
   BuilderState(Graph graph, const OpRegistry& ops);
+  static BuilderState& Of(const GraphBuilder& graph) { return *graph.state_; }
 
   // Nodes are numbered by their positions in the graph, so each comes after its inputs unless it
   // was loaded.
@@ -36,6 +38,7 @@ class BuilderState {
 
   const TypedNode& node(int id) const { return nodes_[id]; }
   const Graph& graph() const { return graph_; }
+  FunctionLibrary& functions() { return GraphAccess::Functions(graph_); }
   const OpRegistry& ops() const { return ops_; }
 
   Context& context() { return context_; }

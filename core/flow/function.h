@@ -15,12 +15,12 @@ namespace sluice::internal {
 
 // A function with its attrs filled in, and with tensors named as they are in a graph.
 struct FunctionBody {
-  std::vector<std::string> arguments;  // Nodes read each as they would a node with one output.
-  std::vector<DType> argument_types;
-  std::vector<Node> nodes;
-  std::vector<TensorName> results;
-  std::vector<DType> result_types;
-  std::vector<std::string> side_effects;  // Nodes that run even if no result needs them.
+  std::vector<std::string> arguments = {};  // Nodes read each as they would a node with one output.
+  std::vector<DType> argument_types = {};
+  std::vector<Node> nodes = {};
+  std::vector<TensorName> results = {};
+  std::vector<DType> result_types = {};
+  std::vector<std::string> side_effects = {};  // Nodes that run even if no result needs them.
 };
 
 // It stays as the file had it until it is called, so one that nothing needs cannot be at fault.

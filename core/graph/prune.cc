@@ -5,6 +5,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "core/flow/roles.h"
 #include "core/words.h"
 
 namespace sluice::internal {
@@ -26,6 +27,9 @@ class Pruner {
       position_[index] = 0;
       SLUICE_ASSIGN_OR_RETURN(needed_.emplace_back(), Link(index));
       ForEachDependency(needed_.back(), [&](int producer) { stack.push_back(producer); });
+      for (const BackEdge& edge : needed_.back().back_edges) {
+        stack.push_back(*graph_.IndexOf(edge.next_iteration));
+      }
     }
     std::ranges::sort(needed_, {}, &LinkedNode::index);
     for (int i = 0; i < std::ssize(needed_); ++i) position_[needed_[i].index] = i;
@@ -66,6 +70,12 @@ class Pruner {
     return node.op == "Placeholder" && fed_.contains({index, 0});
   }
 
+  bool IsBackEdge(Endpoint source, const Node& consumer) const {
+    return FlowRoleOf(consumer.op) == FlowRole::kMerge && source.index == 0 &&
+           FlowRoleOf(graph_.nodes()[source.node].op) == FlowRole::kNextIteration &&
+           !fed_.contains(source);
+  }
+
   absl::StatusOr<LinkedNode> Link(int index) const {
     const Node& node = graph_.nodes()[index];
     const auto find = [&](const std::string& name) -> absl::StatusOr<int> {
@@ -73,10 +83,14 @@ class Pruner {
       return NotFound("%s: its input %s is not in the graph", DescribeNode(node.name, node.op),
                       Quoted(name));
     };
-    LinkedNode linked = {.index = index, .inputs = {}, .control_inputs = {}};
+    LinkedNode linked = {.index = index, .inputs = {}, .control_inputs = {}, .back_edges = {}};
     for (const TensorName& input : node.inputs) {
       SLUICE_ASSIGN_OR_RETURN(const int producer, find(input.node));
-      linked.inputs.push_back({producer, input.index});
+      if (IsBackEdge({producer, input.index}, node)) {
+        linked.back_edges.push_back({static_cast<int>(&input - node.inputs.data()), input.node});
+      } else {
+        linked.inputs.push_back({producer, input.index});
+      }
     }
     for (const std::string& input : node.control_inputs) {
       SLUICE_ASSIGN_OR_RETURN(const int producer, find(input));

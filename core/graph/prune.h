@@ -17,10 +17,11 @@ struct LinkedNode {
   int index;
   absl::InlinedVector<Endpoint, 3> inputs;
   absl::InlinedVector<int, 2> control_inputs;
+  std::vector<BackEdge> back_edges;
 };
 
 // Returns `roots` and all that they depend on, each node after its inputs. The search stops at
-// `fed` tensors. Fails on an input that names no node, and on a cycle.
+// `fed` tensors. Fails on an input that names no node, and on a cycle that is not a loop.
 //
 // The order is that of TensorFlow's placement logs: nodes are taken from a stack of those whose
 // inputs are done, which is filled in file order.

@@ -6,6 +6,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/flow/frames.h"
+#include "core/flow/lower.h"
 #include "core/graph/shape_inference.h"
 #include "core/words.h"
 
@@ -77,6 +79,7 @@ class Resolver {
       SLUICE_RETURN_IF_ERROR(CheckOutputExists(result_.nodes[source.node], source.index));
       result_.fetches.push_back(source);
     }
+    SLUICE_RETURN_IF_ERROR(FindFrames(result_));
     WarnOfUnknownAttrs(warn);
     return std::move(result_);
   }
@@ -117,6 +120,7 @@ class Resolver {
     SLUICE_ASSIGN_OR_RETURN(TypedNode typed, TypedNode::Bind(node, *ops_.Find(node.op)));
     for (const Endpoint input : linked.inputs) typed.inputs.push_back(Translate(input));
     for (const int input : linked.control_inputs) typed.control_inputs.push_back(id_of_[input]);
+    typed.back_edges = linked.back_edges;
     SettleFeedTypes(typed);
     SLUICE_RETURN_IF_ERROR(typed.Connect([&](int id) -> auto& { return result_.nodes[id]; }));
     id_of_[linked.index] = static_cast<int>(result_.nodes.size());
@@ -163,7 +167,8 @@ class Resolver {
 
 absl::StatusOr<TypedGraph> Resolve(const Graph& graph, const Request& request,
                                    const OpRegistry& ops, const WarningSink& warn) {
-  return Resolver(graph, ops).Resolve(request, warn);
+  if (!NeedsLowering(graph)) return Resolver(graph, ops).Resolve(request, warn);
+  return Resolver(Lower(graph, ops, Loops::kLower), ops).Resolve(request, warn);
 }
 
 absl::Status CheckOpsAreKnown(const Graph& graph, absl::Span<const LinkedNode> needed,

@@ -25,7 +25,8 @@ struct Request {
 
 using WarningSink = std::function<void(absl::string_view)>;
 
-// Prunes the graph to the request, puts feeds in place of fed tensors, and checks what is left.
+// Spells out calls and control flow, prunes the graph to the request, puts feeds in place of fed
+// tensors, and checks what is left.
 absl::StatusOr<TypedGraph> Resolve(const Graph& graph, const Request& request,
                                    const OpRegistry& ops, const WarningSink& warn);
 

@@ -43,16 +43,21 @@ absl::StatusOr<TypedNode> TypedNode::Bind(const Node& node, const OpDef& op) {
 }
 
 absl::Status TypedNode::Connect(absl::FunctionRef<const TypedNode&(int)> node_at) {
-  if (std::ssize(inputs) != num_inputs()) {
-    return InvalidArgument("it has %s, but needs %d", CountOf(std::ssize(inputs), "input"),
-                           num_inputs());
+  if (const auto count = std::ssize(inputs) + std::ssize(back_edges); count != num_inputs()) {
+    return InvalidArgument("it has %s, but needs %d", CountOf(count, "input"), num_inputs());
   }
+  if (inputs.empty() && !back_edges.empty()) {
+    return InvalidArgument("all of its inputs come from an earlier iteration");
+  }
+  input_ports.resize(inputs.size());
   absl::InlinedVector<TensorFacts, 3> input_facts;
   for (int i = 0; i < num_inputs(); ++i) {
     const TypedNode& producer = node_at(inputs[i].node);
     SLUICE_RETURN_IF_ERROR(CheckInput(*this, i, producer));
     input_facts.push_back(producer.outputs[inputs[i].index]);
   }
+  // A loop's variable may have another shape in each iteration.
+  if (!back_edges.empty()) input_facts.front() = {};
   return InferShapes(*this, absl::MakeSpan(input_facts), absl::MakeSpan(outputs));
 }
 

@@ -3,50 +3,146 @@
 #include <algorithm>
 #include <utility>
 
+#include <absl/container/flat_hash_map.h>
+
+#include "core/flow/frames.h"
+
 namespace sluice::internal {
+namespace {
+
+class Wiring {
+ public:
+  explicit Wiring(ExecutionPlan& plan)
+      : plan_(plan), graph_(plan.graph), frames_(FindFrames(graph_).value()) {}
+
+  void Run() {
+    for (const Frame& frame : frames_.frames) DeclareLoop(frame);
+    edges_from_.resize(plan_.steps.size());
+    for (int id = 0; id < std::ssize(graph_.nodes); ++id) WireNode(id);
+    for (size_t i = 0; i < plan_.loops.size(); ++i) WireLoop(plan_.loops[i], frames_.frames[i]);
+    plan_.first_fetch_slot = std::ssize(plan_.slot_reads_variable);
+    for (const Endpoint fetch : graph_.fetches) AddInput(fetch, kNone, /*takes_reference=*/false);
+    MakeLoopsWaitForSinks();
+    for (int id = 0; id < std::ssize(plan_.steps); ++id) FinishStep(id);
+  }
+
+ private:
+  static constexpr int kNone = ExecutionPlan::kNone;
+
+  void DeclareLoop(const Frame& frame) {
+    ExecutionPlan::Loop loop = {
+        .start = static_cast<int>(plan_.steps.size()),
+        .end = static_cast<int>(plan_.steps.size()) + 1,
+        .num_carried = static_cast<int>(frame.next_iterations.size()),
+        .is_constant = {},
+        .name = graph_.nodes[frame.enters.front()].attrs.get<std::string>("frame_name")};
+    plan_.steps.resize(plan_.steps.size() + 2);
+    const auto relay = [&](const std::vector<int>& nodes, int step) {
+      for (const int node : nodes) relayed_[node] = {step, plan_.steps[step].num_outputs++};
+    };
+    relay(frame.enters, loop.start);
+    relay(frame.next_iterations, loop.start);
+    relay(frame.exits, loop.end);
+    for (const int enter : frame.enters) {
+      loop.is_constant.push_back(graph_.nodes[enter].attrs.get<bool>("is_constant"));
+    }
+    plan_.loops.push_back(std::move(loop));
+  }
+
+  void WireNode(int id) {
+    const TypedNode& node = graph_.nodes[id];
+    ExecutionPlan::Step& step = plan_.steps[id];
+    step.role = FlowRoleOf(node.op->name);
+    step.num_outputs = node.num_outputs();
+    plan_.has_dead_tensors |= step.role != FlowRole::kNone;
+
+    auto inputs = node.inputs;
+    for (const BackEdge& edge : node.back_edges) {
+      inputs.insert(inputs.begin() + edge.position,
+                    {frames_.next_iteration_named.at(edge.next_iteration), 0});
+    }
+    for (int i = 0; i < std::ssize(inputs); ++i) {
+      // A back edge has no port, but all of a Merge's are alike.
+      AddInput(inputs[i], id,
+               node.input_ports[std::min(i, node.num_inputs() - 1)].arg->is_reference);
+    }
+    for (const int input : node.control_inputs) AddEdge(Relayed({input, kNone}), kNone, id);
+  }
+
+  void WireLoop(const ExecutionPlan::Loop& loop, const Frame& frame) {
+    for (const int node : frame.enters) AddSlot({node, 0}, loop.start, false);
+    for (const int node : frame.next_iterations) AddSlot({node, 0}, loop.end, false);
+    for (const int node : frame.exits) AddSlot({node, 0}, loop.end, false);
+    AddEdge({loop.start, kNone}, kNone, loop.end);
+  }
+
+  // An iteration has ended when each of its steps that nothing else waits for has.
+  void MakeLoopsWaitForSinks() {
+    for (int id = 0; id < std::ssize(plan_.steps) && !plan_.loops.empty(); ++id) {
+      const int loop = plan_.loop_of(id);
+      const int frame = loop == kNone ? frames_.frame_of[id] : frames_.frames[loop].parent;
+      if (frame != Frame::kOutermost && edges_from_[id].empty()) {
+        AddEdge({id, kNone}, kNone, plan_.loops[frame].end);
+      }
+    }
+  }
+
+  // What crosses the border of an iteration comes from the loop's start or end.
+  Endpoint Relayed(Endpoint source) const {
+    const auto relay = relayed_.find(source.node);
+    return relay == relayed_.end() ? source : relay->second;
+  }
+
+  void AddInput(Endpoint source, int consumer, bool takes_reference) {
+    AddSlot(Relayed(source), consumer, graph_.port(source).arg->is_reference && !takes_reference);
+  }
+
+  void AddSlot(Endpoint source, int consumer, bool reads_variable) {
+    const int slot = std::ssize(plan_.slot_reads_variable);
+    plan_.slot_reads_variable.push_back(reads_variable);
+    AddEdge(source, slot, consumer);
+    if (consumer == kNone) return;
+    ExecutionPlan::Step& step = plan_.steps[consumer];
+    if (step.num_inputs++ == 0) step.first_slot = slot;
+    step.reads_variables |= reads_variable;
+  }
+
+  void AddEdge(Endpoint source, int slot, int consumer) {
+    edges_from_[source.node].push_back({source.index, slot, consumer, /*is_last_use=*/false});
+    if (consumer != kNone) ++plan_.steps[consumer].num_dependencies;
+  }
+
+  void FinishStep(int id) {
+    auto& own = edges_from_[id];
+    // Control edges look at an output before it is moved.
+    std::ranges::stable_sort(own, {}, [](const ExecutionPlan::Edge& edge) {
+      return std::pair(edge.output, edge.slot != kNone);
+    });
+    for (size_t i = 0; i < own.size(); ++i) {
+      own[i].is_last_use = i + 1 == own.size() || own[i + 1].output != own[i].output;
+    }
+    ExecutionPlan::Step& step = plan_.steps[id];
+    step.first_edge = std::ssize(plan_.edges);
+    step.num_edges = std::ssize(own);
+    plan_.edges.insert(plan_.edges.end(), own.begin(), own.end());
+    plan_.most_outputs = std::max(plan_.most_outputs, step.num_outputs);
+    if (step.num_dependencies == 0 && id >= graph_.num_feeds) plan_.roots.push_back(id);
+  }
+
+  ExecutionPlan& plan_;
+  const TypedGraph& graph_;
+  const Frames frames_;
+  absl::flat_hash_map<int, Endpoint> relayed_;  // By node.
+  std::vector<absl::InlinedVector<ExecutionPlan::Edge, 2>> edges_from_;
+};
+
+}  // namespace
 
 ExecutionPlan::ExecutionPlan(TypedGraph typed_graph,
                              std::vector<std::shared_ptr<const Kernel>> kernels)
     : graph(std::move(typed_graph)), steps(graph.nodes.size()) {
-  std::vector<absl::InlinedVector<Edge, 2>> edges_by_producer(steps.size());
-  const auto add_slot = [&](Endpoint source, int consumer, bool takes_reference) {
-    edges_by_producer[source.node].push_back({.output = source.index,
-                                              .slot = static_cast<int>(slot_reads_variable.size()),
-                                              .consumer = consumer,
-                                              .is_last_use = false});
-    slot_reads_variable.push_back(graph.port(source).arg->is_reference && !takes_reference);
-  };
-
-  for (int id = 0; id < std::ssize(steps); ++id) {
-    const TypedNode& node = graph.nodes[id];
-    Step& step = steps[id];
-    step.kernel = std::move(kernels[id]);
-    step.first_slot = static_cast<int>(slot_reads_variable.size());
-    step.num_dependencies = static_cast<int>(node.inputs.size() + node.control_inputs.size());
-    for (int i = 0; i < node.num_inputs(); ++i) {
-      add_slot(node.inputs[i], id, node.input_ports[i].arg->is_reference);
-      step.reads_variables |= slot_reads_variable.back();
-    }
-    for (const int input : node.control_inputs) {
-      edges_by_producer[input].push_back(
-          {.output = kNone, .slot = kNone, .consumer = id, .is_last_use = false});
-    }
-    if (step.num_dependencies == 0 && id >= graph.num_feeds) roots.push_back(id);
-    most_outputs = std::max(most_outputs, node.num_outputs());
-  }
-  first_fetch_slot = static_cast<int>(slot_reads_variable.size());
-  for (const Endpoint fetch : graph.fetches) add_slot(fetch, kNone, /*takes_reference=*/false);
-
-  for (int id = 0; id < std::ssize(steps); ++id) {
-    auto& own = edges_by_producer[id];
-    std::ranges::stable_sort(own, {}, &Edge::output);
-    for (size_t i = 0; i < own.size(); ++i) {
-      own[i].is_last_use = i + 1 == own.size() || own[i + 1].output != own[i].output;
-    }
-    steps[id].first_edge = static_cast<int>(edges.size());
-    steps[id].num_edges = static_cast<int>(own.size());
-    edges.insert(edges.end(), own.begin(), own.end());
-  }
+  for (size_t id = 0; id < steps.size(); ++id) steps[id].kernel = std::move(kernels[id]);
+  Wiring(*this).Run();
 }
 
 }  // namespace sluice::internal

@@ -77,6 +77,7 @@ class Executor::Workspace {
         pool_(pool),
         slots_(plan.slot_reads_variable.size()),
         steps_(plan.steps.size()),
+        loop_results_(plan.loops.size()),
         tasks_(pool) {
     for (size_t id = 0; id < steps_.size(); ++id) {
       steps_[id].pending = plan.steps[id].num_dependencies;
@@ -97,12 +98,14 @@ class Executor::Workspace {
     tasks_.Wait();
     ++runs_;
     if (has_failed_) return error_;
+    SLUICE_RETURN_IF_ERROR(CheckLoopsHaveRun());
     return TakeFetches();
   }
 
  private:
   struct StepState {
     std::atomic<int> pending;
+    std::atomic<bool> has_dead_control_input = false;
     bool is_costly = false;
     CheckedShapes shapes;
   };
@@ -120,6 +123,7 @@ class Executor::Workspace {
       Worker worker = {.outputs = absl::FixedArray<Tensor, 8>(plan_.most_outputs)};
       start(worker);
       for (int id = Next(worker); id != ExecutionPlan::kNone; id = Next(worker)) {
+        if (plan_.has_dead_tensors && Steer(id, worker)) continue;
         if (const absl::Status failure = Execute(id, worker); !failure.ok()) {
           return WithContext(plan_.graph.nodes[id].Describe(), failure);
         }
@@ -148,7 +152,7 @@ class Executor::Workspace {
   }
 
   absl::Span<Tensor> InputsOf(int id) {
-    return {slots_.data() + plan_.steps[id].first_slot, plan_.graph.nodes[id].inputs.size()};
+    return absl::MakeSpan(slots_.data() + plan_.steps[id].first_slot, plan_.steps[id].num_inputs);
   }
 
   void MakeReady(int id, Worker& worker) {
@@ -163,6 +167,72 @@ class Executor::Workspace {
     }
   }
 
+  // Takes a step that runs no kernel, since it is dead or belongs to a loop. False for any other.
+  bool Steer(int id, Worker& worker) {
+    const bool was_cut_off =
+        steps_[id].has_dead_control_input.exchange(false, std::memory_order_relaxed);
+    if (const int loop = plan_.loop_of(id); loop != ExecutionPlan::kNone) {
+      if (id == plan_.loops[loop].start || KeepResults(loop)) {
+        StartIteration(plan_.loops[loop], worker);
+      } else {
+        EndLoop(loop, worker);
+      }
+      return true;
+    }
+    const absl::Span<Tensor> inputs = InputsOf(id);
+    const FlowRole role = plan_.steps[id].role;
+    const bool is_live = role == FlowRole::kMerge
+                             ? std::ranges::any_of(inputs, &Tensor::has_value)
+                             : !was_cut_off && std::ranges::all_of(inputs, &Tensor::has_value);
+    if (is_live || role == FlowRole::kTrigger) return false;
+    std::ranges::fill(inputs, Tensor());
+    Publish(id, worker, /*is_dead=*/true);
+    return true;
+  }
+
+  // What does not come in this iteration is dead: what was carried over, in the first one, and
+  // what entered, in the others.
+  void StartIteration(const ExecutionPlan::Loop& loop, Worker& worker) {
+    const absl::Span<Tensor> entered = InputsOf(loop.start);
+    for (size_t i = 0; i < entered.size(); ++i) {
+      worker.outputs[i] = loop.is_constant[i] ? entered[i] : std::exchange(entered[i], {});
+    }
+    const absl::Span<Tensor> carried = InputsOf(loop.end).first(loop.num_carried);
+    for (size_t i = 0; i < carried.size(); ++i) {
+      worker.outputs[entered.size() + i] = std::exchange(carried[i], {});
+    }
+    Publish(loop.start, worker);
+  }
+
+  // Returns whether the iteration that has ended has left anything for another.
+  bool KeepResults(int loop) {
+    const absl::Span<Tensor> inputs = InputsOf(plan_.loops[loop].end);
+    const int num_carried = plan_.loops[loop].num_carried;
+    std::vector<Tensor>& results = loop_results_[loop];
+    results.resize(inputs.size() - num_carried);
+    for (size_t i = 0; i < results.size(); ++i) {
+      Tensor& exit = inputs[num_carried + i];
+      if (exit.has_value()) results[i] = std::exchange(exit, {});
+    }
+    return std::ranges::any_of(inputs.first(num_carried), &Tensor::has_value);
+  }
+
+  void EndLoop(int loop, Worker& worker) {
+    std::ranges::fill(InputsOf(plan_.loops[loop].start), Tensor());
+    std::ranges::move(loop_results_[loop], worker.outputs.begin());
+    loop_results_[loop].clear();
+    Publish(plan_.loops[loop].end, worker);
+  }
+
+  absl::Status CheckLoopsHaveRun() const {
+    for (const ExecutionPlan::Loop& loop : plan_.loops) {
+      if (steps_[loop.start].pending == plan_.steps[loop.start].num_dependencies) continue;
+      return InvalidArgument("loop %s cannot start, since it waits for a result of its own",
+                             Quoted(loop.name));
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status Execute(int id, Worker& worker) {
     const ExecutionPlan::Step& step = plan_.steps[id];
     KernelCall call = {.node = plan_.graph.nodes[id],
@@ -171,11 +241,13 @@ class Executor::Workspace {
                        .shapes = steps_[id].shapes,
                        .pool = pool_};
     for (size_t i = 0; step.reads_variables && i < call.inputs.size(); ++i) {
-      if (plan_.slot_reads_variable[step.first_slot + i]) {
+      if (plan_.slot_reads_variable[step.first_slot + i] && call.inputs[i].has_value()) {
         SLUICE_RETURN_IF_ERROR(ReadVariable(call.inputs[i]));
       }
     }
-    SLUICE_RETURN_IF_ERROR(steps_[id].shapes.Check(call.node, call.inputs));
+    if (step.role != FlowRole::kMerge) {
+      SLUICE_RETURN_IF_ERROR(steps_[id].shapes.Check(call.node, call.inputs));
+    }
 
     const Clock::time_point start = is_timed_ ? Clock::now() : Clock::time_point();
     KernelContext context(call);
@@ -183,7 +255,8 @@ class Executor::Workspace {
     if (is_timed_) RecordTime(id, start, call.outputs);
 
     for (Tensor& input : call.inputs) input = Tensor();
-    return CheckOutputs(call.node, call.outputs);
+    return step.role == FlowRole::kSwitch ? absl::OkStatus()
+                                          : CheckOutputs(call.node, call.outputs);
   }
 
   void RecordTime(int id, Clock::time_point start, absl::Span<const Tensor> outputs) {
@@ -199,17 +272,21 @@ class Executor::Workspace {
   }
 
   // Hands the worker's outputs to the consumers of step `id`.
-  void Publish(int id, Worker& worker) {
+  void Publish(int id, Worker& worker, bool is_dead = false) {
     const absl::Span<const ExecutionPlan::Edge> edges = plan_.edges_from(plan_.steps[id]);
     for (const ExecutionPlan::Edge& edge : edges) {
-      if (edge.slot == ExecutionPlan::kNone) continue;
-      if (edge.is_last_use) {
+      if (edge.slot == ExecutionPlan::kNone) {
+        if (edge.output == ExecutionPlan::kNone ? is_dead
+                                                : !worker.outputs[edge.output].has_value()) {
+          steps_[edge.consumer].has_dead_control_input.store(true, std::memory_order_relaxed);
+        }
+      } else if (edge.is_last_use) {
         slots_[edge.slot] = std::move(worker.outputs[edge.output]);
       } else {
         slots_[edge.slot] = worker.outputs[edge.output];
       }
     }
-    std::fill_n(worker.outputs.begin(), plan_.graph.nodes[id].num_outputs(), Tensor());
+    std::fill_n(worker.outputs.begin(), plan_.steps[id].num_outputs, Tensor());
 
     // Values go before counts: once its count is zero, another thread may run the consumer.
     for (const ExecutionPlan::Edge& edge : edges) {
@@ -229,6 +306,12 @@ class Executor::Workspace {
     fetches.reserve(plan_.graph.fetches.size());
     for (size_t slot = plan_.first_fetch_slot; slot < slots_.size(); ++slot) {
       Tensor value = std::exchange(slots_[slot], {});
+      if (!value.has_value()) {
+        const Endpoint fetch = plan_.graph.fetches[fetches.size()];
+        return InvalidArgument(
+            "%s: its output %d is fetched, but is on a branch that was not taken",
+            plan_.graph.nodes[fetch.node].Describe(), fetch.index);
+      }
       if (plan_.slot_reads_variable[slot]) SLUICE_RETURN_IF_ERROR(ReadVariable(value));
       SLUICE_ASSIGN_OR_RETURN(fetches.emplace_back(), TensorAccess::Snapshot(std::move(value)));
     }
@@ -239,6 +322,7 @@ class Executor::Workspace {
   const ThreadPool& pool_;
   std::vector<Tensor> slots_;
   std::vector<StepState> steps_;
+  std::vector<std::vector<Tensor>> loop_results_;  // What has left each loop that is running.
   int64_t runs_ = 0;
   bool is_timed_ = false;
   Trace* trace_ = nullptr;

@@ -54,7 +54,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .summary = "The shape of its input.",
       .inputs = {"input: T"},
       .outputs = {"output: out_type"},
-      .attrs = {"T: type", "out_type: index = int32"},
+      .attrs = {"T: {type, variant}", "out_type: index = int32"},
       .shape = ShapeShape,
   });
   ops.Add({
@@ -62,7 +62,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .summary = "The shape of each input.",
       .inputs = {"input: N * T"},
       .outputs = {"output: N * out_type"},
-      .attrs = {"N: int >= 1", "T: type", "out_type: index = int32"},
+      .attrs = {"N: int >= 1", "T: {type, variant}", "out_type: index = int32"},
       .shape = ShapeShape,
   });
   ops.Add({
@@ -78,7 +78,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .summary = "The number of elements of its input.",
       .inputs = {"input: T"},
       .outputs = {"output: out_type"},
-      .attrs = {"T: type", "out_type: index = int32"},
+      .attrs = {"T: {type, variant}", "out_type: index = int32"},
       .shape = SizeShape,
   });
   ops.Add({
@@ -86,7 +86,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .summary = "The number of axes of its input.",
       .inputs = {"input: T"},
       .outputs = {"output: int32"},
-      .attrs = {"T: type"},
+      .attrs = {"T: {type, variant}"},
       .shape = RankShape,
   });
   ops.Add({

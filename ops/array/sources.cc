@@ -106,7 +106,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .summary = "Zeros in the shape of its input.",
       .inputs = {"x: T"},
       .outputs = {"y: T"},
-      .attrs = {"T: type"},
+      .attrs = {"T: {type, variant}"},
       .shape = UnchangedShape,
       .gradient = NoGradient,
   });

@@ -129,7 +129,7 @@ void RegisterBinaryOps(OpRegistry& ops) {
       .summary = "The sum of tensors of one shape.",
       .inputs = {"inputs: N * T"},
       .outputs = {"sum: T"},
-      .attrs = {"N: int >= 1", "T: numeric"},
+      .attrs = {"N: int >= 1", "T: {numeric, variant}"},
       .shape = SameShape,
       .gradient =
           [](const GradientContext& c) { return Gradients(c.num_inputs(), c.upstream_as_is()); },

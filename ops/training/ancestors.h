@@ -6,7 +6,7 @@
 
 namespace sluice::internal {
 
-// `last` and every operation whose data it depends on, each after its inputs.
-std::vector<Operation> AncestorsOf(const Operation& last);
+// The operations of `last` and all whose data they depend on, each after its inputs.
+std::vector<Operation> AncestorsOf(absl::Span<const Output> last);
 
 }  // namespace sluice::internal

@@ -10,6 +10,7 @@
 #include "core/words.h"
 #include "ops/op_kit.h"
 #include "ops/training/ancestors.h"
+#include "ops/training/backpropagate.h"
 
 namespace sluice {
 namespace internal {
@@ -46,22 +47,27 @@ absl::Status CheckGradient(const Gradient& gradient, const Output& x) {
                                              x.shape()));
 }
 
-// Visits the operations that lie between the xs and y, from y backwards.
+// Visits the operations that lie between the xs and the ys, from the ys backwards.
 class ReverseWalk {
  public:
-  ReverseWalk(const Output& y, absl::Span<const Output> xs)
-      : graph_(y.graph()), operations_(AncestorsOf(y.operation())) {
+  ReverseWalk(absl::Span<const Output> ys, absl::Span<const Output> xs)
+      : graph_(ys.front().graph()), operations_(AncestorsOf(ys)) {
     for (const Output& x : xs) {
-      if (IsFloating(ValueType(x))) terms_.try_emplace(KeyOf(x));
+      if (HasGradients(x)) terms_.try_emplace(KeyOf(x));
     }
     for (const Operation& operation : operations_) {
-      if (std::ranges::count(NeededInputs(operation), true) == 0) continue;
+      const std::vector<bool> needed = NeededInputs(operation);
+      if (std::ranges::count(needed, true) == 0) continue;
       for (const Output& output : operation.outputs()) {
-        if (IsFloating(ValueType(output))) terms_.try_emplace(KeyOf(output));
+        // The arguments of a function pass through one IdentityN, but have nothing else in common.
+        if (operation.op() == "IdentityN" && !needed[output.index()]) continue;
+        if (HasGradients(output)) terms_.try_emplace(KeyOf(output));
       }
     }
-    if (!IsOnPath(y)) return;
-    terms_[KeyOf(y)] = {graph_.AddOp("Fill", {ShapeOf(y), 1}, {{"T", y.dtype()}}).output()};
+  }
+
+  void Seed(const Output& y, const Output& gradient) {
+    if (IsOnPath(y)) terms_[KeyOf(y)].emplace_back(gradient);
   }
 
   void Run() {
@@ -123,6 +129,22 @@ class ReverseWalk {
 };
 
 }  // namespace
+
+bool HasGradients(const Output& x) {
+  return IsFloating(ValueType(x)) || x.dtype() == DType::kVariant;
+}
+
+Gradients Backpropagate(absl::Span<const Output> ys, absl::Span<const Output> seeds,
+                        absl::Span<const Output> xs) {
+  Gradients gradients(xs.size());
+  if (ys.empty() || !ys.front().graph().status().ok()) return gradients;
+  ReverseWalk walk(ys, xs);
+  for (size_t i = 0; i < ys.size(); ++i) walk.Seed(ys[i], seeds[i]);
+  walk.Run();
+  std::ranges::transform(xs, gradients.begin(), [&](const Output& x) { return walk.Total(x); });
+  return gradients;
+}
+
 }  // namespace internal
 
 Gradients AddGradients(const Output& y, absl::Span<const Output> xs) {
@@ -131,16 +153,13 @@ Gradients AddGradients(const Output& y, absl::Span<const Output> xs) {
     graph.Fail(InvalidArgument("%s is %s, but only floating-point tensors have gradients",
                                internal::Quoted(y.name()), y.dtype()));
   }
-  Gradients gradients(xs.size());
-  if (!graph.status().ok()) return gradients;
   const auto scope = graph.NameScope("gradients");
-  internal::ReverseWalk walk(y, xs);
-  walk.Run();
-  std::ranges::transform(xs, gradients.begin(), [&](const Output& x) { return walk.Total(x); });
-  return gradients;
+  const Output ones = graph.AddOp("Fill", {ShapeOf(y), 1}, {{"T", y.dtype()}}).output();
+  return internal::Backpropagate({y}, {ones}, xs);
 }
 
 Output ToDense(const Gradient& gradient, const Output& x) {
+  if (!gradient.exists() && x.dtype() == DType::kVariant) return ZerosLike(x);
   if (!gradient.exists()) return Zeros(x.graph(), ShapeOf(x), internal::ValueType(x));
   if (!gradient.is_sparse()) return gradient.values;
   const Dim rows = x.shape().dim(0);

@@ -17,7 +17,7 @@ struct Trained {
 
 std::vector<Output> VariablesBehind(const Output& loss) {
   std::vector<Output> variables;
-  for (const Operation& operation : internal::AncestorsOf(loss.operation())) {
+  for (const Operation& operation : internal::AncestorsOf({loss})) {
     const std::string& op = operation.op();
     if (op == "Variable" || op == "VariableV2" || op == "VarHandleOp") {
       variables.push_back(operation.output());

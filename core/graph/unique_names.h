@@ -12,6 +12,14 @@ namespace sluice::internal {
 class UniqueNames {
  public:
   void Reserve(absl::string_view name) { last_suffix_.try_emplace(name, 0); }
+  // Of "a/b/c", "a" and "a/b".
+  void ReserveScopesOf(absl::string_view name) {
+    for (size_t end = name.find('/'); end != absl::string_view::npos;
+         end = name.find('/', end + 1)) {
+      Reserve(name.substr(0, end));
+    }
+  }
+  bool IsTaken(absl::string_view name) const { return last_suffix_.contains(name); }
 
   std::string Take(const std::string& wanted) {
     std::string name = wanted;

@@ -1,0 +1,44 @@
+// Kernels that steer tensors. The executor does the rest; see core/runtime/execution_plan.h.
+#include "kernels/kernel_kit.h"
+
+namespace sluice::internal {
+namespace {
+
+absl::Status PassAllOn(KernelContext& c) {
+  for (int i = 0; i < c.num_inputs(); ++i) c.SetOutput(i, c.TakeInput(i));
+  return absl::OkStatus();
+}
+
+absl::Status PassToChosenOutput(KernelContext& c) {
+  c.SetOutput(c.input(1).scalar<bool>() ? 1 : 0, c.TakeInput(0));
+  return absl::OkStatus();
+}
+
+absl::Status PassFirstLiveInput(KernelContext& c) {
+  int32_t live = 0;
+  while (!c.input(live).has_value()) ++live;
+  c.SetOutput(0, c.TakeInput(live));
+  c.SetOutput(1, Tensor::Scalar(live));
+  return absl::OkStatus();
+}
+
+absl::Status TellTruth(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  if (x.rank() > 0) return SetOutput(c, 0, Tensor::Scalar(x.size() > 0));
+  if (x.dtype() != DType::kString) return SetOutput(c, 0, x.Cast(DType::kBool));
+  return SetOutput(c, 0, Tensor::Scalar(!x.values<std::string>().front().empty()));
+}
+
+}  // namespace
+
+void RegisterDataflowKernels(KernelRegistry& kernels) {
+  for (const std::string prefix : {"", "Ref"}) {
+    for (const char* op : {"Enter", "Exit", "NextIteration"}) kernels.Add(prefix + op, PassAllOn);
+    kernels.Add(prefix + "Switch", PassToChosenOutput);
+    kernels.Add(prefix + "Merge", PassFirstLiveInput);
+  }
+  for (const char* op : {"LoopCond", "ControlTrigger", "IdentityN"}) kernels.Add(op, PassAllOn);
+  kernels.Add("ToBool", TellTruth);
+}
+
+}  // namespace sluice::internal
