@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include <absl/strings/string_view.h>
 #include <absl/types/span.h>
@@ -18,5 +19,14 @@ std::string ListOf(absl::Span<const std::string> items, absl::string_view conjun
 
 // "'name'", with control characters escaped so that a name cannot garble a terminal.
 std::string Quoted(absl::string_view name);
+
+// "'a' and 'b'", or "none".
+template <typename Map>
+std::string ListOfKeys(const Map& map) {
+  std::vector<std::string> keys;
+  keys.reserve(map.size());
+  for (const auto& [key, value] : map) keys.push_back(Quoted(key));
+  return keys.empty() ? "none" : ListOf(keys);
+}
 
 }  // namespace sluice::internal

@@ -90,7 +90,7 @@ class Replacement {
   std::vector<Node> nodes_;
 };
 
-std::string Signature(const DTypes& arguments, const DTypes& results) {
+std::string TypeOfCall(const DTypes& arguments, const DTypes& results) {
   const auto format = [](std::string* out, DType dtype) { out->append(DTypeName(dtype)); };
   return absl::StrCat("(", absl::StrJoin(arguments, ", ", format), ") -> (",
                       absl::StrJoin(results, ", ", format), ")");
@@ -103,8 +103,8 @@ absl::StatusOr<std::vector<Node>> ExpandCall(const CallSite& site) {
   SLUICE_ASSIGN_OR_RETURN(FunctionBody body, Instantiate(callee, site.library, site.ops));
   if (body.argument_types != out.input_types() || body.result_types != out.output_types()) {
     return InvalidArgument("function %s is %s, but is called as %s", Quoted(callee.name),
-                           Signature(body.argument_types, body.result_types),
-                           Signature(out.input_types(), out.output_types()));
+                           TypeOfCall(body.argument_types, body.result_types),
+                           TypeOfCall(out.input_types(), out.output_types()));
   }
   for (const Node& node : body.nodes) out.Reserve(node.name);
   const std::string inputs = out.AddInputs();

@@ -6,6 +6,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/graph/graph_access.h"
 #include "core/words.h"
 #include "sluice/status.h"
 
@@ -48,6 +49,16 @@ std::optional<int> Graph::IndexOf(absl::string_view name) const {
 const Node* Graph::Find(absl::string_view name) const {
   const std::optional<int> index = IndexOf(name);
   return index ? &nodes_[*index] : nullptr;
+}
+
+const std::map<std::string, Signature>& Graph::signatures() const {
+  return internal::GraphAccess::Model(*this).signatures;
+}
+
+absl::StatusOr<Signature> Graph::FindSignature(const std::string& name) const {
+  if (const auto found = signatures().find(name); found != signatures().end()) return found->second;
+  return NotFound("there is no signature %s; the model has %s", internal::Quoted(name),
+                  internal::ListOfKeys(signatures()));
 }
 
 }  // namespace sluice

@@ -1,6 +1,7 @@
 // The parts of a Graph that are not public.
 #pragma once
 
+#include "core/graph/model_info.h"
 #include "sluice/graph.h"
 
 namespace sluice::internal {
@@ -10,6 +11,14 @@ class GraphAccess {
   static auto& Functions(auto& graph) { return graph.functions_; }
   static auto& Remainder(auto& graph) { return graph.graph_remainder_; }
   static auto& NodeRemainders(auto& graph) { return graph.node_remainders_; }
+
+  static const ModelInfo& Model(const Graph& graph) {
+    static const ModelInfo& none = *new ModelInfo;
+    return graph.model_ != nullptr ? *graph.model_ : none;
+  }
+  static void SetModel(Graph& graph, ModelInfo model) {
+    graph.model_ = std::make_shared<const ModelInfo>(std::move(model));
+  }
 
   static void Reserve(Graph& graph, size_t nodes) {
     graph.nodes_.reserve(nodes);

@@ -11,6 +11,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/status/status.h>
+#include <absl/status/statusor.h>
 #include <absl/strings/string_view.h>
 
 #include "sluice/attrs.h"
@@ -19,6 +20,7 @@ namespace sluice {
 namespace internal {
 class Function;
 class GraphAccess;
+struct ModelInfo;
 using FunctionLibrary = std::map<std::string, std::shared_ptr<const Function>>;
 }  // namespace internal
 
@@ -42,6 +44,12 @@ struct Node {
   Attrs attrs = {};
 };
 
+// A way into a model that its author has named. Both maps go from a key to the name of a tensor.
+struct Signature {
+  std::map<std::string, std::string> inputs;
+  std::map<std::string, std::string> outputs;
+};
+
 class Graph {
  public:
   // Fails if the name is empty or taken. Inputs may name nodes that are added later.
@@ -50,6 +58,10 @@ class Graph {
   const std::vector<Node>& nodes() const { return nodes_; }
   std::optional<int> IndexOf(absl::string_view name) const;
   const Node* Find(absl::string_view name) const;
+
+  // By name. Only a SavedModel or a MetaGraphDef has any.
+  const std::map<std::string, Signature>& signatures() const;
+  absl::StatusOr<Signature> FindSignature(const std::string& name) const;
 
   // Where the graph came from, such as its file. Errors start with it.
   const std::string& source() const { return source_; }
@@ -62,6 +74,7 @@ class Graph {
   absl::flat_hash_map<std::string, int> index_by_name_;
   std::string source_;
   internal::FunctionLibrary functions_;
+  std::shared_ptr<const internal::ModelInfo> model_;  // Null for a plain GraphDef.
 
   // The parts of the file that Sluice does not interpret, serialised, so that saving keeps them.
   std::optional<std::string> graph_remainder_;
