@@ -1,8 +1,11 @@
 add_executable(
   sluice_cli
+  convert.cc
   grad.cc
+  loading.cc
   log.cc
   main.cc
+  ops.cc
   place.cc
   placing.cc
   run.cc)

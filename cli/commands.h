@@ -20,6 +20,18 @@ struct Binding {
 // Of each table in a summary, unless all are asked for.
 inline constexpr size_t kMostRows = 12;
 
+struct ModelFlags {
+  std::string path;
+  std::vector<std::string> tags;
+};
+
+struct FeedFlags {
+  std::vector<Binding> arrays;  // Tensors and .npy files.
+  // A tensor may come several times in these two, and gets a string each time.
+  std::vector<Binding> strings;
+  std::vector<Binding> files;
+};
+
 struct PlacementFlags {
   struct Profile {
     DeviceName device;
@@ -35,29 +47,48 @@ struct PlacementFlags {
 };
 
 struct RunOptions {
-  std::string model;
+  ModelFlags model;
+  std::string signature;
+  std::string restore;
   std::vector<std::string> inits;
-  std::vector<Binding> feeds;  // Tensors and files.
+  FeedFlags feeds;
   std::vector<std::string> targets;
   int64_t steps = 1;
   std::vector<Binding> fetches;  // Tensors, and files for those that are not to be printed.
   PlacementFlags placement;
   bool log_placement = false;
   int threads = 0;
+  std::string save;
+  std::vector<std::string> readable_paths;
   std::string trace;
 };
 absl::Status Run(const RunOptions& options);
 
 struct GradOptions {
-  std::string model;
+  ModelFlags model;
   std::string of;
   std::vector<std::string> wrt;
   std::string output;
 };
 absl::Status Grad(const GradOptions& options);
 
+struct ConvertOptions {
+  ModelFlags model;
+  std::string output;
+  bool freeze = false;
+  std::string restore;
+  std::string signature;
+  std::vector<std::string> fetches;
+};
+absl::Status Convert(const ConvertOptions& options);
+
+struct OpsOptions {
+  bool markdown = false;
+};
+absl::Status Ops(const OpsOptions& options);
+
 struct PlaceOptions {
-  std::string model;
+  ModelFlags model;
   std::vector<std::string> fetches;
   std::vector<std::string> targets;
   PlacementFlags placement;

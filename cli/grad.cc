@@ -1,7 +1,9 @@
 #include <utility>
 
 #include "cli/commands.h"
+#include "cli/loading.h"
 #include "cli/placing.h"
+#include "core/graph/graph_access.h"
 #include "core/words.h"
 #include "sluice/gradients.h"
 #include "sluice/graph_io.h"
@@ -23,9 +25,9 @@ absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
   for (size_t i = 0; i < xs.size(); ++i) {
     const std::string name = "grad/" + xs[i].operation().name();
     if (!gradients[i].exists()) {
-      WarnAbout(options.model)(absl::StrFormat("no gradient flows from %s to %s, so %s is zeros",
-                                               Quoted(options.of), Quoted(options.wrt[i]),
-                                               Quoted(name)));
+      WarnAbout(options.model.path)(
+          absl::StrFormat("no gradient flows from %s to %s, so %s is zeros", Quoted(options.of),
+                          Quoted(options.wrt[i]), Quoted(name)));
     }
     const Output result = Identity(graph.Named(name), ToDense(gradients[i], xs[i]));
     SLUICE_RETURN_IF_ERROR(graph.status());
@@ -40,9 +42,15 @@ absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
 }  // namespace
 
 absl::Status Grad(const GradOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(Graph model, LoadGraph(options.model));
-  SLUICE_ASSIGN_OR_RETURN(const Graph result,
-                          WithContext(options.model, WithGradients(std::move(model), options)));
+  SLUICE_ASSIGN_OR_RETURN(Graph model, LoadModel(options.model));
+  SLUICE_ASSIGN_OR_RETURN(
+      const Graph result,
+      WithContext(options.model.path, WithGradients(std::move(model), options)));
+  if (!GraphAccess::Model(result).checkpoint.empty()) {
+    WarnAbout(options.model.path)(
+        "the output has no values for the variables. If its name ends in .meta, run it with "
+        "--restore and this model's folder.");
+  }
   return SaveGraph(result, options.output);
 }
 

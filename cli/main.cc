@@ -113,8 +113,12 @@ void AddReportFlags(CLI::App& app, size_t& most_rows, std::string& html) {
   AddText(app, "--html", html, "FILE", "Write a page to browse the placement in");
 }
 
-void AddModel(CLI::App& app, std::string& model) {
-  AddText(app, "MODEL", model, "", "A GraphDef, binary or text")->required();
+void AddModel(CLI::App& app, ModelFlags& model) {
+  AddText(app, "MODEL", model.path, "", "A GraphDef, a MetaGraphDef or a SavedModel")->required();
+  app.add_option("--tags", model.tags, "Which of a SavedModel's graphs (default: serve)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("TAG,...");
 }
 
 void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
@@ -145,15 +149,23 @@ void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
 
 void AddRunFlags(CLI::App& app, RunOptions& options) {
   AddModel(app, options.model);
+  AddText(app, "--signature", options.signature, "NAME", "Feeds and fetches are keys of this");
+  AddText(app, "--restore", options.restore, "CKPT", "Take the variables from a checkpoint");
   AddList(app, "--init", options.inits, "NODE", "Run this first, once");
-  AddBindings(app, "--feed", AppendTo(options.feeds), "TENSOR=FILE.npy",
+  AddBindings(app, "--feed", AppendTo(options.feeds.arrays), "TENSOR=FILE.npy",
               "Give a tensor to every run");
+  AddBindings(app, "--feed-string", AppendTo(options.feeds.strings), "TENSOR=TEXT",
+              "Give it a string; repeat for a batch");
+  AddBindings(app, "--feed-file", AppendTo(options.feeds.files), "TENSOR=FILE",
+              "Give it a file's bytes as a string; repeat for a batch");
   AddList(app, "--target", options.targets, "NODE", "Run this each step");
   app.add_option("--steps", options.steps, "How many steps (default 1)")
       ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""))
       ->type_name("N");
   AddBindings(app, "--fetch", AppendTo(options.fetches), "TENSOR[=FILE.npy]",
               "Print or save this at the end");
+  AddText(app, "--save", options.save, "CKPT", "Write the variables as a checkpoint at the end");
+  AddList(app, "--allow-read", options.readable_paths, "PATH", "Let the graph read this");
   AddPlacementFlags(app, options.placement);
   app.add_flag("--log-placement", options.log_placement, "Print the device of each node");
   app.add_option("--threads", options.threads, "How many threads (default: one for each core)")
@@ -161,8 +173,9 @@ void AddRunFlags(CLI::App& app, RunOptions& options) {
       ->type_name("N");
   AddText(app, "--trace", options.trace, "FILE.json", "Write a Chrome trace of the last steps");
   app.parse_complete_callback([&options] {
-    if (options.inits.empty() && options.targets.empty() && options.fetches.empty()) {
-      throw CLI::RequiredError("--fetch, --target or --init");
+    if (options.inits.empty() && options.targets.empty() && options.fetches.empty() &&
+        options.save.empty() && options.signature.empty()) {
+      throw CLI::RequiredError("--fetch, --target, --init, --save or --signature");
     }
   });
 }
@@ -175,6 +188,18 @@ void AddGradFlags(CLI::App& app, GradOptions& options) {
       ->type_name("TENSOR");
   AddText(app, "-o,--output", options.output, "FILE", "The new graph; .pbtxt gives text")
       ->required();
+}
+
+void AddConvertFlags(CLI::App& app, ConvertOptions& options) {
+  AddModel(app, options.model);
+  AddText(app, "OUT", options.output, "", "The new file; .pbtxt gives text")->required();
+  app.add_flag("--freeze", options.freeze, "Write a GraphDef with constants for the variables");
+  AddText(app, "--restore", options.restore, "CKPT", "Take the variables from a checkpoint");
+  AddText(app, "--signature", options.signature, "NAME", "Keep this (default: serving_default)");
+  AddList(app, "--fetch", options.fetches, "TENSOR", "Keep what this needs");
+  for (const char* flag : {"--tags", "--restore", "--signature", "--fetch"}) {
+    app.get_option(flag)->needs("--freeze");
+  }
 }
 
 void AddPlaceFlags(CLI::App& app, PlaceOptions& options) {
@@ -210,11 +235,18 @@ absl::StatusOr<int> Main(int argc, char** argv) {
   AddRunFlags(AddCommand(app, "run", "Run a graph", Run, run, command), run);
   GradOptions grad;
   AddGradFlags(AddCommand(app, "grad", "Add gradients to a graph", Grad, grad, command), grad);
+  ConvertOptions convert;
+  AddConvertFlags(AddCommand(app, "convert", "Turn binary into text and back, or freeze a model",
+                             Convert, convert, command),
+                  convert);
   PlaceOptions place;
   AddPlaceFlags(AddCommand(app, "place", "Show where nodes go, and why", Place, place, command),
                 place);
   LogOptions log;
   AddLogFlags(AddCommand(app, "log", "Inspect a placement log", Log, log, command), log);
+  OpsOptions ops;
+  AddCommand(app, "ops", "List the ops that this build has", Ops, ops, command)
+      .add_flag("--markdown", ops.markdown, "Print a page, with each op's meaning");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

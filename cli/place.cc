@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/loading.h"
 #include "cli/placing.h"
 #include "core/words.h"
 #include "inspect/pictures.h"
@@ -37,9 +38,9 @@ absl::Status Explain(const Graph& graph, const PlacementReport& report, const st
 
 // All that needs reasons.
 absl::Status Report(const Graph& graph, PlacementReport report, const PlaceOptions& options) {
-  report.title = options.model;
+  report.title = options.model.path;
   for (const std::string& name : options.explain) {
-    SLUICE_RETURN_IF_ERROR(WithContext(options.model, Explain(graph, report, name)));
+    SLUICE_RETURN_IF_ERROR(WithContext(options.model.path, Explain(graph, report, name)));
   }
   if (options.summary) {
     std::cout << SummarizeScopes(report, options.most_rows)
@@ -55,15 +56,16 @@ absl::Status Report(const Graph& graph, PlacementReport report, const PlaceOptio
 
 absl::Status Place(const PlaceOptions& options) {
   const PlacementFlags& flags = options.placement;
-  SLUICE_ASSIGN_OR_RETURN(const Graph graph, LoadGraph(options.model));
+  SLUICE_ASSIGN_OR_RETURN(const Graph graph, LoadModel(options.model));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Device> devices, LoadDevices(flags));
   SLUICE_ASSIGN_OR_RETURN(const Measurements measurements, LoadMeasurements(flags, graph));
   SLUICE_ASSIGN_OR_RETURN(
       const TypedGraph typed,
-      WithContext(options.model, Resolve(graph, RequestFor(graph, options), GlobalOps(),
-                                         WarnAbout(options.model))));
-  SLUICE_ASSIGN_OR_RETURN(const Constraints constraints,
-                          WithContext(options.model, Constraints::Of(typed, devices, flags.rules)));
+      WithContext(options.model.path, Resolve(graph, RequestFor(graph, options), GlobalOps(),
+                                              WarnAbout(options.model.path))));
+  SLUICE_ASSIGN_OR_RETURN(
+      const Constraints constraints,
+      WithContext(options.model.path, Constraints::Of(typed, devices, flags.rules)));
   const Costs costs(typed, measurements);
   const Placements placements(constraints, costs, flags);
   const Placement& placement = placements.chosen();

@@ -2,9 +2,11 @@
 #include <utility>
 
 #include "cli/commands.h"
+#include "cli/loading.h"
 #include "cli/placing.h"
 #include "core/words.h"
 #include "inspect/chrome_trace.h"
+#include "session/saver.h"
 #include "session/session_state.h"
 #include "sluice/file.h"
 #include "sluice/graph_io.h"
@@ -29,11 +31,13 @@ std::vector<std::string> NamesOf(const std::vector<Binding>& bindings) {
 }
 
 // All are compiled before any runs, so that a mistyped fetch does not cost an hour of training.
-absl::StatusOr<std::vector<Stage>> CompileStages(SessionState& session, const RunOptions& options) {
+absl::StatusOr<std::vector<Stage>> CompileStages(SessionState& session, const RunOptions& options,
+                                                 const std::vector<std::string>& feeds) {
   std::vector<Stage> stages;
   const auto add = [&](Request request, int64_t times) -> absl::Status {
     if (request.fetches.empty() && request.targets.empty()) return absl::OkStatus();
-    request.feeds = NamesOf(options.feeds);
+    request.feeds = feeds;
+    request.signature = options.signature;
     SLUICE_ASSIGN_OR_RETURN(const CompiledRun* const run, session.Compile(request));
     stages.push_back({run, times});
     return absl::OkStatus();
@@ -53,7 +57,7 @@ absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& op
         "it.",
         flags.profiles.front().device.ToShortString());
   }
-  SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadGraph(options.model));
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadModel(options.model));
   SLUICE_ASSIGN_OR_RETURN(Measurements measurements, LoadMeasurements(flags, graph));
   const auto place = [&flags, measured = std::move(measurements)](const Constraints& constraints) {
     const Costs costs(constraints.graph(), measured);
@@ -61,13 +65,15 @@ absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& op
     if (flags.is_balanced) std::cerr << placements.Compare(constraints, costs);
     return placements.chosen();
   };
-  return SessionState::Create(std::move(graph),
-                              {.threads = options.threads,
-                               .cpu_devices = flags.cpu_devices,
-                               .soft_placement = flags.rules.soft_placement,
-                               .clear_devices = flags.rules.clear_devices,
-                               .log_placement = options.log_placement},
-                              place);
+  return SessionState::Create(
+      std::move(graph),
+      {.threads = options.threads,
+       .cpu_devices = flags.cpu_devices,
+       .soft_placement = flags.rules.soft_placement,
+       .clear_devices = flags.rules.clear_devices,
+       .log_placement = options.log_placement,
+       .readable_paths = {options.readable_paths.begin(), options.readable_paths.end()}},
+      place);
 }
 
 // Returns the fetches of the last run. `timeline` may be null.
@@ -94,18 +100,35 @@ absl::Status Deliver(const Binding& fetch, const Tensor& value) {
   return absl::OkStatus();
 }
 
+// A signature with nothing else to do gives all its outputs.
+absl::StatusOr<RunOptions> WithDefaultFetches(RunOptions options, const Graph& graph) {
+  if (options.signature.empty() || !options.fetches.empty() || !options.targets.empty())
+    return options;
+  SLUICE_ASSIGN_OR_RETURN(const Signature signature,
+                          WithContext(graph.source(), graph.FindSignature(options.signature)));
+  for (const auto& [key, tensor] : signature.outputs) options.fetches.push_back({key, ""});
+  return options;
+}
+
 }  // namespace
 
-absl::Status Run(const RunOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<SessionState> session, CreateSession(options));
-  std::vector<Tensor> feeds;
-  for (const Binding& feed : options.feeds) {
-    SLUICE_ASSIGN_OR_RETURN(feeds.emplace_back(), LoadNpy(feed.value));
+absl::Status Run(const RunOptions& given) {
+  // A folder that is missing or read-only should not come to light after the training.
+  if (!given.save.empty()) SLUICE_RETURN_IF_ERROR(FileWriter::Open(given.save + ".index"));
+  SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<SessionState> session, CreateSession(given));
+  SLUICE_ASSIGN_OR_RETURN(const RunOptions options, WithDefaultFetches(given, session->graph()));
+  if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore));
+  SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Stage> stages,
+                          CompileStages(*session, options, feeds.names));
+  if (!stages.empty()) {
+    SLUICE_RETURN_IF_ERROR(ShapeStringFeeds(options.feeds, stages.back().run->graph(), feeds));
   }
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Stage> stages, CompileStages(*session, options));
   ChromeTrace timeline;
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched,
-                          RunStages(stages, feeds, options.trace.empty() ? nullptr : &timeline));
+  SLUICE_ASSIGN_OR_RETURN(
+      const std::vector<Tensor> fetched,
+      RunStages(stages, feeds.values, options.trace.empty() ? nullptr : &timeline));
+  if (!options.save.empty()) SLUICE_RETURN_IF_ERROR(SaveVariables(*session, options.save));
   for (size_t i = 0; i < fetched.size(); ++i) {
     SLUICE_RETURN_IF_ERROR(Deliver(options.fetches[i], fetched[i]));
   }

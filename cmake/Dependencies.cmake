@@ -11,7 +11,7 @@ if(SLUICE_BUILD_BENCHMARKS)
   find_package(benchmark REQUIRED)
 endif()
 
-# These two come without a CMake package.
+# These come without a CMake package.
 function(sluice_find_library name header)
   find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
   find_library(${name}_LIBRARY ${name} REQUIRED)
@@ -20,7 +20,11 @@ function(sluice_find_library name header)
   target_include_directories(Sluice::${name} INTERFACE ${${name}_INCLUDE_DIR})
 endfunction()
 sluice_find_library(csv csv.h)
+sluice_find_library(farmhash farmhash.h)
+sluice_find_library(isal isa-l/crc.h)
+sluice_find_library(leveldb leveldb/table.h)
 sluice_find_library(re2 re2/re2.h)
+sluice_find_library(unistring unicase.h)
 
 # The parts of Abseil that the public headers use.
 set(SLUICE_PUBLIC_DEPENDENCIES

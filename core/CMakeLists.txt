@@ -31,8 +31,10 @@ sluice_add_layer(
     runtime/execution_plan.cc
     runtime/executor.cc
     runtime/kernel_context.cc
+    runtime/readable_files.cc
     runtime/thread_pool.cc
     runtime/variable.cc
+    runtime/variable_store.cc
     status.cc
     tensor/copy.cc
     tensor/dtype.cc

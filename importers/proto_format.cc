@@ -35,6 +35,14 @@ class FirstError final : public protobuf::io::ErrorCollector {
   std::string text_;
 };
 
+GraphFormat FormatFor(const std::filesystem::path& path) {
+  const std::string extension = absl::AsciiStrToLower(path.extension().string());
+  const bool is_text = extension == ".pbtxt" || extension == ".txtpb" || extension == ".txt";
+  return is_text ? GraphFormat::kText : GraphFormat::kBinary;
+}
+
+}  // namespace
+
 // The tags and lengths of a binary message bring control characters within its first bytes.
 bool LooksLikeText(absl::string_view content) {
   constexpr size_t kSample = 4096;
@@ -43,8 +51,7 @@ bool LooksLikeText(absl::string_view content) {
          std::ranges::none_of(content.substr(0, kSample), is_control);
 }
 
-absl::Status ParseText(absl::string_view content, protobuf::Message& message) {
-  SLUICE_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::string(content)));
+absl::Status ParseText(const std::string& text, protobuf::Message& message) {
   FirstError error;
   protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
@@ -54,21 +61,10 @@ absl::Status ParseText(absl::string_view content, protobuf::Message& message) {
                          error.text());
 }
 
-}  // namespace
-
-absl::Status ParseMessage(absl::string_view content, protobuf::Message& message) {
-  if (content.empty()) return InvalidArgument("it is empty");
-  if (content.size() > INT_MAX) return InvalidArgument("it is past protobuf's limit of 2 GiB");
-  if (absl::StartsWith(content, "version https://git-lfs")) {
-    return InvalidArgument("it is a Git LFS pointer, not the model. Run 'git lfs pull'.");
-  }
-  if (LooksLikeText(content)) return ParseText(content, message);
+bool ParseBinary(absl::string_view content, protobuf::Message& message) {
   const protobuf::LogSilencer silence;  // It would log the strings that are not UTF-8.
-  if (message.ParseFromArray(content.data(), static_cast<int>(content.size()))) {
-    return absl::OkStatus();
-  }
-  return InvalidArgument("it is not a binary %s, or is one that is cut short or damaged",
-                         message.GetDescriptor()->name());
+  return content.size() <= INT_MAX &&
+         message.ParseFromArray(content.data(), static_cast<int>(content.size()));
 }
 
 absl::StatusOr<std::string> SerializeMessage(const protobuf::Message& message, GraphFormat format) {
@@ -89,6 +85,12 @@ absl::StatusOr<std::string> SerializeMessage(const protobuf::Message& message, G
     message.SerializeToCodedStream(&out);
   }
   return content;
+}
+
+absl::Status SaveMessage(const protobuf::Message& message, const std::filesystem::path& path) {
+  SLUICE_ASSIGN_OR_RETURN(const std::string content,
+                          WithContext(path.string(), SerializeMessage(message, FormatFor(path))));
+  return WriteFile(path, content);
 }
 
 }  // namespace sluice::internal

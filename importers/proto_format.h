@@ -1,6 +1,7 @@
 // Protobuf messages in either of their forms, binary and text.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include <absl/status/status.h>
@@ -12,9 +13,15 @@
 
 namespace sluice::internal {
 
-// Tells the form from the content. Text is parsed strictly: a mistyped field is an error.
-absl::Status ParseMessage(absl::string_view content, google::protobuf::Message& message);
+bool LooksLikeText(absl::string_view content);
 
+// It is strict: a mistyped field is an error.
+absl::Status ParseText(const std::string& text, google::protobuf::Message& message);
+bool ParseBinary(absl::string_view content, google::protobuf::Message& message);
+
+// As text if the name ends in .pbtxt, .txtpb or .txt.
+absl::Status SaveMessage(const google::protobuf::Message& message,
+                         const std::filesystem::path& path);
 absl::StatusOr<std::string> SerializeMessage(const google::protobuf::Message& message,
                                              GraphFormat format);
 

@@ -9,6 +9,7 @@ sluice_add_layer(
   SOURCES
     chrome_trace.cc
     log_summary.cc
+    op_table.cc
     pictures.cc
     placement_report.cc
     placement_summary.cc

@@ -32,12 +32,25 @@ sluice_add_layer(
     random/philox.cc
     random/random.cc
     registration.cc
+    signal/fourier.cc
+    signal/spectrogram.cc
+    signal/wav.cc
     state/apply.cc
     state/assign.cc
+    state/saver.cc
     state/variable.cc
+    text/convert.cc
+    text/edit.cc
+    text/examples.cc
+    text/join.cc
+    text/lookup_table.cc
+    text/regex.cc
+    text/split.cc
+    text/table_file.cc
+    text/tables.cc
     via_float.cc
   DEPENDS core storage
-  USES absl::int128
+  USES absl::int128 Sluice::farmhash Sluice::re2 Sluice::unistring
   PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/kernel_kit.h")
 # At -O2, GCC leaves scalar any loop that needs a check for overlap or a remainder.
 target_compile_options(sluice_kernels PRIVATE -fno-math-errno

@@ -4,6 +4,8 @@
 
 namespace sluice::internal {
 
+const Attrs& AttrsOf(const KernelContext& c) { return c.call().node.attrs; }
+
 DType OutputType(const KernelContext& c, int index) {
   return c.call().node.output_ports[index].dtype;
 }

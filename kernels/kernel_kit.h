@@ -56,6 +56,13 @@ KernelFactory FactoryOf(Arguments... arguments) {
   return [=](const KernelSetup& setup) { return std::make_unique<K>(arguments..., setup.attrs); };
 }
 
+// It is a lookup by name, so a kernel that can be quick reads its attrs when it is made.
+const Attrs& AttrsOf(const KernelContext& c);
+template <typename T>
+T AttrOf(const KernelContext& c, const char* name) {
+  return AttrsOf(c).get<T>(name);
+}
+
 DType OutputType(const KernelContext& c, int index);
 std::string InputName(const KernelContext& c, int index);
 

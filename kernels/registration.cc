@@ -14,6 +14,8 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterDataflowKernels(kernels);
   RegisterDynamicKernels(kernels);
   RegisterElementwiseKernels(kernels);
+  RegisterExampleKernels(kernels);
+  RegisterFourierKernels(kernels);
   RegisterGatherKernels(kernels);
   RegisterIdentityKernels(kernels);
   RegisterMatMulKernels(kernels);
@@ -21,14 +23,23 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterRandomKernels(kernels);
   RegisterRearrangeKernels(kernels);
   RegisterReductionKernels(kernels);
+  RegisterRegexKernels(kernels);
+  RegisterSaverKernels(kernels);
   RegisterSegmentKernels(kernels);
   RegisterSelectKernels(kernels);
   RegisterSliceKernels(kernels);
   RegisterSoftmaxKernels(kernels);
   RegisterSourceKernels(kernels);
+  RegisterSpectrogramKernels(kernels);
+  RegisterStringConversionKernels(kernels);
+  RegisterStringEditKernels(kernels);
+  RegisterStringJoinKernels(kernels);
+  RegisterStringSplitKernels(kernels);
+  RegisterTableKernels(kernels);
   RegisterTensorArrayKernels(kernels);
   RegisterTensorListKernels(kernels);
   RegisterVariableKernels(kernels);
+  RegisterWavKernels(kernels);
   return kernels;
 }
 

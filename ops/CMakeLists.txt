@@ -33,10 +33,16 @@ sluice_add_layer(
     random/random.cc
     registration.cc
     shape_rules.cc
+    signal/audio.cc
+    signal/fourier.cc
     state/apply.cc
     state/assign.cc
+    state/saver.cc
     state/update_op.cc
     state/variable.cc
+    text/examples.cc
+    text/strings.cc
+    text/tables.cc
     training/ancestors.cc
     training/gradients.cc
     training/optimizers.cc

@@ -7,6 +7,7 @@ namespace {
 OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterApplyOps(ops);
   RegisterAssignOps(ops);
+  RegisterAudioOps(ops);
   RegisterBiasOps(ops);
   RegisterBinaryOps(ops);
   RegisterCandidateOps(ops);
@@ -14,6 +15,8 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterConvolutionOps(ops);
   RegisterDataflowOps(ops);
   RegisterDynamicOps(ops);
+  RegisterExampleOps(ops);
+  RegisterFourierOps(ops);
   RegisterFunctionalOps(ops);
   RegisterGatherOps(ops);
   RegisterIdentityOps(ops);
@@ -23,11 +26,14 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterRearrangeOps(ops);
   RegisterReductionOps(ops);
   RegisterReshapeOps(ops);
+  RegisterSaverOps(ops);
   RegisterSegmentOps(ops);
   RegisterSelectOps(ops);
   RegisterSliceOps(ops);
   RegisterSoftmaxOps(ops);
   RegisterSourceOps(ops);
+  RegisterStringOps(ops);
+  RegisterTableOps(ops);
   RegisterTensorArrayOps(ops);
   RegisterTensorListOps(ops);
   RegisterUnaryOps(ops);

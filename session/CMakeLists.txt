@@ -1,7 +1,9 @@
 sluice_add_layer(
   session
   SOURCES
+    freeze.cc
     partition.cc
+    saver.cc
     session.cc
     session_state.cc
-  DEPENDS core ops kernels placer)
+  DEPENDS core storage ops kernels placer)

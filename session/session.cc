@@ -1,6 +1,7 @@
 #include "sluice/session.h"
 
 #include "core/guard.h"
+#include "session/saver.h"
 #include "session/session_state.h"
 
 namespace sluice {
@@ -54,9 +55,9 @@ absl::StatusOr<Session> Session::Create(const GraphBuilder& graph, const Session
 
 absl::StatusOr<Plan> Session::Compile(const RunSpec& spec) const {
   return CatchExceptions([&]() -> absl::StatusOr<Plan> {
-    SLUICE_ASSIGN_OR_RETURN(
-        const internal::CompiledRun* const run,
-        state_->Compile({TextsOf(spec.feeds), TextsOf(spec.fetches), TextsOf(spec.targets)}));
+    SLUICE_ASSIGN_OR_RETURN(const internal::CompiledRun* const run,
+                            state_->Compile({TextsOf(spec.feeds), TextsOf(spec.fetches),
+                                             TextsOf(spec.targets), spec.signature}));
     // The session owns the run, so a plan owns a share of the session.
     return Plan({state_, run});
   });
@@ -75,6 +76,14 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(absl::Span<const std::pair<Name
     SLUICE_ASSIGN_OR_RETURN(const Plan plan, Compile(spec));
     return plan.Run(values);
   });
+}
+
+absl::Status Session::Save(const std::filesystem::path& prefix) const {
+  return CatchExceptions([&] { return internal::SaveVariables(*state_, prefix); });
+}
+
+absl::Status Session::Restore(const std::filesystem::path& checkpoint) const {
+  return CatchExceptions([&] { return internal::RestoreVariables(*state_, checkpoint); });
 }
 
 }  // namespace sluice

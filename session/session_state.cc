@@ -5,8 +5,11 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "core/flow/lower.h"
+#include "core/graph/graph_access.h"
 #include "core/guard.h"
 #include "placer/logs/log_writer.h"
+#include "session/saver.h"
 
 namespace sluice::internal {
 namespace {
@@ -48,8 +51,14 @@ absl::StatusOr<std::shared_ptr<SessionState>> SessionState::Create(Graph graph,
   if (!strategy) strategy = [](const Constraints& constraints) { return PlaceSimply(constraints); };
   SLUICE_ASSIGN_OR_RETURN(std::vector<Device> devices,
                           CpuDevices(options.cpu_devices, *options.kernels));
-  return std::shared_ptr<SessionState>(new SessionState(std::move(graph), std::move(options),
-                                                        std::move(devices), std::move(strategy)));
+  for (const auto& [tensor, asset] : GraphAccess::Model(graph).assets) {
+    options.readable_paths.push_back(asset);
+  }
+  graph = Lower(std::move(graph), *options.ops, Loops::kLower);
+  std::shared_ptr<SessionState> session(new SessionState(std::move(graph), std::move(options),
+                                                         std::move(devices), std::move(strategy)));
+  SLUICE_RETURN_IF_ERROR(StartModel(*session));
+  return session;
 }
 
 SessionState::SessionState(Graph graph, SessionOptions options, std::vector<Device> devices,
@@ -58,7 +67,8 @@ SessionState::SessionState(Graph graph, SessionOptions options, std::vector<Devi
       options_(std::move(options)),
       devices_(std::move(devices)),
       strategy_(std::move(strategy)),
-      pool_(options_.threads) {}
+      pool_(options_.threads),
+      variables_(ReadableFiles(options_.readable_paths)) {}
 
 absl::StatusOr<const CompiledRun*> SessionState::Compile(const Request& request) {
   const std::scoped_lock lock(mutex_);
@@ -66,6 +76,16 @@ absl::StatusOr<const CompiledRun*> SessionState::Compile(const Request& request)
   SLUICE_ASSIGN_OR_RETURN(std::unique_ptr<CompiledRun> run,
                           WithContext(graph_.source(), CompileAnew(request)));
   return runs_.emplace(request, std::move(run)).first->second.get();
+}
+
+absl::StatusOr<std::vector<Tensor>> SessionState::RunUnplaced(const Graph& graph,
+                                                              const Request& request,
+                                                              absl::Span<const Tensor> feeds) {
+  const std::scoped_lock lock(mutex_);
+  const WarningSink warn = [this](absl::string_view warning) { Warn(warning); };
+  SLUICE_ASSIGN_OR_RETURN(TypedGraph typed, Resolve(graph, request, *options_.ops, warn));
+  SLUICE_ASSIGN_OR_RETURN(Kernels kernels, MakeKernels(typed));
+  return Executor(ExecutionPlan(std::move(typed), std::move(kernels)), pool_).Run(feeds);
 }
 
 absl::StatusOr<std::unique_ptr<CompiledRun>> SessionState::CompileAnew(const Request& request) {
@@ -97,10 +117,10 @@ absl::StatusOr<std::shared_ptr<const Kernel>> SessionState::MakeKernel(const Typ
   if (const auto found = stateful_kernels_.find(node.name); found != stateful_kernels_.end()) {
     return found->second;
   }
-  // The placer has seen to it that there is one.
-  const KernelFactory& factory = *options_.kernels->Find(node.op->name, node.attrs);
+  const KernelFactory* factory = options_.kernels->Find(node.op->name, node.attrs);
+  if (factory == nullptr) return Unimplemented("no kernel fits its dtypes");
   SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<const Kernel> kernel,
-                          factory({node.name, node.attrs, variables_}));
+                          (*factory)({node.name, node.attrs, variables_}));
   if (kernel == nullptr) return absl::InternalError("its kernel factory returned null");
   if (node.op->is_stateful) stateful_kernels_.emplace(node.name, kernel);
   return kernel;
@@ -119,6 +139,7 @@ void SessionState::RecordPlacement(const PartitionedGraph& partitioned) {
 }
 
 void SessionState::Warn(absl::string_view warning) {
+  const std::scoped_lock lock(mutex_);
   if (!warnings_given_.emplace(warning).second) return;
   const std::string& source = graph_.source();
   options_.on_warning(absl::StrCat(source, source.empty() ? "" : ": ", warning));

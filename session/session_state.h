@@ -15,7 +15,7 @@
 
 #include "core/graph/resolve.h"
 #include "core/runtime/executor.h"
-#include "core/runtime/variable.h"
+#include "core/runtime/variable_store.h"
 #include "placer/simple_placer.h"
 #include "session/partition.h"
 #include "sluice/session.h"
@@ -55,6 +55,18 @@ class SessionState {
   // The result lives as long as the session does. Many threads may call it at once.
   absl::StatusOr<const CompiledRun*> Compile(const Request& request);
 
+  // For saving and the like, which is done once and is no concern of the placer. `graph` has nodes
+  // of the session's graph, which mean the same variables.
+  absl::StatusOr<std::vector<Tensor>> RunUnplaced(const Graph& graph, const Request& request,
+                                                  absl::Span<const Tensor> feeds);
+
+  const Graph& graph() const { return graph_; }  // With calls and control flow spelled out.
+  const OpRegistry& ops() const { return *options_.ops; }
+  VariableStore& variables() { return variables_; }
+
+  // Gives each warning once.
+  void Warn(absl::string_view warning);
+
  private:
   friend class CompiledRun;
 
@@ -65,7 +77,6 @@ class SessionState {
   absl::StatusOr<Kernels> MakeKernels(const TypedGraph& graph);
   absl::StatusOr<std::shared_ptr<const Kernel>> MakeKernel(const TypedNode& node);
   void RecordPlacement(const PartitionedGraph& partitioned);
-  void Warn(absl::string_view warning);
 
   const Graph graph_;
   const SessionOptions options_;
@@ -74,7 +85,7 @@ class SessionState {
   const ThreadPool pool_;
   VariableStore variables_;
 
-  std::mutex mutex_;  // Guards all that follows.
+  std::recursive_mutex mutex_;  // Guards all that follows.
   absl::flat_hash_map<std::string, std::shared_ptr<const Kernel>> stateful_kernels_;
   EarlierDevices stateful_devices_;
   absl::flat_hash_set<std::string> warnings_given_;

@@ -19,6 +19,7 @@
 #include "core/tensor/element_types.h"
 #include "core/words.h"
 #include "sluice/status.h"
+#include "storage/npy_strings.h"
 
 namespace sluice::internal {
 namespace {
@@ -47,6 +48,7 @@ struct Header {
   bool is_big_endian = false;
   bool is_fortran_order = false;
   Shape shape;
+  NpyStrings strings = {};
 };
 
 // The header is a Python dict with three known keys. Returns the text after `key` and its colon.
@@ -86,8 +88,16 @@ absl::StatusOr<Header> ParseHeader(absl::string_view dict) {
                   .is_fortran_order = is_fortran_order,
                   .shape = *shape};
   }
-  return Unimplemented("its dtype is %s, but only numbers and bools can be read",
-                       descr[0] == '[' ? "a record" : Quoted(type));
+  if (const std::optional<NpyStrings> strings = NpyStrings::OfTypeCode(code)) {
+    return Header{.dtype = DType::kString,
+                  .is_big_endian = absl::StartsWith(type, ">"),
+                  .is_fortran_order = is_fortran_order,
+                  .shape = *shape,
+                  .strings = *strings};
+  }
+  return Unimplemented(
+      "its dtype is %s, but only numbers, bools and strings of a fixed width can be read",
+      descr[0] == '[' ? "a record" : Quoted(type));
 }
 
 // Leaves `bytes` at the data.
@@ -126,25 +136,32 @@ absl::StatusOr<Tensor> FromFortranOrder(const Tensor& stored) {
 absl::StatusOr<Tensor> ParseNpy(absl::string_view bytes) {
   SLUICE_ASSIGN_OR_RETURN(const absl::string_view dict, ConsumeHeader(bytes));
   SLUICE_ASSIGN_OR_RETURN(const Header header, ParseHeader(dict));
-  SLUICE_ASSIGN_OR_RETURN(Tensor tensor, TensorFromBytes(header.dtype, header.shape, bytes));
-  const size_t width = DTypeSize(header.dtype) / (IsComplex(header.dtype) ? 2 : 1);
-  char* data = static_cast<char*>(tensor.mutable_data());
-  for (size_t at = 0; header.is_big_endian && at < bytes.size(); at += width) {
-    std::reverse(data + at, data + at + width);
+  const bool has_strings = header.dtype == DType::kString;
+  const size_t width = has_strings ? header.strings.character_size
+                                   : DTypeSize(header.dtype) / (IsComplex(header.dtype) ? 2 : 1);
+  std::string swapped(header.is_big_endian ? bytes : "");
+  for (size_t at = 0; at + width <= swapped.size(); at += width) {
+    std::reverse(&swapped[at], &swapped[at + width]);
   }
+  if (header.is_big_endian) bytes = swapped;
+  SLUICE_ASSIGN_OR_RETURN(Tensor tensor, has_strings
+                                             ? header.strings.Decode(header.shape, bytes)
+                                             : TensorFromBytes(header.dtype, header.shape, bytes));
   return header.is_fortran_order ? FromFortranOrder(tensor) : tensor;
 }
 
 absl::StatusOr<std::string> NpyHeader(const Tensor& tensor) {
   const auto* const type =
       std::ranges::find(kTypeCodes, tensor.dtype(), &std::pair<absl::string_view, DType>::second);
-  if (type == kTypeCodes.end()) {
+  const bool has_strings = tensor.dtype() == DType::kString;
+  if (type == kTypeCodes.end() && !has_strings) {
     return Unimplemented("a .npy file cannot hold a tensor of %s", tensor.dtype());
   }
-  std::string dict =
-      absl::StrFormat("{'descr': '%c%s', 'fortran_order': False, 'shape': (%s%s), }",
-                      DTypeSize(tensor.dtype()) == 1 ? '|' : '<', type->first,
-                      absl::StrJoin(tensor.shape().dims(), ", "), tensor.rank() == 1 ? "," : "");
+  std::string dict = absl::StrFormat(
+      "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s%s), }",
+      DTypeSize(tensor.dtype()) == 1 || has_strings ? '|' : '<',
+      has_strings ? absl::StrCat("S", NpyStrings::For(tensor).length) : std::string(type->first),
+      absl::StrJoin(tensor.shape().dims(), ", "), tensor.rank() == 1 ? "," : "");
   // The data starts at a multiple of 64 bytes, after a newline.
   constexpr size_t kAlignment = 64;
   const size_t unpadded = kMagic.size() + 4 + dict.size() + 1;

@@ -19,6 +19,7 @@ struct Request {
   std::vector<std::string> feeds = {};
   std::vector<std::string> fetches = {};
   std::vector<std::string> targets = {};
+  std::string signature = {};  // As in a RunSpec.
 
   friend auto operator<=>(const Request&, const Request&) = default;
 };

@@ -61,7 +61,8 @@ std::vector<DType> TypeClass(Text name) {
 
 // "{float, integer}" allows those types; "{SAME, VALID}" allows those strings.
 void ParseChoices(Text choices, AttrDef& attr) {
-  for (const Text choice : SplitAtCommas(choices)) {
+  for (Text choice : SplitAtCommas(choices)) {
+    Unwrap(choice, "'", "'");
     attr.allowed_strings.emplace_back(choice);
   }
   attr.kind = AttrKind::kString;
@@ -117,8 +118,8 @@ bool ParseValue(Text text, DType& value) {
 }
 
 bool ParseValue(Text text, PartialShape& value) {
-  value = PartialShape::Unknown();
-  return text == "unknown";
+  value = text == "[]" ? PartialShape() : PartialShape::Unknown();
+  return text == "[]" || text == "unknown";
 }
 
 template <typename T>

@@ -11,6 +11,11 @@
 
 namespace sluice::internal {
 
+std::optional<VariableState::Kind> VariableState::KindDeclaredBy(absl::string_view op) {
+  if (op == "Variable" || op == "VariableV2") return Kind::kReference;
+  return op == "VarHandleOp" ? std::optional(Kind::kResource) : std::nullopt;
+}
+
 absl::StatusOr<VariableState*> VariableState::Of(const Tensor& handle, DType dtype) {
   auto* variable = dynamic_cast<VariableState*>(ResourceOf(handle));
   if (variable == nullptr) return InvalidArgument("its input is not the handle of a variable");
@@ -97,8 +102,9 @@ std::shared_ptr<const Tensor> VariableState::value() const {
 
 absl::StatusOr<std::shared_ptr<const Tensor>> VariableState::InitializedValue() const {
   if (std::shared_ptr<const Tensor> current = value()) return current;
-  return FailedPrecondition("variable %s has no value yet. Run its initialiser first.",
-                            Quoted(declaration_.name));
+  return FailedPrecondition(
+      "variable %s has no value yet. Run its initialiser first, or restore a checkpoint.",
+      Quoted(declaration_.name));
 }
 
 void VariableState::Replace(Tensor new_value) {
@@ -113,20 +119,6 @@ absl::StatusOr<std::shared_ptr<const Tensor>> VariableState::WritableValue() {
   SLUICE_ASSIGN_OR_RETURN(Tensor copy, current->Clone());
   Replace(std::move(copy));
   return value();
-}
-
-absl::StatusOr<std::shared_ptr<VariableState>> VariableStore::FindOrCreate(
-    const std::string& container, const VariableState::Declaration& declaration) {
-  const std::scoped_lock lock(mutex_);
-  std::shared_ptr<VariableState>& variable = variables_[{container, declaration.name}];
-  if (variable == nullptr) variable = std::make_shared<VariableState>(declaration);
-  const VariableState::Declaration& first = variable->declaration();
-  if (first.kind != declaration.kind || first.dtype != declaration.dtype ||
-      !Merge(first.shape, declaration.shape)) {
-    return InvalidArgument("another node shares the name %s, but declares another variable: %s%s",
-                           Quoted(first.name), first.dtype, first.shape);
-  }
-  return variable;
 }
 
 }  // namespace sluice::internal

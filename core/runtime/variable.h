@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 #include <absl/types/span.h>
@@ -31,6 +31,9 @@ class VariableState final : public Resource {
     DType dtype;
     PartialShape shape;
   };
+
+  // Nothing for an op that declares no variable.
+  static std::optional<Kind> KindDeclaredBy(absl::string_view op);
 
   explicit VariableState(Declaration declaration) : declaration_(std::move(declaration)) {}
 
@@ -67,18 +70,6 @@ class VariableState final : public Resource {
   std::mutex update_mutex_;         // Held through a locking update, and taken first.
   mutable std::mutex value_mutex_;  // Guards the pointer alone.
   std::shared_ptr<const Tensor> value_;
-};
-
-// A session's variables. Nodes with the same container and shared name get the same one.
-class VariableStore {
- public:
-  absl::StatusOr<std::shared_ptr<VariableState>> FindOrCreate(
-      const std::string& container, const VariableState::Declaration& declaration);
-
- private:
-  std::mutex mutex_;
-  absl::flat_hash_map<std::pair<std::string, std::string>, std::shared_ptr<VariableState>>
-      variables_;
 };
 
 }  // namespace sluice::internal

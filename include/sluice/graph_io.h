@@ -1,9 +1,10 @@
-// Graphs in TensorFlow's GraphDef format.
+// Graphs in TensorFlow's formats.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
@@ -13,15 +14,22 @@
 
 namespace sluice {
 
-// Both tell binary from text by the content.
-absl::StatusOr<Graph> LoadGraph(const std::filesystem::path& path);
-absl::StatusOr<Graph> ParseGraph(absl::string_view content);
+struct LoadOptions {
+  // Which of a SavedModel's graphs to take. With none, it is the only one, or that tagged "serve".
+  std::vector<std::string> tags = {};
+};
+
+// Both take a GraphDef, a MetaGraphDef or a SavedModel, binary or text, and tell which by the
+// content. Only LoadGraph, which takes a SavedModel's folder too, finds its variables and assets.
+absl::StatusOr<Graph> LoadGraph(const std::filesystem::path& path, const LoadOptions& options = {});
+absl::StatusOr<Graph> ParseGraph(absl::string_view content, const LoadOptions& options = {});
 
 enum class GraphFormat : uint8_t { kBinary, kText };
 
-// Equal graphs give equal bytes.
+// A GraphDef. Equal graphs give equal bytes.
 absl::StatusOr<std::string> SerializeGraph(const Graph& graph, GraphFormat format);
-// Writes text if the name ends in .pbtxt, .txtpb or .txt, and binary otherwise.
+// Writes text if the name ends in .pbtxt, .txtpb or .txt, and binary otherwise. It is a GraphDef,
+// but for .meta a MetaGraphDef, which keeps the signatures and the saver.
 absl::Status SaveGraph(const Graph& graph, const std::filesystem::path& path);
 
 }  // namespace sluice

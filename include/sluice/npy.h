@@ -10,7 +10,7 @@
 
 namespace sluice {
 
-// Reads numbers and bools, in either byte order and in C or Fortran order.
+// Reads numbers, bools and strings, in either byte order and in C or Fortran order.
 absl::StatusOr<Tensor> LoadNpy(const std::filesystem::path& path);
 absl::Status SaveNpy(const Tensor& tensor, const std::filesystem::path& path);
 

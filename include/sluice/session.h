@@ -1,6 +1,7 @@
 // Running graphs.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -43,6 +44,8 @@ struct RunSpec {
   std::vector<Name> feeds = {};    // Any tensors; what lies upstream of them does not run.
   std::vector<Name> fetches = {};  // Tensors to return.
   std::vector<Name> targets = {};  // Nodes to run for their effects.
+  // If set, feeds and fetches are keys of this signature of the graph, and targets may be.
+  std::string signature = {};
 };
 
 struct SessionOptions {
@@ -57,6 +60,10 @@ struct SessionOptions {
   bool clear_devices = false;
   // When a run is first placed, prints each node's device to stdout, and in log form to stderr.
   bool log_placement = false;
+  // Rewrites each run's graph to be faster. Floats may then round differently.
+  bool optimize = true;
+  // The files and folders that the graph may read, besides a SavedModel's assets. It writes none.
+  std::vector<std::filesystem::path> readable_paths = {};
   // If not set, warnings go to stderr.
   std::function<void(absl::string_view)> on_warning = {};
   // If null, the global registries, or the ops of the builder. They must outlive the session.
@@ -88,7 +95,8 @@ class Plan {
 // handles to the same session.
 class Session {
  public:
-  // Variables have no values until their initialisers are run.
+  // A SavedModel's variables are restored and its tables filled. Other variables have no values
+  // until their initialisers are run, or Restore is called.
   static absl::StatusOr<Session> Create(Graph graph, const SessionOptions& options = {});
   // Reports the builder's error, if it has one, and runs its initialisers.
   static absl::StatusOr<Session> Create(const GraphBuilder& graph,
@@ -101,6 +109,14 @@ class Session {
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const std::pair<Name, Tensor>> feeds,
                                           std::vector<Name> fetches,
                                           std::vector<Name> targets = {}) const;
+
+  // Writes the variables as a TensorFlow checkpoint: PREFIX.index and PREFIX.data-*. Those that the
+  // model's saver knows get its names for them, and the rest the names of their nodes.
+  absl::Status Save(const std::filesystem::path& prefix) const;
+  // Takes a prefix, one of a checkpoint's files, or a folder that has one. If the checkpoint is
+  // damaged, or does not fit, nothing changes. A variable that it lacks is an error if the model's
+  // saver knows that variable, and otherwise a warning.
+  absl::Status Restore(const std::filesystem::path& checkpoint) const;
 
  private:
   explicit Session(std::shared_ptr<internal::SessionState> state) : state_(std::move(state)) {}

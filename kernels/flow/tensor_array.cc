@@ -2,7 +2,6 @@
 #include <map>
 #include <mutex>
 
-#include "core/runtime/kernel_call.h"
 #include "kernels/flow/sequence.h"
 #include "kernels/kernel_kit.h"
 
@@ -33,11 +32,6 @@ struct TensorArray final : Resource {
   bool sums_writes = false;
   std::map<std::string, std::shared_ptr<TensorArray>> gradients;  // By source.
 };
-
-template <typename T>
-T AttrOf(const KernelContext& c, const char* name, T otherwise = T()) {
-  return c.call().node.attrs.get<T>(name, std::move(otherwise));
-}
 
 // Makes a kernel of a function that has the array of input 0 to itself.
 template <absl::Status (*kUse)(KernelContext&, TensorArray&)>

@@ -9,21 +9,6 @@ namespace sluice {
 namespace internal {
 namespace {
 
-absl::Status ReductionShape(ShapeContext& c) {
-  const PartialShape& input = c.input(0);
-  const bool keep_dims = c.attr<bool>("keep_dims");
-  SLUICE_ASSIGN_OR_RETURN(const std::optional<Dims> listed, IntegersInput(c, 1));
-  if (!listed || !input.has_rank()) {
-    return c.set_output(0, keep_dims ? UnknownLike(input) : PartialShape::Unknown());
-  }
-  SLUICE_ASSIGN_OR_RETURN(const AxisSet axes, NormalizeAxes(*listed, input.rank()));
-  Dims dims;
-  for (int axis = 0; axis < input.rank(); ++axis) {
-    if (!axes[axis] || keep_dims) dims.push_back(axes[axis] ? 1 : input.dim(axis));
-  }
-  return c.set_output(0, PartialShape(std::move(dims)));
-}
-
 // The input's shape with 1 along the reduced axes.
 Operand KeptShape(const GradientContext& c) {
   const Output x = c.input(0);

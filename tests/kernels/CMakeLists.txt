@@ -1,5 +1,5 @@
 sluice_add_test(kernels SOURCES array_test.cc elementwise_test.cc math_test.cc nn_test.cc
-                                random_test.cc state_test.cc)
+                                random_test.cc signal_test.cc state_test.cc text_test.cc)
 
 if(TARGET sluice_loops_avx2)
   # The suites that reach the loops, again on each narrower instruction set.

@@ -1,1 +1,1 @@
-sluice_add_test(session SOURCES devices_test.cc session_test.cc)
+sluice_add_test(session SOURCES devices_test.cc saver_test.cc session_test.cc)

@@ -1,0 +1,55 @@
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/loading.h"
+#include "core/words.h"
+#include "importers/model_file.h"
+#include "importers/proto_format.h"
+#include "session/freeze.h"
+#include "session/saver.h"
+
+namespace sluice::internal::cli {
+namespace {
+
+// The message goes as it is, so that no field is lost.
+absl::Status ChangeForm(const ConvertOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(const std::filesystem::path file, FindModelFile(options.model.path));
+  SLUICE_ASSIGN_OR_RETURN(const ModelMessage message, LoadModelMessage(file));
+  return std::visit([&](const auto& held) { return SaveMessage(held, options.output); }, message);
+}
+
+absl::StatusOr<std::vector<std::string>> OutputsToKeep(const Graph& graph,
+                                                       const ConvertOptions& options) {
+  if (!options.fetches.empty() && options.signature.empty()) return options.fetches;
+  if (graph.signatures().empty()) {
+    return InvalidArgument("it has no signature, so say what to keep with --fetch");
+  }
+  SLUICE_ASSIGN_OR_RETURN(
+      const Signature signature,
+      graph.FindSignature(options.signature.empty() ? "serving_default" : options.signature));
+  std::vector<std::string> outputs = options.fetches;
+  for (const auto& [key, tensor] : signature.inputs) {
+    std::cerr << "input " << Quoted(key) << " is " << Quoted(tensor) << "\n";
+    outputs.push_back(tensor);
+  }
+  for (const auto& [key, tensor] : signature.outputs) {
+    std::cerr << "output " << Quoted(key) << " is " << Quoted(tensor) << "\n";
+    outputs.push_back(tensor);
+  }
+  return outputs;
+}
+
+}  // namespace
+
+absl::Status Convert(const ConvertOptions& options) {
+  if (!options.freeze) return ChangeForm(options);
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadModel(options.model));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> outputs,
+                          WithContext(options.model.path, OutputsToKeep(graph, options)));
+  SLUICE_ASSIGN_OR_RETURN(const auto session, SessionState::Create(std::move(graph), {}));
+  if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore));
+  SLUICE_ASSIGN_OR_RETURN(const Graph frozen, Freeze(*session, outputs));
+  return SaveGraph(frozen, options.output);
+}
+
+}  // namespace sluice::internal::cli

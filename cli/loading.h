@@ -1,0 +1,27 @@
+// Reading what the flags of several commands name.
+#pragma once
+
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "cli/commands.h"
+#include "sluice/graph_io.h"
+
+namespace sluice::internal::cli {
+
+inline absl::StatusOr<Graph> LoadModel(const ModelFlags& model) {
+  return LoadGraph(model.path, {.tags = model.tags});
+}
+
+struct Feeds {
+  std::vector<std::string> names;
+  std::vector<Tensor> values;
+};
+absl::StatusOr<Feeds> LoadFeeds(const FeedFlags& flags);
+
+// Strings from the command line have no shape. One alone is a scalar, unless the tensor that it
+// stands for has a rank; several lie along the first axis.
+absl::Status ShapeStringFeeds(const FeedFlags& flags, const TypedGraph& graph, Feeds& feeds);
+
+}  // namespace sluice::internal::cli

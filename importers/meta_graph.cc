@@ -1,0 +1,135 @@
+#include "importers/meta_graph.h"
+
+#include <set>
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include "core/graph/graph_access.h"
+#include "core/graph/graph_def.h"
+#include "core/words.h"
+#include "sluice/status.h"
+
+namespace sluice::internal {
+namespace {
+
+constexpr const char* kInitSignature = "__saved_model_init_op";
+
+absl::StatusOr<proto::MetaGraphDef*> ChooseByTags(proto::SavedModel& model,
+                                                  const std::vector<std::string>& tags) {
+  if (tags.empty() && model.meta_graphs_size() == 1) return model.mutable_meta_graphs(0);
+  std::set<std::string> wanted(tags.begin(), tags.end());
+  if (wanted.empty()) wanted = {"serve"};
+  std::vector<std::string> choices;
+  for (proto::MetaGraphDef& meta : *model.mutable_meta_graphs()) {
+    const auto& own = meta.meta_info_def().tags();
+    if (std::set(own.begin(), own.end()) == wanted) return &meta;
+    choices.push_back(Quoted(absl::StrJoin(own, ",")));
+  }
+  return NotFound("it has no graph with the tags %s. Choose %s with --tags.",
+                  Quoted(absl::StrJoin(wanted, ",")), ListOf(choices, "or"));
+}
+
+// The parts of a sparse or ragged tensor get keys of their own: "ids.indices", "words.0".
+std::map<std::string, std::string> TensorsByKey(
+    const google::protobuf::Map<std::string, proto::TensorInfo>& infos) {
+  std::map<std::string, std::string> tensors;
+  for (const auto& [key, info] : infos) {
+    if (info.has_name()) tensors[key] = info.name();
+    if (info.has_coo_sparse()) {
+      tensors[key + ".indices"] = info.coo_sparse().indices_tensor_name();
+      tensors[key + ".values"] = info.coo_sparse().values_tensor_name();
+      tensors[key + ".dense_shape"] = info.coo_sparse().dense_shape_tensor_name();
+    }
+    for (int i = 0; i < info.composite_tensor().components_size(); ++i) {
+      tensors[absl::StrCat(key, ".", i)] = info.composite_tensor().components(i).name();
+    }
+  }
+  return tensors;
+}
+
+const proto::CollectionDef& Collection(const proto::MetaGraphDef& meta, const char* name) {
+  const auto found = meta.collection_def().find(name);
+  return found == meta.collection_def().end() ? proto::CollectionDef::default_instance()
+                                              : found->second;
+}
+
+// Each era of TensorFlow has another place for it.
+std::string InitNodeOf(const proto::MetaGraphDef& meta) {
+  if (const auto found = meta.signature_def().find(kInitSignature);
+      found != meta.signature_def().end() && found->second.outputs().contains(kInitSignature)) {
+    return found->second.outputs().at(kInitSignature).name();
+  }
+  for (const char* name : {"saved_model_main_op", "legacy_init_op"}) {
+    const auto& nodes = Collection(meta, name).node_list().value();
+    if (!nodes.empty()) return nodes[0];
+  }
+  return "";
+}
+
+absl::Status FindFiles(const proto::MetaGraphDef& meta, const std::filesystem::path& folder,
+                       ModelInfo& model) {
+  // Where the folder is there, a missing index is an error. TensorFlow 1 leaves it empty, or out,
+  // when there is nothing to save.
+  std::error_code absent;
+  if (!std::filesystem::is_empty(folder / "variables", absent) && !absent) {
+    model.checkpoint = folder / "variables" / "variables";
+  }
+  model.init_node = InitNodeOf(meta);
+  std::vector assets(meta.asset_file_def().begin(), meta.asset_file_def().end());
+  for (const auto& packed : Collection(meta, "saved_model_assets").any_list().value()) {
+    if (!assets.emplace_back().ParseFromString(packed.value())) {
+      return InvalidArgument("its list of assets is damaged");
+    }
+  }
+  for (const proto::AssetFileDef& asset : assets) {
+    const std::filesystem::path name = std::filesystem::path(asset.filename()).lexically_normal();
+    if (name.is_absolute() || (!name.empty() && *name.begin() == "..")) {
+      return InvalidArgument("its asset %s is outside its folder", Quoted(asset.filename()));
+    }
+    model.assets[asset.tensor_info().name()] = folder / "assets" / name;
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Graph> DecodeMetaGraph(proto::MetaGraphDef meta, ModelInfo model) {
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, DecodeGraph(std::move(*meta.mutable_graph_def())));
+  meta.clear_graph_def();
+  for (const auto& [name, signature] : meta.signature_def()) {
+    if (name == kInitSignature) continue;
+    model.signatures[name] = {TensorsByKey(signature.inputs()), TensorsByKey(signature.outputs())};
+  }
+  model.saver = {.filename_tensor = meta.saver_def().filename_tensor_name(),
+                 .save_tensor = meta.saver_def().save_tensor_name(),
+                 .restore_node = meta.saver_def().restore_op_name()};
+  model.meta_graph = meta.SerializeAsString();
+  GraphAccess::SetModel(graph, std::move(model));
+  return graph;
+}
+
+}  // namespace
+
+absl::StatusOr<Graph> DecodeModel(ModelMessage message, const LoadOptions& options,
+                                  const std::optional<std::filesystem::path>& folder) {
+  if (auto* saved_model = std::get_if<proto::SavedModel>(&message)) {
+    SLUICE_ASSIGN_OR_RETURN(proto::MetaGraphDef* const meta,
+                            ChooseByTags(*saved_model, options.tags));
+    ModelInfo model;
+    if (folder) SLUICE_RETURN_IF_ERROR(FindFiles(*meta, *folder, model));
+    return DecodeMetaGraph(std::move(*meta), std::move(model));
+  }
+  if (!options.tags.empty()) return InvalidArgument("it is not a SavedModel, so it has no tags");
+  if (auto* meta = std::get_if<proto::MetaGraphDef>(&message)) {
+    return DecodeMetaGraph(std::move(*meta), {});
+  }
+  return DecodeGraph(std::get<proto::GraphDef>(std::move(message)));
+}
+
+proto::MetaGraphDef EncodeMetaGraph(const Graph& graph) {
+  proto::MetaGraphDef meta;
+  meta.ParseFromString(GraphAccess::Model(graph).meta_graph);
+  *meta.mutable_graph_def() = EncodeGraph(graph);
+  return meta;
+}
+
+}  // namespace sluice::internal

@@ -1,0 +1,20 @@
+// Between graphs and TensorFlow's MetaGraphDef and SavedModel.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include <absl/status/statusor.h>
+
+#include "importers/model_file.h"
+#include "sluice/graph_io.h"
+
+namespace sluice::internal {
+
+// `folder` is where a SavedModel's variables and assets are looked for.
+absl::StatusOr<Graph> DecodeModel(ModelMessage message, const LoadOptions& options,
+                                  const std::optional<std::filesystem::path>& folder);
+
+proto::MetaGraphDef EncodeMetaGraph(const Graph& graph);
+
+}  // namespace sluice::internal

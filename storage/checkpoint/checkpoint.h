@@ -1,0 +1,67 @@
+// TensorFlow's checkpoints: tensors by name. Both versions are read, and version 2 is written.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+#include <absl/types/span.h>
+
+#include "sluice/tensor.h"
+#include "storage/checkpoint/region.h"
+
+namespace sluice::internal {
+
+// A tensor as a checkpoint has it: in one piece, or in one for each shard of a variable.
+struct StoredTensor {
+  struct Piece {
+    Region region;
+    std::function<absl::StatusOr<Tensor>()> read;
+  };
+
+  // With no pieces yet.
+  static absl::StatusOr<StoredTensor> Declare(proto::DataType dtype,
+                                              const proto::TensorShapeProto& shape);
+
+  DType dtype = DType::kInvalid;
+  Shape shape;
+  std::vector<Piece> pieces;
+};
+using StoredTensors = std::map<std::string, StoredTensor>;
+
+// Errors name the checkpoint.
+class Checkpoint {
+ public:
+  // Takes a prefix, any of the checkpoint's files, or a folder.
+  static absl::StatusOr<Checkpoint> Open(const std::filesystem::path& path);
+
+  const std::filesystem::path& prefix() const { return prefix_; }
+  const StoredTensors& tensors() const { return tensors_; }
+
+  // Verifies the checksums of what it reads.
+  absl::StatusOr<Tensor> Read(const std::string& name,
+                              const std::optional<Region>& region = {}) const;
+
+ private:
+  Checkpoint(std::filesystem::path prefix, StoredTensors tensors)
+      : prefix_(std::move(prefix)), tensors_(std::move(tensors)) {}
+
+  std::filesystem::path prefix_;
+  StoredTensors tensors_;
+};
+
+struct TensorToStore {
+  std::string name;
+  Tensor value;
+  std::optional<Region> region = {};  // If the value is only a part of the tensor of that name.
+};
+
+// Whenever it is cut off, `prefix` holds either the checkpoint that it had or the new one.
+absl::Status WriteCheckpoint(const std::filesystem::path& prefix,
+                             absl::Span<const TensorToStore> tensors);
+
+}  // namespace sluice::internal

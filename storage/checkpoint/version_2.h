@@ -1,0 +1,33 @@
+// Today's checkpoints: PREFIX.index is a sorted table that says where in the PREFIX.data-* files
+// each tensor lies. docs/formats.md has the layout.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "storage/checkpoint/checkpoint.h"
+
+namespace sluice::internal {
+
+absl::StatusOr<StoredTensors> OpenVersion2(const std::filesystem::path& prefix);
+
+// What reading and writing share.
+
+std::filesystem::path IndexPath(const std::filesystem::path& prefix);
+std::filesystem::path ShardPath(const std::filesystem::path& prefix, int shard, int num_shards);
+
+// In the index, the key of one piece of a tensor.
+std::string PieceKey(const std::string& name, const Region& region);
+
+// CRC-32C, with LevelDB's mask.
+class Checksum {
+ public:
+  void Add(absl::string_view bytes);
+  void Add(uint32_t number) { Add({reinterpret_cast<const char*>(&number), sizeof number}); }
+  uint32_t masked() const;
+
+ private:
+  uint32_t state_ = UINT32_MAX;
+};
+
+}  // namespace sluice::internal

@@ -1,0 +1,75 @@
+#include "sluice/npy.h"
+#include "tests/saved_model.h"
+#include "tests/shell.h"
+
+namespace sluice::testing {
+namespace {
+
+class CliOnSavedModel : public ::testing::Test {
+ protected:
+  CliOnSavedModel() {
+    WriteSavedModel(folder);
+    EXPECT_THAT(SaveNpy(Floats({2}, {1, 10}), folder.path() / "x.npy"), IsOk());
+  }
+
+  // What a command that succeeds prints.
+  std::string Sluice(const std::string& arguments) const {
+    const Outcome outcome = Shell(folder, "'" SLUICE_PROGRAM "' " + arguments);
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+    return outcome.out;
+  }
+
+  const ScratchFolder folder;
+};
+
+TEST_F(CliOnSavedModel, RunsASignatureAndSaves) {
+  EXPECT_EQ(Sluice("run model --signature serving_default --feed x=x.npy --save c"),
+            "y: float32[2] [2 30]\n");
+  EXPECT_EQ(Sluice("run model --restore c.index --fetch value"), "value: float32[2] [2 3]\n");
+}
+
+TEST_F(CliOnSavedModel, FeedsStringsFromArgumentsFilesAndArrays) {
+  folder.Write("word", "zero");
+  Sluice(
+      "run model --feed-string word=one --feed-file word=word --fetch line=lines.npy --fetch "
+      "word=words.npy");
+  EXPECT_THAT(LoadNpy(folder.path() / "lines.npy"), Gives(Tensor::Vector<std::string>({"1", "0"})));
+  EXPECT_EQ(Sluice("run model --feed word=words.npy --fetch line"),
+            "line: string[2] [\"1\" \"0\"]\n");
+  EXPECT_EQ(Sluice("run model --feed-string word=one --fetch line"), "line: string[1] [\"1\"]\n");
+}
+
+TEST_F(CliOnSavedModel, ConvertsBetweenFormsWithoutLoss) {
+  Sluice("convert model a.pb");
+  Sluice("convert a.pb b.pbtxt");
+  Sluice("convert b.pbtxt c.pb");
+  EXPECT_THAT(ReadFile(folder.path() / "b.pbtxt").value(), HasSubstr("identifier: \"root\""));
+  EXPECT_EQ(ReadFile(folder.path() / "a.pb").value(), ReadFile(folder.path() / "c.pb").value());
+}
+
+TEST_F(CliOnSavedModel, FreezesThroughCalls) {
+  Sluice("convert model frozen.pbtxt --freeze");
+  EXPECT_THAT(ReadFile(folder.path() / "frozen.pbtxt").value(), Not(HasSubstr("DT_RESOURCE")));
+  EXPECT_EQ(Sluice("run frozen.pbtxt --feed in=x.npy --fetch out"), "out: float32[2] [2 30]\n");
+  EXPECT_THAT(Shell(folder, "'" SLUICE_PROGRAM "' convert model f.pb --freeze --fetch restore").err,
+              HasSubstr("node 'restore' (AssignVariableOp): it does more to a variable"));
+}
+
+TEST_F(CliOnSavedModel, DifferentiatesIntoAMetaGraphThatRestores) {
+  Sluice("grad model --of out --wrt in -o g.meta");
+  EXPECT_EQ(Sluice("run g.meta --restore model --feed in=x.npy --fetch grad/in"),
+            "grad/in: float32[2] [2 3]\n");
+}
+
+TEST_F(CliOnSavedModel, IsFineTunedByTheEmbedExample) {
+  ASSERT_THAT(SaveNpy(Floats({2}, {2.2, 28}), folder.path() / "y.npy"), IsOk());
+  const Outcome outcome = Shell(folder, "'" EMBED_PROGRAM "' model x.npy y.npy tuned");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("before: float32[2] [2 30]"), HasSubstr("restored")))
+      << outcome.err;
+  Sluice("run model --restore tuned --fetch value=w.npy");
+  EXPECT_THAT(LoadNpy(folder.path() / "w.npy"),
+              GivesNear(Floats({2}, {2.2, 2.8}), {.absolute = 0.01}));
+}
+
+}  // namespace
+}  // namespace sluice::testing

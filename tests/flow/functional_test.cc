@@ -1,0 +1,123 @@
+// Calls, If, Case and While.
+#include "ops/flow/function_builder.h"
+#include "sluice/graph_io.h"
+#include "tests/test_kit.h"
+
+namespace sluice::testing {
+namespace {
+
+using Outputs = std::vector<Output>;
+using Body = std::function<Outputs(const Outputs&)>;
+
+internal::FunctionAttr Define(const std::string& name, const Outputs& examples, const Body& body) {
+  internal::FunctionBuilder function(examples.front().graph());
+  return function.Define(name, body(function.AddArguments(examples)));
+}
+
+Outputs While(const std::string& name, const Outputs& variables, const Body& cond,
+              const Body& body) {
+  return AddOp("While", std::vector<Operand>(variables.begin(), variables.end()),
+               {{"cond", Define(name + "_cond", variables, cond)},
+                {"body", Define(name, variables, body)}})
+      .outputs();
+}
+
+// y = tanh(y * w), so many times.
+Output Iterate(const Output& y, const Output& w, int times) {
+  return While(
+      "iterate", {Const(y.graph(), Int(0)), y, w},
+      [=](const Outputs& v) -> Outputs { return {Less(v[0], times)}; },
+      [](const Outputs& v) -> Outputs { return {v[0] + 1, Tanh(v[1] * v[2]), v[2]}; })[1];
+}
+
+TEST(While, HasAGradientAtAnyTripCount) {
+  for (const int times : {0, 1, 4}) {
+    EXPECT_TRUE(
+        GradientIsCorrect([=](absl::Span<const Output> xs) { return Iterate(xs[0], xs[1], times); },
+                          {Random<double>({3}), Random<double>({3})}));
+  }
+}
+
+TEST(While, HasAGradientWhenNested) {
+  const auto nested = [](absl::Span<const Output> xs) {
+    return While(
+        "outer", {Const(xs[0].graph(), Int(0)), xs[0]},
+        [](const Outputs& v) -> Outputs { return {Less(v[0], 2)}; },
+        [](const Outputs& v) -> Outputs { return {v[0] + 1, Iterate(v[1], v[1] + 1, 2)}; })[1];
+  };
+  EXPECT_TRUE(GradientIsCorrect(nested, {Random<double>({2})}));
+}
+
+TEST(While, HasASecondDerivative) {
+  const auto derivative = [](absl::Span<const Output> xs) {
+    return ToDense(AddGradients(Iterate(xs[0], xs[1], 2), {xs[1]})[0], xs[1]);
+  };
+  EXPECT_TRUE(GradientIsCorrect(derivative, {Random<double>({2}), Random<double>({2})}));
+}
+
+TEST(While, RefusesAGradientThatWouldDrawOtherRandomNumbers) {
+  const GraphBuilder graph;
+  const Output x = Placeholder(graph, DType::kFloat);
+  const Output y = While(
+      "noisy", {x}, [](const Outputs& v) -> Outputs { return {Less(v[0], 9)}; },
+      [](const Outputs& v) -> Outputs { return {v[0] + RandomUniform(v[0].graph(), Dims())}; })[0];
+  AddGradients(y, {x});
+  EXPECT_THAT(graph.status(), FailsWith("(RandomUniform) does not allow"));
+}
+
+// x squared, negated or doubled, by way of a file.
+absl::StatusOr<std::vector<Tensor>> ValueAndSlope(const char* op, const Tensor& selector) {
+  const GraphBuilder written;
+  const Output x = Const(written.Named("x"), Tensor::Scalar(3.0F));
+  const std::vector branches = {
+      Define("square", {x}, [](const Outputs& v) -> Outputs { return {Square(v[0])}; }),
+      Define("negate", {x}, [](const Outputs& v) -> Outputs { return {-v[0]}; }),
+      Define("double", {x}, [](const Outputs& v) -> Outputs { return {v[0] * 2}; })};
+  Attrs attrs = op == std::string("If")
+                    ? Attrs{{"then_branch", branches[0]}, {"else_branch", branches[1]}}
+                    : Attrs{{"branches", branches}};
+  attrs.Set("Tout", std::vector{DType::kFloat});
+  written.Named("y").AddOp(op, {selector, x}, attrs);
+  SLUICE_ASSIGN_OR_RETURN(const Graph built, written.Build());
+  SLUICE_ASSIGN_OR_RETURN(Graph read,
+                          ParseGraph(SerializeGraph(built, GraphFormat::kText).value()));
+
+  const GraphBuilder graph(std::move(read));
+  const Output slope = AddGradients(graph.FindOutput("y"), {graph.FindOutput("x")})[0].values;
+  SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(graph));
+  return session.Run({}, {"y", slope});
+}
+
+auto AreValueAndSlope(float value, float slope) {
+  return IsOkAndHolds(
+      ElementsAre(TensorEq(Tensor::Scalar(value)), TensorEq(Tensor::Scalar(slope))));
+}
+
+TEST(If, RunsAndDifferentiatesOneBranch) {
+  EXPECT_THAT(ValueAndSlope("If", Tensor::Scalar(true)), AreValueAndSlope(9, 6));
+  EXPECT_THAT(ValueAndSlope("If", Int(0)), AreValueAndSlope(-3, -1));
+}
+
+TEST(Case, TakesTheLastBranchForAnyOtherIndex) {
+  EXPECT_THAT(ValueAndSlope("Case", Int(1)), AreValueAndSlope(-3, -1));
+  for (const int index : {2, 7, -1})
+    EXPECT_THAT(ValueAndSlope("Case", Int(index)), AreValueAndSlope(6, 2));
+}
+
+TEST(Call, OfAFunctionThatCallsItselfIsAnError) {
+  ASSERT_OK_AND_ASSIGN(Graph graph, ParseGraph(R"pb(
+                         node { name: "start" op: "again" }
+                         library {
+                           function {
+                             signature { name: "again" }
+                             node_def { name: "next" op: "again" }
+                             control_ret { key: "next" value: "next" }
+                           }
+                         }
+                       )pb"));
+  EXPECT_THAT(Session::Create(std::move(graph)).value().Run({}, {}, {"start"}),
+              FailsWith("calls itself"));
+}
+
+}  // namespace
+}  // namespace sluice::testing

@@ -1,0 +1,108 @@
+#include "sluice/file.h"
+#include "sluice/graph_io.h"
+#include "tests/saved_model.h"
+
+namespace sluice::testing {
+namespace {
+
+absl::StatusOr<Tensor> Serve(const Session& session, const RunSpec& spec, const Tensor& x) {
+  SLUICE_ASSIGN_OR_RETURN(const Plan plan, session.Compile(spec));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, plan.Run({x}));
+  return fetched.front();
+}
+
+class SavedModel : public ::testing::Test {
+ protected:
+  absl::StatusOr<Session> Load() const {
+    SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadGraph(model));
+    return Session::Create(std::move(graph));
+  }
+  static absl::StatusOr<Tensor> Weights(const Session& session) {
+    return Serve(session, {.feeds = {"x"}, .fetches = {"y"}, .signature = "serving_default"},
+                 Tensor::Scalar(1.0F));
+  }
+
+  const ScratchFolder folder;
+  const std::filesystem::path model = WriteSavedModel(folder);
+  const std::filesystem::path prefix = folder.path() / "ckpt";
+};
+
+TEST_F(SavedModel, StartsWithItsVariablesAndTables) {
+  ASSERT_OK_AND_ASSIGN(const Session session, Load());
+  EXPECT_THAT(Weights(session), Gives(Floats({2}, {2, 3})));
+  EXPECT_THAT(Serve(session, {.feeds = {"word"}, .fetches = {"line"}, .signature = "lookup"},
+                    Tensor::Vector<std::string>({"one", "two", "zero"})),
+              Gives(Tensor::Vector<std::string>({"1", "", "0"})));
+}
+
+TEST_F(SavedModel, OffersTheRightNamesForWrongOnes) {
+  ASSERT_OK_AND_ASSIGN(const Session session, Load());
+  EXPECT_THAT(session.Compile({.signature = "serve"}), FailsWith("'lookup' and 'serving_default'"));
+  EXPECT_THAT(session.Compile({.feeds = {"in"}, .signature = "serving_default"}),
+              FailsWith("has no input 'in'; it has 'x'"));
+  EXPECT_THAT(LoadGraph(model, {.tags = {"train"}}), FailsWith("Choose 'serve'"));
+  EXPECT_THAT(LoadGraph(folder.path()), FailsWith("no saved_model.pb"));
+}
+
+TEST_F(SavedModel, SavesUnderItsSaversNamesAndNewVariablesUnderTheirOwn) {
+  const GraphBuilder graph(LoadGraph(model).value());
+  const Operation change = Assign(graph.FindOutput("w"), Floats({2}, {4, 5}));
+  Variable(graph.Named("extra"), Const(graph, Int(7)));
+  ASSERT_OK_AND_ASSIGN(const Session trained, Session::Create(graph));
+  ASSERT_THAT(trained.Run({}, {}, {change}), IsOk());
+  ASSERT_THAT(trained.Save(prefix), IsOk());
+
+  ASSERT_OK_AND_ASSIGN(const auto checkpoint, internal::Checkpoint::Open(prefix));
+  EXPECT_THAT(checkpoint.Read("model/w/VALUE"), Gives(Floats({2}, {4, 5})));
+  EXPECT_THAT(checkpoint.Read("extra"), Gives(Int(7)));
+  ASSERT_OK_AND_ASSIGN(const Session fresh, Load());
+  ASSERT_THAT(fresh.Restore(prefix), IsOk());
+  EXPECT_THAT(Weights(fresh), Gives(Floats({2}, {4, 5})));
+}
+
+TEST_F(SavedModel, StaysAsItIsIfACheckpointDoesNotFit) {
+  ASSERT_OK_AND_ASSIGN(const Session session, Load());
+  for (const internal::TensorToStore& wrong :
+       {internal::TensorToStore{"other", Floats({2}, {0, 0})},
+        {"model/w/VALUE", Floats({1}, {0})},
+        {"model/w/VALUE", IntVector({0, 0})}}) {
+    ASSERT_THAT(internal::WriteCheckpoint(prefix, {wrong}), IsOk());
+    EXPECT_THAT(session.Restore(prefix), FailsWith(prefix.string()));
+    EXPECT_THAT(Weights(session), Gives(Floats({2}, {2, 3})));
+  }
+}
+
+TEST_F(SavedModel, TouchesNoFileThatItWasNotGiven) {
+  const Tensor other = Tensor::Scalar(folder.Write("other.txt", "two\n").string());
+  ASSERT_OK_AND_ASSIGN(const Session session, Load());
+  EXPECT_THAT(session.Run({{"path", other}}, {}, {"save"}), FailsWith("Use --save"));
+  EXPECT_THAT(session.Run({{"asset", other}}, {}, {"fill"}), FailsWith("--allow-read"));
+  ASSERT_OK_AND_ASSIGN(const Session allowed, Session::Create(LoadGraph(model).value(),
+                                                              {.readable_paths = {folder.path()}}));
+  EXPECT_THAT(allowed.Run({{"asset", other}}, {}, {"fill"}), IsOk());
+}
+
+TEST(Restore, ResumesTrainingExactlyAndWarnsOfWhatIsMissing) {
+  const ScratchFolder folder;
+  const GraphBuilder graph;
+  const Output w = ResourceVariable(graph.Named("w"), Const(graph, Floats({2}, {1, -2})));
+  const Output value = ReadVariable(w);
+  const Operation step = Minimize(Sum(Square(value)), Adagrad{.learning_rate = 0.1});
+  ASSERT_OK_AND_ASSIGN(const Session first, Session::Create(graph));
+  ASSERT_THAT(first.Run({}, {}, {step}), IsOk());
+  ASSERT_THAT(first.Save(folder.path() / "ckpt"), IsOk());
+
+  Variable(graph.Named("later"), Const(graph, Int(0)));
+  std::string warning;
+  ASSERT_OK_AND_ASSIGN(const Session second,
+                       Session::Create(graph, {.on_warning = [&](absl::string_view text) {
+                                         warning = std::string(text);
+                                       }}));
+  ASSERT_THAT(second.Restore(folder.path()), IsOk());
+  EXPECT_THAT(warning, HasSubstr("has no value for 'later'"));
+  for (const Session& session : {first, second}) ASSERT_THAT(session.Run({}, {}, {step}), IsOk());
+  EXPECT_THAT(second.Run({}, {value}).value()[0], TensorEq(first.Run({}, {value}).value()[0]));
+}
+
+}  // namespace
+}  // namespace sluice::testing
