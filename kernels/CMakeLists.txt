@@ -19,6 +19,7 @@ sluice_add_layer(
     loops/loops.cc
     math/combine.cc
     math/elementwise.cc
+    math/fused.cc
     math/matmul.cc
     math/reducer.cc
     math/reduction.cc

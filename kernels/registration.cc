@@ -16,6 +16,7 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterElementwiseKernels(kernels);
   RegisterExampleKernels(kernels);
   RegisterFourierKernels(kernels);
+  RegisterFusedElementwiseKernels(kernels);
   RegisterGatherKernels(kernels);
   RegisterIdentityKernels(kernels);
   RegisterMatMulKernels(kernels);

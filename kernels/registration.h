@@ -16,6 +16,7 @@ void RegisterDynamicKernels(KernelRegistry& kernels);
 void RegisterElementwiseKernels(KernelRegistry& kernels);
 void RegisterExampleKernels(KernelRegistry& kernels);
 void RegisterFourierKernels(KernelRegistry& kernels);
+void RegisterFusedElementwiseKernels(KernelRegistry& kernels);
 void RegisterGatherKernels(KernelRegistry& kernels);
 void RegisterIdentityKernels(KernelRegistry& kernels);
 void RegisterMatMulKernels(KernelRegistry& kernels);

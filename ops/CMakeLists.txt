@@ -19,6 +19,7 @@ sluice_add_layer(
     flow/while_gradient.cc
     gradient_rules.cc
     math/binary.cc
+    math/fused.cc
     math/matmul.cc
     math/reduction.cc
     math/segment.cc

@@ -18,6 +18,7 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterExampleOps(ops);
   RegisterFourierOps(ops);
   RegisterFunctionalOps(ops);
+  RegisterFusedElementwiseOps(ops);
   RegisterGatherOps(ops);
   RegisterIdentityOps(ops);
   RegisterMatMulOps(ops);

@@ -19,6 +19,7 @@ void RegisterDynamicOps(OpRegistry& ops);
 void RegisterExampleOps(OpRegistry& ops);
 void RegisterFourierOps(OpRegistry& ops);
 void RegisterFunctionalOps(OpRegistry& ops);
+void RegisterFusedElementwiseOps(OpRegistry& ops);
 void RegisterGatherOps(OpRegistry& ops);
 void RegisterIdentityOps(OpRegistry& ops);
 void RegisterMatMulOps(OpRegistry& ops);

@@ -100,6 +100,9 @@ struct KernelSetup {
   const std::string& node_name;
   const Attrs& attrs;
   internal::VariableStore& variables;
+  // For each input, its value if every call will get that one, and otherwise a tensor with no
+  // value. A kernel may prepare from these. Inputs past the end are not constant.
+  absl::Span<const Tensor> constant_inputs = {};
 };
 
 using KernelFactory = std::function<absl::StatusOr<std::unique_ptr<Kernel>>(const KernelSetup&)>;

@@ -1,0 +1,143 @@
+// The kernel that takes a stretch of elements through several loops while it is in the cache.
+#include <atomic>
+
+#include "core/geometry/broadcast.h"
+#include "core/words.h"
+#include "kernels/kernel_kit.h"
+#include "kernels/loops/loops.h"
+
+namespace sluice::internal {
+namespace {
+
+constexpr int64_t kStretch = 1024;
+
+class FusedElementwiseKernel final : public Kernel {
+ public:
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSetup& setup) {
+    auto kernel = std::make_unique<FusedElementwiseKernel>();
+    SLUICE_RETURN_IF_ERROR(kernel->Compile(setup.attrs));
+    return kernel;
+  }
+
+  absl::Status Compute(KernelContext& c) const override {
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const output,
+                            c.AllocateOutput(0, {.may_reuse_inputs = all_inputs_}));
+    const ElementPointer results = MutableElements(*output);
+    std::atomic<bool> has_memory = true;
+    c.ParallelFor(output->size(), 2 * std::ssize(steps_), [&](int64_t begin, int64_t end) {
+      absl::StatusOr<Tensor> scratch =
+          Tensor::Allocate(output->dtype(), {num_buffers_ + 2, kStretch});
+      if (!scratch.ok()) has_memory = false;
+      for (; scratch.ok() && begin < end; begin += kStretch) {
+        RunSteps(
+            {c, output->shape(), MutableElements(*scratch), begin, std::min(kStretch, end - begin)},
+            results + begin);
+      }
+    });
+    return has_memory ? absl::OkStatus() : absl::ResourceExhaustedError("out of memory");
+  }
+
+ private:
+  struct Place {
+    bool is_input;
+    int index;  // Of the input, or of a buffer.
+  };
+  struct Step {
+    UnaryLoop unary = {};
+    BinaryLoop binary = {};
+    absl::InlinedVector<Place, 2> operands = {};
+    int buffer = 0;
+  };
+  struct Stretch {
+    const KernelContext& c;
+    const Shape& shape;
+    ElementPointer buffers;
+    int64_t begin;
+    int64_t length;
+  };
+  struct Source {
+    const void* elements;
+    int64_t step;
+  };
+
+  // Each result is used by one step, after which its buffer serves another.
+  absl::Status Compile(const Attrs& attrs) {
+    const auto dtype = attrs.get<DType>("T");
+    const auto names = attrs.get<std::vector<std::string>>("steps");
+    const auto operands = attrs.get<std::vector<int64_t>>("operands");
+    for (int i = 0; i < attrs.get<int64_t>("N"); ++i) all_inputs_.push_back(i);
+    std::vector<int> free_buffers;
+    auto next = operands.begin();
+    for (const std::string& name : names) {
+      Step step;
+      if (AllLoops<UnaryLoop>().contains({name, dtype}))
+        step.unary = FindLoop<UnaryLoop>(name, dtype);
+      if (AllLoops<BinaryLoop>().contains({name, dtype}))
+        step.binary = FindLoop<BinaryLoop>(name, dtype);
+      if (step.unary.run == nullptr && step.binary.run == nullptr)
+        return InvalidArgument("no loop is called %s", Quoted(name));
+      for (int i = step.unary.run != nullptr ? 1 : 2; i > 0; --i, ++next) {
+        const int64_t input = next == operands.end() ? INT64_MAX : *next - std::ssize(names);
+        if (input >= std::ssize(all_inputs_) || *next < 0 ||
+            (input < 0 && *next >= std::ssize(steps_))) {
+          return InvalidArgument("its operands do not suit its steps");
+        }
+        step.operands.push_back(
+            {input >= 0, input >= 0 ? static_cast<int>(input) : steps_[*next].buffer});
+        if (input < 0 && std::ranges::count(free_buffers, steps_[*next].buffer) == 0)
+          free_buffers.push_back(steps_[*next].buffer);
+      }
+      if (free_buffers.empty()) free_buffers.push_back(num_buffers_++);
+      step.buffer = free_buffers.back();
+      free_buffers.pop_back();
+      steps_.push_back(std::move(step));
+    }
+    return absl::OkStatus();
+  }
+
+  // An input that is broadcast is spread out in one of the two last buffers.
+  Source Locate(const Stretch& stretch, const Step& step, int operand) const {
+    const Place place = step.operands[operand];
+    if (!place.is_input) return {stretch.buffers + (place.index * kStretch), 1};
+    const Tensor& input = stretch.c.input(place.index);
+    if (input.size() == stretch.shape.num_elements()) return {Elements(input) + stretch.begin, 1};
+    if (input.size() == 1 && step.binary.run != nullptr) return {input.data(), 0};
+    const int64_t first = (num_buffers_ + operand) * kStretch;
+    const StridedWalk walk(stretch.shape.dims(),
+                           {BroadcastStrides(input.shape(), stretch.shape.rank())});
+    const CopyLoop copy = CopyLoopFor(input.dtype());
+    int64_t done = 0;
+    walk.ForEachRun(stretch.begin, stretch.begin + stretch.length,
+                    [&](const StridedWalk::Offsets& at, int64_t length) {
+                      copy(Elements(input) + at[0], walk.steps()[0],
+                           stretch.buffers + (first + done), 1, length);
+                      done += length;
+                    });
+    return {stretch.buffers + first, 1};
+  }
+
+  void RunSteps(const Stretch& stretch, void* output) const {
+    for (const Step& step : steps_) {
+      void* result = &step == &steps_.back() ? output : stretch.buffers + (step.buffer * kStretch);
+      const Source x = Locate(stretch, step, 0);
+      if (step.unary.run != nullptr) {
+        step.unary.run(x.elements, result, stretch.length);
+      } else {
+        const Source y = Locate(stretch, step, 1);
+        step.binary.run(x.elements, x.step, y.elements, y.step, result, stretch.length);
+      }
+    }
+  }
+
+  std::vector<Step> steps_;
+  std::vector<int> all_inputs_;
+  int num_buffers_ = 0;
+};
+
+}  // namespace
+
+void RegisterFusedElementwiseKernels(KernelRegistry& kernels) {
+  kernels.Add<FusedElementwiseKernel>("_FusedElementwise");
+}
+
+}  // namespace sluice::internal
