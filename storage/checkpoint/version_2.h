@@ -1,5 +1,5 @@
 // Today's checkpoints: PREFIX.index is a sorted table that says where in the PREFIX.data-* files
-// each tensor lies. docs/formats.md has the layout.
+// each tensor lies.
 #pragma once
 
 #include <cstdint>

@@ -33,9 +33,8 @@ TEST(Npy, ReadsBigEndianFortranOrder) {
 }
 
 TEST(Npy, SaysWhatItCannotRead) {
-  EXPECT_THAT(
-      ParseNpy(NpyFile("{'descr': '<U1', 'fortran_order': False, 'shape': ()}", "a\0\0\0"s)),
-      FailsWith("its dtype is '<U1'"));
+  EXPECT_THAT(ParseNpy(NpyFile("{'descr': '|O', 'fortran_order': False, 'shape': ()}", "a\0\0\0"s)),
+              FailsWith("its dtype is '|O'"));
   EXPECT_THAT(ParseNpy("PK\3\4"), FailsWith(".npz archive"));
   EXPECT_THAT(ParseNpy("1,2,3"), FailsWith("not a .npy file"));
 }
@@ -53,6 +52,15 @@ TEST(Npy, RejectsEveryCutAndSurvivesEveryDamagedByte) {
       EXPECT_TRUE(!read.ok() || read->byte_size() == 4) << damaged;
     }
   }
+}
+
+TEST(Npy, ReadsPaddedStringsOfBytesAndOfUnicode) {
+  EXPECT_THAT(
+      ParseNpy(NpyFile("{'descr': '|S2', 'fortran_order': False, 'shape': (2,)}", "a\0bc"s)),
+      Gives(Tensor::Vector<std::string>({"a", "bc"})));
+  EXPECT_THAT(ParseNpy(NpyFile("{'descr': '>U2', 'fortran_order': False, 'shape': ()}",
+                               "\0\0\0\xE9\0\0\0\0"s)),
+              Gives(Tensor::Scalar("é"s)));
 }
 
 }  // namespace

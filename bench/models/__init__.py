@@ -1,0 +1,1 @@
+"""Times models in Sluice, TensorFlow and ONNX Runtime. See docs/performance.md."""

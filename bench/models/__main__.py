@@ -1,0 +1,97 @@
+"""Checks that Sluice and its peers give equal results, and prints a table of their times."""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from ..measure import run_and_measure
+from .workload import Workload
+
+SMALL = ["word2vec-step", "chain", "fan", "mlp", "lstm", "transformer"]
+LARGE = ["mobilenet", "resnet", "bert"]  # These run at batch 8 too.
+TRAINING = ["cnn-step", "transformer-step"]
+TOLERANCE = 1e-3  # Of the largest element of the result.
+
+TENSORFLOW_START = """
+import sys, numpy, tensorflow
+tensorflow.saved_model.load(sys.argv[1] + "/model").serve(numpy.load(sys.argv[1] + "/0.npy"))
+"""
+
+
+def set_batch(folder: Path, batch: int) -> None:
+    shape = np.load(folder / "0.npy").shape
+    np.save(folder / "0.npy", np.random.default_rng(2).random((batch, *shape[1:]), np.float32))
+
+
+def check_equal(folder: Path, peer: str) -> None:
+    ours, theirs = np.load(folder / "ours.npy"), np.load(folder / f"{peer}.npy")
+    error = np.abs(ours - theirs).max() / np.abs(theirs).max()
+    if ours.shape != theirs.shape or not error < TOLERANCE:
+        sys.exit(f"{folder}: the results of Sluice and of {peer} differ by {error:.2g}")
+
+
+def in_units(seconds: float) -> str:
+    return f"{seconds * 1e3:.3g} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.3g} µs"
+
+
+def compare(program: str, folder: Path, threads: int, peers: "subprocess.Popen[str]") -> list[str]:
+    assert peers.stdin and peers.stdout
+    arguments = [*Workload.load(folder).sluice_arguments(folder), f"--threads={threads}"]
+    subprocess.check_call([program, "run", *arguments])
+    theirs = {}
+    for peer in ["tensorflow"] + ["onnx"] * (folder / "model.onnx").exists():
+        print(peer, folder, file=peers.stdin, flush=True)
+        theirs[peer] = float(peers.stdout.readline())
+        check_equal(folder, peer)
+    report = subprocess.check_output([program, "bench", *arguments, "--json"])
+    ours = json.loads(report)["seconds"]["median"]
+    ratios = [f"{in_units(seconds)} | {seconds / ours:.2f}x" for seconds in theirs.values()]
+    return [in_units(ours), *ratios]
+
+
+def compare_start(program: str, folder: Path) -> None:
+    set_batch(folder, 1)
+    ours = run_and_measure([program, "run", *Workload.load(folder).sluice_arguments(folder)])
+    theirs = run_and_measure([sys.executable, "-c", TENSORFLOW_START, folder])
+    print(f"\n| {folder.name}, from the start | Sluice | TensorFlow | ratio |\n|---|---|---|---|")
+    for name, a, b in (
+        ("seconds to the first result", ours.seconds, theirs.seconds),
+        ("peak MB", ours.peak_mb, theirs.peak_mb),
+    ):
+        print(f"| {name} | {a:.3g} | {b:.3g} | {b / a:.1f}x |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", default=SMALL + LARGE + TRAINING)
+    parser.add_argument("--program", default="build/bin/sluice")
+    parser.add_argument("--folder", type=Path, default=Path("build/bench/models"))
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    args = parser.parse_args()
+    folders = [args.folder / name for name in args.workloads]
+    if not all((folder / "workload.json").exists() for folder in folders):
+        subprocess.check_call([sys.executable, "-m", f"{__package__}.build", *folders], stdout=2)
+
+    print("| work | threads | Sluice | TensorFlow | speed | ONNX Runtime | speed |")
+    print("|---" * 7 + "|")
+    for threads in args.threads:
+        command = [sys.executable, "-m", f"{__package__}.peers", str(threads)]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as peers:
+            for folder in folders:
+                for batch in (1, 8) if folder.name in LARGE else (0,):
+                    if batch:
+                        set_batch(folder, batch)
+                    name = f"{folder.name}, batch {batch}" if batch else folder.name
+                    cells = compare(args.program, folder, threads, peers)
+                    print(f"| {name} | {threads} | {' | '.join(cells)} |", flush=True)
+    if "mobilenet" in args.workloads:
+        compare_start(args.program, args.folder / "mobilenet")
+
+
+if __name__ == "__main__":
+    main()
