@@ -14,6 +14,12 @@ sluice_add_layer(
     flow/sequence.cc
     flow/tensor_array.cc
     flow/tensor_list.cc
+    image/crop.cc
+    image/resampling.cc
+    image/resize.cc
+    image/space.cc
+    image/suppression.cc
+    image_format.cc
     indices.cc
     kernel_kit.cc
     loops/loops.cc
@@ -25,9 +31,12 @@ sluice_add_layer(
     math/reduction.cc
     math/segment.cc
     math/select.cc
+    nn/batch_norm.cc
     nn/bias.cc
-    nn/convolution.cc
+    nn/local_response.cc
     nn/softmax.cc
+    product/multiplier.cc
+    product/packed_weights.cc
     random/candidates.cc
     random/class_distribution.cc
     random/philox.cc
@@ -50,6 +59,11 @@ sluice_add_layer(
     text/table_file.cc
     text/tables.cc
     via_float.cc
+    window/convolution.cc
+    window/dense_convolver.cc
+    window/depthwise_convolver.cc
+    window/pooling.cc
+    window/stencil.cc
   DEPENDS core storage
   USES absl::int128 Sluice::farmhash Sluice::re2 Sluice::unistring
   PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/kernel_kit.h")
@@ -62,7 +76,8 @@ target_compile_options(sluice_kernels PRIVATE -fno-math-errno
 function(sluice_add_loops isa)
   sluice_add_layer(
     loops_${isa}
-    SOURCES loops/isa/binary.cc loops/isa/isa.cc loops/isa/product.cc loops/isa/unary.cc
+    SOURCES loops/isa/binary.cc loops/isa/isa.cc loops/isa/panel.cc loops/isa/product.cc
+            loops/isa/stencil.cc loops/isa/transpose.cc loops/isa/unary.cc
     DEPENDS core)
   set(target sluice_loops_${isa})
   target_compile_options(${target} PRIVATE -O2 -fopenmp-simd -fwrapv -fno-math-errno

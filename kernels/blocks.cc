@@ -41,6 +41,42 @@ absl::StatusOr<Tensor> Broadcast(const KernelContext& c, const Tensor& x, const 
   return ReadBlock(c, shape.dims(), x, {BroadcastStrides(x.shape(), shape.rank())}, shape);
 }
 
+absl::StatusOr<Tensor> PaddedWithZeros(const KernelContext& c, const Tensor& x, const Dims& before,
+                                       const Dims& after) {
+  Dims dims = x.shape().dims();
+  for (int axis = 0; axis < x.rank(); ++axis) dims[axis] += before[axis] + after[axis];
+  if (dims == x.shape().dims()) return x;
+  if (x.size() == 0) return Tensor::Zeros(x.dtype(), Shape(dims));
+  SLUICE_ASSIGN_OR_RETURN(Tensor padded, Tensor::Allocate(x.dtype(), Shape(dims)));
+  const Layout inside = BlockOf(dims, before);
+  const StridedWalk walk(x.shape().dims(), {RowMajorStrides(x.shape().dims()), inside.strides});
+  const CopyLoop copy = CopyLoopFor(x.dtype());
+  const ConstElementPointer from = Elements(x);
+  const ElementPointer to = MutableElements(padded);
+  const int64_t step = walk.steps()[1];
+  // Each element is written once: a piece also zeros all from the end of the piece before it.
+  c.ParallelFor(walk.size(), 1, [&](int64_t begin, int64_t end) {
+    int64_t written = 0;
+    const auto zero_up_to = [&](int64_t limit) {
+      ZeroElements(x.dtype(), to + written, limit - written);
+    };
+    if (begin > 0) {
+      walk.ForEachRun(begin - 1, begin, [&](const StridedWalk::Offsets& at, int64_t /*length*/) {
+        written = inside.offset + at[1] + 1;
+      });
+    }
+    walk.ForEachRun(begin, end, [&](const StridedWalk::Offsets& at, int64_t length) {
+      const int64_t first = inside.offset + at[1];
+      const int64_t last = first + ((length - 1) * step);
+      zero_up_to(step == 1 ? first : last);
+      copy(from + at[0], 1, to + first, step, length);
+      written = last + 1;
+    });
+    if (end == walk.size()) zero_up_to(padded.size());
+  });
+  return padded;
+}
+
 absl::StatusOr<Tensor> Transposed(const KernelContext& c, const Tensor& x,
                                   const Dims& permutation) {
   const Dims strides = RowMajorStrides(x.shape().dims());

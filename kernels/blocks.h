@@ -21,6 +21,9 @@ absl::StatusOr<Tensor> ReadBlock(const KernelContext& c, const Dims& block, cons
 // Every element is the first of `value`.
 absl::StatusOr<Tensor> Filled(const KernelContext& c, const Shape& shape, const Tensor& value);
 absl::StatusOr<Tensor> Broadcast(const KernelContext& c, const Tensor& x, const Shape& shape);
+// `x` with that many zeros at the two ends of each axis.
+absl::StatusOr<Tensor> PaddedWithZeros(const KernelContext& c, const Tensor& x, const Dims& before,
+                                       const Dims& after);
 // Axis i of the result is axis permutation[i] of `x`, which may count from the end.
 absl::StatusOr<Tensor> Transposed(const KernelContext& c, const Tensor& x, const Dims& permutation);
 

@@ -18,6 +18,9 @@ sluice_add_layer(
     flow/tensor_list.cc
     flow/while_gradient.cc
     gradient_rules.cc
+    image/boxes.cc
+    image/resize.cc
+    image/space.cc
     math/binary.cc
     math/fused.cc
     math/matmul.cc
@@ -25,9 +28,13 @@ sluice_add_layer(
     math/segment.cc
     math/select.cc
     math/unary.cc
+    nn/batch_norm.cc
     nn/bias.cc
     nn/convolution.cc
     nn/embedding.cc
+    nn/image_rules.cc
+    nn/local_response.cc
+    nn/pooling.cc
     nn/sampled_loss.cc
     nn/softmax.cc
     random/candidates.cc

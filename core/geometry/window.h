@@ -1,5 +1,7 @@
-// A window that slides over the spatial axes of an image, as in convolution.
+// A window that slides over the spatial axes of an image, as in convolution and pooling.
 #pragma once
+
+#include <string>
 
 #include <absl/container/inlined_vector.h>
 #include <absl/status/statusor.h>
@@ -9,21 +11,64 @@
 
 namespace sluice::internal {
 
+// The sizes of a batch of images, in whichever order a data_format puts them.
+struct ImageDims {
+  static ImageDims From(const Dims& dims, bool channels_first);
+  Dims InOrder(bool channels_first) const;
+
+  Dim batch;
+  Dims spatial;
+  Dim channels;
+};
+
+// What the attr data_format says. An op without one has its channels last.
+bool HasChannelsFirst(const Attrs& attrs);
+
+// How a node asks for its window. The lists have entries for the batch and the channels too.
+struct WindowSettings {
+  struct List {
+    const char* name;  // Of the attr.
+    Dims entries;
+  };
+
+  explicit WindowSettings(const Attrs& attrs);
+
+  List sizes;  // Not for a convolution, whose filter has them.
+  List strides;
+  List dilations;  // Empty if the op has none.
+  List explicit_paddings;
+  std::string padding;
+  bool channels_first;
+};
+
 // Output position o reads the input at o * stride + k * dilation - padding_before, for each k
 // below window_size.
 struct WindowAxis {
-  Dim input_size;
-  Dim window_size;
-  Dim output_size;
-  Dim stride;
-  Dim dilation;
-  Dim padding_before;
+  Dim input_size = 1;
+  Dim window_size = 1;
+  Dim output_size = 1;
+  Dim stride = 1;
+  Dim dilation = 1;
+  Dim padding_before = 0;
 };
 
 using Window = absl::InlinedVector<WindowAxis, 3>;
 
-// Reads the attrs strides, dilations, padding, explicit_paddings and data_format. `input` has a
-// batch axis and a channel axis besides those of `window`. Sizes may be unknown.
-absl::StatusOr<Window> ResolveWindow(const Attrs& attrs, const Dims& input, const Dims& window);
+Dims OutputSizes(const Window& window);
+
+// Lays a window of `sizes` over the spatial axes of `input`. Sizes of either may be unknown.
+absl::StatusOr<Window> ResolveWindow(const WindowSettings& settings, const ImageDims& input,
+                                     const Dims& sizes);
+// The same, for the sizes that the settings give.
+absl::StatusOr<Window> ResolveWindow(const WindowSettings& settings, const ImageDims& input);
+
+// A 2-D pool may slide along the channels as well. They are then the window's last axis, and each
+// position has one channel.
+struct Pooling {
+  Window window;
+  Dim channels;
+  ImageDims output;
+};
+absl::StatusOr<Pooling> ResolvePooling(const WindowSettings& settings, const ImageDims& input);
 
 }  // namespace sluice::internal

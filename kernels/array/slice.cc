@@ -17,13 +17,15 @@ absl::Status SliceInput(KernelContext& c) {
 absl::Status PadInput(KernelContext& c) {
   const Tensor& input = c.input(0);
   const Shape& shape = c.output_shape(0);
-  SLUICE_ASSIGN_OR_RETURN(Tensor padded, c.num_inputs() > 2 ? Filled(c, shape, c.input(2))
-                                                            : Tensor::Zeros(input.dtype(), shape));
   const Integers paddings(c.input(1));
-  Dims corner;
-  for (int64_t i = 0; i < paddings.size(); i += 2) corner.push_back(paddings[i]);
+  Dims before;
+  Dims after;
+  for (int64_t i = 0; i < paddings.size(); ++i)
+    (i % 2 == 0 ? before : after).push_back(paddings[i]);
+  if (c.num_inputs() == 2) return SetOutput(c, 0, PaddedWithZeros(c, input, before, after));
+  SLUICE_ASSIGN_OR_RETURN(Tensor padded, Filled(c, shape, c.input(2)));
   const Dims& block = input.shape().dims();
-  CopyBlock(c, block, input, BlockOf(block), padded, BlockOf(shape.dims(), corner));
+  CopyBlock(c, block, input, BlockOf(block), padded, BlockOf(shape.dims(), before));
   return SetOutput(c, 0, std::move(padded));
 }
 

@@ -46,6 +46,85 @@ struct ProductLoop {
   void (*run)(const MatrixProduct& operands);
 };
 
+// What happens to a sum on its way to memory, in this order.
+struct Epilogue {
+  const void* bias = nullptr;    // An element for each column or channel.
+  const void* addend = nullptr;  // Laid out as the result is, which may overwrite it.
+  bool clamps = false;
+  float lowest = 0;
+  float highest = 0;
+};
+
+// A stretch of the axis that a product sums over.
+struct DepthRun {
+  int64_t a_offset;
+  int64_t b_row;
+  int64_t length;
+};
+
+// A product with no more columns than a panel has. The rows of `a` may lie anywhere, and each in
+// pieces, which lets a convolution read its patches in place:
+//   result[result_rows[i] + j] = the sum, over the runs and each k below a run's length, of
+//       a[a_rows[i] + a_offset + k * a_step] * b[(b_row + k) * b_stride + j].
+struct PanelProduct {
+  int64_t rows;
+  int64_t columns;
+  const DepthRun* runs;
+  int64_t num_runs;
+  const void* a;
+  const int64_t* a_rows;
+  int64_t a_step;
+  const void* b;  // Its rows are read in whole vectors.
+  int64_t b_stride;
+  void* result;
+  const int64_t* result_rows;
+  Epilogue epilogue;
+  const void* next_b;  // If set, as much memory as b takes is fetched from here meanwhile.
+};
+struct PanelLoop {
+  void (*multiply)(const PanelProduct& operands);
+  // Copies a matrix of at most `width` columns, and pads its rows with zeros to whole vectors.
+  void (*pack)(const MatrixView& b, int64_t rows, int64_t columns, void* panel);
+  int64_t lanes;      // Of a vector.
+  int64_t width;      // Of a panel.
+  int64_t tile_rows;  // It is at its best on a multiple of these.
+};
+
+// One position of a window. Offsets here count pixels, each of which has all the channels.
+struct Tap {
+  int64_t source;
+  int64_t weight;
+};
+
+// Pixels along a line that see the source through the same taps. Pixel i is at
+// result + i * result_step, and tap t shows it the pixel at t.source + i * source_step.
+struct PixelRun {
+  int64_t count;
+  int64_t source_step;
+  int64_t result;
+  int64_t result_step;
+  const Tap* taps;
+  int64_t num_taps;
+};
+
+struct StencilOperands {
+  int64_t channels;
+  const void* source;
+  const void* weights;
+  void* result;
+  Epilogue epilogue = {};
+};
+// Combines what the taps show, channel by channel. See isa/stencil.cc for the kinds.
+struct StencilLoop {
+  void (*run)(const StencilOperands& operands, const PixelRun& pixels);
+};
+
+// to[j * to_stride + i] = from[i * from_stride + j], for any elements of the dtype's size.
+struct TransposeLoop {
+  void (*run)(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
+              int64_t columns);
+};
+
 // Takes the loops of one instruction set.
 class LoopSink {
  public:
@@ -53,6 +132,9 @@ class LoopSink {
   virtual void Add(const char* op, DType dtype, BinaryLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, FoldLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, ProductLoop loop) = 0;
+  virtual void Add(const char* op, DType dtype, PanelLoop loop) = 0;
+  virtual void Add(const char* op, DType dtype, StencilLoop loop) = 0;
+  virtual void Add(const char* op, DType dtype, TransposeLoop loop) = 0;
 
  protected:
   ~LoopSink() = default;

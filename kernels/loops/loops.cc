@@ -63,6 +63,9 @@ class Tables final : public LoopSink {
   void Add(const char* op, DType dtype, BinaryLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, FoldLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, ProductLoop loop) override { Put(op, dtype, loop); }
+  void Add(const char* op, DType dtype, PanelLoop loop) override { Put(op, dtype, loop); }
+  void Add(const char* op, DType dtype, StencilLoop loop) override { Put(op, dtype, loop); }
+  void Add(const char* op, DType dtype, TransposeLoop loop) override { Put(op, dtype, loop); }
 
  private:
   template <typename Loop>
@@ -71,7 +74,8 @@ class Tables final : public LoopSink {
   }
 
   std::tuple<LoopTable<UnaryLoop>, LoopTable<BinaryLoop>, LoopTable<FoldLoop>,
-             LoopTable<ProductLoop>>
+             LoopTable<ProductLoop>, LoopTable<PanelLoop>, LoopTable<StencilLoop>,
+             LoopTable<TransposeLoop>>
       tables_;
 };
 
@@ -85,6 +89,9 @@ template const LoopTable<UnaryLoop>& AllLoops();
 template const LoopTable<BinaryLoop>& AllLoops();
 template const LoopTable<FoldLoop>& AllLoops();
 template const LoopTable<ProductLoop>& AllLoops();
+template const LoopTable<PanelLoop>& AllLoops();
+template const LoopTable<StencilLoop>& AllLoops();
+template const LoopTable<TransposeLoop>& AllLoops();
 
 }  // namespace internal
 

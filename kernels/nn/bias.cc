@@ -53,6 +53,7 @@ class BiasAddGradKernel final : public Kernel {
 
 void RegisterBiasKernels(KernelRegistry& kernels) {
   kernels.Add<BiasAddKernel>("BiasAdd");
+  kernels.Add<BiasAddKernel>("BiasAddV1");
   kernels.Add("BiasAddGrad", {}, ViaFloat(FactoryOf<BiasAddGradKernel>()));
 }
 

@@ -7,7 +7,7 @@ namespace internal {
 namespace {
 
 absl::Status BiasAddShape(ShapeContext& c) {
-  const auto format = c.attr<std::string>("data_format");
+  const auto format = c.attrs().get<std::string>("data_format", "NHWC");
   SLUICE_ASSIGN_OR_RETURN(const PartialShape value, c.input(0, Rank::AtLeast(2)));
   SLUICE_ASSIGN_OR_RETURN(const PartialShape bias, c.input(1, Rank::Exactly(1)));
   const Dim channels = value.dim(ChannelAxis(format));
@@ -21,7 +21,7 @@ absl::Status BiasAddShape(ShapeContext& c) {
 }
 
 Attrs FormatOf(const GradientContext& c) {
-  return {{"data_format", c.attr<std::string>("data_format")}};
+  return {{"data_format", c.attrs().get<std::string>("data_format", "NHWC")}};
 }
 
 Gradients BiasAddGradient(const GradientContext& c) {
@@ -48,6 +48,15 @@ void RegisterBiasOps(OpRegistry& ops) {
       .inputs = {"value: T", "bias: T"},
       .outputs = {"output: T"},
       .attrs = attrs,
+      .shape = BiasAddShape,
+      .gradient = BiasAddGradient,
+  });
+  ops.Add({
+      .name = "BiasAddV1",
+      .summary = "Adds a vector to a tensor along its last axis.",
+      .inputs = {"value: T", "bias: T"},
+      .outputs = {"output: T"},
+      .attrs = {"T: numeric"},
       .shape = BiasAddShape,
       .gradient = BiasAddGradient,
   });

@@ -1,11 +1,24 @@
-sluice_add_test(kernels SOURCES array_test.cc elementwise_test.cc math_test.cc nn_test.cc
-                                random_test.cc signal_test.cc state_test.cc text_test.cc)
+sluice_add_test(
+  kernels
+  SOURCES
+    array_test.cc
+    convolution_test.cc
+    elementwise_test.cc
+    image_test.cc
+    math_test.cc
+    nn_test.cc
+    pooling_test.cc
+    random_test.cc
+    signal_test.cc
+    state_test.cc
+    text_test.cc)
 
 if(TARGET sluice_loops_avx2)
   # The suites that reach the loops, again on each narrower instruction set.
   foreach(isa baseline avx2)
-    add_test(NAME Loops.On_${isa} COMMAND kernels_test
-                                          --gtest_filter=Unary*:Binary*:Reduction*:MatMul*:Softmax*)
+    add_test(NAME Loops.On_${isa}
+             COMMAND kernels_test
+                     --gtest_filter=Unary*:Binary*:Reduction*:MatMul*:Softmax*:Convolution*:Pooling*)
     set_tests_properties(Loops.On_${isa} PROPERTIES ENVIRONMENT SLUICE_MAX_ISA=${isa})
   endforeach()
   foreach(isa avx2 avx512)

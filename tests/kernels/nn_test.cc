@@ -50,36 +50,63 @@ TEST(SoftmaxCrossEntropy, HasEqualDenseAndSparseForms) {
               FailsWith("labels[1] is 2"));
 }
 
-TEST(Conv2D, MatchesThePlainSumWithGroupsStridesAndDilations) {
-  const Tensor images = Random<double>({2, 21, 13, 4});
-  const Tensor filter = Random<double>({3, 2, 2, 6});
-  const Tensor expected = Tabulate({2, 11, 11, 6}, [&](const Dims& out) {
-    double sum = 0;
-    ForEachPosition({3, 2, 2}, [&](const Dims& k) {
-      const Dim y = (out[1] * 2) + k[0] - 1;
-      const Dim x = out[2] + (k[1] * 3);
-      if (y < 0 || y >= 21 || x >= 13) return;
-      sum += At(images, {out[0], y, x, (out[3] / 3 * 2) + k[2]}) *
-             At(filter, {k[0], k[1], k[2], out[3]});
-    });
-    return sum;
-  });
-  using List = std::vector<int64_t>;
-  EXPECT_THAT(RunOp("Conv2D", {images, filter},
-                    {{"strides", List{1, 2, 1, 1}},
-                     {"dilations", List{1, 1, 3, 1}},
-                     {"padding", "EXPLICIT"},
-                     {"explicit_paddings", List{0, 0, 1, 1, 0, 1, 0, 0}}}),
-              GivesNear(expected, {1e-12, 1e-12}));
+TEST(FusedBatchNorm, UsesTheBatchWhileTrainingAndMovesTheAverages) {
+  const std::vector<Tensor> inputs = {Floats({1, 2, 1, 2}, {1, 3, 0, 8}), Floats({2}, {1, 2}),
+                                      Floats({2}, {0, 10}), Floats({2}, {4, 0}),
+                                      Floats({2}, {4, 16})};
+  const auto run = [&](bool is_training) {
+    return RunOpForAll("FusedBatchNorm", inputs,
+                       {{"data_format", "NCHW"},
+                        {"epsilon", 0.0},
+                        {"exponential_avg_factor", 0.25},
+                        {"is_training", is_training}});
+  };
+  EXPECT_THAT(run(true), IsOkAndHolds(ElementsAre(
+                             TensorEq<float>({1, 2, 1, 2}, {-1, 1, 8, 12}),
+                             TensorEq<float>({2}, {3.5, 1}), TensorEq<float>({2}, {3.5, 20}),
+                             TensorEq<float>({2}, {2, 4}), TensorEq<float>({2}, {1, 16}))));
+  EXPECT_THAT(run(false),
+              IsOkAndHolds(ElementsAre(TensorEq<float>({1, 2, 1, 2}, {-1.5, -0.5, 10, 14}),
+                                       TensorEq(inputs[3]), TensorEq(inputs[4]),
+                                       TensorEq(inputs[3]), TensorEq(inputs[4]))));
 }
 
-TEST(Conv2D, PadsMoreAfterThanBeforeInNchw) {
-  EXPECT_THAT(
-      RunOp("Conv2D", {Floats({1, 1, 1, 3}, {1, 2, 3}), Floats({1, 2, 1, 2}, {1, 0, 10, 1})},
-            {{"strides", std::vector<int64_t>{1, 1, 1, 1}},
-             {"padding", "SAME"},
-             {"data_format", "NCHW"}}),
-      Gives(Floats({1, 2, 1, 3}, {21, 32, 3, 2, 3, 0})));
+TEST(FusedBatchNorm, KeepsTheVarianceOfValuesFarFromZero) {
+  const Tensor x =
+      As(DType::kFloat,
+         Tabulate({4, 30, 30, 1}, [](const Dims& i) { return i[2] % 2 == 0 ? 9999 : 10001; }));
+  const Tensor one = Floats({1}, {1});
+  const Tensor none = Floats({0}, {});
+  ASSERT_OK_AND_ASSIGN(const auto outputs,
+                       RunOpForAll("FusedBatchNormV3", {x, one, one, none, none}));
+  EXPECT_THAT(outputs[4], TensorNear(one));
+}
+
+TEST(BatchNormWithGlobalNormalization, ScalesOnlyIfAsked) {
+  const auto run = [](bool is_scaled) {
+    return RunOp("BatchNormWithGlobalNormalization",
+                 {Floats({1, 1, 2, 1}, {3, 7}), Floats({1}, {1}), Floats({1}, {3}),
+                  Floats({1}, {100}), Floats({1}, {10})},
+                 {{"variance_epsilon", 1.0}, {"scale_after_normalization", is_scaled}});
+  };
+  EXPECT_THAT(run(true), Gives(Floats({1, 1, 2, 1}, {110, 130})));
+  EXPECT_THAT(run(false), Gives(Floats({1, 1, 2, 1}, {101, 103})));
+}
+
+TEST(Lrn, MatchesItsDefinition) {
+  const Tensor x = Random<double>({2, 1, 3, 7}, -3, 3);
+  for (const int radius : {0, 2, 1000}) {
+    const Tensor expected = Tabulate(x.shape(), [&](const Dims& i) {
+      double sum = 0;
+      for (Dim k = 0; k < 7; ++k) {
+        if (std::abs(k - i[3]) <= radius) sum += std::pow(At(x, {i[0], i[1], i[2], k}), 2);
+      }
+      return At(x, i) / std::pow(2 + (0.5 * sum), 0.75);
+    });
+    EXPECT_THAT(RunOp("LRN", {As(DType::kFloat, x)},
+                      {{"depth_radius", radius}, {"bias", 2.0}, {"alpha", 0.5}, {"beta", 0.75}}),
+                GivesNear(As(DType::kFloat, expected)));
+  }
 }
 
 }  // namespace

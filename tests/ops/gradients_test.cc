@@ -1,19 +1,10 @@
 #include <set>
 
 #include "core/registry/op_def.h"
-#include "tests/test_kit.h"
+#include "tests/ops/gradient_cases.h"
 
 namespace sluice::testing {
 namespace {
-
-struct GradientCase {
-  std::string op;
-  std::vector<Tensor> inputs;
-  Attrs attrs = {};
-};
-
-Tensor Any(const Shape& shape) { return Random<double>(shape); }
-Tensor Positive(const Shape& shape) { return Random<double>(shape, 0.5, 2); }
 
 void AddMathCases(std::vector<GradientCase>& cases) {
   for (const char* op : {"Abs", "Neg", "Sign", "Floor", "Ceil", "Square", "Exp", "Tanh", "Sigmoid",
@@ -96,12 +87,15 @@ std::vector<GradientCase> AllCases() {
   std::vector<GradientCase> cases;
   AddMathCases(cases);
   AddArrayCases(cases);
+  AddImageGradientCases(cases);
   return cases;
 }
 
 TEST(Gradient, OfEachOpMatchesFiniteDifferences) {
   for (const GradientCase& c : AllCases()) {
-    EXPECT_TRUE(GradientIsCorrect(c.op, c.inputs, c.attrs)) << c.op;
+    EXPECT_TRUE(c.function ? GradientIsCorrect(c.function, c.inputs)
+                           : GradientIsCorrect(c.op, c.inputs, c.attrs))
+        << c.op;
   }
 }
 

@@ -6,6 +6,9 @@ void ListLoops(LoopSink& sink) {
   ListUnaryLoops(sink);
   ListBinaryLoops(sink);
   ListProductLoops(sink);
+  ListPanelLoops(sink);
+  ListStencilLoops(sink);
+  ListTransposeLoops(sink);
 }
 
 }  // namespace sluice::internal::SLUICE_ISA

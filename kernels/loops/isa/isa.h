@@ -42,5 +42,8 @@ using Stored = std::conditional_t<std::is_same_v<Result, bool>, bool, T>;
 void ListUnaryLoops(LoopSink& sink);
 void ListBinaryLoops(LoopSink& sink);
 void ListProductLoops(LoopSink& sink);
+void ListPanelLoops(LoopSink& sink);
+void ListStencilLoops(LoopSink& sink);
+void ListTransposeLoops(LoopSink& sink);
 
 }  // namespace sluice::internal::SLUICE_ISA

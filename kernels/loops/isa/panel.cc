@@ -1,0 +1,119 @@
+// The core of matrix products and convolutions: a tile of sums that stays in registers while the
+// rows of `a` and a panel of `b` stream past.
+#include "kernels/loops/isa/isa.h"
+#include "kernels/loops/isa/vector.h"
+
+namespace sluice::internal::SLUICE_ISA {
+namespace {
+
+// The tile, a row of b and an element of a fill the 32 registers of AVX-512, or 16 of the others.
+constexpr int kTileRows = 6;
+constexpr int kTileVectors = kVectorBytes == 64 ? 4 : 2;
+constexpr int64_t kCacheLine = 64;
+
+// Brings the next panel into the second cache, a little at each step of this one.
+struct Lookahead {
+  const char* next;
+  int64_t step;
+};
+
+template <typename T, int kRows, int kVectors>
+[[gnu::flatten]] void MultiplyTile(const PanelProduct& p, int64_t first_row, Lookahead& lookahead) {
+  Several<Several<Vector<T>, kVectors>, kRows> sums = {};
+  Several<const T*, kRows> a;
+  SLUICE_UNROLL
+  for (int i = 0; i < kRows; ++i) a[i] = static_cast<const T*>(p.a) + p.a_rows[first_row + i];
+
+  const char* next = lookahead.next;
+  for (const DepthRun* run = p.runs; run != p.runs + p.num_runs; ++run) {
+    const T* b = static_cast<const T*>(p.b) + (run->b_row * p.b_stride);
+    int64_t at = run->a_offset;
+    for (int64_t left = run->length; left > 0; --left, at += p.a_step, b += p.b_stride) {
+      Several<Vector<T>, kVectors> b_row;
+      SLUICE_UNROLL
+      for (int j = 0; j < kVectors; ++j) b_row[j] = Load(b + (j * kLanes<T>));
+      SLUICE_UNROLL
+      for (int i = 0; i < kRows; ++i) {
+        const Vector<T> factor = Splat(a[i][at]);
+        SLUICE_UNROLL
+        for (int j = 0; j < kVectors; ++j) sums[i][j] += factor * b_row[j];
+      }
+      __builtin_prefetch(next, /*rw=*/0, /*locality=*/2);
+      next += lookahead.step;
+    }
+  }
+  lookahead.next = next;
+
+  constexpr int64_t kLastColumn = (kVectors - 1) * kLanes<T>;
+  const FirstLanes<T> last_lanes(p.columns - kLastColumn);
+  const Epilogue epilogue = p.epilogue;
+  T* const result = static_cast<T*>(p.result);
+  SLUICE_UNROLL
+  for (int i = 0; i < kRows; ++i) {
+    const int64_t row = p.result_rows[first_row + i];
+    SLUICE_UNROLL
+    for (int j = 0; j < kVectors - 1; ++j) {
+      Finish<T>(sums[i][j], epilogue, AllLanes<T>(), j * kLanes<T>, result, row + (j * kLanes<T>));
+    }
+    Finish<T>(sums[i][kVectors - 1], epilogue, last_lanes, kLastColumn, result, row + kLastColumn);
+  }
+}
+
+// Takes as many tiles of kRows as fit, and leaves the rest to lower ones.
+template <typename T, int kRows, int kVectors>
+void MultiplyTiles(const PanelProduct& p, int64_t row, Lookahead& lookahead) {
+  for (; p.rows - row >= kRows; row += kRows) MultiplyTile<T, kRows, kVectors>(p, row, lookahead);
+  if constexpr (kRows > 1) {
+    if (row < p.rows) MultiplyTiles<T, kRows - 1, kVectors>(p, row, lookahead);
+  }
+}
+
+template <typename T, int kVectors = kTileVectors>
+void MultiplyPanel(const PanelProduct& p) {
+  if constexpr (kVectors > 1) {
+    if (p.columns <= (kVectors - 1) * kLanes<T>) return MultiplyPanel<T, kVectors - 1>(p);
+  }
+  Lookahead lookahead = {.next = static_cast<const char*>(p.b), .step = 0};
+  if (p.next_b != nullptr) {
+    const int64_t tiles = (p.rows + kTileRows - 1) / kTileRows;
+    lookahead = {.next = static_cast<const char*>(p.next_b),
+                 .step = Least(((kVectors * kVectorBytes) + tiles - 1) / tiles, kCacheLine)};
+  }
+  MultiplyTiles<T, kTileRows, kVectors>(p, 0, lookahead);
+}
+
+template <typename T>
+void PackPanel(const MatrixView& b, int64_t rows, int64_t columns, void* panel) {
+  constexpr int64_t kSide = kLanes<T>;
+  const int64_t stride = (columns + kSide - 1) / kSide * kSide;
+  const T* const from = static_cast<const T*>(b.data);
+  T* const to = static_cast<T*>(panel);
+  if (b.is_transposed) {
+    for (int64_t j = 0; j < columns; j += kSide) {
+      for (int64_t k = 0; k < rows; k += kSide) {
+        TransposeSquare(from + (j * b.stride) + k, b.stride, to + (k * stride) + j, stride,
+                        Least(kSide, columns - j), Least(kSide, rows - k), kSide);
+      }
+    }
+    return;
+  }
+  for (int64_t k = 0; k < rows; ++k) {
+    ForEachVector<T>(columns, [&](int64_t j, const auto& lanes) {
+      Store<T>(lanes.Load(from + (k * b.stride) + j), to + (k * stride) + j);
+    });
+  }
+}
+
+}  // namespace
+
+void ListPanelLoops(LoopSink& sink) {
+  AddLoops(sink, "MatMul", kWideFloatTypes + Types<int32_t>(), []<typename T>() {
+    return PanelLoop{.multiply = MultiplyPanel<T>,
+                     .pack = PackPanel<T>,
+                     .lanes = kLanes<T>,
+                     .width = kTileVectors * kLanes<T>,
+                     .tile_rows = kTileRows};
+  });
+}
+
+}  // namespace sluice::internal::SLUICE_ISA

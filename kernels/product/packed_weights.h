@@ -1,0 +1,52 @@
+// Constant weights, laid out once in the order in which a product reads them.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "kernels/loops/loop_types.h"
+#include "sluice/kernel.h"
+
+namespace sluice::internal {
+
+// A matrix as a row of panels, each of which is as PanelLoop::pack leaves it.
+class PanelMatrix {
+ public:
+  static absl::StatusOr<PanelMatrix> Pack(const PanelLoop& loop, DType dtype, const MatrixView& b,
+                                          int64_t rows, int64_t columns);
+
+  // `column` is the first of a panel.
+  const void* At(int64_t row, int64_t column) const;
+
+ private:
+  PanelMatrix(Tensor elements, int64_t panel_width)
+      : elements_(std::move(elements)), panel_width_(panel_width) {}
+
+  Tensor elements_;  // With the shape of the padded matrix.
+  int64_t panel_width_;
+};
+
+// A packed copy takes as much memory as the weights do. So it is made only once a product would
+// gain from it, and all kernels of the same weights share it, in whichever plan they are.
+class PackedWeights {
+ public:
+  // Null unless input `index` is a constant. As a matrix, it has its last axis for columns, or for
+  // rows if it is transposed.
+  static std::shared_ptr<const PackedWeights> Of(const KernelSetup& setup, int index,
+                                                 bool is_transposed = false);
+
+  PackedWeights(Tensor weights, bool is_transposed)
+      : weights_(std::move(weights)), is_transposed_(is_transposed) {}
+
+  // Null if there is no memory for them.
+  const PanelMatrix* Panels(const PanelLoop& loop) const;
+
+ private:
+  Tensor weights_;
+  bool is_transposed_;
+  mutable std::once_flag packed_;
+  mutable std::optional<PanelMatrix> panels_;
+};
+
+}  // namespace sluice::internal

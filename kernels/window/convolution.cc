@@ -1,0 +1,102 @@
+// The kernels of convolutions and their gradients, of any rank and format.
+#include "kernels/image_format.h"
+#include "kernels/kernel_kit.h"
+#include "kernels/via_float.h"
+#include "kernels/window/convolver.h"
+
+namespace sluice::internal {
+namespace {
+
+// Which of a convolution's three tensors a kernel computes.
+enum class Computes : uint8_t { kOutput, kInputGradient, kFilterGradient };
+
+class ConvolutionKernel final : public Kernel {
+ public:
+  ConvolutionKernel(Computes computes, const KernelSetup& setup)
+      : computes_(computes), settings_(setup.attrs), format_(setup.attrs) {
+    const auto dtype = setup.attrs.get<DType>("T");
+    dense_ = MakeDenseConvolver(
+        dtype, computes == Computes::kOutput ? PackedWeights::Of(setup, 1) : nullptr);
+    if (IsFloating(dtype)) depthwise_ = MakeDepthwiseConvolver(dtype);
+  }
+
+  absl::Status Compute(KernelContext& c) const override {
+    const Shape& own = c.output_shape(0);
+    const Shape& input = computes_ == Computes::kInputGradient ? own : c.input(0).shape();
+    const Shape& filter = computes_ == Computes::kFilterGradient ? own : c.input(1).shape();
+    const Shape& output = computes_ == Computes::kOutput ? own : c.input(2).shape();
+    if (input.num_elements() == 0 || output.num_elements() == 0) {
+      return SetOutput(c, 0, Tensor::Zeros(OutputType(c, 0), own));
+    }
+    const ImageDims images = format_.DimsOf(input);
+    SLUICE_ASSIGN_OR_RETURN(
+        const Window window,
+        ResolveWindow(settings_, images, SubDims(filter.dims(), 0, filter.rank() - 2)));
+    // The elements of a depthwise filter are those of one with a group for each channel.
+    const Dim out_channels = format_.DimsOf(output).channels;
+    const Dim group_channels = filter.dim(-2) * filter.dim(-1) / out_channels;
+    const Convolution convolution = {.stencil = Stencil(images.batch, window),
+                                     .in_channels = images.channels,
+                                     .out_channels = out_channels,
+                                     .groups = images.channels / group_channels};
+    const bool is_depthwise = depthwise_ != nullptr && group_channels == 1 && images.channels > 1;
+    const Convolver& convolver = is_depthwise ? *depthwise_ : *dense_;
+    if (computes_ == Computes::kOutput) return Convolve(c, convolver, convolution);
+    if (computes_ == Computes::kInputGradient) return BackpropInput(c, convolver, convolution);
+    return BackpropFilter(c, convolver, convolution);
+  }
+
+ private:
+  absl::Status Convolve(KernelContext& c, const Convolver& convolver,
+                        const Convolution& convolution) const {
+    SLUICE_ASSIGN_OR_RETURN(const Tensor input, format_.Read(c, 0));
+    SLUICE_ASSIGN_OR_RETURN(Tensor output,
+                            Tensor::Allocate(input.dtype(), format_.WorkingShape(c)));
+    SLUICE_RETURN_IF_ERROR(convolver.Convolve(c, convolution, input, c.input(1), {}, output));
+    return format_.Write(c, std::move(output));
+  }
+
+  absl::Status BackpropInput(KernelContext& c, const Convolver& convolver,
+                             const Convolution& convolution) const {
+    SLUICE_ASSIGN_OR_RETURN(const Tensor output, format_.Read(c, 2));
+    SLUICE_ASSIGN_OR_RETURN(Tensor input,
+                            Tensor::Allocate(output.dtype(), format_.WorkingShape(c)));
+    SLUICE_RETURN_IF_ERROR(convolver.BackpropInput(c, convolution, c.input(1), output, input));
+    return format_.Write(c, std::move(input));
+  }
+
+  absl::Status BackpropFilter(KernelContext& c, const Convolver& convolver,
+                              const Convolution& convolution) const {
+    SLUICE_ASSIGN_OR_RETURN(const Tensor input, format_.Read(c, 0));
+    SLUICE_ASSIGN_OR_RETURN(const Tensor output, format_.Read(c, 2));
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const filter, c.AllocateOutput(0));
+    return convolver.BackpropFilter(c, convolution, input, output, *filter);
+  }
+
+  Computes computes_;
+  WindowSettings settings_;
+  ImageFormat format_;
+  std::unique_ptr<Convolver> dense_;
+  std::unique_ptr<Convolver> depthwise_;
+};
+
+}  // namespace
+
+void RegisterConvolutionKernels(KernelRegistry& kernels) {
+  const auto add = [&](Computes computes, std::initializer_list<const char*> ops) {
+    for (const char* op : ops) {
+      kernels.Add(op, {}, ViaFloat([computes](const KernelSetup& setup) {
+                    return std::make_unique<ConvolutionKernel>(computes, setup);
+                  }));
+    }
+  };
+  add(Computes::kOutput, {"Conv2D", "Conv3D", "DepthwiseConv2dNative"});
+  add(Computes::kInputGradient,
+      {"Conv2DBackpropInput", "Conv2DBackpropInputV2", "Conv3DBackpropInput",
+       "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"});
+  add(Computes::kFilterGradient,
+      {"Conv2DBackpropFilter", "Conv2DBackpropFilterV2", "Conv3DBackpropFilter",
+       "Conv3DBackpropFilterV2", "DepthwiseConv2dNativeBackpropFilter"});
+}
+
+}  // namespace sluice::internal
