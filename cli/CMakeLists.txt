@@ -1,7 +1,9 @@
 add_executable(
   sluice_cli
+  bench.cc
   convert.cc
   grad.cc
+  job.cc
   loading.cc
   log.cc
   main.cc

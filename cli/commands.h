@@ -1,6 +1,7 @@
 // The subcommands of `sluice`. Each prints its results to stdout, and is described in docs/cli.md.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -53,16 +54,25 @@ struct RunOptions {
   std::vector<std::string> inits;
   FeedFlags feeds;
   std::vector<std::string> targets;
-  int64_t steps = 1;
+  std::optional<int64_t> steps;
   std::vector<Binding> fetches;  // Tensors, and files for those that are not to be printed.
   PlacementFlags placement;
   bool log_placement = false;
   int threads = 0;
+  bool no_optimize = false;
   std::string save;
   std::vector<std::string> readable_paths;
   std::string trace;
 };
 absl::Status Run(const RunOptions& options);
+
+struct BenchOptions {
+  RunOptions run;
+  int64_t batch = 1;
+  size_t most_rows = kMostRows;
+  bool json = false;
+};
+absl::Status Bench(const BenchOptions& options);
 
 struct GradOptions {
   ModelFlags model;

@@ -19,14 +19,15 @@ absl::StatusOr<Feeds> LoadFeeds(const FeedFlags& flags) {
     SLUICE_ASSIGN_OR_RETURN(strings[name].emplace_back(), ReadFile(file));
   }
   for (const auto& [name, texts] : strings) {
+    feeds.shapeless.push_back(static_cast<int>(feeds.names.size()));
     feeds.names.push_back(name);
     feeds.values.push_back(Tensor::Vector<std::string>(texts));
   }
   return feeds;
 }
 
-absl::Status ShapeStringFeeds(const FeedFlags& flags, const TypedGraph& graph, Feeds& feeds) {
-  for (int id = static_cast<int>(flags.arrays.size()); id < graph.num_feeds; ++id) {
+absl::Status ShapeStringFeeds(const TypedGraph& graph, Feeds& feeds) {
+  for (const int id : feeds.shapeless) {
     Tensor& value = feeds.values[id];
     Dims dims(std::max(graph.facts({id, 0}).shape.rank(), value.size() > 1 ? 1 : 0), 1);
     if (!dims.empty()) dims.front() = value.size();

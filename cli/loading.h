@@ -6,6 +6,7 @@
 #include <absl/status/statusor.h>
 
 #include "cli/commands.h"
+#include "core/graph/typed_graph.h"
 #include "sluice/graph_io.h"
 
 namespace sluice::internal::cli {
@@ -17,11 +18,12 @@ inline absl::StatusOr<Graph> LoadModel(const ModelFlags& model) {
 struct Feeds {
   std::vector<std::string> names;
   std::vector<Tensor> values;
+  std::vector<int> shapeless;  // The positions of those from the command line.
 };
 absl::StatusOr<Feeds> LoadFeeds(const FeedFlags& flags);
 
 // Strings from the command line have no shape. One alone is a scalar, unless the tensor that it
 // stands for has a rank; several lie along the first axis.
-absl::Status ShapeStringFeeds(const FeedFlags& flags, const TypedGraph& graph, Feeds& feeds);
+absl::Status ShapeStringFeeds(const TypedGraph& graph, Feeds& feeds);
 
 }  // namespace sluice::internal::cli

@@ -107,9 +107,13 @@ void AddProfile(PlacementFlags& flags, const Binding& binding) {
   flags.profiles.push_back({device, binding.value});
 }
 
-void AddReportFlags(CLI::App& app, size_t& most_rows, std::string& html) {
+void AddAllRowsFlag(CLI::App& app, size_t& most_rows) {
   app.add_flag_callback(
       "--all", [&most_rows] { most_rows = kAllRows; }, "Show every row of each table");
+}
+
+void AddReportFlags(CLI::App& app, size_t& most_rows, std::string& html) {
+  AddAllRowsFlag(app, most_rows);
   AddText(app, "--html", html, "FILE", "Write a page to browse the placement in");
 }
 
@@ -147,7 +151,7 @@ void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
   AddText(app, "--costs", flags.costs, "TRACE.json", "Take costs from a trace, not from shapes");
 }
 
-void AddRunFlags(CLI::App& app, RunOptions& options) {
+void AddJobFlags(CLI::App& app, RunOptions& options) {
   AddModel(app, options.model);
   AddText(app, "--signature", options.signature, "NAME", "Feeds and fetches are keys of this");
   AddText(app, "--restore", options.restore, "CKPT", "Take the variables from a checkpoint");
@@ -159,7 +163,7 @@ void AddRunFlags(CLI::App& app, RunOptions& options) {
   AddBindings(app, "--feed-file", AppendTo(options.feeds.files), "TENSOR=FILE",
               "Give it a file's bytes as a string; repeat for a batch");
   AddList(app, "--target", options.targets, "NODE", "Run this each step");
-  app.add_option("--steps", options.steps, "How many steps (default 1)")
+  app.add_option("--steps", options.steps, "How many steps (run: 1; bench: 2 seconds' worth)")
       ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""))
       ->type_name("N");
   AddBindings(app, "--fetch", AppendTo(options.fetches), "TENSOR[=FILE.npy]",
@@ -171,13 +175,28 @@ void AddRunFlags(CLI::App& app, RunOptions& options) {
   app.add_option("--threads", options.threads, "How many threads (default: one for each core)")
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
       ->type_name("N");
+  app.add_flag("--no-optimize", options.no_optimize, "Run each node as it is written");
   AddText(app, "--trace", options.trace, "FILE.json", "Write a Chrome trace of the last steps");
+}
+
+void AddRunFlags(CLI::App& app, RunOptions& options) {
+  AddJobFlags(app, options);
   app.parse_complete_callback([&options] {
     if (options.inits.empty() && options.targets.empty() && options.fetches.empty() &&
         options.save.empty() && options.signature.empty()) {
       throw CLI::RequiredError("--fetch, --target, --init, --save or --signature");
     }
   });
+}
+
+void AddBenchFlags(CLI::App& app, BenchOptions& options) {
+  AddJobFlags(app, options.run);
+  app.add_option("--batch", options.batch,
+                 "The first size of made-up inputs, where it is not known")
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("N");
+  AddAllRowsFlag(app, options.most_rows);
+  app.add_flag("--json", options.json, "Print JSON");
 }
 
 void AddGradFlags(CLI::App& app, GradOptions& options) {
@@ -233,6 +252,10 @@ absl::StatusOr<int> Main(int argc, char** argv) {
   Command command;
   RunOptions run;
   AddRunFlags(AddCommand(app, "run", "Run a graph", Run, run, command), run);
+  BenchOptions bench;
+  AddBenchFlags(
+      AddCommand(app, "bench", "Time a graph, and show what costs most", Bench, bench, command),
+      bench);
   GradOptions grad;
   AddGradFlags(AddCommand(app, "grad", "Add gradients to a graph", Grad, grad, command), grad);
   ConvertOptions convert;

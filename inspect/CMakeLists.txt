@@ -13,6 +13,7 @@ sluice_add_layer(
     pictures.cc
     placement_report.cc
     placement_summary.cc
+    profile.cc
     table.cc
   DEPENDS core placer session
   USES nlohmann_json::nlohmann_json

@@ -43,11 +43,13 @@ Measurements MediansOf(const Json& events) {
 
 }  // namespace
 
-void ChromeTrace::Add(const CompiledRun& run, const Trace& trace) {
-  for (const Trace::Event& event : trace.events()) {
+void ChromeTrace::Add(const CompiledRun& run, const TracedRun& traced) {
+  const Program& program = *programs_.emplace_back(traced.program);
+  for (const Trace::Event& event : traced.trace.events()) {
     thread_numbers_.try_emplace(event.thread, thread_numbers_.size());
-    entries_by_device_[run.device_number_of(event.step)].push_back(
-        {&run.graph().nodes[event.step], &run.device_of(event.step), event});
+    const int device = program.device_of[event.step];
+    entries_by_device_[device].push_back(
+        {&program.graph().nodes[event.step], &run.device(device), event});
   }
 }
 

@@ -18,7 +18,7 @@ namespace sluice::internal {
 class ChromeTrace {
  public:
   // `run` must outlive this.
-  void Add(const CompiledRun& run, const Trace& trace);
+  void Add(const CompiledRun& run, const TracedRun& traced);
 
   // Each device is a process, with a lane for each thread that worked for it.
   std::string ToJson() const;
@@ -36,6 +36,7 @@ class ChromeTrace {
   };
 
   Trace::Clock::time_point origin_ = Trace::Clock::now();
+  std::vector<std::shared_ptr<const Program>> programs_;  // Which the entries point into.
   std::map<int, std::vector<Entry>> entries_by_device_;
   std::map<std::thread::id, size_t> thread_numbers_ = {{std::this_thread::get_id(), 0}};
 };

@@ -1,8 +1,21 @@
 sluice_add_layer(
   session
   SOURCES
+    compiled_run.cc
     freeze.cc
+    kernel_maker.cc
     partition.cc
+    passes/algebra.cc
+    passes/constants.cc
+    passes/duplicates.cc
+    passes/fuse_elementwise.cc
+    passes/fuse_products.cc
+    passes/graph_editor.cc
+    passes/identities.cc
+    passes/normalize_products.cc
+    passes/order.cc
+    passes/passes.cc
+    passes/variables.cc
     saver.cc
     session.cc
     session_state.cc

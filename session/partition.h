@@ -10,10 +10,14 @@
 
 namespace sluice::internal {
 
+using Kernels = std::vector<std::shared_ptr<const Kernel>>;
+
 // The only edges between devices are those from a _Send to its _Recv.
 struct PartitionedGraph {
   TypedGraph graph;
-  std::vector<int> device_of;  // For each node.
+  // For each node. A kernel is null until it is made.
+  std::vector<int> device_of;
+  Kernels kernels;
 };
 
 // Adds one _Send and one _Recv for each tensor and each other device that uses it, and likewise for

@@ -23,11 +23,12 @@ absl::StatusOr<std::vector<Tensor>> Plan::Run(absl::Span<const Tensor> feeds) co
 }
 
 DeviceAssignment Plan::placement() const {
-  const internal::TypedGraph& graph = run_->graph();
+  const internal::TypedGraph& graph = run_->placed().graph;
   DeviceAssignment devices;
   for (int id = graph.num_feeds; id < std::ssize(graph.nodes); ++id) {
     const internal::TypedNode& node = graph.nodes[id];
-    if (!IsTransfer(node)) devices.emplace(node.name, run_->device_of(id).ToString());
+    if (!IsTransfer(node))
+      devices.emplace(node.name, run_->device(run_->placed().device_of[id]).ToString());
   }
   return devices;
 }

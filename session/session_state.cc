@@ -7,7 +7,6 @@
 
 #include "core/flow/lower.h"
 #include "core/graph/graph_access.h"
-#include "core/guard.h"
 #include "placer/logs/log_writer.h"
 #include "session/saver.h"
 
@@ -20,21 +19,6 @@ constexpr int kMaxThreads = 4096;
 
 void PrintWarning(absl::string_view warning) {
   std::cerr << absl::StrCat("warning: ", warning, "\n");
-}
-
-CompiledRun::CompiledRun(const SessionState& session, PartitionedGraph partitioned, Kernels kernels)
-    : session_(session),
-      device_of_(std::move(partitioned.device_of)),
-      executor_(ExecutionPlan(std::move(partitioned.graph), std::move(kernels)), session.pool_) {}
-
-absl::StatusOr<std::vector<Tensor>> CompiledRun::Run(absl::Span<const Tensor> feeds,
-                                                     Trace* trace) const {
-  return WithContext(session_.graph_.source(),
-                     CatchExceptions([&] { return executor_.Run(feeds, trace); }));
-}
-
-const DeviceName& CompiledRun::device_of(int node) const {
-  return session_.devices_[device_of_[node]].name;
 }
 
 absl::StatusOr<std::shared_ptr<SessionState>> SessionState::Create(Graph graph,
@@ -68,7 +52,8 @@ SessionState::SessionState(Graph graph, SessionOptions options, std::vector<Devi
       devices_(std::move(devices)),
       strategy_(std::move(strategy)),
       pool_(options_.threads),
-      variables_(ReadableFiles(options_.readable_paths)) {}
+      variables_(ReadableFiles(options_.readable_paths)),
+      kernel_maker_(*options_.kernels, variables_) {}
 
 absl::StatusOr<const CompiledRun*> SessionState::Compile(const Request& request) {
   const std::scoped_lock lock(mutex_);
@@ -84,7 +69,8 @@ absl::StatusOr<std::vector<Tensor>> SessionState::RunUnplaced(const Graph& graph
   const std::scoped_lock lock(mutex_);
   const WarningSink warn = [this](absl::string_view warning) { Warn(warning); };
   SLUICE_ASSIGN_OR_RETURN(TypedGraph typed, Resolve(graph, request, *options_.ops, warn));
-  SLUICE_ASSIGN_OR_RETURN(Kernels kernels, MakeKernels(typed));
+  Kernels kernels;
+  SLUICE_RETURN_IF_ERROR(kernel_maker_.Complete(typed, kernels));
   return Executor(ExecutionPlan(std::move(typed), std::move(kernels)), pool_).Run(feeds);
 }
 
@@ -96,34 +82,11 @@ absl::StatusOr<std::unique_ptr<CompiledRun>> SessionState::CompileAnew(const Req
   SLUICE_ASSIGN_OR_RETURN(const Constraints constraints,
                           Constraints::Of(typed, devices_, rules, stateful_devices_));
   const Placement placement = strategy_(constraints);
-  PartitionedGraph partitioned = Partition(std::move(typed), placement, devices_);
-  SLUICE_ASSIGN_OR_RETURN(Kernels kernels, MakeKernels(partitioned.graph));
-  RecordPlacement(partitioned);
-  return std::make_unique<CompiledRun>(*this, std::move(partitioned), std::move(kernels));
-}
-
-absl::StatusOr<Kernels> SessionState::MakeKernels(const TypedGraph& graph) {
-  Kernels kernels(graph.num_feeds);
-  for (const TypedNode& node : absl::MakeSpan(graph.nodes).subspan(graph.num_feeds)) {
-    auto kernel = CatchExceptions([&] { return MakeKernel(node); });
-    if (!kernel.ok()) return WithContext(node.Describe(), kernel.status());
-    kernels.push_back(*std::move(kernel));
-  }
-  return kernels;
-}
-
-absl::StatusOr<std::shared_ptr<const Kernel>> SessionState::MakeKernel(const TypedNode& node) {
-  if (IsTransfer(node)) return MakeTransferKernel();
-  if (const auto found = stateful_kernels_.find(node.name); found != stateful_kernels_.end()) {
-    return found->second;
-  }
-  const KernelFactory* factory = options_.kernels->Find(node.op->name, node.attrs);
-  if (factory == nullptr) return Unimplemented("no kernel fits its dtypes");
-  SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<const Kernel> kernel,
-                          (*factory)({node.name, node.attrs, variables_}));
-  if (kernel == nullptr) return absl::InternalError("its kernel factory returned null");
-  if (node.op->is_stateful) stateful_kernels_.emplace(node.name, kernel);
-  return kernel;
+  SLUICE_ASSIGN_OR_RETURN(
+      std::unique_ptr<CompiledRun> run,
+      CompiledRun::Create(*this, Partition(std::move(typed), placement, devices_)));
+  RecordPlacement(run->placed());
+  return run;
 }
 
 // Keeps stateful nodes where they are from now on, and logs what is news.

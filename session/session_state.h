@@ -17,34 +17,15 @@
 #include "core/runtime/executor.h"
 #include "core/runtime/variable_store.h"
 #include "placer/simple_placer.h"
-#include "session/partition.h"
+#include "session/compiled_run.h"
 #include "sluice/session.h"
 
 namespace sluice::internal {
 
-using Kernels = std::vector<std::shared_ptr<const Kernel>>;
 using PlacementStrategy = std::function<Placement(const Constraints&)>;
 
 // Prints a warning to stderr.
 void PrintWarning(absl::string_view warning);
-
-class CompiledRun {
- public:
-  CompiledRun(const SessionState& session, PartitionedGraph partitioned, Kernels kernels);
-
-  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
-                                          Trace* trace = nullptr) const;
-
-  // With its _Send and _Recv nodes. A step of a trace is a node of this graph.
-  const TypedGraph& graph() const { return executor_.plan().graph; }
-  int device_number_of(int node) const { return device_of_[node]; }
-  const DeviceName& device_of(int node) const;
-
- private:
-  const SessionState& session_;
-  const std::vector<int> device_of_;
-  const Executor executor_;
-};
 
 class SessionState {
  public:
@@ -62,20 +43,20 @@ class SessionState {
 
   const Graph& graph() const { return graph_; }  // With calls and control flow spelled out.
   const OpRegistry& ops() const { return *options_.ops; }
+  const SessionOptions& options() const { return options_; }
+  absl::Span<const Device> devices() const { return devices_; }
+  const ThreadPool& pool() const { return pool_; }
   VariableStore& variables() { return variables_; }
+  KernelMaker& kernel_maker() { return kernel_maker_; }
 
   // Gives each warning once.
   void Warn(absl::string_view warning);
 
  private:
-  friend class CompiledRun;
-
   SessionState(Graph graph, SessionOptions options, std::vector<Device> devices,
                PlacementStrategy strategy);
 
   absl::StatusOr<std::unique_ptr<CompiledRun>> CompileAnew(const Request& request);
-  absl::StatusOr<Kernels> MakeKernels(const TypedGraph& graph);
-  absl::StatusOr<std::shared_ptr<const Kernel>> MakeKernel(const TypedNode& node);
   void RecordPlacement(const PartitionedGraph& partitioned);
 
   const Graph graph_;
@@ -84,9 +65,9 @@ class SessionState {
   const PlacementStrategy strategy_;
   const ThreadPool pool_;
   VariableStore variables_;
+  KernelMaker kernel_maker_;
 
   std::recursive_mutex mutex_;  // Guards all that follows.
-  absl::flat_hash_map<std::string, std::shared_ptr<const Kernel>> stateful_kernels_;
   EarlierDevices stateful_devices_;
   absl::flat_hash_set<std::string> warnings_given_;
   std::map<Request, std::unique_ptr<CompiledRun>> runs_;

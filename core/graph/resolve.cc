@@ -51,30 +51,6 @@ absl::StatusOr<TypedNode> MakeFeed(const Node& fed, int index, const OpRegistry&
   return feed;
 }
 
-// Puts the names of tensors in place of a signature's keys.
-absl::StatusOr<Request> WithoutKeys(const Graph& graph, Request request) {
-  if (request.signature.empty()) return request;
-  SLUICE_ASSIGN_OR_RETURN(const Signature signature, graph.FindSignature(request.signature));
-  const auto translate = [&](std::vector<std::string>& keys, const auto& tensors,
-                             const char* kind) -> absl::Status {
-    for (std::string& key : keys) {
-      const auto tensor = tensors.find(key);
-      if (tensor == tensors.end()) {
-        return NotFound("signature %s has no %s %s; it has %s", Quoted(request.signature), kind,
-                        Quoted(key), ListOfKeys(tensors));
-      }
-      key = tensor->second;
-    }
-    return absl::OkStatus();
-  };
-  SLUICE_RETURN_IF_ERROR(translate(request.feeds, signature.inputs, "input"));
-  SLUICE_RETURN_IF_ERROR(translate(request.fetches, signature.outputs, "output"));
-  for (std::string& target : request.targets) {
-    if (signature.outputs.contains(target)) target = signature.outputs.at(target);
-  }
-  return request;
-}
-
 class Resolver {
  public:
   Resolver(const Graph& graph, const OpRegistry& ops)
@@ -194,6 +170,30 @@ absl::StatusOr<TypedGraph> Resolve(const Graph& graph, const Request& request,
   SLUICE_ASSIGN_OR_RETURN(const Request named, WithoutKeys(graph, request));
   if (!NeedsLowering(graph)) return Resolver(graph, ops).Resolve(named, warn);
   return Resolver(Lower(graph, ops, Loops::kLower), ops).Resolve(named, warn);
+}
+
+absl::StatusOr<Request> WithoutKeys(const Graph& graph, Request request) {
+  if (request.signature.empty()) return request;
+  SLUICE_ASSIGN_OR_RETURN(const Signature signature, graph.FindSignature(request.signature));
+  const auto translate = [&](std::vector<std::string>& keys, const auto& tensors,
+                             const char* kind) -> absl::Status {
+    for (std::string& key : keys) {
+      const auto tensor = tensors.find(key);
+      if (tensor == tensors.end()) {
+        return NotFound("signature %s has no %s %s; it has %s", Quoted(request.signature), kind,
+                        Quoted(key), ListOfKeys(tensors));
+      }
+      key = tensor->second;
+    }
+    return absl::OkStatus();
+  };
+  SLUICE_RETURN_IF_ERROR(translate(request.feeds, signature.inputs, "input"));
+  SLUICE_RETURN_IF_ERROR(translate(request.fetches, signature.outputs, "output"));
+  for (std::string& target : request.targets) {
+    if (signature.outputs.contains(target)) target = signature.outputs.at(target);
+  }
+  request.signature.clear();
+  return request;
 }
 
 absl::Status CheckOpsAreKnown(const Graph& graph, absl::Span<const LinkedNode> needed,

@@ -24,6 +24,9 @@ struct Request {
   friend auto operator<=>(const Request&, const Request&) = default;
 };
 
+// Puts the names of tensors in place of a signature's keys.
+absl::StatusOr<Request> WithoutKeys(const Graph& graph, Request request);
+
 using WarningSink = std::function<void(absl::string_view)>;
 
 // Spells out calls and control flow, prunes the graph to the request, puts feeds in place of fed

@@ -28,6 +28,14 @@ constexpr int64_t kCostlyInputElements = 1 << 16;
 constexpr int64_t kFirstRunsTimed = 3;
 constexpr int64_t kRunsPerTimedRun = 64;
 
+absl::Status ReadVariable(Tensor& slot) {
+  SLUICE_ASSIGN_OR_RETURN(VariableState* const variable, VariableState::Of(slot));
+  SLUICE_ASSIGN_OR_RETURN(slot, variable->Read());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
 absl::Status CheckFeeds(const TypedGraph& graph, absl::Span<const Tensor> feeds) {
   if (std::ssize(feeds) != graph.num_feeds) {
     return InvalidArgument("the run was given %s, but takes %d", CountOf(std::ssize(feeds), "feed"),
@@ -48,26 +56,6 @@ absl::Status CheckFeeds(const TypedGraph& graph, absl::Span<const Tensor> feeds)
   }
   return absl::OkStatus();
 }
-
-absl::Status ReadVariable(Tensor& slot) {
-  SLUICE_ASSIGN_OR_RETURN(VariableState* const variable, VariableState::Of(slot));
-  SLUICE_ASSIGN_OR_RETURN(slot, variable->Read());
-  return absl::OkStatus();
-}
-
-// A kernel from outside could hand its consumers something that they would misread.
-absl::Status CheckOutputs(const TypedNode& node, absl::Span<const Tensor> outputs) {
-  for (int i = 0; i < node.num_outputs(); ++i) {
-    const Port& port = node.output_ports[i];
-    if (outputs[i].dtype() != (port.arg->is_reference ? DType::kResource : port.dtype)) {
-      return absl::InternalError(
-          absl::StrFormat("its kernel did not set output %d to a %s tensor", i, port.dtype));
-    }
-  }
-  return absl::OkStatus();
-}
-
-}  // namespace
 
 // All that one run changes. A run that succeeds leaves it ready for the next.
 class Executor::Workspace {
@@ -255,8 +243,7 @@ class Executor::Workspace {
     if (is_timed_) RecordTime(id, start, call.outputs);
 
     for (Tensor& input : call.inputs) input = Tensor();
-    return step.role == FlowRole::kSwitch ? absl::OkStatus()
-                                          : CheckOutputs(call.node, call.outputs);
+    return step.role == FlowRole::kSwitch ? absl::OkStatus() : CheckOutputs(call);
   }
 
   void RecordTime(int id, Clock::time_point start, absl::Span<const Tensor> outputs) {

@@ -14,6 +14,8 @@
 
 namespace sluice::internal {
 
+absl::Status CheckFeeds(const TypedGraph& graph, absl::Span<const Tensor> feeds);
+
 // A step runs when its count of pending inputs reaches zero. Steps that measure as cheap run on the
 // thread that made them ready; when several costly ones are ready, all but one become tasks.
 class Executor {

@@ -18,4 +18,16 @@ struct KernelCall {
   const ThreadPool& pool;
 };
 
+// A kernel from outside could hand its consumers something that they would misread.
+inline absl::Status CheckOutputs(const KernelCall& call) {
+  for (int i = 0; i < call.node.num_outputs(); ++i) {
+    const Port& port = call.node.output_ports[i];
+    if (call.outputs[i].dtype() != (port.arg->is_reference ? DType::kResource : port.dtype)) {
+      return absl::InternalError(
+          absl::StrFormat("its kernel did not set output %d to a %s tensor", i, port.dtype));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace sluice::internal

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/container/inlined_vector.h>
 
 #include "core/tensor/element_types.h"
@@ -51,6 +52,7 @@ absl::Status VariableState::Assign(Tensor new_value) {
                            new_value.shape(), Quoted(declaration_.name), declaration_.shape);
   }
   const std::scoped_lock lock(update_mutex_);
+  const absl::Cleanup count = [this] { ++num_changes_; };
   if (!aliases()) {
     SLUICE_ASSIGN_OR_RETURN(Tensor snapshot, TensorAccess::Snapshot(std::move(new_value)));
     Replace(std::move(snapshot));
@@ -88,7 +90,9 @@ absl::Status VariableState::Update(
     views.push_back({value.dtype(), value.shape(), TensorAccess::SharedData(value)});
   }
   if (!use_locking && IsPlain(views.front().dtype)) locks.clear();
-  return update(views);
+  absl::Status status = update(views);
+  for (VariableState* variable : in_order) ++variable->num_changes_;
+  return status;
 }
 
 bool VariableState::aliases() const {

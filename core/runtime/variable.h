@@ -1,6 +1,7 @@
 // The values of variables.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -43,6 +44,8 @@ class VariableState final : public Resource {
 
   const Declaration& declaration() const { return declaration_; }
   bool is_initialized() const { return value() != nullptr; }
+  // Goes up after each change, so what was read while it stood still is the value.
+  uint64_t num_changes() const { return num_changes_.load(std::memory_order_acquire); }
   // Of the value, or as declared while there is none.
   PartialShape shape() const override;
 
@@ -70,6 +73,7 @@ class VariableState final : public Resource {
   std::mutex update_mutex_;         // Held through a locking update, and taken first.
   mutable std::mutex value_mutex_;  // Guards the pointer alone.
   std::shared_ptr<const Tensor> value_;
+  std::atomic<uint64_t> num_changes_ = 0;
 };
 
 }  // namespace sluice::internal

@@ -1,0 +1,122 @@
+#include "cli/job.h"
+
+#include <iostream>
+#include <utility>
+
+#include "cli/placing.h"
+#include "core/words.h"
+#include "session/saver.h"
+#include "sluice/file.h"
+#include "sluice/npy.h"
+
+namespace sluice::internal::cli {
+namespace {
+
+// The last ones, when memory is warm. A trace of them all could fill the disk.
+constexpr int64_t kStepsTraced = 10;
+
+absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& options) {
+  const PlacementFlags& flags = options.placement;
+  if (!flags.profiles.empty()) {
+    return Unimplemented(
+        "%s is known only by its profile, so nothing can run on it. Plan for it with `sluice "
+        "place`, or run on the CPU: without --device, and with --soft-placement if nodes ask for "
+        "it.",
+        flags.profiles.front().device.ToShortString());
+  }
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadModel(options.model));
+  SLUICE_ASSIGN_OR_RETURN(Measurements measurements, LoadMeasurements(flags, graph));
+  const auto place = [&flags, measured = std::move(measurements)](const Constraints& constraints) {
+    const Costs costs(constraints.graph(), measured);
+    const Placements placements(constraints, costs, flags);
+    if (flags.is_balanced) std::cerr << placements.Compare(constraints, costs);
+    return placements.chosen();
+  };
+  return SessionState::Create(
+      std::move(graph),
+      {.threads = options.threads,
+       .cpu_devices = flags.cpu_devices,
+       .soft_placement = flags.rules.soft_placement,
+       .clear_devices = flags.rules.clear_devices,
+       .log_placement = options.log_placement,
+       .optimize = !options.no_optimize,
+       .readable_paths = {options.readable_paths.begin(), options.readable_paths.end()}},
+      place);
+}
+
+// With nothing else to do, a signature gives all its outputs.
+absl::StatusOr<Request> RequestOf(RunOptions& options, const Graph& graph, const Feeds& feeds) {
+  if (!options.signature.empty() && options.fetches.empty() && options.targets.empty()) {
+    SLUICE_ASSIGN_OR_RETURN(const Signature signature, graph.FindSignature(options.signature));
+    for (const auto& [key, tensor] : signature.outputs) options.fetches.push_back({key, ""});
+  }
+  Request request = {
+      .feeds = feeds.names, .targets = options.targets, .signature = options.signature};
+  for (const Binding& fetch : options.fetches) request.fetches.push_back(fetch.name);
+  return WithoutKeys(graph, std::move(request));
+}
+
+}  // namespace
+
+absl::StatusOr<Job> Job::Open(RunOptions options) {
+  // A folder that is missing or read-only should not come to light after the training.
+  if (!options.save.empty()) SLUICE_RETURN_IF_ERROR(FileWriter::Open(options.save + ".index"));
+  SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<SessionState> session, CreateSession(options));
+  if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore));
+  SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds));
+  SLUICE_ASSIGN_OR_RETURN(
+      Request request,
+      WithContext(options.model.path, RequestOf(options, session->graph(), feeds)));
+  feeds.names = request.feeds;
+  return Job(std::move(options), std::move(session), std::move(feeds), std::move(request));
+}
+
+absl::StatusOr<const CompiledRun*> Job::Compile(std::vector<std::string> fetches,
+                                                std::vector<std::string> targets) {
+  if (fetches.empty() && targets.empty()) return nullptr;
+  SLUICE_ASSIGN_OR_RETURN(
+      const CompiledRun* const run,
+      session_->Compile({feeds_.names, std::move(fetches), std::move(targets)}));
+  SLUICE_RETURN_IF_ERROR(ShapeStringFeeds(run->placed().graph, feeds_));
+  return run;
+}
+
+absl::StatusOr<std::vector<const CompiledRun*>> Job::CompileInitializers() {
+  std::vector<const CompiledRun*> runs;
+  for (const std::string& init : options_.inits) {
+    SLUICE_ASSIGN_OR_RETURN(runs.emplace_back(), Compile({}, {init}));
+  }
+  return runs;
+}
+
+absl::StatusOr<std::vector<Tensor>> Job::Repeat(const CompiledRun* run, int64_t times) {
+  std::vector<Tensor> fetched;
+  for (int64_t left = times; run != nullptr && left > 0; --left) {
+    const bool is_traced = !options_.trace.empty() && left <= kStepsTraced;
+    TracedRun traced;
+    SLUICE_ASSIGN_OR_RETURN(fetched, run->Run(feeds_.values, is_traced ? &traced : nullptr));
+    if (is_traced) timeline_.Add(*run, traced);
+  }
+  return fetched;
+}
+
+absl::Status Job::WriteFiles(absl::Span<const Tensor> fetched) {
+  if (!options_.save.empty()) SLUICE_RETURN_IF_ERROR(SaveVariables(*session_, options_.save));
+  for (size_t i = 0; i < fetched.size(); ++i) {
+    const auto& [name, file] = options_.fetches[i];
+    if (!file.empty())
+      SLUICE_RETURN_IF_ERROR(WithContext("fetch " + Quoted(name), SaveNpy(fetched[i], file)));
+  }
+  if (options_.trace.empty()) return absl::OkStatus();
+  std::cerr << timeline_.SummarizeDevices();
+  return WriteFile(options_.trace, timeline_.ToJson());
+}
+
+void Job::PrintFetches(absl::Span<const Tensor> fetched) const {
+  for (size_t i = 0; i < fetched.size(); ++i) {
+    const auto& [name, file] = options_.fetches[i];
+    if (file.empty()) std::cout << name << ": " << fetched[i] << "\n";
+  }
+}
+
+}  // namespace sluice::internal::cli

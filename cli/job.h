@@ -1,0 +1,50 @@
+// What `run` and `bench` share: a session with its feeds, and the runs that the flags ask for.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "cli/commands.h"
+#include "cli/loading.h"
+#include "inspect/chrome_trace.h"
+#include "session/session_state.h"
+
+namespace sluice::internal::cli {
+
+class Job {
+ public:
+  // Loads the model, the checkpoint and the feeds.
+  static absl::StatusOr<Job> Open(RunOptions options);
+
+  // In these, tensors stand in the place of a signature's keys.
+  const std::vector<std::string>& targets() const { return request_.targets; }
+  const std::vector<std::string>& fetches() const { return request_.fetches; }
+  Feeds& feeds() { return feeds_; }
+  const Graph& graph() const { return session_->graph(); }
+
+  // Null if it is asked for nothing.
+  absl::StatusOr<const CompiledRun*> Compile(std::vector<std::string> fetches,
+                                             std::vector<std::string> targets);
+  absl::StatusOr<std::vector<const CompiledRun*>> CompileInitializers();
+  // Returns the fetches of the last time. `run` may be null.
+  absl::StatusOr<std::vector<Tensor>> Repeat(const CompiledRun* run, int64_t times);
+  // Writes the checkpoint, the trace, and the fetches that have files.
+  absl::Status WriteFiles(absl::Span<const Tensor> fetched);
+  // Those that have none.
+  void PrintFetches(absl::Span<const Tensor> fetched) const;
+
+ private:
+  Job(RunOptions options, std::shared_ptr<SessionState> session, Feeds feeds, Request request)
+      : options_(std::move(options)),
+        session_(std::move(session)),
+        feeds_(std::move(feeds)),
+        request_(std::move(request)) {}
+
+  RunOptions options_;
+  std::shared_ptr<SessionState> session_;
+  Feeds feeds_;
+  Request request_;
+  ChromeTrace timeline_;
+};
+
+}  // namespace sluice::internal::cli

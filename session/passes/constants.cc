@@ -1,0 +1,62 @@
+#include <algorithm>
+
+#include "core/tensor/element_types.h"
+#include "session/passes/passes.h"
+
+namespace sluice::internal {
+namespace {
+
+// A result may be this many elements larger than what it is made of. Beyond that, a Fill or a Tile
+// is cheaper to run than to keep.
+constexpr int64_t kMostGrowth = 1 << 14;
+
+// Empty unless all inputs are constants, and the node runs on them.
+std::vector<Tensor> Evaluate(const GraphEditor& graph, int id) {
+  const TypedNode& node = graph[id];
+  std::vector<Tensor> inputs;
+  int64_t room = kMostGrowth;
+  for (const Endpoint input : node.inputs) {
+    if (graph.op(input.node) != "Const") return {};
+    room += inputs.emplace_back(graph[input.node].attrs.get<Tensor>("value")).size();
+  }
+  for (const TensorFacts& output : node.outputs) {
+    const std::optional<Shape> shape = output.shape.known();
+    if (shape && shape->num_elements() > room) return {};
+  }
+  // A failure is left for the run to report, since the node may be on a branch that is not taken.
+  return graph.Evaluate(id, std::move(inputs)).value_or(std::vector<Tensor>());
+}
+
+std::vector<Tensor> KnownOutputs(const GraphEditor& graph, int id) {
+  std::vector<Tensor> values;
+  for (const TensorFacts& output : graph[id].outputs) values.push_back(output.value);
+  return std::ranges::all_of(values, &Tensor::has_value) ? values : Evaluate(graph, id);
+}
+
+}  // namespace
+
+void FoldConstants(GraphEditor& graph, int id) {
+  TypedNode& node = graph[id];
+  const auto is_handle = [](const Port& port) { return IsHandle(port.dtype); };
+  // No control edge can stand for one output of a Switch.
+  const auto is_branch = [&](Endpoint input) { return graph.op(input.node).ends_with("Switch"); };
+  if (!IsPure(node) || node.inputs.empty() || std::ranges::any_of(node.output_ports, is_handle) ||
+      std::ranges::any_of(node.inputs, is_branch) || node.op->name == "IdentityN" ||
+      (node.num_outputs() > 1 && graph.bond(id) == Bond::kSteered)) {
+    return;
+  }
+  const std::vector<Tensor> values = KnownOutputs(graph, id);
+  if (values.empty()) return;
+  for (const Endpoint input : node.inputs) {
+    if (graph.bond(input.node) != Bond::kFree) node.control_inputs.push_back(input.node);
+  }
+  if (values.size() == 1) {
+    graph.Replace(id, "Const", {}, {{"dtype", values[0].dtype()}, {"value", values[0]}});
+    return;
+  }
+  GraphEditor::Inputs constants;
+  for (const Tensor& value : values) constants.push_back(graph.AddConstant(id, value));
+  graph.ReplaceByIdentity(id, constants);
+}
+
+}  // namespace sluice::internal

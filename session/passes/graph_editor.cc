@@ -1,0 +1,264 @@
+#include "session/passes/graph_editor.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/flow/roles.h"
+#include "core/guard.h"
+#include "core/runtime/flush_denormals.h"
+#include "core/runtime/kernel_call.h"
+#include "core/tensor/tensor_access.h"
+
+namespace sluice::internal {
+namespace {
+
+bool IsOneOf(const TypedNode& node, std::initializer_list<absl::string_view> ops) {
+  return std::ranges::count(ops, node.op->name) > 0;
+}
+
+bool IsStateHandle(const Port& port) {
+  return port.arg->is_reference || port.dtype == DType::kResource;
+}
+
+// They give the same handle each time, and do nothing else.
+bool DeclaresResource(const TypedNode& node) {
+  return IsOneOf(node, {"VarHandleOp", "HashTableV2"});
+}
+
+}  // namespace
+
+bool IsPure(const TypedNode& node) {
+  if (IsOneOf(node, {"Identity", "IdentityN", "NoOp", "_Feed"})) return true;
+  return !node.op->is_stateful && node.num_outputs() > 0 && !IsTransfer(node) &&
+         FlowRoleOf(node.op->name) == FlowRole::kNone &&
+         !IsOneOf(node, {"CheckNumerics", "EnsureShape"}) &&
+         std::ranges::none_of(node.input_ports, IsStateHandle) &&
+         std::ranges::none_of(node.output_ports, IsStateHandle);
+}
+
+GraphEditor::GraphEditor(PartitionedGraph graph, KernelMaker& kernels, const OpRegistry& ops,
+                         const ThreadPool& pool)
+    : ops_(ops),
+      kernels_(kernels),
+      pool_(pool),
+      num_feeds_(graph.graph.num_feeds),
+      fetches_(std::move(graph.graph.fetches)) {
+  for (TypedNode& node : graph.graph.nodes) {
+    entries_.push_back({.node = std::move(node),
+                        .device = graph.device_of[entries_.size()],
+                        .kernel = std::move(graph.kernels[entries_.size()])});
+  }
+  FindConsumers();
+  // A node that was in the run for no other's sake was asked for.
+  for (Entry& entry : entries_) entry.is_target = entry.consumer == kNoConsumer;
+}
+
+PartitionedGraph GraphEditor::Finish() && {
+  PartitionedGraph result;
+  result.graph.num_feeds = num_feeds_;
+  result.graph.fetches = std::move(fetches_);
+  result.graph.nodes.reserve(entries_.size());
+  for (; !entries_.empty(); entries_.pop_front()) {
+    result.graph.nodes.push_back(std::move(entries_.front().node));
+    result.device_of.push_back(entries_.front().device);
+    result.kernels.push_back(std::move(entries_.front().kernel));
+  }
+  return result;
+}
+
+void GraphEditor::Sweep(std::initializer_list<Rule> rules) {
+  for (int id = num_feeds_, end = size(); id < end; ++id) {
+    for (const Rule& rule : rules) {
+      Classify(id);
+      rule(*this, id);
+    }
+    Classify(id);
+  }
+  Tidy();
+}
+
+const Tensor* GraphEditor::constant(Endpoint at) const {
+  const TypedNode& node = (*this)[at.node];
+  return node.op->name == "Const" && node.control_inputs.empty()
+             ? node.attrs.get_if<Tensor>("value")
+             : nullptr;
+}
+
+absl::StatusOr<std::vector<Tensor>> GraphEditor::Evaluate(int id,
+                                                          std::vector<Tensor> inputs) const {
+  const TypedNode& node = (*this)[id];
+  std::shared_ptr<const Kernel> kernel = entries_[id].kernel;
+  if (kernel == nullptr) {
+    SLUICE_ASSIGN_OR_RETURN(kernel, kernels_.Make(node));
+  }
+  CheckedShapes shapes;
+  SLUICE_RETURN_IF_ERROR(shapes.Check(node, inputs));
+  std::vector<Tensor> outputs(node.num_outputs());
+  KernelCall call = {node, absl::MakeSpan(inputs), absl::MakeSpan(outputs), shapes, pool_};
+  KernelContext context(call);
+  const FlushDenormals flush;
+  SLUICE_RETURN_IF_ERROR(CatchExceptions([&] { return kernel->Compute(context); }));
+  SLUICE_RETURN_IF_ERROR(CheckOutputs(call));
+  for (Tensor& output : outputs) {
+    SLUICE_ASSIGN_OR_RETURN(output, TensorAccess::Snapshot(std::move(output)));
+  }
+  return outputs;
+}
+
+std::optional<int> GraphEditor::sole_consumer(int id) const {
+  return entries_[id].consumer >= 0 ? std::optional(entries_[id].consumer) : std::nullopt;
+}
+
+std::optional<TypedNode> GraphEditor::Make(int beside, const char* op, const Inputs& inputs,
+                                           Attrs attrs) const {
+  const OpDef* def = ops_.Find(op);
+  if (def == nullptr) return std::nullopt;
+  absl::StatusOr<TypedNode> node =
+      TypedNode::Bind({.name = (*this)[beside].name, .op = op, .attrs = std::move(attrs)}, *def);
+  if (!node.ok() || !kernels_.HasKernel(*node)) return std::nullopt;
+  node->inputs = inputs;
+  if (!node->Connect([&](int id) -> auto& { return (*this)[id]; }).ok()) return std::nullopt;
+  return *std::move(node);
+}
+
+bool GraphEditor::Replace(int id, const char* op, const Inputs& inputs, Attrs attrs) {
+  std::optional<TypedNode> node = Make(id, op, inputs, std::move(attrs));
+  if (!node) return false;
+  node->control_inputs = std::move((*this)[id].control_inputs);
+  (*this)[id] = *std::move(node);
+  entries_[id].kernel = nullptr;
+  Classify(id);
+  return true;
+}
+
+void GraphEditor::ReplaceByIdentity(int id, const Inputs& values) {
+  std::vector<DType> types;
+  for (const Endpoint value : values) types.push_back(port(value).dtype);
+  if (types.size() == 1) {
+    Replace(id, "Identity", values, {{"T", types.front()}});
+  } else {
+    Replace(id, "IdentityN", values, {{"T", std::move(types)}});
+  }
+}
+
+std::optional<Endpoint> GraphEditor::Add(int beside, const char* op, const Inputs& inputs,
+                                         Attrs attrs) {
+  std::optional<TypedNode> node = Make(beside, op, inputs, std::move(attrs));
+  if (!node) return std::nullopt;
+  entries_.push_back({.node = *std::move(node), .device = device(beside)});
+  Classify(size() - 1);
+  return Endpoint{size() - 1, 0};
+}
+
+Endpoint GraphEditor::AddConstant(int beside, const Tensor& value) {
+  return Add(beside, "Const", {}, {{"dtype", value.dtype()}, {"value", value}}).value();
+}
+
+Endpoint GraphEditor::AddReshape(int beside, Endpoint x, const Dims& dims) {
+  if (shape(x) == PartialShape(dims)) return x;
+  return Add(beside, "Reshape", {x, AddConstant(beside, Tensor::Vector<int64_t>(dims))},
+             {{"T", port(x).dtype}, {"Tshape", DType::kInt64}})
+      .value();
+}
+
+void GraphEditor::Infer(int id) {
+  TypedNode& node = (*this)[id];
+  if (node.inputs.empty() || !node.back_edges.empty()) return;
+  if (IsTransfer(node)) {
+    node.outputs = {(*this)[node.inputs[0].node].outputs[node.inputs[0].index]};
+  } else if (!node.Connect([&](int input) -> auto& { return (*this)[input]; }).ok()) {
+    std::ranges::fill(node.outputs, TensorFacts());
+  }
+}
+
+void GraphEditor::Classify(int id) {
+  Entry& entry = entries_[id];
+  const TypedNode& node = entry.node;
+  entry.bond = IsPure(node) || DeclaresResource(node) ? Bond::kFree : Bond::kOrdered;
+  if (FlowRoleOf(node.op->name) != FlowRole::kNone) entry.bond = Bond::kSteered;
+  entry.num_bound_inputs = 0;
+  const auto follow = [&](int input) {
+    entry.bond = std::max(entry.bond, bond(input));
+    entry.num_bound_inputs += bond(input) == Bond::kFree ? 0 : 1;
+  };
+  std::ranges::for_each(node.inputs, follow, &Endpoint::node);
+  std::ranges::for_each(node.control_inputs, follow);
+
+  // Any other op may hand on the memory of an input.
+  const bool computes = IsOneOf(node, {"Add", "AddV2", "Sub", "Mul", "RealDiv", "BiasAdd", "MatMul",
+                                       "Conv2D", "Gather", "GatherV2"});
+  const auto is_reference = [](const Port& port) { return port.arg->is_reference; };
+  entry.may_alias =
+      std::ranges::any_of(node.output_ports, is_reference) || !node.back_edges.empty() ||
+      (!computes &&
+       std::ranges::any_of(node.inputs, [&](Endpoint input) { return may_alias(input.node); }));
+}
+
+// Each comes after its inputs.
+std::vector<int> GraphEditor::NeededInOrder() const {
+  std::vector<bool> is_needed(entries_.size());
+  for (const Endpoint fetch : fetches_) is_needed[fetch.node] = true;
+  for (int id = 0; id < size(); ++id) {
+    const TypedNode& node = (*this)[id];
+    const bool has_effects =
+        !IsPure(node) &&
+        !(node.inputs.empty() && std::ranges::any_of(node.output_ports, IsStateHandle));
+    if (id < num_feeds_ || entries_[id].is_target || has_effects) is_needed[id] = true;
+  }
+  std::vector<int> order;
+  std::vector<bool> is_reached(entries_.size());
+  std::vector<std::pair<int, size_t>>
+      path;  // Nodes, with how many of their inputs have been seen to.
+  const auto reach = [&](int id) {
+    if (!is_reached[id]) path.emplace_back(id, 0);
+    is_reached[id] = true;
+  };
+  for (int root = 0; root < size(); ++root) {
+    if (is_needed[root]) reach(root);
+    while (!path.empty()) {
+      const TypedNode& node = (*this)[path.back().first];
+      const size_t next = path.back().second++;
+      if (next < node.inputs.size()) {
+        reach(node.inputs[next].node);
+      } else if (next < node.inputs.size() + node.control_inputs.size()) {
+        reach(node.control_inputs[next - node.inputs.size()]);
+      } else {
+        order.push_back(path.back().first);
+        path.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
+void GraphEditor::Tidy() {
+  std::vector<int> new_id(entries_.size());
+  std::deque<Entry> kept;
+  for (const int id : NeededInOrder()) {
+    new_id[id] = static_cast<int>(kept.size());
+    TypedNode& node = kept.emplace_back(std::move(entries_[id])).node;
+    for (Endpoint& input : node.inputs) input.node = new_id[input.node];
+    for (int& input : node.control_inputs) input = new_id[input];
+  }
+  for (Endpoint& fetch : fetches_) fetch.node = new_id[fetch.node];
+  entries_ = std::move(kept);
+  FindConsumers();
+}
+
+void GraphEditor::FindConsumers() {
+  const auto note = [&](Endpoint use, int consumer) {
+    Entry& producer = entries_[use.node];
+    const bool is_sole = producer.consumer == kNoConsumer || producer.consumer == consumer;
+    producer.consumer = is_sole ? consumer : kOtherUses;
+    producer.last_output_used = std::max(producer.last_output_used, use.index);
+  };
+  for (int id = 0; id < size(); ++id) {
+    entries_[id].consumer = entries_[id].is_target ? kOtherUses : kNoConsumer;
+    entries_[id].last_output_used = 0;
+    for (const Endpoint input : (*this)[id].inputs) note(input, id);
+    for (const int input : (*this)[id].control_inputs) note({input, 0}, kOtherUses);
+  }
+  for (const Endpoint fetch : fetches_) note(fetch, kOtherUses);
+}
+
+}  // namespace sluice::internal

@@ -1,0 +1,110 @@
+// A graph that passes are rewriting, and what they need to know about it.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "core/runtime/thread_pool.h"
+#include "session/kernel_maker.h"
+#include "session/partition.h"
+
+namespace sluice::internal {
+
+// What a node's ancestors, or the node itself, mean for the nodes after it.
+enum class Bond : uint8_t {
+  kFree,     // Nothing: whether and when it runs makes no difference.
+  kOrdered,  // They touch state, so what waits for the node must go on waiting.
+  kSteered,  // They also decide whether it runs, and how often.
+};
+
+// Whether equal inputs always give equal outputs, with nothing else changed or checked.
+bool IsPure(const TypedNode& node);
+
+// Nodes keep their numbers during a sweep, and references to them stay valid.
+class GraphEditor {
+ public:
+  using Inputs = absl::InlinedVector<Endpoint, 3>;
+  using Rule = absl::FunctionRef<void(GraphEditor&, int id)>;
+
+  GraphEditor(PartitionedGraph graph, KernelMaker& kernels, const OpRegistry& ops,
+              const ThreadPool& pool);
+  PartitionedGraph Finish() &&;
+
+  // Applies the rules to each node but the feeds, in the order of the data. Then drops the nodes
+  // that nothing needs, and numbers the rest anew.
+  void Sweep(std::initializer_list<Rule> rules);
+
+  int size() const { return static_cast<int>(entries_.size()); }
+  TypedNode& operator[](int id) { return entries_[id].node; }
+  const TypedNode& operator[](int id) const { return entries_[id].node; }
+  const std::string& op(int id) const { return entries_[id].node.op->name; }
+  int device(int id) const { return entries_[id].device; }
+  const Port& port(Endpoint at) const { return (*this)[at.node].output_ports[at.index]; }
+  const PartialShape& shape(Endpoint at) const { return (*this)[at.node].outputs[at.index].shape; }
+  // Null unless a Const that waits for nothing gives it.
+  const Tensor* constant(Endpoint at) const;
+  // Runs one node.
+  absl::StatusOr<std::vector<Tensor>> Evaluate(int id, std::vector<Tensor> inputs) const;
+
+  // These are known for the nodes that the sweep has passed.
+  Bond bond(int id) const { return entries_[id].bond; }
+  int num_bound_inputs(int id) const { return entries_[id].num_bound_inputs; }  // Control ones too.
+  // Whether its outputs may share memory with a reference variable, and so change while held.
+  bool may_alias(int id) const { return entries_[id].may_alias; }
+
+  // The one node that takes any output of `id`, if it was all that needed `id` when the sweep
+  // began.
+  std::optional<int> sole_consumer(int id) const;
+  bool uses_only_first_output(int id) const { return entries_[id].last_output_used == 0; }
+
+  // Gives a node another op, but keeps its name and its control inputs. If that is no valid node
+  // with a kernel, nothing changes.
+  bool Replace(int id, const char* op, const Inputs& inputs, Attrs attrs);
+  // Makes a node pass on `values` as its outputs.
+  void ReplaceByIdentity(int id, const Inputs& values);
+  // These add a node beside another, whose name and device it takes.
+  Endpoint AddConstant(int beside, const Tensor& value);
+  Endpoint AddReshape(int beside, Endpoint x, const Dims& dims);
+  std::optional<Endpoint> Add(int beside, const char* op, const Inputs& inputs, Attrs attrs);
+
+  // Infers the outputs of a node again. They are unknown if it is going to fail.
+  void Infer(int id);
+
+ private:
+  static constexpr int kNoConsumer = -1;
+  static constexpr int kOtherUses = -2;
+
+  struct Entry {
+    TypedNode node;
+    int device;
+    std::shared_ptr<const Kernel> kernel = nullptr;
+    bool is_target = false;
+    Bond bond = Bond::kFree;
+    int num_bound_inputs = 0;
+    bool may_alias = false;
+    int consumer = kNoConsumer;
+    int last_output_used = 0;
+  };
+
+  std::optional<TypedNode> Make(int beside, const char* op, const Inputs& inputs,
+                                Attrs attrs) const;
+  void Classify(int id);
+  std::vector<int> NeededInOrder() const;
+  void Tidy();
+  void FindConsumers();
+
+  const OpRegistry& ops_;
+  KernelMaker& kernels_;
+  const ThreadPool& pool_;
+  std::deque<Entry> entries_;
+  int num_feeds_;
+  std::vector<Endpoint> fetches_;
+};
+
+}  // namespace sluice::internal

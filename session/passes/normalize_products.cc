@@ -1,0 +1,113 @@
+#include <absl/strings/str_split.h>
+
+#include "core/tensor/integers.h"
+#include "session/passes/passes.h"
+
+namespace sluice::internal {
+namespace {
+
+// The node of this op that gives `at`, if it has constants for its other inputs and waits for
+// nothing.
+const TypedNode* PlainProducer(const GraphEditor& graph, Endpoint at, const char* op) {
+  const TypedNode& node = graph[at.node];
+  const bool is_plain = node.op->name == op && node.control_inputs.empty() &&
+                        graph.constant(node.inputs[1]) != nullptr && !graph.may_alias(at.node);
+  return is_plain ? &node : nullptr;
+}
+
+void AbsorbTransposes(GraphEditor& graph, int id) {
+  const std::array flags = graph.op(id) == "MatMul" ? std::array{"transpose_a", "transpose_b"}
+                                                    : std::array{"adj_x", "adj_y"};
+  const TypedNode& product = graph[id];
+  if (!IsFloating(product.output_ports[0].dtype)) return;  // An adjoint conjugates too.
+  for (int side = 0; side < 2; ++side) {
+    const TypedNode* transpose = PlainProducer(graph, product.inputs[side], "Transpose");
+    if (transpose == nullptr) continue;
+    Dims order = ToDims(*graph.constant(transpose->inputs[1]));
+    if (order.size() < 2 || graph.shape(product.inputs[side]).rank() != std::ssize(order)) continue;
+    std::swap(order.end()[-1], order.end()[-2]);
+    if (order.front() != 0 || !std::ranges::is_sorted(order)) continue;
+    GraphEditor::Inputs inputs = product.inputs;
+    Attrs attrs = product.attrs;
+    inputs[side] = transpose->inputs[0];
+    attrs.Set(flags[side], !attrs.get<bool>(flags[side]));
+    graph.Replace(id, product.op->name.c_str(), inputs, std::move(attrs));
+  }
+}
+
+void AbsorbPad(GraphEditor& graph, int id) {
+  const TypedNode& convolution = graph[id];
+  const TypedNode* pad = PlainProducer(graph, convolution.inputs[0], "Pad");
+  if (pad == nullptr || convolution.attrs.get<std::string>("padding") != "VALID" ||
+      !graph.shape(convolution.inputs[0]).has_rank()) {
+    return;
+  }
+  const Dims paddings = ToDims(*graph.constant(pad->inputs[1]));
+  Attrs attrs = convolution.attrs;
+  attrs.Set("padding", "EXPLICIT");
+  attrs.Set("explicit_paddings", std::vector<int64_t>(paddings.begin(), paddings.end()));
+  // This is refused if the batch or the channels are padded.
+  graph.Replace(id, convolution.op->name.c_str(), {pad->inputs[0], convolution.inputs[1]},
+                std::move(attrs));
+}
+
+// How many axes an equation such as "abcd,cde->abe" sums over: the last of its first operand, which
+// are the first of its second.
+std::optional<int> ContractedAxes(const std::string& equation) {
+  const std::vector<std::string> parts =
+      absl::StrSplit(equation, absl::ByAnyChar(",->"), absl::SkipEmpty());
+  if (parts.size() != 3 || equation.find_first_of(". ") != std::string::npos) return std::nullopt;
+  const auto& [a, b, result] = std::tie(parts[0], parts[1], parts[2]);
+  for (size_t count = 1; count <= std::min(a.size(), b.size()); ++count) {
+    if (!a.ends_with(b.substr(0, count)) ||
+        result != a.substr(0, a.size() - count) + b.substr(count))
+      continue;
+    std::string letters = a + b.substr(count);
+    std::ranges::sort(letters);
+    if (std::ranges::adjacent_find(letters) == letters.end()) return static_cast<int>(count);
+  }
+  return std::nullopt;
+}
+
+void ReplaceByMatMul(GraphEditor& graph, int id, int contracted_axes, bool transposes_b) {
+  const GraphEditor::Inputs inputs = graph[id].inputs;
+  const std::optional<Shape> a = graph.shape(inputs[0]).known();
+  const std::optional<Shape> b = graph.shape(inputs[1]).known();
+  const std::optional<Shape> result = graph.shape({id, 0}).known();
+  if (!a || !b || !result || a->num_elements() == 0 || b->num_elements() == 0) return;
+  const Dim depth = a->num_elements(a->rank() - contracted_axes, a->rank());
+  const Dim rows = a->num_elements() / depth;
+  const Dim columns = b->num_elements() / depth;
+  if (depth * columns != b->num_elements() || rows * columns != result->num_elements()) return;
+  if (!transposes_b &&
+      !std::equal(a->dims().end() - contracted_axes, a->dims().end(), b->dims().begin()))
+    return;
+  const std::optional<Endpoint> product = graph.Add(
+      id, "MatMul",
+      {graph.AddReshape(id, inputs[0], {rows, depth}),
+       graph.AddReshape(id, inputs[1], transposes_b ? Dims{columns, depth} : Dims{depth, columns})},
+      {{"T", graph.port({id, 0}).dtype}, {"transpose_b", transposes_b}});
+  if (product) graph.ReplaceByIdentity(id, {graph.AddReshape(id, *product, result->dims())});
+}
+
+}  // namespace
+
+void NormalizeProducts(GraphEditor& graph, int id) {
+  const TypedNode& node = graph[id];
+  const std::string op = node.op->name;
+  const bool is_batched = op == "BatchMatMul" || op == "BatchMatMulV2";
+  if (op == "MatMul" || is_batched) AbsorbTransposes(graph, id);
+  if (op == "Conv2D" || op == "DepthwiseConv2dNative") AbsorbPad(graph, id);
+  if (graph.bond(id) == Bond::kSteered || !node.control_inputs.empty() || node.num_inputs() != 2 ||
+      node.num_outputs() != 1 || !IsFloating(node.output_ports[0].dtype)) {
+    return;
+  }
+  if (is_batched && !node.attrs.get<bool>("adj_x") && graph.shape(node.inputs[1]).rank() == 2) {
+    ReplaceByMatMul(graph, id, 1, node.attrs.get<bool>("adj_y"));
+  } else if (op == "Einsum") {
+    const std::optional<int> axes = ContractedAxes(node.attrs.get<std::string>("equation"));
+    if (axes) ReplaceByMatMul(graph, id, *axes, /*transposes_b=*/false);
+  }
+}
+
+}  // namespace sluice::internal

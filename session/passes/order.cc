@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "session/passes/passes.h"
+
+namespace sluice::internal {
+namespace {
+
+// How many edges are followed for a node, so that a sweep stays linear.
+constexpr int kSearchLimit = 256;
+
+// Hands what its constants wait for to a node itself, and gives it constants that wait for nothing.
+void TakeOverOrderOfConstants(GraphEditor& graph, int id) {
+  TypedNode& node = graph[id];
+  for (Endpoint& input : node.inputs) {
+    const TypedNode& producer = graph[input.node];
+    const bool is_const = producer.op->name == "Const";
+    const bool bundles_constant =
+        producer.op->name == "IdentityN" &&
+        graph.constant(producer.inputs[input.index]) != nullptr &&
+        graph.num_bound_inputs(input.node) == std::ssize(producer.control_inputs);
+    if (producer.control_inputs.empty() || !(is_const || bundles_constant)) continue;
+    node.control_inputs.insert(node.control_inputs.end(), producer.control_inputs.begin(),
+                               producer.control_inputs.end());
+    input = is_const ? graph.AddConstant(input.node, producer.attrs.get<Tensor>("value"))
+                     : producer.inputs[input.index];
+  }
+}
+
+// Some of the nodes that end before `id` starts, even without a control edge of its own to them.
+absl::flat_hash_set<int> ImpliedPredecessors(const GraphEditor& graph, int id, int earliest) {
+  absl::flat_hash_set<int> found;
+  std::vector<int> queue(graph[id].control_inputs.begin(), graph[id].control_inputs.end());
+  int edges_left = kSearchLimit;
+  const auto follow = [&](int input) {
+    if (input >= earliest && found.insert(input).second) queue.push_back(input);
+    return --edges_left > 0;
+  };
+  bool goes_on = std::ranges::all_of(graph[id].inputs, follow, &Endpoint::node);
+  for (size_t next = 0; goes_on && next < queue.size(); ++next) {
+    const TypedNode& node = graph[queue[next]];
+    goes_on = std::ranges::all_of(node.inputs, follow, &Endpoint::node) &&
+              std::ranges::all_of(node.control_inputs, follow);
+  }
+  return found;
+}
+
+}  // namespace
+
+void DropNeedlessOrder(GraphEditor& graph, int id) {
+  const bool is_steered = graph.bond(id) == Bond::kSteered;
+  if (!is_steered) TakeOverOrderOfConstants(graph, id);
+  auto& waits_for = graph[id].control_inputs;
+  const auto drop = [&](const auto& is_needless) {
+    waits_for.erase(std::ranges::remove_if(waits_for, is_needless).begin(), waits_for.end());
+  };
+  drop([&](int input) { return graph.bond(input) == Bond::kFree; });
+  std::ranges::sort(waits_for);
+  waits_for.erase(std::ranges::unique(waits_for).begin(), waits_for.end());
+  if (is_steered || waits_for.empty()) return;
+  const absl::flat_hash_set<int> implied = ImpliedPredecessors(graph, id, waits_for.front());
+  drop([&](int input) { return implied.contains(input); });
+}
+
+}  // namespace sluice::internal

@@ -1,0 +1,48 @@
+// Rewrites that keep what a run gives and what it changes. Each is a rule for GraphEditor::Sweep.
+// One that makes a node needless turns it into an Identity, which BypassIdentities then skips.
+#pragma once
+
+#include <string>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "session/passes/graph_editor.h"
+
+namespace sluice::internal {
+
+// Takes each input from before the identities that it comes through.
+void BypassIdentities(GraphEditor& graph, int id);
+
+// Drops the control inputs that change nothing, or that other inputs imply.
+void DropNeedlessOrder(GraphEditor& graph, int id);
+
+// Makes a Const of a node whose inputs are constants, or whose value follows from their shapes.
+void FoldConstants(GraphEditor& graph, int id);
+
+// Drops arithmetic and moves that do nothing, such as x * 1, or a Transpose of axes of size 1.
+void SimplifyAlgebra(GraphEditor& graph, int id);
+
+// Lets one node stand for all that have its op, inputs and attrs. One object serves one sweep.
+class MergeDuplicates {
+ public:
+  void operator()(GraphEditor& graph, int id) const;
+
+ private:
+  mutable absl::flat_hash_map<std::string, int> first_by_key_;
+};
+
+// Makes a MatMul of an Einsum or a BatchMatMul that is one, and moves a Transpose or a Pad into the
+// product or the convolution that follows it.
+void NormalizeProducts(GraphEditor& graph, int id);
+
+// Moves a bias, a batch norm, a residual sum and an activation into the product before them.
+void FuseProducts(GraphEditor& graph, int id);
+
+// Makes one pass over memory of a tree of elementwise ops.
+void FuseElementwise(GraphEditor& graph, int id);
+
+// All of the above that suit any shapes, and then those for a graph that is ready to run.
+void Simplify(GraphEditor& graph);
+void Specialize(GraphEditor& graph);
+
+}  // namespace sluice::internal

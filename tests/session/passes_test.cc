@@ -1,0 +1,182 @@
+#include "session/session_state.h"
+#include "tests/test_kit.h"
+
+namespace sluice::testing {
+namespace {
+
+using ::testing::Contains;
+
+struct Listing {
+  Tensor value;
+  std::vector<std::string> ops;  // That ran, but for constants and identities.
+};
+
+Listing RunAndList(const internal::CompiledRun& run, absl::Span<const Tensor> feeds) {
+  internal::TracedRun traced;
+  Listing outcome = {.value = run.Run(feeds, &traced).value().front(), .ops = {}};
+  for (const internal::Trace::Event& event : traced.trace.events()) {
+    const std::string& op = traced.program->graph().nodes[event.step].op->name;
+    if (op != "Const" && op != "Identity") outcome.ops.push_back(op);
+  }
+  return outcome;
+}
+
+class Passes : public ::testing::Test {
+ protected:
+  // A placeholder whose first size the graph does not know.
+  Output Fed(const Shape& shape) {
+    Dims dims = shape.dims();
+    dims.front() = kUnknownDim;
+    Output x = Placeholder(graph, DType::kFloat, PartialShape(dims));
+    feed_names.push_back(x.name());
+    feeds.push_back(Random<float>(shape));
+    return x;
+  }
+  Output Weights(const Shape& shape, double least = -1) const {
+    return Const(graph, Random<float>(shape, least));
+  }
+
+  const internal::CompiledRun& Compile(const Output& y, bool optimize = true) {
+    session =
+        internal::SessionState::Create(graph.Build().value(), {.threads = 1, .optimize = optimize})
+            .value();
+    for (const Operation& init : graph.initializers()) RunTarget(init);
+    return *session->Compile({.feeds = feed_names, .fetches = {y.name()}}).value();
+  }
+  void RunTarget(const Operation& target) const {
+    EXPECT_THAT(session->Compile({.targets = {target.name()}}).value()->Run({}), IsOk());
+  }
+
+  // Checks the value too.
+  std::vector<std::string> OpsRunFor(const Output& y) {
+    const Tensor expected = RunAndList(Compile(y, /*optimize=*/false), feeds).value;
+    const Listing outcome = RunAndList(Compile(y), feeds);
+    EXPECT_THAT(outcome.value, TensorNear(expected, {.absolute = 1e-5}));
+    return outcome.ops;
+  }
+
+  const GraphBuilder graph;
+  std::vector<std::string> feed_names;
+  std::vector<Tensor> feeds;
+  std::shared_ptr<internal::SessionState> session;
+};
+
+TEST_F(Passes, BypassIdentitiesAndDropWhatOnlyTheyWaitFor) {
+  const Output x = Fed({3});
+  const auto after = graph.ControlDependencies({Exp(x).operation()});
+  EXPECT_THAT(OpsRunFor(-AddOp("IdentityN", {StopGradient(x), x}).output()), ElementsAre("Neg"));
+}
+
+TEST_F(Passes, KeepChecksThatNothingTakesAValueFrom) {
+  const Output x = Fed({3});
+  const auto after = graph.ControlDependencies({AddOp("CheckNumerics", {x}, {{"message", ""}})});
+  EXPECT_THAT(OpsRunFor(SizeOf(x)), ElementsAre("CheckNumerics"));
+}
+
+TEST_F(Passes, FoldConstantsAndShapesButNotALargeFill) {
+  const Output x = Fed({3, 2});
+  EXPECT_THAT(OpsRunFor(Tile(x, ShapeOf(Exp(x)) - 1)), ElementsAre("Tile"));
+  EXPECT_THAT(OpsRunFor(Fill(graph, {1000, 1000}, Sum(Weights({2})))), ElementsAre("Fill"));
+}
+
+TEST_F(Passes, MergeDuplicatesButNotRandomOnes) {
+  const Output x = Fed({3});
+  EXPECT_THAT(OpsRunFor(Pack({Sum(x + 2), Sum(x + 2)})), ElementsAre("AddV2", "Sum", "Pack"));
+  const auto draw = [&] {
+    return graph.AddOp("RandomUniform", {Dims{1}}, {{"dtype", DType::kFloat}, {"seed", 1}})
+        .output();
+  };
+  EXPECT_THAT(OpsRunFor(Pack({draw(), draw()})),
+              ElementsAre("RandomUniform", "RandomUniform", "Pack"));
+}
+
+TEST_F(Passes, DropArithmeticAndMovesThatDoNothing) {
+  const Output x = Fed({1, 3});
+  EXPECT_THAT(OpsRunFor(Exp(Sum(Transpose(-(-(x * 1 + 0)), {1, 0}), 1))),
+              ElementsAre("Reshape", "Exp"));
+  EXPECT_THAT(OpsRunFor(x + Zeros(graph, {2, 3})), ElementsAre("AddV2"));
+}
+
+TEST_F(Passes, KeepTheCopyThatAddingZeroMakesOfAVariable) {
+  const Output v = Variable(graph, Weights({2}));
+  const Output before = v + 0;
+  const auto first = graph.ControlDependencies({before.operation()});
+  const auto second = graph.ControlDependencies({AssignAdd(v, Floats({2}, {1, 1}))});
+  EXPECT_THAT(OpsRunFor(-before), Contains("AddV2"));
+}
+
+TEST_F(Passes, FuseABlockOfAResidualNetwork) {
+  const Output x = Fed({2, 5, 5, 3});
+  const Output padded = Pad(x, Ints({4, 2}, {0, 0, 1, 1, 1, 1, 0, 0}));
+  const Output convolved = AddOp("Conv2D", {padded, Weights({3, 3, 3, 3})},
+                                 {{"strides", std::vector<int64_t>(4, 1)}, {"padding", "VALID"}})
+                               .output();
+  const Output normal = AddOp("FusedBatchNormV3",
+                              {BiasAdd(convolved, Weights({3})), Weights({3}), Weights({3}),
+                               Weights({3}), Weights({3}, 0.5)},
+                              {{"is_training", false}})
+                            .output();
+  EXPECT_THAT(OpsRunFor(Relu(x + (normal * Weights({1, 3}) - 2))), ElementsAre("_FusedConv2D"));
+}
+
+TEST_F(Passes, LeaveAProductAloneWhoseResultIsNeededTwice) {
+  const Output product = MatMul(Fed({2, 3}), Weights({3, 4}));
+  EXPECT_THAT(OpsRunFor(Pack({Relu(product), product})), ElementsAre("MatMul", "Relu", "Pack"));
+}
+
+TEST_F(Passes, MakeOneProductOfAnEinsumOrOfTransposes) {
+  const Output heads =
+      AddOp("Einsum", {Fed({2, 3, 4}), Weights({4, 2, 5})}, {{"equation", "abc,cde->abde"}})
+          .output();
+  EXPECT_THAT(OpsRunFor(heads + Weights({2, 5})),
+              ElementsAre("Reshape", "_FusedMatMul", "Reshape"));
+  EXPECT_THAT(OpsRunFor(heads + Weights({5})), Contains("AddV2"));
+  EXPECT_THAT(OpsRunFor(MatMul(Transpose(Fed({3, 2}), {1, 0}), Fed({3, 4}))),
+              ElementsAre("MatMul"));
+}
+
+TEST_F(Passes, FuseATreeOfElementwiseOpsWhateverIsBroadcast) {
+  const Output x = Fed({70, 33});
+  const Output centred = x - Fed({70, 1});
+  EXPECT_THAT(OpsRunFor(Tanh((centred * centred) + Fed({33})) * (2 - Exp(x))),
+              ElementsAre("_FusedElementwise"));
+}
+
+TEST_F(Passes, TakeVariablesForConstantsOnlyWhileTheyStayAsTheyAre) {
+  for (const auto declare : {Variable, ResourceVariable}) {
+    const Output v = declare(graph, Const(graph, Tensor::Scalar(1.0F)));
+    const Operation step = AssignAdd(v, 1);
+    const internal::CompiledRun& run = Compile(-ReadVariable(v));
+    EXPECT_THAT(RunAndList(run, {}).ops, IsEmpty());
+    RunTarget(step);
+    EXPECT_THAT(RunAndList(run, {}).ops, Contains("Neg"));
+    for (int i = 0; i < 20; ++i)
+      EXPECT_THAT(RunAndList(run, {}).value, TensorEq(Tensor::Scalar(-2.0F)));
+    EXPECT_THAT(RunAndList(run, {}).ops, IsEmpty());
+  }
+}
+
+TEST_F(Passes, DoNotTrustTheShapeOfAVariableThatMayGetAnother) {
+  const Output v = Variable(graph, Weights({2}));
+  const auto after =
+      graph.ControlDependencies({AddOp("Assign", {v, Weights({5})}, {{"validate_shape", false}})});
+  EXPECT_THAT(RunAndList(Compile(AddOp("Size", {v}).output()), {}).value, TensorEq(Int(5)));
+}
+
+TEST_F(Passes, SpecialiseForAFewShapesAndThenServeAll) {
+  const internal::CompiledRun& run = Compile(SizeOf(Fed({1})));
+  for (const int size : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 1}) {
+    const Listing outcome = RunAndList(run, {Random<float>({size})});
+    EXPECT_THAT(outcome.value, TensorEq(Int(size)));
+    EXPECT_EQ(outcome.ops.empty(), size <= 8);
+  }
+}
+
+TEST_F(Passes, LeaveErrorsToTheRunAndToTheUsersNode) {
+  const Output x = Fed({2, 3});
+  const Output product = graph.Named("mine").AddOp("MatMul", {x, Fed({4, 2})}).output();
+  EXPECT_THAT(Compile(Relu(product + 1)).Run(feeds), FailsWith("node 'mine'"));
+}
+
+}  // namespace
+}  // namespace sluice::testing
