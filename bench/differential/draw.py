@@ -1,0 +1,90 @@
+"""The seeded choices that a case is made of."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+T = TypeVar("T")
+Array: TypeAlias = Any
+DType: TypeAlias = Any
+Tensor: TypeAlias = Any
+Outputs: TypeAlias = Tensor | Sequence[Tensor]
+
+WIDE_FLOATS = [tf.float32, tf.float64]
+FLOATS = [*WIDE_FLOATS, *WIDE_FLOATS, tf.float16, tf.bfloat16]
+COMPLEX = [tf.complex64, tf.complex128]
+INDICES = [tf.int32, tf.int64]
+SIGNED_INTEGERS = [tf.int8, tf.int16, *INDICES]
+INTEGERS = [*SIGNED_INTEGERS, tf.uint8]
+NUMBERS = [*FLOATS, *INTEGERS]
+ANY = [*NUMBERS, *COMPLEX, tf.bool]
+
+
+class Draw:
+    def __init__(self, seed: Sequence[int]) -> None:
+        self.random = np.random.default_rng(seed)
+        self.inputs: list[Tensor] = []  # Gradients are taken by these.
+
+    def integer(self, low: int, high: int) -> int:
+        """Both ends are included."""
+        return int(self.random.integers(low, high + 1))
+
+    def integers(self, shape: Sequence[int], low: int, high: int) -> Array:
+        return self.random.integers(low, max(low, high) + 1, shape)
+
+    def flip(self, chance: float = 0.5) -> bool:
+        return bool(self.random.random() < chance)
+
+    def choice(self, options: Sequence[T]) -> T:
+        return options[self.integer(0, len(options) - 1)]
+
+    def shape(self, least_rank: int = 0, most_rank: int = 4, empty: float = 0.04) -> list[int]:
+        """Each size is 0 with the chance `empty`."""
+        rank = self.integer(least_rank, most_rank)
+        return [0 if self.flip(empty) else self.integer(1, 5) for _ in range(rank)]
+
+    def axis(self, rank: int) -> int:
+        return self.integer(-rank, rank - 1)
+
+    def axes(self, rank: int) -> list[int]:
+        """Some distinct axes, counted from either end."""
+        return [axis - self.choice([0, rank]) for axis in range(rank) if self.flip()]
+
+    def broadcastable(self, shape: Sequence[int]) -> list[int]:
+        """A shape that broadcasts to `shape`."""
+        kept = shape[self.integer(0, len(shape)) :] if self.flip(0.3) else shape
+        return [1 if self.flip(0.3) else size for size in kept]
+
+    def values(self, shape: Sequence[int], dtype: DType, low: float = -3, high: float = 3) -> Array:
+        if dtype == tf.bool:
+            return self.random.random(shape) < 0.5
+        if dtype.is_integer:
+            return self.integers(shape, max(int(np.ceil(low)), dtype.min), int(high))
+        values = self.random.uniform(low, high, shape)
+        return values + 1j * self.random.uniform(low, high, shape) if dtype.is_complex else values
+
+    def tensor(
+        self, shape: Sequence[int], dtype: DType, low: float = -3, high: float = 3
+    ) -> Tensor:
+        return self.input(self.values(shape, dtype, low, high), dtype)
+
+    def input(self, values: Array, dtype: DType) -> Tensor:
+        """A tensor that gradients are taken by, and whose shape Sluice may not be told."""
+        tensor = tf.placeholder_with_default(constant(values, dtype), np.shape(values))
+        self.inputs.append(tensor)
+        return tensor
+
+    def index(self, values: Array, dtypes: Sequence[DType] = INDICES) -> Tensor:
+        return constant(values, self.choice(dtypes))
+
+
+def constant(values: Array, dtype: DType) -> Tensor:
+    """A tensor that no gradient is taken by."""
+    return tf.constant(np.asarray(values).astype(dtype.as_numpy_dtype), dtype)
+
+
+def op(name: str, *inputs: object, **attrs: object) -> Any:  # noqa: ANN401
+    """Adds any op, with its inputs in the order of its signature."""
+    return getattr(tf.raw_ops, name).__wrapped__(*inputs, **attrs)

@@ -1,0 +1,90 @@
+"""Builds a case, and has TensorFlow compute what it should give."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+from .draw import COMPLEX, WIDE_FLOATS, Array, Draw, DType, Outputs, Tensor, constant
+
+Generator = Callable[[Draw], Outputs]
+
+# Gradients in narrower floats differ with the order of their roundings.
+DIFFERENTIABLE = [*WIDE_FLOATS, *COMPLEX]
+
+CONFIG = tf.ConfigProto(intra_op_parallelism_threads=1, inter_op_parallelism_threads=-1)
+CONFIG.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
+CONFIG.graph_options.rewrite_options.disable_meta_optimizer = True
+
+
+@dataclass
+class Expected:
+    value: Array
+    dtype: DType  # The one that it was computed in.
+
+
+@dataclass
+class Case:
+    name: str  # All its nodes are in this scope.
+    graph: Any = None
+    expected: dict[str, Expected] = field(default_factory=dict)  # By node.
+    loss: str | None = None
+    wrt: list[str] = field(default_factory=list)
+
+
+def fetchable(tensor: Tensor) -> Tensor:
+    """The first output of a node, in a dtype that NumPy's files have."""
+    return tf.cast(tensor, tf.float32) if tensor.dtype == tf.bfloat16 else tf.identity(tensor)
+
+
+def weighted_sum(draw: Draw, outputs: list[Tensor], values: list[Array]) -> Tensor | None:
+    """A plain sum would hide a gradient that sends the right values to the wrong places."""
+    terms = []
+    for output, value in zip(outputs, values, strict=True):
+        dtype = output.dtype.base_dtype
+        if dtype in DIFFERENTIABLE:
+            weights = constant(draw.values(np.shape(value), dtype, 0.5, 1.5), dtype)
+            terms.append(tf.cast(tf.reduce_sum(tf.real(output * weights)), tf.float64))
+    return tf.add_n(terms) if terms else None
+
+
+def dense_gradients(loss: Tensor, inputs: list[Tensor]) -> dict[str, Tensor]:
+    """By the name of the input's node, where TensorFlow has one."""
+    try:
+        gradients = tf.gradients(loss, inputs)
+    except (LookupError, ValueError):
+        return {}
+    pairs = zip(inputs, gradients, strict=True)
+    return {x.op.name: tf.convert_to_tensor(dx) for x, dx in pairs if dx is not None}
+
+
+def build(name: str, generator: Generator, draw: Draw) -> Case:
+    """Raises tf.OpError if TensorFlow cannot run the case, as when it lacks a kernel."""
+    case = Case(name)
+    with (
+        tf.Graph().as_default() as graph,
+        tf.name_scope(name),
+        tf.Session(config=CONFIG) as session,
+    ):
+        outputs = tf.nest.flatten(generator(draw))
+        fetches = [fetchable(output) for output in outputs]
+        values = session.run(fetches)
+        for output, fetch, value in zip(outputs, fetches, values, strict=True):
+            case.expected[fetch.op.name] = Expected(value, output.dtype.base_dtype)
+
+        inputs = [x for x in draw.inputs if x.dtype in DIFFERENTIABLE]
+        loss = weighted_sum(draw, outputs, values) if inputs else None
+        case.graph = graph.as_graph_def()
+        if loss is not None and (gradients := dense_gradients(loss, inputs)):
+            case.loss, case.wrt = loss.op.name, list(gradients)
+            for node, value in session.run(gradients).items():
+                case.expected[f"grad/{node}"] = Expected(value, gradients[node].dtype)
+
+    if draw.flip():
+        hidden = {x.op.name for x in draw.inputs}
+        for node in case.graph.node:
+            if node.name in hidden:
+                node.attr["shape"].shape.CopyFrom(tf.TensorShape(None).as_proto())
+    return case
