@@ -11,6 +11,7 @@ sluice_add_layer(
     flow/lower.cc
     geometry/axes.cc
     geometry/broadcast.cc
+    geometry/einsum.cc
     geometry/gather.cc
     geometry/strided_slice.cc
     geometry/strided_walk.cc

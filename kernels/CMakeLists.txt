@@ -6,7 +6,9 @@ sluice_add_layer(
     array/gather.cc
     array/identity.cc
     array/metadata.cc
+    array/nd_index.cc
     array/rearrange.cc
+    array/reverse.cc
     array/slice.cc
     array/sources.cc
     blocks.cc
@@ -22,14 +24,22 @@ sluice_add_layer(
     image_format.cc
     indices.cc
     kernel_kit.cc
+    linalg/batch_product.cc
+    linalg/diagonal.cc
+    linalg/einsum.cc
+    linalg/solve.cc
     loops/loops.cc
+    math/clip.cc
     math/combine.cc
     math/elementwise.cc
     math/fused.cc
     math/matmul.cc
+    math/order.cc
     math/reducer.cc
     math/reduction.cc
+    math/scan.cc
     math/segment.cc
+    math/segments.cc
     math/select.cc
     nn/batch_norm.cc
     nn/bias.cc
@@ -45,6 +55,8 @@ sluice_add_layer(
     signal/fourier.cc
     signal/spectrogram.cc
     signal/wav.cc
+    sparse/sparse_segment.cc
+    sparse/sparse_tensor.cc
     state/apply.cc
     state/assign.cc
     state/saver.cc
@@ -84,6 +96,7 @@ function(sluice_add_loops isa)
                                            -fno-trapping-math ${ARGN})
   target_compile_definitions(${target} PRIVATE NDEBUG SLUICE_ISA=${isa})
   if(isa STREQUAL "baseline")
+    target_sources(${target} PRIVATE loops/isa/scalar.cc)
     target_compile_definitions(${target} PRIVATE SLUICE_ISA_IS_BASELINE=true)
   else()
     target_compile_definitions(${target} PRIVATE SLUICE_ISA_IS_BASELINE=false Eigen=Eigen_${isa})

@@ -25,4 +25,28 @@ absl::StatusOr<Indices> Indices::FromInput(const KernelContext& c, int index, in
   return InvalidArgument("%s%s is %d, but %s", InputName(c, index), position, *wrong, rule);
 }
 
+absl::StatusOr<Indices> Indices::FromCoordinates(const KernelContext& c, int index,
+                                                 const Shape& shape, bool may_lie_outside) {
+  const Tensor& input = c.input(index);
+  const int64_t depth = input.dim(-1);
+  const Shape points(SubDims(input.shape().dims(), 0, input.rank() - 1));
+  SLUICE_ASSIGN_OR_RETURN(Tensor positions, Tensor::Allocate(DType::kInt64, points));
+  const Integers coordinates(input);
+  auto* const out = MutableElements<int64_t>(positions);
+  for (int64_t i = 0; i < positions.size(); ++i) {
+    const Dims point(coordinates.begin() + (i * depth), coordinates.begin() + ((i + 1) * depth));
+    out[i] = 0;
+    for (int axis = 0; axis < depth && out[i] >= 0; ++axis) {
+      const bool is_inside = point[axis] >= 0 && point[axis] < shape.dim(axis);
+      out[i] = is_inside ? AddDims(MultiplyDims(out[i], shape.dim(axis)), point[axis]) : -1;
+    }
+    if (out[i] < 0 && !may_lie_outside) {
+      return InvalidArgument("%s%s is %s, which is outside shape %s", InputName(c, index),
+                             points.rank() == 0 ? "" : PositionToString(points, i), Shape(point),
+                             shape);
+    }
+  }
+  return Indices(std::move(positions));
+}
+
 }  // namespace sluice::internal

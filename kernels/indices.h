@@ -14,6 +14,10 @@ class Indices {
   // Input `index` of the kernel, each element of which must be in [lowest, limit).
   static absl::StatusOr<Indices> FromInput(const KernelContext& c, int index, int64_t limit,
                                            int64_t lowest = 0);
+  // The last axis of input `index` holds coordinates along the first axes of `shape`. Each becomes
+  // a position among those axes. One that lies outside is an error, or else becomes -1.
+  static absl::StatusOr<Indices> FromCoordinates(const KernelContext& c, int index,
+                                                 const Shape& shape, bool may_lie_outside = false);
 
   int64_t operator[](int64_t i) const { return begin()[i]; }
   int64_t size() const { return values_.size(); }
@@ -25,5 +29,13 @@ class Indices {
 
   Tensor values_;
 };
+
+// Writes the coordinates of the element at `offset` in a row-major array of `dims`.
+inline void WriteCoordinates(const Dims& dims, int64_t offset, int64_t* point) {
+  for (int64_t axis = std::ssize(dims) - 1; axis >= 0; --axis) {
+    point[axis] = offset % dims[axis];
+    offset /= dims[axis];
+  }
+}
 
 }  // namespace sluice::internal

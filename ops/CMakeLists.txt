@@ -6,8 +6,10 @@ sluice_add_layer(
     array/gather.cc
     array/identity.cc
     array/metadata.cc
+    array/nd_index.cc
     array/rearrange.cc
     array/reshape.cc
+    array/reverse.cc
     array/slice.cc
     array/sources.cc
     builder_rules.cc
@@ -21,10 +23,17 @@ sluice_add_layer(
     image/boxes.cc
     image/resize.cc
     image/space.cc
+    linalg/diagonal.cc
+    linalg/einsum.cc
+    linalg/solve.cc
     math/binary.cc
+    math/clip.cc
+    math/complex.cc
     math/fused.cc
     math/matmul.cc
+    math/order.cc
     math/reduction.cc
+    math/scan.cc
     math/segment.cc
     math/select.cc
     math/unary.cc
@@ -43,6 +52,8 @@ sluice_add_layer(
     shape_rules.cc
     signal/audio.cc
     signal/fourier.cc
+    sparse/sparse_segment.cc
+    sparse/sparse_tensor.cc
     state/apply.cc
     state/assign.cc
     state/saver.cc

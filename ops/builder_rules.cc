@@ -1,8 +1,17 @@
 #include "ops/builder_rules.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "sluice/ops/array.h"
 
 namespace sluice::internal {
+
+Output Apply(absl::string_view op, absl::Span<const Operand> inputs, Attrs attrs) {
+  return AddOp(op, inputs, std::move(attrs)).output();
+}
+
+Output RowCountOf(const Output& x) { return Gather(ShapeOf(x), 0); }
 
 std::vector<Output> OutputsOf(const Operation& operation, int count) {
   std::vector<Output> outputs = operation.outputs();

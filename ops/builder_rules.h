@@ -7,10 +7,11 @@
 
 namespace sluice::internal {
 
-// The output of an op that has no function of its own.
-inline Output Apply(const char* op, const Output& a, const Output& b) {
-  return AddOp(op, {a, b}).output();
-}
+// The first output of a new node.
+Output Apply(absl::string_view op, absl::Span<const Operand> inputs, Attrs attrs = {});
+
+// The size of `x` along its first axis, as an int32.
+Output RowCountOf(const Output& x);
 
 // Always `count` outputs, so that callers may index them even if the op could not be added.
 std::vector<Output> OutputsOf(const Operation& operation, int count);

@@ -1,6 +1,7 @@
 #include "ops/gradient_rules.h"
 
 #include "core/geometry/broadcast.h"
+#include "core/tensor/element_types.h"
 #include "sluice/ops.h"
 
 namespace sluice::internal {
@@ -11,6 +12,26 @@ bool IsScalar(const Output& x) { return x.shape() == PartialShape(); }
 }  // namespace
 
 Gradients PassThroughGradient(const GradientContext& c) { return {c.upstream_as_is()}; }
+
+GradientFunction OnUpstream(const char* transpose) {
+  return [transpose](const GradientContext& c) {
+    std::vector<Operand> operands = {c.upstream()};
+    for (int i = 1; i < c.num_inputs(); ++i) operands.emplace_back(c.input(i));
+    return Gradients{AddOp(transpose, operands, DeclaredAttrs(c)).output()};
+  };
+}
+
+Attrs DeclaredAttrs(const GradientContext& c) {
+  Attrs declared;
+  for (const auto& [name, value] : c.attrs()) {
+    if (!name.starts_with('_')) declared.Set(name, value);
+  }
+  return declared;
+}
+
+Output Conjugate(const Output& x) { return IsComplex(x.dtype()) ? AddOp("Conj", {x}).output() : x; }
+
+Output Adjoint(const Output& matrices) { return Conjugate(Einsum("...ij->...ji", {matrices})); }
 
 Output SumToShapeOf(const Output& gradient, const Output& x) {
   const std::optional<Shape> from = gradient.shape().known();

@@ -10,6 +10,18 @@ namespace sluice::internal {
 // For an op whose output is its first input. A sparse gradient stays sparse.
 Gradients PassThroughGradient(const GradientContext& c);
 
+// For an op that is linear in its first input: `transpose` takes the upstream gradient in its
+// place, with the same attrs and the same further inputs.
+GradientFunction OnUpstream(const char* transpose);
+// The node's attrs without its annotations, for another node to take over.
+Attrs DeclaredAttrs(const GradientContext& c);
+
+// The complex conjugate, which for a real tensor is the tensor itself. The gradient through a
+// complex function is the upstream one times the conjugate of the derivative.
+Output Conjugate(const Output& x);
+// The conjugate transpose of each matrix.
+Output Adjoint(const Output& matrices);
+
 // Sums a gradient of the shape that `x` was broadcast to, down to x's own shape.
 Output SumToShapeOf(const Output& gradient, const Output& x);
 

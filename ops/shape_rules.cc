@@ -85,6 +85,14 @@ absl::StatusOr<std::optional<Dims>> PerAxisInput(ShapeContext& c, int index,
   return shape.has_rank() ? values : std::nullopt;
 }
 
+absl::StatusOr<Dim> SizeInput(ShapeContext& c, int index) {
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<int64_t> size, IntegerInput(c, index));
+  if (size && *size < 0) {
+    return InvalidArgument("%s is %d, which is negative", c.input_name(index), *size);
+  }
+  return size.value_or(kUnknownDim);
+}
+
 absl::StatusOr<PartialShape> ShapeInput(ShapeContext& c, int index) {
   SLUICE_ASSIGN_OR_RETURN(const std::optional<Dims> dims, IntegersInput(c, index));
   if (!dims) return UnknownOfRank(ElementCount(c.input(index)));
@@ -111,6 +119,10 @@ PartialShape JoinShapes(const PartialShape& front, const PartialShape& back) {
 
 PartialShape DropAxes(const PartialShape& shape, int count) {
   return shape.has_rank() ? PartialShape(SubDims(shape.dims(), count)) : shape;
+}
+
+PartialShape DropLastAxes(const PartialShape& shape, int count) {
+  return shape.has_rank() ? PartialShape(SubDims(shape.dims(), 0, shape.rank() - count)) : shape;
 }
 
 absl::StatusOr<PartialShape> ShapeAfterPrefix(const ShapeContext& c, int data, int prefix) {

@@ -31,6 +31,8 @@ absl::StatusOr<std::optional<Dims>> IntegersInput(ShapeContext& c, int index);
 // The same for an input that has an entry for each axis of `shape`.
 absl::StatusOr<std::optional<Dims>> PerAxisInput(ShapeContext& c, int index,
                                                  const PartialShape& shape);
+// The same for a count, which cannot be negative, and is kUnknownDim while it is not known.
+absl::StatusOr<Dim> SizeInput(ShapeContext& c, int index);
 // The shape that an input's value spells out.
 absl::StatusOr<PartialShape> ShapeInput(ShapeContext& c, int index);
 
@@ -42,6 +44,8 @@ PartialShape UnknownLike(const PartialShape& shape);
 PartialShape JoinShapes(const PartialShape& front, const PartialShape& back);
 // `shape` without its first `count` axes, which it has if its rank is known.
 PartialShape DropAxes(const PartialShape& shape, int count);
+// `shape` without its last `count` axes, likewise.
+PartialShape DropLastAxes(const PartialShape& shape, int count);
 // What is left of input `data` once it has been checked to start with the shape of input `prefix`.
 absl::StatusOr<PartialShape> ShapeAfterPrefix(const ShapeContext& c, int data, int prefix);
 

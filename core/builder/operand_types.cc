@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/tensor/element_types.h"
 #include "core/words.h"
 
 namespace sluice::internal {
@@ -81,7 +82,7 @@ DType NaturalType(const Tensor& literal) {
 
 absl::StatusOr<Tensor> ConvertLiteral(const Tensor& literal, DType dtype) {
   SLUICE_ASSIGN_OR_RETURN(Tensor converted, literal.Cast(dtype));
-  if (IsFloating(dtype)) return converted;
+  if (IsFloating(dtype) || IsComplex(dtype)) return converted;
   SLUICE_ASSIGN_OR_RETURN(const Tensor back, converted.Cast(literal.dtype()));
   if (std::memcmp(back.data(), literal.data(), literal.byte_size()) != 0) {
     return InvalidArgument("the operand %s cannot be a %s", literal.ToString(), dtype);

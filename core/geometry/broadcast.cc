@@ -46,6 +46,17 @@ Dims BroadcastStrides(const Shape& shape, int rank) {
   return strides;
 }
 
+int64_t BroadcastSource(const Shape& shape, const Shape& result, int64_t offset) {
+  int64_t source = 0;
+  int64_t stride = 1;
+  for (int axis = -1; axis >= -shape.rank(); --axis) {
+    if (shape.dim(axis) > 1) source += offset % result.dim(axis) * stride;
+    offset /= result.dim(axis);
+    stride *= shape.dim(axis);
+  }
+  return source;
+}
+
 Dims BroadcastAxes(const Shape& operand, const Shape& result) {
   Dims axes;
   for (int axis = 0; axis < result.rank(); ++axis) {

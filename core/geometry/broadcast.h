@@ -13,6 +13,9 @@ absl::StatusOr<PartialShape> BroadcastShapes(const PartialShape& a, const Partia
 // axis that stretches.
 Dims BroadcastStrides(const Shape& shape, int rank);
 
+// Which element of a tensor of `shape` is element `offset` of its broadcast to `result`.
+int64_t BroadcastSource(const Shape& shape, const Shape& result, int64_t offset);
+
 // The axes of `result` over which to sum to get back to `operand`, which was broadcast to it.
 Dims BroadcastAxes(const Shape& operand, const Shape& result);
 

@@ -44,6 +44,10 @@ absl::Status SplitInput(KernelContext& c) {
   return TakeApart(c, c.input(1), ToInteger(c.input(0)));
 }
 
+absl::Status SplitUnevenly(KernelContext& c) {
+  return TakeApart(c, c.input(0), ToInteger(c.input(2)));
+}
+
 absl::Status TellOffsets(KernelContext& c) {
   Dims offset(c.input(1).size(), 0);
   SLUICE_ASSIGN_OR_RETURN(const int axis,
@@ -84,6 +88,7 @@ void RegisterConcatKernels(KernelRegistry& kernels) {
   kernels.Add("ConcatV2", JoinBeforeAxis);
   kernels.Add("ConcatOffset", TellOffsets);
   kernels.Add("Split", SplitInput);
+  kernels.Add("SplitV", SplitUnevenly);
   kernels.Add<PackKernel>("Pack");
   kernels.Add<UnpackKernel>("Unpack");
 }

@@ -7,6 +7,8 @@
 #include "kernels/blocks.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/loops/loops.h"
+#include "kernels/math/combine.h"
 
 namespace sluice::internal {
 namespace {
@@ -79,15 +81,65 @@ absl::StatusOr<Distinct> FindDistinct(const Tensor& x) {
                                : FindDistinct(keys.values<int64_t>());
 }
 
-absl::Status KeepUnique(KernelContext& c) {
-  const Tensor& x = c.input(0);
-  SLUICE_ASSIGN_OR_RETURN(const Distinct distinct, FindDistinct(x));
-  SLUICE_ASSIGN_OR_RETURN(Tensor* const y,
-                          c.AllocateOutputOfShape(0, {std::ssize(distinct.first_places)}));
-  const RowCopier copy_element(x.dtype(), {});
-  for (int64_t i = 0; i < y->size(); ++i) copy_element(x, distinct.first_places[i], *y, i);
-  return SetOutput(c, 1, IntegerVector(OutputType(c, 1), distinct.numbers));
+absl::Status KeepElements(KernelContext& c, absl::Span<const int64_t> places) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor* const kept, c.AllocateOutputOfShape(0, {std::ssize(places)}));
+  const RowCopier copy_element(kept->dtype(), {});
+  for (int64_t i = 0; i < kept->size(); ++i) copy_element(c.input(0), places[i], *kept, i);
+  return absl::OkStatus();
 }
+
+absl::Status KeepUnique(KernelContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const Distinct distinct, FindDistinct(c.input(0)));
+  SLUICE_RETURN_IF_ERROR(KeepElements(c, distinct.first_places));
+  SLUICE_RETURN_IF_ERROR(SetOutput(c, 1, IntegerVector(OutputType(c, 1), distinct.numbers)));
+  if (c.num_outputs() == 2) return absl::OkStatus();
+  std::vector<int64_t> counts(distinct.first_places.size());
+  for (const int64_t number : distinct.numbers) ++counts[number];
+  return SetOutput(c, 2, IntegerVector(OutputType(c, 2), counts));
+}
+
+// With y put in front of x, an element that y lacks first comes after y's end.
+absl::Status KeepDifference(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  const Tensor& y = c.input(1);
+  SLUICE_ASSIGN_OR_RETURN(Tensor both, Tensor::Allocate(x.dtype(), {y.size() + x.size()}));
+  CopyElements(y.dtype(), y.data(), both.mutable_data(), y.size());
+  CopyElements(x.dtype(), x.data(), MutableElements(both) + y.size(), x.size());
+  SLUICE_ASSIGN_OR_RETURN(const Distinct distinct, FindDistinct(both));
+  std::vector<int64_t> places;
+  for (int64_t i = 0; i < x.size(); ++i) {
+    if (distinct.first_places[distinct.numbers[y.size() + i]] >= y.size()) places.push_back(i);
+  }
+  SLUICE_RETURN_IF_ERROR(KeepElements(c, places));
+  return SetOutput(c, 1, IntegerVector(OutputType(c, 1), places));
+}
+
+class WhereKernel final : public Kernel {
+ public:
+  explicit WhereKernel(const Attrs& attrs)
+      : differs_(FindLoop<BinaryLoop>("NotEqual", attrs.get<DType>("T"))) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    const Tensor& x = c.input(0);
+    SLUICE_ASSIGN_OR_RETURN(const Tensor zero, Tensor::Zeros(x.dtype(), {}));
+    SLUICE_ASSIGN_OR_RETURN(Tensor mask, Tensor::Allocate(DType::kBool, x.shape()));
+    Combine(c, differs_, x, zero, mask);
+    const absl::Span<const bool> is_set = mask.values<bool>();
+    SLUICE_ASSIGN_OR_RETURN(
+        Tensor* const output,
+        c.AllocateOutputOfShape(0, {std::ranges::count(is_set, true), x.rank()}));
+    auto* point = MutableElements<int64_t>(*output);
+    for (int64_t offset = 0; offset < x.size(); ++offset) {
+      if (!is_set[offset]) continue;
+      WriteCoordinates(x.shape().dims(), offset, point);
+      point += x.rank();
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  BinaryLoop differs_;
+};
 
 class SparseToDenseKernel final : public Kernel {
  public:
@@ -141,6 +193,9 @@ void RegisterDynamicKernels(KernelRegistry& kernels) {
   kernels.Add("DynamicStitch", StitchRows);
   kernels.Add("ParallelDynamicStitch", StitchRows);
   kernels.Add("Unique", KeepUnique);
+  kernels.Add("UniqueWithCounts", KeepUnique);
+  kernels.Add("ListDiff", KeepDifference);
+  kernels.Add<WhereKernel>("Where");
   kernels.Add<SparseToDenseKernel>("SparseToDense");
 }
 

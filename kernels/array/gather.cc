@@ -1,10 +1,9 @@
 // Kernels that pick slices by index.
 #include "core/geometry/gather.h"
 
-#include "core/runtime/kernel_call.h"
-#include "core/runtime/variable.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/pinned_input.h"
 
 namespace sluice::internal {
 namespace {
@@ -14,14 +13,7 @@ class GatherKernel final : public Kernel {
   explicit GatherKernel(const Attrs& attrs) : batch_dims_(attrs.get<int64_t>("batch_dims")) {}
 
   absl::Status Compute(KernelContext& c) const override {
-    if (c.input(0).dtype() != DType::kResource) return GatherFrom(c, c.input(0));
-    SLUICE_ASSIGN_OR_RETURN(VariableState* const variable,
-                            VariableState::Of(c.input(0), OutputType(c, 0)));
-    SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> params, variable->Pin());
-    if (c.call().shapes.input(0) != params->shape()) {
-      return FailedPrecondition("the variable got another shape while it was being read");
-    }
-    return GatherFrom(c, *params);
+    return ReadPinnedInput(c, [&](const Tensor& params) { return GatherFrom(c, params); });
   }
 
  private:

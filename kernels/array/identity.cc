@@ -23,6 +23,13 @@ absl::Status PassOnReshaped(KernelContext& c) {
   return absl::OkStatus();
 }
 
+absl::Status PassOnCopy(KernelContext& c) { return SetOutput(c, 0, c.input(0).Clone()); }
+
+absl::Status PassOnBytes(KernelContext& c) {
+  const absl::string_view bytes(Elements<char>(c.input(0)), c.input(0).byte_size());
+  return SetOutput(c, 0, TensorFromBytes(OutputType(c, 0), c.output_shape(0), bytes));
+}
+
 class CheckNumericsKernel final : public Kernel {
  public:
   explicit CheckNumericsKernel(const Attrs& attrs) : message_(attrs.get<std::string>("message")) {}
@@ -73,10 +80,14 @@ class AssertKernel final : public Kernel {
 
 void RegisterIdentityKernels(KernelRegistry& kernels) {
   kernels.Add("NoOp", DoNothing);
-  for (const char* op : {"Identity", "RefIdentity", "StopGradient", "PlaceholderWithDefault"}) {
+  kernels.Add("DisableCopyOnRead", DoNothing);
+  for (const char* op : {"Identity", "RefIdentity", "StopGradient", "PlaceholderWithDefault",
+                         "PreventGradient", "EnsureShape"}) {
     kernels.Add(op, PassOn);
   }
   for (const char* op : {"Reshape", "ExpandDims", "Squeeze"}) kernels.Add(op, PassOnReshaped);
+  kernels.Add("Snapshot", PassOnCopy);
+  kernels.Add("Bitcast", PassOnBytes);
   kernels.Add<CheckNumericsKernel>("CheckNumerics");
   kernels.Add<AssertKernel>("Assert");
 }

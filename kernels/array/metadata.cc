@@ -28,6 +28,12 @@ absl::Status TellRank(KernelContext& c) {
   return SetOutput(c, 0, IntegerTensor(DType::kInt32, {}, {c.input(0).rank()}));
 }
 
+absl::Status TellBroadcastShape(KernelContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape both,
+                          BroadcastShapes(Shape(ToDims(c.input(0))), Shape(ToDims(c.input(1)))));
+  return SetOutput(c, 0, IntegerVector(OutputType(c, 0), both.dims()));
+}
+
 absl::Status TellBroadcastAxes(KernelContext& c) {
   const std::array shapes = {Shape(ToDims(c.input(0))), Shape(ToDims(c.input(1)))};
   SLUICE_ASSIGN_OR_RETURN(const PartialShape both, BroadcastShapes(shapes[0], shapes[1]));
@@ -48,6 +54,7 @@ void RegisterMetadataKernels(KernelRegistry& kernels) {
   kernels.Add("VariableShape", TellVariableShape);
   kernels.Add("Size", TellSize);
   kernels.Add("Rank", TellRank);
+  kernels.Add("BroadcastArgs", TellBroadcastShape);
   kernels.Add("BroadcastGradientArgs", TellBroadcastAxes);
 }
 

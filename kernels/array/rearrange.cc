@@ -2,12 +2,18 @@
 #include "kernels/blocks.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/math/combine.h"
 
 namespace sluice::internal {
 namespace {
 
 absl::Status TransposeInput(KernelContext& c) {
   return SetOutput(c, 0, Transposed(c, c.input(0), ToDims(c.input(1))));
+}
+
+absl::Status TransposeConjugate(KernelContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const Tensor conjugate, Conjugated(c.input(0)));
+  return SetOutput(c, 0, Transposed(c, conjugate, ToDims(c.input(1))));
 }
 
 absl::Status InvertPermutation(KernelContext& c) {
@@ -43,6 +49,7 @@ absl::Status TileInput(KernelContext& c) {
 
 void RegisterRearrangeKernels(KernelRegistry& kernels) {
   kernels.Add("Transpose", TransposeInput);
+  kernels.Add("ConjugateTranspose", TransposeConjugate);
   kernels.Add("InvertPermutation", InvertPermutation);
   kernels.Add("BroadcastTo", BroadcastInput);
   kernels.Add("Tile", TileInput);

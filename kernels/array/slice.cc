@@ -2,6 +2,7 @@
 #include "core/geometry/strided_slice.h"
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/state/update_kernel.h"
 
 namespace sluice::internal {
 namespace {
@@ -29,6 +30,21 @@ absl::Status PadInput(KernelContext& c) {
   return SetOutput(c, 0, std::move(padded));
 }
 
+absl::StatusOr<StridedSlice> SliceOf(const KernelContext& c, const Shape& whole,
+                                     const SliceMasks& masks) {
+  return ResolveStridedSlice(whole.dims(), ToDims(c.input(1)), ToDims(c.input(2)),
+                             ToDims(c.input(3)), masks);
+}
+
+Layout LayoutOf(const StridedSlice& slice, const Shape& whole) {
+  Layout layout = BlockOf(whole.dims(), slice.starts);
+  for (int axis = 0; axis < whole.rank(); ++axis) {
+    // A step that is never taken may be of any size.
+    if (slice.counts[axis] > 1) layout.strides[axis] *= slice.steps[axis];
+  }
+  return layout;
+}
+
 // The gradient form has the slice as a fifth input, and puts it back among zeros.
 class StridedSliceKernel final : public Kernel {
  public:
@@ -37,14 +53,8 @@ class StridedSliceKernel final : public Kernel {
   absl::Status Compute(KernelContext& c) const override {
     const bool is_gradient = c.num_inputs() == 5;
     const Shape& whole = is_gradient ? c.output_shape(0) : c.input(0).shape();
-    SLUICE_ASSIGN_OR_RETURN(const StridedSlice slice,
-                            ResolveStridedSlice(whole.dims(), ToDims(c.input(1)),
-                                                ToDims(c.input(2)), ToDims(c.input(3)), masks_));
-    Layout layout = BlockOf(whole.dims(), slice.starts);
-    for (int axis = 0; axis < whole.rank(); ++axis) {
-      // A step that is never taken may be of any size.
-      if (slice.counts[axis] > 1) layout.strides[axis] *= slice.steps[axis];
-    }
+    SLUICE_ASSIGN_OR_RETURN(const StridedSlice slice, SliceOf(c, whole, masks_));
+    const Layout layout = LayoutOf(slice, whole);
     if (!is_gradient) {
       return SetOutput(c, 0, ReadBlock(c, slice.counts, c.input(0), layout, c.output_shape(0)));
     }
@@ -57,6 +67,31 @@ class StridedSliceKernel final : public Kernel {
   SliceMasks masks_;
 };
 
+class SliceAssignKernel final : public UpdateKernel {
+ public:
+  explicit SliceAssignKernel(const Attrs& attrs)
+      : UpdateKernel(1, attrs), masks_(SliceMasks::From(attrs)) {}
+
+ private:
+  absl::Status Update(const KernelContext& c,
+                      absl::Span<const VariableView> variables) const override {
+    const Shape& whole = variables[0].shape;
+    SLUICE_ASSIGN_OR_RETURN(const StridedSlice slice, SliceOf(c, whole, masks_));
+    SLUICE_ASSIGN_OR_RETURN(Tensor value, Broadcast(c, c.input(4), Shape(slice.output_dims)));
+    if (value.size() == 0) return absl::OkStatus();
+    if (value.data() == variables[0].data) {  // As in v[::-1] = v.
+      SLUICE_ASSIGN_OR_RETURN(value, value.Clone());
+    }
+    const Layout layout = LayoutOf(slice, whole);
+    const StridedWalk walk(slice.counts, {RowMajorStrides(slice.counts), layout.strides});
+    CopyAlong(walk, 0, walk.size(), dtype(), value.data(),
+              ElementPointer(variables[0].data, dtype()) + layout.offset);
+    return absl::OkStatus();
+  }
+
+  SliceMasks masks_;
+};
+
 }  // namespace
 
 void RegisterSliceKernels(KernelRegistry& kernels) {
@@ -65,6 +100,8 @@ void RegisterSliceKernels(KernelRegistry& kernels) {
   kernels.Add("PadV2", PadInput);
   kernels.Add<StridedSliceKernel>("StridedSlice");
   kernels.Add<StridedSliceKernel>("StridedSliceGrad");
+  kernels.Add<SliceAssignKernel>("StridedSliceAssign");
+  kernels.Add<SliceAssignKernel>("ResourceStridedSliceAssign");
 }
 
 }  // namespace sluice::internal

@@ -2,6 +2,7 @@
 #include "core/tensor/tensor_access.h"
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/via_float.h"
 
 namespace sluice::internal {
 namespace {
@@ -54,6 +55,49 @@ absl::Status FillWithRange(KernelContext& c) {
   });
 }
 
+template <typename T>
+class LinSpaceKernel final : public Kernel {
+ public:
+  explicit LinSpaceKernel(const Attrs& /*attrs*/) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0));
+    const T start = c.input(0).scalar<T>();
+    const T stop = c.input(1).scalar<T>();
+    const int64_t last = output->size() - 1;
+    T* const values = MutableElements<T>(*output);
+    for (int64_t i = 1; i < last; ++i) {
+      values[i] = start + ((stop - start) / static_cast<T>(last) * static_cast<T>(i));
+    }
+    values[last] = stop;
+    values[0] = start;
+    return absl::OkStatus();
+  }
+};
+
+// An index that is out of range turns nothing on.
+class OneHotKernel final : public Kernel {
+ public:
+  explicit OneHotKernel(const Attrs& attrs) : axis_(attrs.get<int64_t>("axis")) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    SLUICE_ASSIGN_OR_RETURN(Tensor output, Filled(c, c.output_shape(0), c.input(3)));
+    SLUICE_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(axis_, output.rank()));
+    const auto [outer, depth, inner] = output.shape().SplitAround(axis);
+    const Integers indices(c.input(0));
+    const RowCopier copy_element(output.dtype(), {});
+    for (int64_t i = 0; i < indices.size(); ++i) {
+      const int64_t index = indices[i];
+      if (index < 0 || index >= depth) continue;
+      copy_element(c.input(2), 0, output, (((i / inner * depth) + index) * inner) + (i % inner));
+    }
+    return SetOutput(c, 0, std::move(output));
+  }
+
+ private:
+  int64_t axis_;
+};
+
 }  // namespace
 
 void RegisterSourceKernels(KernelRegistry& kernels) {
@@ -63,6 +107,8 @@ void RegisterSourceKernels(KernelRegistry& kernels) {
   kernels.Add("ZerosLike", FillWithZeros);
   kernels.Add("OnesLike", FillWithOnes);
   kernels.Add("Range", FillWithRange);
+  kernels.Add("LinSpace", {}, ForAllFloats<LinSpaceKernel>());
+  kernels.Add<OneHotKernel>("OneHot");
 }
 
 }  // namespace sluice::internal

@@ -3,8 +3,30 @@
 #include "core/geometry/broadcast.h"
 #include "core/geometry/strided_walk.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/loops/loops.h"
 
 namespace sluice::internal {
+
+BinaryLoop UpdatingLoop(const char* binary_op, DType dtype) {
+  if (binary_op != nullptr) {
+    return FindLoop<BinaryLoop>(dtype == DType::kBool ? "LogicalOr" : binary_op, dtype);
+  }
+  BinaryLoop loop = {};
+  VisitDType(dtype, kDataTypes, [&]<typename T>() {
+    loop.run = [](const void* /*x*/, int64_t /*x_step*/, const void* y, int64_t y_step, void* z,
+                  int64_t count) { CopyLoopFor(kDTypeOf<T>)(y, y_step, z, 1, count); };
+  });
+  return loop;
+}
+
+absl::StatusOr<Tensor> Conjugated(Tensor x) {
+  if (!IsComplex(x.dtype())) return x;
+  SLUICE_ASSIGN_OR_RETURN(Tensor conjugate, x.Clone());
+  VisitDType(x.dtype(), kComplexTypes, [&]<typename T>() {
+    for (T& value : conjugate.mutable_values<T>()) value = std::conj(value);
+  });
+  return conjugate;
+}
 
 absl::Status CheckSecondOperand(const BinaryLoop& loop, const Tensor& y) {
   const char* problem = loop.check_y == nullptr ? nullptr : loop.check_y(y.data(), y.size());

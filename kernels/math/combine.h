@@ -7,6 +7,13 @@
 
 namespace sluice::internal {
 
+// The loop of a binary op, for updating elements in place. With no `binary_op`, its result is the
+// second operand. Bools add as they do in NumPy, by "or".
+BinaryLoop UpdatingLoop(const char* binary_op, DType dtype);
+
+// The complex conjugate, which for a real tensor is the tensor itself.
+absl::StatusOr<Tensor> Conjugated(Tensor x);
+
 absl::Status CheckSecondOperand(const BinaryLoop& loop, const Tensor& y);
 
 // z = loop(x, y), with x and y broadcast to z's shape.

@@ -1,21 +1,12 @@
-// The matrix product, in tiles that threads share.
+// The matrix product.
 #include "kernels/kernel_kit.h"
+#include "kernels/linalg/batch_product.h"
 #include "kernels/loops/loops.h"
+#include "kernels/math/combine.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {
 namespace {
-
-// Each tile packs its own operands, which at this size costs a few percent.
-constexpr int64_t kTileSide = 256;
-constexpr int64_t kProductsPerElementCost = 8;
-
-// The part of a matrix from (row, column) on.
-MatrixView From(MatrixView view, DType dtype, int64_t row, int64_t column) {
-  if (view.is_transposed) std::swap(row, column);
-  view.data = ConstElementPointer(view.data, dtype) + ((row * view.stride) + column);
-  return view;
-}
 
 class MatMulKernel final : public Kernel {
  public:
@@ -25,35 +16,9 @@ class MatMulKernel final : public Kernel {
         transpose_b_(attrs.get<bool>("transpose_b")) {}
 
   absl::Status Compute(KernelContext& c) const override {
-    const Tensor& a = c.input(0);
-    const Tensor& b = c.input(1);
-    if (a.size() == 0 || b.size() == 0) {
-      return SetOutput(c, 0, Tensor::Zeros(a.dtype(), c.output_shape(0)));
-    }
-    SLUICE_ASSIGN_OR_RETURN(Tensor* const product, c.AllocateOutput(0));
-    const ElementPointer out = MutableElements(*product);
-    const int64_t rows = product->dim(0);
-    const int64_t columns = product->dim(1);
-    const int64_t depth = a.dim(transpose_a_ ? 0 : 1);
-    const int64_t tiles_across = DivideRoundingUp(columns, kTileSide);
-    const int64_t tile_cost = std::max(std::min(rows, kTileSide) / kProductsPerElementCost, 1L) *
-                              std::min(columns, kTileSide) * depth;
-
-    const auto multiply_tiles = [&](int64_t begin, int64_t end) {
-      for (int64_t tile = begin; tile < end; ++tile) {
-        const int64_t row = tile / tiles_across * kTileSide;
-        const int64_t column = tile % tiles_across * kTileSide;
-        multiply_.run({.rows = std::min(kTileSide, rows - row),
-                       .columns = std::min(kTileSide, columns - column),
-                       .depth = depth,
-                       .a = From({a.data(), a.dim(1), transpose_a_}, a.dtype(), row, 0),
-                       .b = From({b.data(), b.dim(1), transpose_b_}, b.dtype(), 0, column),
-                       .product = out + ((row * columns) + column),
-                       .product_stride = columns});
-      }
-    };
-    c.ParallelFor(DivideRoundingUp(rows, kTileSide) * tiles_across, tile_cost, multiply_tiles);
-    return absl::OkStatus();
+    return SetOutput(c, 0,
+                     BatchProduct(c, multiply_, {c.input(0), transpose_a_},
+                                  {c.input(1), transpose_b_}, c.output_shape(0)));
   }
 
  private:
@@ -62,10 +27,40 @@ class MatMulKernel final : public Kernel {
   bool transpose_b_;
 };
 
+class BatchMatMulKernel final : public Kernel {
+ public:
+  explicit BatchMatMulKernel(const Attrs& attrs)
+      : dtype_(attrs.get("Tout", attrs.get<DType>("T"))),
+        multiply_(FindLoop<ProductLoop>("MatMul", dtype_)),
+        adjoint_x_(attrs.get<bool>("adj_x")),
+        adjoint_y_(attrs.get<bool>("adj_y")) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    SLUICE_ASSIGN_OR_RETURN(const Tensor x, Factor(c.input(0), adjoint_x_));
+    SLUICE_ASSIGN_OR_RETURN(const Tensor y, Factor(c.input(1), adjoint_y_));
+    return SetOutput(
+        c, 0, BatchProduct(c, multiply_, {x, adjoint_x_}, {y, adjoint_y_}, c.output_shape(0)));
+  }
+
+ private:
+  absl::StatusOr<Tensor> Factor(const Tensor& input, bool is_adjoint) const {
+    SLUICE_ASSIGN_OR_RETURN(Tensor factor, input.Cast(dtype_));
+    return is_adjoint ? Conjugated(std::move(factor)) : factor;
+  }
+
+  DType dtype_;
+  ProductLoop multiply_;
+  bool adjoint_x_;
+  bool adjoint_y_;
+};
+
 }  // namespace
 
 void RegisterMatMulKernels(KernelRegistry& kernels) {
   kernels.Add("MatMul", {}, ViaFloat(FactoryOf<MatMulKernel>()));
+  for (const char* op : {"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"}) {
+    kernels.Add(op, {}, ViaFloat(FactoryOf<BatchMatMulKernel>()));
+  }
 }
 
 }  // namespace sluice::internal

@@ -55,6 +55,63 @@ class MeanKernel final : public Kernel {
   BinaryLoop divide_;
 };
 
+// Integers are squared and summed as float64.
+class SumOfSquares {
+ public:
+  explicit SumOfSquares(DType input_type)
+      : dtype_(IsInteger(input_type) ? DType::kDouble : input_type),
+        multiply_(FindLoop<BinaryLoop>("Mul", dtype_)),
+        sum_("Add", dtype_) {}
+
+  DType dtype() const { return dtype_; }
+
+  absl::StatusOr<Tensor> OfInput(const KernelContext& c, const AxisSet& axes) const {
+    SLUICE_ASSIGN_OR_RETURN(const Tensor x, c.input(0).Cast(dtype_));
+    SLUICE_ASSIGN_OR_RETURN(const Tensor conjugate, Conjugated(x));
+    SLUICE_ASSIGN_OR_RETURN(Tensor squares, Tensor::Allocate(dtype_, x.shape()));
+    Combine(c, multiply_, x, conjugate, squares);
+    return sum_.Reduce(c, std::move(squares), axes, c.output_shape(0));
+  }
+
+ private:
+  DType dtype_;
+  BinaryLoop multiply_;
+  Reducer sum_;
+};
+
+class NormKernel final : public Kernel {
+ public:
+  explicit NormKernel(const Attrs& attrs)
+      : squares_(attrs.get<DType>("T")), root_(FindLoop<UnaryLoop>("Sqrt", squares_.dtype())) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    SLUICE_ASSIGN_OR_RETURN(const AxisSet axes,
+                            NormalizeAxes(ToDims(c.input(1)), c.input(0).rank()));
+    SLUICE_ASSIGN_OR_RETURN(Tensor norms, squares_.OfInput(c, axes));
+    void* elements = norms.mutable_data();
+    root_.run(elements, elements, norms.size());
+    return SetOutput(c, 0, norms.Cast(c.input(0).dtype()));
+  }
+
+ private:
+  SumOfSquares squares_;
+  UnaryLoop root_;
+};
+
+template <typename T>
+class L2LossKernel final : public Kernel {
+ public:
+  explicit L2LossKernel(const Attrs& /*attrs*/) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    SLUICE_ASSIGN_OR_RETURN(const Tensor sum, squares_.OfInput(c, AxisSet().set()));
+    return SetOutput(c, 0, Tensor::Scalar<T>(sum.scalar<T>() / 2));
+  }
+
+ private:
+  SumOfSquares squares_{kDTypeOf<T>};
+};
+
 }  // namespace
 
 void RegisterReductionKernels(KernelRegistry& kernels) {
@@ -67,6 +124,8 @@ void RegisterReductionKernels(KernelRegistry& kernels) {
     kernels.Add(op, {}, ViaFloat(FactoryOf<ReductionKernel>(binary_op)));
   }
   kernels.Add("Mean", {}, ViaFloat(FactoryOf<MeanKernel>()));
+  kernels.Add("EuclideanNorm", {}, ViaFloat(FactoryOf<NormKernel>()));
+  kernels.Add("L2Loss", {}, ForAllFloats<L2LossKernel>());
 }
 
 }  // namespace sluice::internal

@@ -1,56 +1,122 @@
-// Kernels that sum rows by the segment that each belongs to.
+// Kernels that fold rows by the segment that each belongs to.
 #include <limits>
 
-#include "kernels/indices.h"
+#include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
+#include "kernels/math/segments.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {
 namespace {
 
-absl::StatusOr<Indices> SortedIds(const KernelContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(Indices ids,
-                          Indices::FromInput(c, 1, std::numeric_limits<int64_t>::max()));
-  if (const int64_t* wrong = std::ranges::is_sorted_until(ids); wrong != ids.end()) {
-    return InvalidArgument("segment_ids must be sorted, but element %d is %d and follows %d",
-                           wrong - ids.begin(), wrong[0], wrong[-1]);
-  }
-  return ids;
+// What a segment holds before its first row, and so what an empty one gives.
+enum class SegmentStart : uint8_t {
+  kZero,
+  kOne,
+  kLeast,
+  kGreatest,
+  kOwnRowOrZero,  // For a maximum or a minimum, which counting a row twice does not change.
+};
+
+absl::StatusOr<Tensor> StartValue(SegmentStart start, DType dtype) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor value,
+                          Tensor::Scalar(start == SegmentStart::kOne ? 1 : 0).Cast(dtype));
+  VisitDType(dtype, kNumericTypes, [&]<typename T>() {
+    if (start == SegmentStart::kLeast) value = Tensor::Scalar(Eigen::NumTraits<T>::lowest());
+    if (start == SegmentStart::kGreatest) value = Tensor::Scalar(Eigen::NumTraits<T>::highest());
+  });
+  return value;
 }
 
 // The unsorted form has a third input, the number of segments.
-class SegmentSumKernel final : public Kernel {
+class SegmentKernel final : public Kernel {
  public:
-  explicit SegmentSumKernel(const Attrs& attrs)
-      : add_(FindLoop<BinaryLoop>("Add", attrs.get<DType>("T"))) {}
+  SegmentKernel(const char* binary_op, SegmentStart start, SegmentScale scale, const Attrs& attrs)
+      : combine_(FindLoop<BinaryLoop>(binary_op, attrs.get<DType>("T"))),
+        start_(start),
+        scaler_(scale, attrs.get<DType>("T")) {}
 
   absl::Status Compute(KernelContext& c) const override {
     const Tensor& data = c.input(0);
     const bool is_sorted = c.num_inputs() == 2;
-    Dim segments = is_sorted ? 0 : c.output_shape(0).dim(0);
-    SLUICE_ASSIGN_OR_RETURN(
-        const Indices ids,
-        is_sorted ? SortedIds(c)
-                  : Indices::FromInput(c, 1, segments, std::numeric_limits<int64_t>::min()));
-    if (is_sorted && ids.size() > 0) segments = ids[ids.size() - 1] + 1;
-
+    SLUICE_ASSIGN_OR_RETURN(const Indices ids,
+                            is_sorted ? SortedSegmentIds(c, 1)
+                                      : Indices::FromInput(c, 1, c.output_shape(0).dim(0),
+                                                           std::numeric_limits<int64_t>::min()));
+    const Dim segments = is_sorted ? SegmentCount(ids) : c.output_shape(0).dim(0);
     const Shape shape(JoinDims({{segments}, SubDims(data.shape().dims(), c.input(1).rank())}));
-    SLUICE_ASSIGN_OR_RETURN(Tensor sums, Tensor::Zeros(data.dtype(), shape));
-    if (sums.size() > 0) CombineRows(add_, sums.mutable_data(), sums.size() / segments, ids, data);
-    return SetOutput(c, 0, std::move(sums));
+    SLUICE_ASSIGN_OR_RETURN(Tensor folded, Started(c, shape));
+    if (folded.size() == 0) return SetOutput(c, 0, std::move(folded));
+
+    const auto fold_in = [&](const BinaryLoop& loop) {
+      CombineRows(loop, folded.mutable_data(), folded.size() / segments, ids, data);
+    };
+    if (start_ == SegmentStart::kOwnRowOrZero) fold_in(UpdatingLoop(nullptr, data.dtype()));
+    fold_in(combine_);
+    return SetOutput(c, 0, scaler_.Scale(c, std::move(folded), ids));
   }
 
  private:
-  BinaryLoop add_;
+  absl::StatusOr<Tensor> Started(const KernelContext& c, const Shape& shape) const {
+    if (start_ == SegmentStart::kZero) return Tensor::Zeros(c.input(0).dtype(), shape);
+    SLUICE_ASSIGN_OR_RETURN(const Tensor value, StartValue(start_, c.input(0).dtype()));
+    return Filled(c, shape, value);
+  }
+
+  BinaryLoop combine_;
+  SegmentStart start_;
+  SegmentScaler scaler_;
+};
+
+template <typename T>
+class BincountKernel final : public Kernel {
+ public:
+  explicit BincountKernel(const Attrs& attrs) : is_binary_(attrs.get<bool>("binary_output")) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    SLUICE_ASSIGN_OR_RETURN(const Indices values,
+                            Indices::FromInput(c, 0, std::numeric_limits<int64_t>::max()));
+    SLUICE_ASSIGN_OR_RETURN(Tensor output, Tensor::Zeros(kDTypeOf<T>, c.output_shape(0)));
+    const int64_t size = output.dim(-1);
+    const int64_t row_length = output.rank() == 2 ? c.input(0).dim(1) : values.size();
+    const absl::Span<const T> weights = c.input(2).values<T>();
+    // Unsigned, so that sums of integers wrap around.
+    using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+    T* const bins = MutableElements<T>(output);
+    for (int64_t i = 0; i < values.size(); ++i) {
+      if (values[i] >= size) continue;
+      T& bin = bins[(i / row_length * size) + values[i]];
+      const auto weight = static_cast<Sum>(weights.empty() ? 1 : weights[i]);
+      bin = is_binary_ ? 1 : static_cast<T>(static_cast<Sum>(bin) + weight);
+    }
+    return SetOutput(c, 0, std::move(output));
+  }
+
+ private:
+  bool is_binary_;
 };
 
 }  // namespace
 
 void RegisterSegmentKernels(KernelRegistry& kernels) {
-  for (const char* op : {"SegmentSum", "UnsortedSegmentSum"}) {
-    kernels.Add(op, {}, ViaFloat(FactoryOf<SegmentSumKernel>()));
+  using enum SegmentStart;
+  const auto folding = [](const char* binary_op, SegmentStart start,
+                          SegmentScale scale = SegmentScale::kNone) {
+    return FactoryOf<SegmentKernel>(binary_op, start, scale);
+  };
+  for (const std::string form : {"Segment", "UnsortedSegment"}) {
+    kernels.Add(form + "Sum", {}, ViaFloat(folding("Add", kZero)));
+    kernels.Add(form + "Prod", {}, ViaFloat(folding("Mul", kOne)));
+  }
+  kernels.Add("SegmentMean", {}, ViaFloat(folding("Add", kZero, SegmentScale::kCount)));
+  kernels.Add("SegmentMax", {}, folding("Maximum", kOwnRowOrZero));
+  kernels.Add("SegmentMin", {}, folding("Minimum", kOwnRowOrZero));
+  kernels.Add("UnsortedSegmentMax", {}, folding("Maximum", kLeast));
+  kernels.Add("UnsortedSegmentMin", {}, folding("Minimum", kGreatest));
+  for (const char* op : {"Bincount", "DenseBincount"}) {
+    kernels.Add<BincountKernel>(op, Types<int32_t, int64_t, float, double>());
   }
 }
 

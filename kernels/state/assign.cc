@@ -1,4 +1,6 @@
 // Kernels that set a variable, or combine a value into it, as a whole or row by row.
+#include <limits>
+
 #include "core/runtime/variable.h"
 #include "kernels/indices.h"
 #include "kernels/loops/loops.h"
@@ -34,23 +36,11 @@ class CombineWholeKernel final : public UpdateKernel {
   BinaryLoop loop_;
 };
 
-// The loop whose result is its second operand.
-BinaryLoop ReplacingLoop(DType dtype) {
-  BinaryLoop loop = {};
-  VisitDType(dtype, kDataTypes, [&]<typename T>() {
-    loop.run = [](const void* /*x*/, int64_t /*x_step*/, const void* y, int64_t y_step, void* z,
-                  int64_t count) { CopyLoopFor(kDTypeOf<T>)(y, y_step, z, 1, count); };
-  });
-  return loop;
-}
-
 class ScatterKernel final : public UpdateKernel {
  public:
   // With no `binary_op`, the updates replace the rows.
   ScatterKernel(const char* binary_op, const Attrs& attrs)
-      : UpdateKernel(1, attrs),
-        loop_(binary_op == nullptr ? ReplacingLoop(dtype())
-                                   : FindLoop<BinaryLoop>(binary_op, dtype())) {}
+      : UpdateKernel(1, attrs), loop_(UpdatingLoop(binary_op, dtype())) {}
 
  private:
   absl::Status Update(const KernelContext& c,
@@ -63,6 +53,24 @@ class ScatterKernel final : public UpdateKernel {
   }
 
   BinaryLoop loop_;
+};
+
+template <typename T>
+class CountUpToKernel final : public Kernel {
+ public:
+  explicit CountUpToKernel(const Attrs& attrs)
+      : limit_(std::min<int64_t>(attrs.get<int64_t>("limit"), std::numeric_limits<T>::max())) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    return c.UpdateVariables({.dtype = kDTypeOf<T>}, [&](absl::Span<const VariableView> counter) {
+      T& count = counter[0].values<T>().front();
+      if (count < limit_) return SetOutput(c, 0, Tensor::Scalar<T>(count++));
+      return absl::OutOfRangeError(absl::StrFormat("the count has reached its limit, %d", limit_));
+    });
+  }
+
+ private:
+  int64_t limit_;
 };
 
 }  // namespace
@@ -79,10 +87,14 @@ void RegisterAssignKernels(KernelRegistry& kernels) {
                                       {"ScatterAdd", "Add"},
                                       {"ScatterSub", "Sub"},
                                       {"ScatterMul", "Mul"},
+                                      {"ScatterDiv", "Div"},
                                       {"ScatterMin", "Minimum"},
                                       {"ScatterMax", "Maximum"}}) {
     kernels.Add(op, {}, FactoryOf<ScatterKernel>(binary_op));
     kernels.Add("Resource" + op, {}, FactoryOf<ScatterKernel>(binary_op));
+  }
+  for (const char* op : {"CountUpTo", "ResourceCountUpTo"}) {
+    kernels.Add<CountUpToKernel>(op, Types<int32_t, int64_t>());
   }
 }
 

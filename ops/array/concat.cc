@@ -85,6 +85,31 @@ absl::Status SplitShape(ShapeContext& c) {
   return SetAllOutputs(c, PartialShape(std::move(dims)));
 }
 
+// One size may be -1, for what the others leave.
+absl::Status SplitVShape(ShapeContext& c) {
+  const PartialShape& value = c.input(0);
+  SLUICE_RETURN_IF_ERROR(InputLike(c, 1, {c.num_outputs()}, "a size for each part"));
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<Dims> sizes, IntegersInput(c, 1));
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<int64_t> wanted, IntegerInput(c, 2));
+  if (!sizes || !wanted || !value.has_rank()) return SetAllOutputs(c, UnknownLike(value));
+  SLUICE_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(*wanted, value.rank()));
+  const Dim whole = value.dim(axis);
+  const int64_t open_sizes = std::ranges::count(*sizes, -1);
+  Dim given = 0;
+  for (const Dim size : *sizes) given = AddDims(given, std::max<Dim>(size, 0));
+  const bool adds_up = whole == kUnknownDim || (open_sizes > 0 ? given <= whole : given == whole);
+  if (!adds_up || open_sizes > 1 || std::ranges::min(*sizes) < -1) {
+    return InvalidArgument("axis %d of shape %s does not split into parts of sizes %s", axis, value,
+                           Shape(*sizes));
+  }
+  Dims dims = value.dims();
+  for (int i = 0; i < c.num_outputs(); ++i) {
+    dims[axis] = (*sizes)[i] == -1 && whole != kUnknownDim ? whole - given : (*sizes)[i];
+    SLUICE_RETURN_IF_ERROR(c.set_output(i, PartialShape(dims)));
+  }
+  return absl::OkStatus();
+}
+
 std::vector<Operand> AllUpstream(const GradientContext& c) {
   std::vector<Operand> all;
   all.reserve(c.num_outputs());
@@ -95,6 +120,8 @@ std::vector<Operand> AllUpstream(const GradientContext& c) {
 Gradients SplitGradient(const GradientContext& c) {
   return {{}, Concat(AllUpstream(c), c.input(0))};
 }
+
+Gradients SplitVGradient(const GradientContext& c) { return {Concat(AllUpstream(c), c.input(2))}; }
 
 absl::Status PackShape(ShapeContext& c) {
   SLUICE_ASSIGN_OR_RETURN(const PartialShape each, CommonShape(c));
@@ -165,6 +192,15 @@ void RegisterConcatOps(OpRegistry& ops) {
       .attrs = {"num_split: int >= 1", "T: type"},
       .shape = SplitShape,
       .gradient = SplitGradient,
+  });
+  ops.Add({
+      .name = "SplitV",
+      .summary = "Cuts a tensor into parts of given sizes along an axis.",
+      .inputs = {"value: T", "size_splits: Tlen", "split_dim: int32"},
+      .outputs = {"output: num_split * T"},
+      .attrs = {"num_split: int >= 1", "T: type", "Tlen: {int8, index} = int64"},
+      .shape = SplitVShape,
+      .gradient = SplitVGradient,
   });
   ops.Add({
       .name = "Pack",

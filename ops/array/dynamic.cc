@@ -49,8 +49,17 @@ Gradients DynamicStitchGradient(const GradientContext& c) {
 
 absl::Status UniqueShape(ShapeContext& c) {
   SLUICE_ASSIGN_OR_RETURN(const PartialShape x, c.input(0, Rank::Exactly(1)));
-  SLUICE_RETURN_IF_ERROR(c.set_output(0, {kUnknownDim}));
+  SLUICE_RETURN_IF_ERROR(SetAllOutputs(c, {kUnknownDim}));
   return c.set_output(1, x);
+}
+
+absl::Status ListDiffShape(ShapeContext& c) {
+  for (const int list : {0, 1}) SLUICE_RETURN_IF_ERROR(c.input(list, Rank::Exactly(1)));
+  return SetAllOutputs(c, {kUnknownDim});
+}
+
+absl::Status WhereShape(ShapeContext& c) {
+  return c.set_output(0, {kUnknownDim, c.input(0).has_rank() ? c.input(0).rank() : kUnknownDim});
 }
 
 absl::Status SparseToDenseShape(ShapeContext& c) {
@@ -112,6 +121,30 @@ void RegisterDynamicOps(OpRegistry& ops) {
       .outputs = {"y: T", "idx: out_idx"},
       .attrs = {"T: {numeric, bool, string}", "out_idx: index = int32"},
       .shape = UniqueShape,
+  });
+  ops.Add({
+      .name = "UniqueWithCounts",
+      .summary = "Unique, and how often each distinct element comes.",
+      .inputs = {"x: T"},
+      .outputs = {"y: T", "idx: out_idx", "count: out_idx"},
+      .attrs = {"T: {numeric, bool, string}", "out_idx: index = int32"},
+      .shape = UniqueShape,
+  });
+  ops.Add({
+      .name = "ListDiff",
+      .summary = "The elements of x that y lacks, and their places in x.",
+      .inputs = {"x: T", "y: T"},
+      .outputs = {"out: T", "idx: out_idx"},
+      .attrs = {"T: {numeric, bool, string}", "out_idx: index = int32"},
+      .shape = ListDiffShape,
+  });
+  ops.Add({
+      .name = "Where",
+      .summary = "The coordinates of the elements that are not zero, in row-major order.",
+      .inputs = {"input: T"},
+      .outputs = {"index: int64"},
+      .attrs = {"T: {numeric, complex, bool} = bool"},
+      .shape = WhereShape,
   });
   ops.Add({
       .name = "SparseToDense",

@@ -15,6 +15,32 @@ Gradients CheckNumericsGradient(const GradientContext& c) {
   return {AddOp("CheckNumerics", {c.upstream()}, {{"message", message}}).output()};
 }
 
+Gradients RefuseGradient(const GradientContext& c) {
+  c.graph().Fail(InvalidArgument("node '%s' (PreventGradient) allows no gradient: %s",
+                                 c.output().operation().name(), c.attr<std::string>("message")));
+  return {};
+}
+
+absl::Status EnsuredShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape,
+                          InputLike(c, 0, c.attr<PartialShape>("shape"), "as the attr says"));
+  return c.set_output(0, shape);
+}
+
+// A change of width adds a last axis, or takes one away.
+absl::Status BitcastShape(ShapeContext& c) {
+  const auto from = static_cast<Dim>(DTypeSize(c.attr<DType>("T")));
+  const auto to = static_cast<Dim>(DTypeSize(c.attr<DType>("type")));
+  if (from == to) return UnchangedShape(c);
+  if (from > to) return c.set_output(0, JoinShapes(c.input(0), {from / to}));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape input, c.input(0, Rank::AtLeast(1)));
+  if (!Compatible(input.dim(-1), to / from)) {
+    return InvalidArgument("input has shape %s, but a %s takes %d elements along the last axis",
+                           input, c.attr<DType>("type"), to / from);
+  }
+  return c.set_output(0, DropLastAxes(input, 1));
+}
+
 }  // namespace
 
 void RegisterIdentityOps(OpRegistry& ops) {
@@ -44,6 +70,41 @@ void RegisterIdentityOps(OpRegistry& ops) {
       .attrs = {"T: any"},
       .shape = UnchangedShape,
       .gradient = NoGradient,
+  });
+  ops.Add({
+      .name = "PreventGradient",
+      .summary = "Its input. To take a gradient through it is an error.",
+      .inputs = {"input: T"},
+      .outputs = {"output: T"},
+      .attrs = {"T: type", "message: string = ''"},
+      .shape = UnchangedShape,
+      .gradient = RefuseGradient,
+  });
+  ops.Add({
+      .name = "Snapshot",
+      .summary = "A copy of its input, which no update of a variable changes.",
+      .inputs = {"input: T"},
+      .outputs = {"output: T"},
+      .attrs = {"T: type"},
+      .shape = UnchangedShape,
+      .gradient = PassThroughGradient,
+  });
+  ops.Add({
+      .name = "EnsureShape",
+      .summary = "Its input, or an error if that has another shape.",
+      .inputs = {"input: T"},
+      .outputs = {"output: T"},
+      .attrs = {"T: type", "shape: shape"},
+      .shape = EnsuredShape,
+      .gradient = PassThroughGradient,
+  });
+  ops.Add({
+      .name = "Bitcast",
+      .summary = "The bytes of its input, read as another dtype.",
+      .inputs = {"input: T"},
+      .outputs = {"output: type"},
+      .attrs = {"T: {numeric, complex}", "type: {numeric, complex}"},
+      .shape = BitcastShape,
   });
   ops.Add({
       .name = "CheckNumerics",

@@ -46,6 +46,13 @@ Output Measure(const Output& x, const char* op, bool is_known, Shape shape, cons
   return AddOp(op, {x}).output();
 }
 
+absl::Status BroadcastArgsShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape a, ShapeInput(c, 0));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape b, ShapeInput(c, 1));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape both, BroadcastShapes(a, b));
+  return c.set_output(0, {both.has_rank() ? both.rank() : kUnknownDim});
+}
+
 }  // namespace
 
 void RegisterMetadataOps(OpRegistry& ops) {
@@ -88,6 +95,14 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .outputs = {"output: int32"},
       .attrs = {"T: {type, variant}"},
       .shape = RankShape,
+  });
+  ops.Add({
+      .name = "BroadcastArgs",
+      .summary = "The shape that two shapes broadcast to.",
+      .inputs = {"s0: T", "s1: T"},
+      .outputs = {"r0: T"},
+      .attrs = {"T: index = int32"},
+      .shape = BroadcastArgsShape,
   });
   ops.Add({
       .name = "BroadcastGradientArgs",

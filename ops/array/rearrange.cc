@@ -26,6 +26,10 @@ Gradients TransposeGradient(const GradientContext& c) {
   return {Transpose(c.upstream(), AddOp("InvertPermutation", {from_the_front}).output())};
 }
 
+Gradients ConjugateTransposeGradient(const GradientContext& c) {
+  return {Conjugate(TransposeGradient(c).front().values)};
+}
+
 absl::Status InvertPermutationShape(ShapeContext& c) {
   SLUICE_ASSIGN_OR_RETURN(const PartialShape x, c.input(0, Rank::Exactly(1)));
   return c.set_output(0, x);
@@ -72,6 +76,15 @@ void RegisterRearrangeOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tperm: index = int32"},
       .shape = TransposeShape,
       .gradient = TransposeGradient,
+  });
+  ops.Add({
+      .name = "ConjugateTranspose",
+      .summary = "Transpose, with each element conjugated.",
+      .inputs = {"x: T", "perm: Tperm"},
+      .outputs = {"y: T"},
+      .attrs = {"T: type", "Tperm: index = int32"},
+      .shape = TransposeShape,
+      .gradient = ConjugateTransposeGradient,
   });
   ops.Add({
       .name = "InvertPermutation",

@@ -2,6 +2,7 @@
 
 #include "core/geometry/strided_slice.h"
 #include "ops/op_kit.h"
+#include "ops/state/update_op.h"
 
 namespace sluice {
 namespace internal {
@@ -85,6 +86,14 @@ absl::Status StridedSliceGradShape(ShapeContext& c) {
   return c.set_output(0, whole);
 }
 
+absl::StatusOr<PartialShape> SliceAssignShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape sliced, SlicedShape(c, c.input(0)));
+  const absl::StatusOr<PartialShape> both = BroadcastShapes(c.input(4), sliced);
+  if (both.ok() && Merge(*both, sliced)) return c.input(0);
+  return InvalidArgument("value has shape %s, which cannot be broadcast to the slice's, %s",
+                         c.input(4), sliced);
+}
+
 Attrs MasksOf(const GradientContext& c) {
   Attrs masks;
   for (const auto& [name, value] : c.attrs()) {
@@ -108,14 +117,15 @@ Gradients StridedSliceGradGradient(const GradientContext& c) {
   return {{}, {}, {}, {}, slice.output()};
 }
 
+std::vector<std::string> SlicingAttrs() {
+  return {"Index: {int16, index}",  "begin_mask: int = 0",    "end_mask: int = 0",
+          "ellipsis_mask: int = 0", "new_axis_mask: int = 0", "shrink_axis_mask: int = 0"};
+}
+
 std::vector<std::string> StridedSliceAttrs() {
-  return {"T: type",
-          "Index: {int16, index}",
-          "begin_mask: int = 0",
-          "end_mask: int = 0",
-          "ellipsis_mask: int = 0",
-          "new_axis_mask: int = 0",
-          "shrink_axis_mask: int = 0"};
+  std::vector<std::string> attrs = SlicingAttrs();
+  attrs.emplace_back("T: type");
+  return attrs;
 }
 
 }  // namespace
@@ -166,6 +176,14 @@ void RegisterSliceOps(OpRegistry& ops) {
       .shape = StridedSliceGradShape,
       .gradient = StridedSliceGradGradient,
   });
+  AddUpdateOp(ops, {.reference_name = "StridedSliceAssign",
+                    .resource_name = "ResourceStridedSliceAssign",
+                    .summary = "Writes a value into a variable, where StridedSlice would read.",
+                    .variables = {"ref"},
+                    .inputs = {"begin: Index", "end: Index", "strides: Index", "value: T"},
+                    .types = "type",
+                    .attrs = SlicingAttrs(),
+                    .shape = SliceAssignShape});
 }
 
 }  // namespace internal

@@ -66,6 +66,24 @@ absl::Status RangeShape(ShapeContext& c) {
   return c.set_output(0, {count});
 }
 
+absl::Status LinSpaceShape(ShapeContext& c) {
+  for (const int end : {0, 1}) SLUICE_RETURN_IF_ERROR(RequireScalar(c, end));
+  SLUICE_ASSIGN_OR_RETURN(const Dim count, SizeInput(c, 2));
+  if (count == 0) return InvalidArgument("num is 0, but must be at least 1");
+  return c.set_output(0, {count});
+}
+
+absl::Status OneHotShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const Dim depth, SizeInput(c, 1));
+  for (const int value : {2, 3}) SLUICE_RETURN_IF_ERROR(RequireScalar(c, value));
+  if (!c.input(0).has_rank()) return absl::OkStatus();
+  SLUICE_ASSIGN_OR_RETURN(const int axis,
+                          NormalizeAxis(c.attr<int64_t>("axis"), c.input(0).rank() + 1));
+  Dims dims = c.input(0).dims();
+  dims.insert(dims.begin() + axis, depth);
+  return c.set_output(0, PartialShape(std::move(dims)));
+}
+
 }  // namespace
 
 void RegisterSourceOps(OpRegistry& ops) {
@@ -120,6 +138,24 @@ void RegisterSourceOps(OpRegistry& ops) {
       .gradient = NoGradient,
   });
   ops.Add({
+      .name = "LinSpace",
+      .summary = "Evenly spaced numbers from start to stop, both included.",
+      .inputs = {"start: T", "stop: T", "num: Tidx"},
+      .outputs = {"output: T"},
+      .attrs = {"T: floating", "Tidx: index = int32"},
+      .shape = LinSpaceShape,
+      .gradient = NoGradient,
+  });
+  ops.Add({
+      .name = "OneHot",
+      .summary = "A new axis with on_value at each index, and off_value elsewhere.",
+      .inputs = {"indices: TI", "depth: int32", "on_value: T", "off_value: T"},
+      .outputs = {"output: T"},
+      .attrs = {"T: type", "TI: {uint8, int8, index} = int64", "axis: int = -1"},
+      .shape = OneHotShape,
+      .gradient = NoGradient,
+  });
+  ops.Add({
       .name = "Range",
       .summary = "The numbers from start up to limit, delta apart.",
       .inputs = {"start: Tidx", "limit: Tidx", "delta: Tidx"},
@@ -158,6 +194,10 @@ Output OnesLike(const Output& x) { return AddOp("OnesLike", {x}).output(); }
 Output Range(const GraphBuilder& graph, const Operand& start, const Operand& limit,
              const Operand& step) {
   return graph.Named(graph.NameOr("range")).AddOp("Range", {start, limit, step}).output();
+}
+
+Output OneHot(const Output& indices, const Operand& depth, DType dtype) {
+  return internal::Apply("OneHot", {indices, depth, 1, 0}, {{"T", dtype}});
 }
 
 }  // namespace sluice

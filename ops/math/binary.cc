@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/tensor/element_types.h"
 #include "ops/op_kit.h"
 
 namespace sluice {
@@ -22,52 +23,122 @@ using BinaryDerivative = Output (*)(const Terms& t);
 struct BinaryOp {
   const char* name;
   const char* summary;
-  BinaryDerivative by_x;  // Null where it is zero.
-  BinaryDerivative by_y;
-  absl::Status (*shape)(ShapeContext&) = BroadcastShape;
+  const char* types;
+  BinaryDerivative by_x = nullptr;  // Null where it is zero.
+  BinaryDerivative by_y = nullptr;
 };
 
 Output Unchanged(const Terms& t) { return t.dz; }
 Output ByDividend(const Terms& t) { return t.dz / t.y; }
 Output ByDivisor(const Terms& t) { return -(t.dz * t.z / t.y); }
+Output ByModulus(const Terms& t) { return -t.dz * Apply("TruncateDiv", {t.x, t.y}); }
+Output OneUnlessZero(const Output& x) { return Cast(Apply("NotEqual", {x, 0}), x.dtype()); }
+
+// Zero where the base has no logarithm.
+Output ByExponent(const Terms& t) {
+  const Output has_logarithm = Apply(IsComplex(t.x.dtype()) ? "NotEqual" : "Greater", {t.x, 0});
+  return t.dz * t.z * Log(Select(has_logarithm, t.x, 1));
+}
+
+// For the ops that take the gradient of an activation, and are linear in it.
+Output ByNegativeActivation(const Terms& t) { return Select(Less(t.y, 0), t.dz * t.x, 0); }
+Output ByReciprocal(const Terms& t) { return t.dz * t.y * t.x * -2; }
+Output ByGradientOfReciprocal(const Terms& t) { return Apply("ReciprocalGrad", {t.x, t.dz}); }
 
 // clang-format off
-#define SLUICE_DERIVATIVE(expression) [](const Terms& t) { return expression; }
+#define SLUICE_DERIVATIVE(...) [](const Terms& t) { return __VA_ARGS__; }
+
+constexpr const char* kNumbers = "{numeric, complex}";
 
 // A tie gives the gradient of Maximum and Minimum to x.
 constexpr auto kArithmeticOps = std::to_array<BinaryOp>({
-    {"Add", "x + y", Unchanged, Unchanged},
-    {"AddV2", "x + y", Unchanged, Unchanged},
-    {"Sub", "x - y", Unchanged, SLUICE_DERIVATIVE(-t.dz)},
-    {"Mul", "x * y", SLUICE_DERIVATIVE(t.dz * t.y), SLUICE_DERIVATIVE(t.dz * t.x)},
-    {"Div", "x / y, toward zero for integers", ByDividend, ByDivisor},
-    {"RealDiv", "x / y, toward zero for integers", ByDividend, ByDivisor},
-    {"FloorDiv", "x / y rounded down", nullptr, nullptr},
-    {"FloorMod", "x modulo y, with the sign of y",
+    {"Add", "x + y", "{numeric, complex, string}", Unchanged, Unchanged},
+    {"AddV2", "x + y", kNumbers, Unchanged, Unchanged},
+    {"Sub", "x - y", kNumbers, Unchanged, SLUICE_DERIVATIVE(-t.dz)},
+    {"Mul", "x * y", kNumbers, SLUICE_DERIVATIVE(t.dz * t.y), SLUICE_DERIVATIVE(t.dz * t.x)},
+    {"MulNoNan", "x * y, and 0 where y is", "{floating, complex}",
+     SLUICE_DERIVATIVE(Apply("MulNoNan", {t.dz, t.y})),
+     SLUICE_DERIVATIVE(Apply("MulNoNan", {t.x, t.dz}))},
+    {"Div", "x / y, toward zero for integers", kNumbers, ByDividend, ByDivisor},
+    {"RealDiv", "x / y, toward zero for integers", kNumbers, ByDividend, ByDivisor},
+    {"DivNoNan", "x / y, and 0 where y is", "{floating, complex}",
+     SLUICE_DERIVATIVE(Apply("DivNoNan", {t.dz, t.y})),
+     SLUICE_DERIVATIVE(-t.dz * Apply("DivNoNan", {t.z, t.y}))},
+    {"FloorDiv", "x / y rounded down", "numeric"},
+    {"TruncateDiv", "x / y rounded toward zero", "numeric"},
+    {"FloorMod", "x modulo y, with the sign of y", "numeric",
      Unchanged, SLUICE_DERIVATIVE(-t.dz * FloorDiv(t.x, t.y))},
-    {"Maximum", "the greater of x and y",
+    {"Mod", "x modulo y, with the sign of x", "numeric", Unchanged, ByModulus},
+    {"TruncateMod", "x modulo y, with the sign of x", "numeric", Unchanged, ByModulus},
+    {"Pow", "x to the power y", "{signed, complex}",
+     SLUICE_DERIVATIVE(t.dz * t.y * Pow(t.x, t.y - 1)), ByExponent},
+    {"Maximum", "the greater of x and y", "numeric",
      SLUICE_DERIVATIVE(Select(Less(t.x, t.y), 0, t.dz)),
      SLUICE_DERIVATIVE(Select(Less(t.x, t.y), t.dz, 0))},
-    {"Minimum", "the lesser of x and y",
+    {"Minimum", "the lesser of x and y", "numeric",
      SLUICE_DERIVATIVE(Select(Less(t.y, t.x), 0, t.dz)),
      SLUICE_DERIVATIVE(Select(Less(t.y, t.x), t.dz, 0))},
-    {"SquaredDifference", "(x - y) squared",
+    {"SquaredDifference", "(x - y) squared", "numeric",
      SLUICE_DERIVATIVE(t.dz * 2 * (t.x - t.y)), SLUICE_DERIVATIVE(t.dz * 2 * (t.y - t.x))},
-    {"ReluGrad", "x where y is positive, and 0 elsewhere",
-     SLUICE_DERIVATIVE(Apply("ReluGrad", t.dz, t.y)), nullptr, SameShape},
-    {"SigmoidGrad", "y * x * (1 - x)",
+    {"Atan2", "the angle of the point (y, x)", "floating",
+     SLUICE_DERIVATIVE(t.dz * t.y / (Square(t.x) + Square(t.y))),
+     SLUICE_DERIVATIVE(-t.dz * t.x / (Square(t.x) + Square(t.y)))},
+    {"Xdivy", "x / y, and 0 where x is", "floating",
+     SLUICE_DERIVATIVE(t.dz * Apply("Xdivy", {OneUnlessZero(t.x), t.y})),
+     SLUICE_DERIVATIVE(-t.dz * Apply("Xdivy", {t.x, Square(t.y)}))},
+    {"Xlogy", "x * ln(y), and 0 where x is", "floating",
+     SLUICE_DERIVATIVE(t.dz * Apply("Xlogy", {OneUnlessZero(t.x), t.y})),
+     SLUICE_DERIVATIVE(t.dz * Apply("Xdivy", {t.x, t.y}))},
+    {"Xlog1py", "x * ln(1 + y), and 0 where x is", "floating",
+     SLUICE_DERIVATIVE(t.dz * Apply("Xlog1py", {OneUnlessZero(t.x), t.y})),
+     SLUICE_DERIVATIVE(t.dz * Apply("Xdivy", {t.x, t.y + 1}))},
+    {"Polygamma", "derivative number x of Digamma, at y", "floating",
+     nullptr, SLUICE_DERIVATIVE(t.dz * Apply("Polygamma", {t.x + 1, t.y}))},
+    {"BitwiseAnd", "x & y", "integer"},
+    {"BitwiseOr", "x | y", "integer"},
+    {"BitwiseXor", "x ^ y", "integer"},
+    {"LeftShift", "x << y", "integer"},
+    {"RightShift", "x >> y", "integer"},
+});
+
+// These take the gradient through a unary op in one pass, and do not broadcast.
+constexpr auto kBackpropOps = std::to_array<BinaryOp>({
+    {"ReluGrad", "x where y is positive, and 0 elsewhere", "numeric",
+     SLUICE_DERIVATIVE(Apply("ReluGrad", {t.dz, t.y}))},
+    {"Relu6Grad", "x where y is between 0 and 6, and 0 elsewhere", "numeric",
+     SLUICE_DERIVATIVE(Apply("Relu6Grad", {t.dz, t.y}))},
+    {"EluGrad", "x times the slope of Elu where it gives y", "floating",
+     SLUICE_DERIVATIVE(Apply("EluGrad", {t.dz, t.y})), ByNegativeActivation},
+    {"SeluGrad", "x times the slope of Selu where it gives y", "floating",
+     SLUICE_DERIVATIVE(Apply("SeluGrad", {t.dz, t.y})), ByNegativeActivation},
+    {"SoftplusGrad", "x / (1 + exp(-y))", "floating",
+     SLUICE_DERIVATIVE(Apply("SoftplusGrad", {t.dz, t.y})),
+     SLUICE_DERIVATIVE(Apply("SigmoidGrad", {Sigmoid(t.y), t.dz * t.x}))},
+    {"SoftsignGrad", "x / (1 + |y|) squared", "floating",
+     SLUICE_DERIVATIVE(Apply("SoftsignGrad", {t.dz, t.y})),
+     SLUICE_DERIVATIVE(t.dz * t.z * Sign(t.y) * -2 / (1 + Abs(t.y)))},
+    {"SigmoidGrad", "y * x * (1 - x)", "floating",
      SLUICE_DERIVATIVE(t.dz * t.y * (1 - t.x * 2)),
-     SLUICE_DERIVATIVE(Apply("SigmoidGrad", t.x, t.dz)), SameShape},
-    {"TanhGrad", "y * (1 - x * x)",
-     SLUICE_DERIVATIVE(t.dz * t.y * t.x * -2),
-     SLUICE_DERIVATIVE(Apply("TanhGrad", t.x, t.dz)), SameShape},
+     SLUICE_DERIVATIVE(Apply("SigmoidGrad", {t.x, t.dz}))},
+    {"TanhGrad", "y * (1 - x * x)", "floating",
+     SLUICE_DERIVATIVE(t.dz * t.y * t.x * -2), SLUICE_DERIVATIVE(Apply("TanhGrad", {t.x, t.dz}))},
+    {"SqrtGrad", "y / (2 * x)", "floating",
+     SLUICE_DERIVATIVE(-t.dz * t.z / t.x), SLUICE_DERIVATIVE(Apply("SqrtGrad", {t.x, t.dz}))},
+    {"RsqrtGrad", "-y * x * x * x / 2", "floating",
+     SLUICE_DERIVATIVE(t.dz * t.y * Square(t.x) * -1.5),
+     SLUICE_DERIVATIVE(Apply("RsqrtGrad", {t.x, t.dz}))},
+    {"ReciprocalGrad", "-y * x * x", "floating", ByReciprocal, ByGradientOfReciprocal},
+    {"InvGrad", "-y * x * x", "floating", ByReciprocal, ByGradientOfReciprocal},
 });
 
 #undef SLUICE_DERIVATIVE
 // clang-format on
 
 Gradients BinaryGradient(const BinaryOp& op, const GradientContext& c) {
-  const Terms terms = {.x = c.input(0), .y = c.input(1), .z = c.output(), .dz = c.upstream()};
+  const Terms terms = {.x = Conjugate(c.input(0)),
+                       .y = Conjugate(c.input(1)),
+                       .z = Conjugate(c.output()),
+                       .dz = c.upstream()};
   Gradients gradients;
   for (const BinaryDerivative derivative : {op.by_x, op.by_y}) {
     const int input = static_cast<int>(gradients.size());
@@ -76,6 +147,20 @@ Gradients BinaryGradient(const BinaryOp& op, const GradientContext& c) {
     }));
   }
   return gradients;
+}
+
+void AddBinaryOp(OpRegistry& ops, const BinaryOp& op, ShapeFunction shape) {
+  ops.Add({
+      .name = op.name,
+      .summary = absl::StrFormat("For each pair of elements, %s.", op.summary),
+      .inputs = {"x: T", "y: T"},
+      .outputs = {"z: T"},
+      .attrs = {std::string("T: ") + op.types},
+      .shape = std::move(shape),
+      .gradient = op.by_x == nullptr && op.by_y == nullptr
+                      ? GradientFunction(NoGradient)
+                      : [&op](const GradientContext& c) { return BinaryGradient(op, c); },
+  });
 }
 
 absl::Status EqualityShape(ShapeContext& c) {
@@ -104,17 +189,8 @@ Output Operator(const char* name, const char* op, const Operand& x, const Operan
 }  // namespace
 
 void RegisterBinaryOps(OpRegistry& ops) {
-  for (const BinaryOp& op : kArithmeticOps) {
-    ops.Add({
-        .name = op.name,
-        .summary = absl::StrFormat("For each pair of elements, %s.", op.summary),
-        .inputs = {"x: T", "y: T"},
-        .outputs = {"z: T"},
-        .attrs = {"T: numeric"},
-        .shape = op.shape,
-        .gradient = [&op](const GradientContext& c) { return BinaryGradient(op, c); },
-    });
-  }
+  for (const BinaryOp& op : kArithmeticOps) AddBinaryOp(ops, op, BroadcastShape);
+  for (const BinaryOp& op : kBackpropOps) AddBinaryOp(ops, op, SameShape);
   const std::vector<std::string> equality = {"T: type", "incompatible_shape_error: bool = true"};
   AddPredicate(ops, "Equal", "x == y", "T", equality, EqualityShape);
   AddPredicate(ops, "NotEqual", "x != y", "T", equality, EqualityShape);
@@ -129,7 +205,7 @@ void RegisterBinaryOps(OpRegistry& ops) {
       .summary = "The sum of tensors of one shape.",
       .inputs = {"inputs: N * T"},
       .outputs = {"sum: T"},
-      .attrs = {"N: int >= 1", "T: {numeric, variant}"},
+      .attrs = {"N: int >= 1", "T: {numeric, complex, variant}"},
       .shape = SameShape,
       .gradient =
           [](const GradientContext& c) { return Gradients(c.num_inputs(), c.upstream_as_is()); },
@@ -150,6 +226,7 @@ Output FloorDiv(const Operand& x, const Operand& y) {
   return Operator("floordiv", "FloorDiv", x, y);
 }
 Output FloorMod(const Operand& x, const Operand& y) { return Operator("mod", "FloorMod", x, y); }
+Output Pow(const Operand& x, const Operand& y) { return Operator("pow", "Pow", x, y); }
 Output Maximum(const Operand& x, const Operand& y) { return AddOp("Maximum", {x, y}).output(); }
 Output Minimum(const Operand& x, const Operand& y) { return AddOp("Minimum", {x, y}).output(); }
 Output Equal(const Operand& x, const Operand& y) { return AddOp("Equal", {x, y}).output(); }

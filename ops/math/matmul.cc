@@ -6,28 +6,79 @@ namespace sluice {
 namespace internal {
 namespace {
 
-absl::Status MatMulShape(ShapeContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape a, c.input(0, Rank::Exactly(2)));
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape b, c.input(1, Rank::Exactly(2)));
-  const int a_rows = c.attr<bool>("transpose_a") ? 1 : 0;
-  const int b_rows = c.attr<bool>("transpose_b") ? 1 : 0;
-  if (!Compatible(a.dim(1 - a_rows), b.dim(b_rows))) {
-    const auto note = [](int rows) { return rows == 1 ? " transposed" : ""; };
-    return InvalidArgument("a %s%s has %d columns, but b %s%s has %d rows", a, note(a_rows),
-                           a.dim(1 - a_rows), b, note(b_rows), b.dim(b_rows));
+// The shape of the product of the matrices in the last two axes of the inputs.
+absl::StatusOr<PartialShape> ProductShape(const ShapeContext& c, Rank rank, bool transpose_a,
+                                          bool transpose_b) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape a, c.input(0, rank));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape b, c.input(1, rank));
+  const Dim a_columns = a.dim(transpose_a ? -2 : -1);
+  const Dim b_rows = b.dim(transpose_b ? -1 : -2);
+  if (!Compatible(a_columns, b_rows)) {
+    const auto note = [](bool is_transposed) { return is_transposed ? " transposed" : ""; };
+    return InvalidArgument("%s %s%s has %d columns, but %s %s%s has %d rows", c.input_name(0), a,
+                           note(transpose_a), a_columns, c.input_name(1), b, note(transpose_b),
+                           b_rows);
   }
-  return c.set_output(0, {a.dim(a_rows), b.dim(1 - b_rows)});
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape batch,
+                          BroadcastShapes(DropLastAxes(a, 2), DropLastAxes(b, 2)));
+  return JoinShapes(batch, {a.dim(transpose_a ? -1 : -2), b.dim(transpose_b ? -2 : -1)});
+}
+
+absl::Status MatMulShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(
+      const PartialShape product,
+      ProductShape(c, Rank::Exactly(2), c.attr<bool>("transpose_a"), c.attr<bool>("transpose_b")));
+  return c.set_output(0, product);
+}
+
+absl::Status BatchMatMulShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(
+      const PartialShape product,
+      ProductShape(c, Rank::AtLeast(2), c.attr<bool>("adj_x"), c.attr<bool>("adj_y")));
+  return c.set_output(0, product);
+}
+
+absl::Status EqualBatchesShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(BatchMatMulShape(c));
+  if (Merge(DropLastAxes(c.input(0), 2), DropLastAxes(c.input(1), 2))) return absl::OkStatus();
+  return InvalidArgument(
+      "x %s and y %s differ before their last two axes. BatchMatMulV2 broadcasts.", c.input(0),
+      c.input(1));
+}
+
+using Product = Output (*)(const Output&, const Output&, const MatMulOptions&);
+
+// The gradient of operand `index` of multiply(a, b, {ta, tb}), before any broadcast is undone.
+Output ByFactor(int index, Product multiply, const Output& a, const Output& b, const Output& dy,
+                const MatMulOptions& options) {
+  const auto [ta, tb] = options;
+  if (index == 0) return ta ? multiply(b, dy, {tb, true}) : multiply(dy, b, {false, !tb});
+  return tb ? multiply(dy, a, {true, ta}) : multiply(a, dy, {!ta, false});
 }
 
 Gradients MatMulGradient(const GradientContext& c) {
-  const bool ta = c.attr<bool>("transpose_a");
-  const bool tb = c.attr<bool>("transpose_b");
-  const Output a = c.input(0);
-  const Output b = c.input(1);
+  const MatMulOptions options = {c.attr<bool>("transpose_a"), c.attr<bool>("transpose_b")};
+  const Output a = Conjugate(c.input(0));
+  const Output b = Conjugate(c.input(1));
   const Output dy = c.upstream();
   Gradients gradients(2);
-  if (c.needs(0)) gradients[0] = ta ? MatMul(b, dy, {tb, true}) : MatMul(dy, b, {false, !tb});
-  if (c.needs(1)) gradients[1] = tb ? MatMul(dy, a, {true, ta}) : MatMul(a, dy, {!ta, false});
+  for (const int i : {0, 1}) {
+    if (c.needs(i)) gradients[i] = ByFactor(i, MatMul, a, b, dy, options);
+  }
+  return gradients;
+}
+
+Gradients BatchMatMulGradient(const GradientContext& c) {
+  const MatMulOptions options = {c.attr<bool>("adj_x"), c.attr<bool>("adj_y")};
+  const Output dy = c.upstream();
+  const Output a = Cast(c.input(0), dy.dtype());
+  const Output b = Cast(c.input(1), dy.dtype());
+  Gradients gradients;
+  for (const int i : {0, 1}) {
+    gradients.push_back(Unbroadcast(c, i, [&] {
+      return Cast(ByFactor(i, BatchMatMul, a, b, dy, options), c.input(i).dtype());
+    }));
+  }
   return gradients;
 }
 
@@ -40,11 +91,38 @@ void RegisterMatMulOps(OpRegistry& ops) {
       .inputs = {"a: T", "b: T"},
       .outputs = {"product: T"},
       // grad_a and grad_b are hints about precision to other hardware.
-      .attrs = {"T: numeric", "transpose_a: bool = false", "transpose_b: bool = false",
+      .attrs = {"T: {numeric, complex}", "transpose_a: bool = false", "transpose_b: bool = false",
                 "grad_a: bool = false", "grad_b: bool = false"},
       .shape = MatMulShape,
       .gradient = MatMulGradient,
   });
+
+  OpSpec batched = {
+      .name = "BatchMatMul",
+      .summary = "MatMul of the matrices in the last two axes, or of their adjoints.",
+      .inputs = {"x: T", "y: T"},
+      .outputs = {"output: T"},
+      .attrs = {"adj_x: bool = false", "adj_y: bool = false", "grad_x: bool = false",
+                "grad_y: bool = false", "T: {numeric, complex}"},
+      .shape = EqualBatchesShape,
+      .gradient = BatchMatMulGradient,
+  };
+  ops.Add(batched);
+
+  batched.name = "BatchMatMulV2";
+  batched.summary = "BatchMatMul, with the other axes broadcast.";
+  batched.shape = BatchMatMulShape;
+  ops.Add(batched);
+
+  batched.name = "BatchMatMulV3";
+  batched.summary = "BatchMatMulV2, with both operands cast to the dtype of the result.";
+  batched.inputs = {"x: Ta", "y: Tb"};
+  batched.outputs = {"output: Tout"};
+  batched.attrs.pop_back();
+  for (const char* type : {"Ta", "Tb", "Tout"}) {
+    batched.attrs.push_back(std::string(type) + ": {numeric, complex}");
+  }
+  ops.Add(batched);
 }
 
 }  // namespace internal
@@ -53,6 +131,11 @@ Output MatMul(const Output& a, const Output& b, const MatMulOptions& options) {
   return AddOp("MatMul", {a, b},
                {{"transpose_a", options.transpose_a}, {"transpose_b", options.transpose_b}})
       .output();
+}
+
+Output BatchMatMul(const Output& a, const Output& b, const MatMulOptions& options) {
+  return internal::Apply("BatchMatMulV2", {a, b},
+                         {{"adj_x", options.transpose_a}, {"adj_y", options.transpose_b}});
 }
 
 }  // namespace sluice

@@ -50,7 +50,7 @@ Gradients MeanGradient(const GradientContext& c) {
 
 // The product of the other elements. Dividing the whole product by each would fail at zeros.
 Gradients ProdGradient(const GradientContext& c) {
-  const Output x = c.input(0);
+  const Output x = Conjugate(c.input(0));
   const Output is_zero = Equal(x, 0);
   const Output own_zero = Cast(is_zero, x.dtype());
   const Output nonzero = Select(is_zero, 1, x);
@@ -65,20 +65,26 @@ Gradients ExtremumGradient(const GradientContext& c) {
   return {chosen / Sum(chosen, c.input(1), {.keep_dims = true}) * Kept(c, c.upstream())};
 }
 
+Gradients NormGradient(const GradientContext& c) {
+  return {c.input(0) * Kept(c, c.upstream() / c.output())};
+}
+
 struct ReductionOp {
   const char* name;
   const char* summary;
+  const char* types;
   Gradients (*gradient)(const GradientContext&);  // Null for those of bools.
 };
 
 constexpr auto kReductionOps = std::to_array<ReductionOp>({
-    {"Sum", "The sum", SumGradient},
-    {"Mean", "The mean", MeanGradient},
-    {"Prod", "The product", ProdGradient},
-    {"Max", "The greatest element", ExtremumGradient},
-    {"Min", "The least element", ExtremumGradient},
-    {"All", "Whether all are true", nullptr},
-    {"Any", "Whether any is true", nullptr},
+    {"Sum", "The sum", "{numeric, complex}", SumGradient},
+    {"Mean", "The mean", "{numeric, complex}", MeanGradient},
+    {"Prod", "The product", "{numeric, complex}", ProdGradient},
+    {"Max", "The greatest element", "numeric", ExtremumGradient},
+    {"Min", "The least element", "numeric", ExtremumGradient},
+    {"EuclideanNorm", "The root of the sum of squares", "{numeric, complex}", NormGradient},
+    {"All", "Whether all are true", "bool", nullptr},
+    {"Any", "Whether any is true", "bool", nullptr},
 });
 
 Operand AllAxes(const Output& x) {
@@ -94,7 +100,7 @@ void RegisterReductionOps(OpRegistry& ops) {
   for (const ReductionOp& op : kReductionOps) {
     const std::string type = op.gradient != nullptr ? "T" : "bool";
     std::vector<std::string> attrs = {"Tidx: index = int32", "keep_dims: bool = false"};
-    if (type == "T") attrs.emplace_back("T: numeric");
+    if (type == "T") attrs.push_back(std::string("T: ") + op.types);
     ops.Add({
         .name = op.name,
         .summary = absl::StrFormat("%s along some axes.", op.summary),
@@ -105,6 +111,15 @@ void RegisterReductionOps(OpRegistry& ops) {
         .gradient = op.gradient,
     });
   }
+  ops.Add({
+      .name = "L2Loss",
+      .summary = "Half the sum of the squares of all elements.",
+      .inputs = {"t: T"},
+      .outputs = {"output: T"},
+      .attrs = {"T: floating"},
+      .shape = ScalarShape,
+      .gradient = [](const GradientContext& c) { return Gradients{c.input(0) * c.upstream()}; },
+  });
 }
 
 }  // namespace internal

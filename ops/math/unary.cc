@@ -1,6 +1,7 @@
 // Ops that apply a function to each element.
 
 #include <array>
+#include <numbers>
 
 #include "ops/op_kit.h"
 
@@ -18,32 +19,84 @@ struct UnaryOp {
   UnaryDerivative derivative;  // Null where it is zero.
 };
 
+constexpr double kErfSlope = 2 * std::numbers::inv_sqrtpi;  // At 0.
+
+// Where the derivative is infinite, a gradient of 0 stays 0, as in TensorFlow.
+Output Chained(const Output& dy, const Output& derivative) {
+  return Apply("MulNoNan", {derivative, dy});
+}
+
+Output ReciprocalDerivative(const Output& /*x*/, const Output& y, const Output& dy) {
+  return Chained(dy, -Square(y));
+}
+
 // clang-format off
-#define SLUICE_DERIVATIVE(expression) \
-  []([[maybe_unused]] const Output& x, [[maybe_unused]] const Output& y, const Output& dy) { return expression; }
+#define SLUICE_DERIVATIVE(...) \
+  []([[maybe_unused]] const Output& x, [[maybe_unused]] const Output& y, const Output& dy) { return __VA_ARGS__; }
+
+constexpr const char* kReal = "floating";
+constexpr const char* kAnalytic = "{floating, complex}";
 
 constexpr auto kUnaryOps = std::to_array<UnaryOp>({
-    {"Abs",        "|x|",                  "signed",   SLUICE_DERIVATIVE(dy * Sign(x))},
-    {"Neg",        "-x",                   "signed",   SLUICE_DERIVATIVE(-dy)},
-    {"Sign",       "-1, 0 or 1",           "signed",   nullptr},
-    {"Floor",      "x rounded down",       "floating", nullptr},
-    {"Ceil",       "x rounded up",         "floating", nullptr},
-    {"Square",     "x * x",                "numeric",  SLUICE_DERIVATIVE(dy * (x * 2))},
-    {"Sqrt",       "the square root of x", "floating", SLUICE_DERIVATIVE(dy * 0.5 / y)},
-    {"Rsqrt",      "1 / sqrt(x)",          "floating", SLUICE_DERIVATIVE(dy * -0.5 * (y * y * y))},
-    {"Reciprocal", "1 / x",                "signed",   SLUICE_DERIVATIVE(-dy * Square(y))},
-    {"Inv",        "1 / x",                "signed",   SLUICE_DERIVATIVE(-dy * Square(y))},
-    {"Exp",        "e to the power x",     "floating", SLUICE_DERIVATIVE(dy * y)},
-    {"Log",        "ln(x)",                "floating", SLUICE_DERIVATIVE(dy / x)},
-    {"Log1p",      "ln(1 + x)",            "floating", SLUICE_DERIVATIVE(dy / (x + 1))},
-    {"Tanh",       "tanh(x)",              "floating", SLUICE_DERIVATIVE(Apply("TanhGrad", y, dy))},
-    {"Sigmoid",    "1 / (1 + exp(-x))",    "floating", SLUICE_DERIVATIVE(Apply("SigmoidGrad", y, dy))},
-    {"Softplus",   "ln(1 + exp(x))",       "floating", SLUICE_DERIVATIVE(dy * Sigmoid(x))},
-    {"Relu",       "max(x, 0)",            "numeric",  SLUICE_DERIVATIVE(Apply("ReluGrad", dy, x))},
+    {"Abs",        "|x|",                  "signed",             SLUICE_DERIVATIVE(dy * Sign(x))},
+    {"Neg",        "-x",                   "{signed, complex}",  SLUICE_DERIVATIVE(-dy)},
+    {"Square",     "x * x",                "{numeric, complex}", SLUICE_DERIVATIVE(dy * (x * 2))},
+    {"Reciprocal", "1 / x",                "{signed, complex}",  ReciprocalDerivative},
+    {"Inv",        "1 / x",                "{signed, complex}",  ReciprocalDerivative},
+    {"Sign",       "-1, 0 or 1",           "signed",             nullptr},
+    {"Invert",     "its bits flipped",     "integer",            nullptr},
+    {"Floor",      "x rounded down",       kReal,                nullptr},
+    {"Ceil",       "x rounded up",         kReal,                nullptr},
+    {"Rint",       "x rounded to even",    kReal,                nullptr},
+    {"Round",      "x rounded to even",    "signed",             nullptr},
+
+    {"Sqrt",  "the square root of x", kAnalytic, SLUICE_DERIVATIVE(Chained(dy, 0.5 / y))},
+    {"Rsqrt", "1 / sqrt(x)",          kReal,     SLUICE_DERIVATIVE(Apply("RsqrtGrad", {y, dy}))},
+    {"Exp",   "e to the power x",     kAnalytic, SLUICE_DERIVATIVE(dy * y)},
+    {"Expm1", "exp(x) - 1",           kReal,     SLUICE_DERIVATIVE(dy * Exp(x))},
+    {"Log",   "ln(x)",                kAnalytic, SLUICE_DERIVATIVE(dy / x)},
+    {"Log1p", "ln(1 + x)",            kReal,     SLUICE_DERIVATIVE(dy / (x + 1))},
+
+    {"Sin",   "sin(x)",     kAnalytic, SLUICE_DERIVATIVE(dy * Cos(x))},
+    {"Cos",   "cos(x)",     kAnalytic, SLUICE_DERIVATIVE(-dy * Sin(x))},
+    {"Tan",   "tan(x)",     kAnalytic, SLUICE_DERIVATIVE(dy / Square(Cos(x)))},
+    {"Asin",  "arcsin(x)",  kAnalytic, SLUICE_DERIVATIVE(dy / Sqrt(1 - Square(x)))},
+    {"Acos",  "arccos(x)",  kAnalytic, SLUICE_DERIVATIVE(-dy / Sqrt(1 - Square(x)))},
+    {"Atan",  "arctan(x)",  kAnalytic, SLUICE_DERIVATIVE(dy / (1 + Square(x)))},
+    {"Sinh",  "sinh(x)",    kAnalytic, SLUICE_DERIVATIVE(dy * Apply("Cosh", {x}))},
+    {"Cosh",  "cosh(x)",    kAnalytic, SLUICE_DERIVATIVE(dy * Apply("Sinh", {x}))},
+    {"Tanh",  "tanh(x)",    kReal,     SLUICE_DERIVATIVE(Apply("TanhGrad", {y, dy}))},
+    {"Asinh", "arsinh(x)",  kAnalytic, SLUICE_DERIVATIVE(dy / Apply("Cosh", {y}))},
+    {"Acosh", "arcosh(x)",  kAnalytic, SLUICE_DERIVATIVE(dy / Apply("Sinh", {y}))},
+    {"Atanh", "artanh(x)",  kAnalytic, SLUICE_DERIVATIVE(dy / (1 - Square(x)))},
+
+    {"Erf",     "the error function of x", kReal, SLUICE_DERIVATIVE(dy * kErfSlope * Exp(-Square(x)))},
+    {"Erfc",    "1 - erf(x)",              kReal, SLUICE_DERIVATIVE(dy * -kErfSlope * Exp(-Square(x)))},
+    {"Erfinv",  "the y whose erf is x",    kReal, SLUICE_DERIVATIVE(dy / kErfSlope * Exp(Square(y)))},
+    {"Ndtri",   "the normal quantile at x", kReal,
+     SLUICE_DERIVATIVE(dy * (2 * std::numbers::sqrt2 / kErfSlope) * Exp(Square(y) / 2))},
+    {"Lgamma",  "ln(|gamma(x)|)",          kReal, SLUICE_DERIVATIVE(dy * Apply("Digamma", {x}))},
+    {"Digamma", "the slope of Lgamma",     kReal, SLUICE_DERIVATIVE(dy * Apply("Polygamma", {1, x}))},
+
+    {"Sigmoid",  "1 / (1 + exp(-x))",    kReal,     SLUICE_DERIVATIVE(Apply("SigmoidGrad", {y, dy}))},
+    {"Softplus", "ln(1 + exp(x))",       kReal,     SLUICE_DERIVATIVE(dy * Sigmoid(x))},
+    {"Softsign", "x / (1 + |x|)",        kReal,     SLUICE_DERIVATIVE(Apply("SoftsignGrad", {dy, x}))},
+    {"Relu",     "max(x, 0)",            "numeric", SLUICE_DERIVATIVE(Apply("ReluGrad", {dy, x}))},
+    {"Relu6",    "min(max(x, 0), 6)",    "numeric", SLUICE_DERIVATIVE(Apply("Relu6Grad", {dy, x}))},
+    {"Elu",      "x, or exp(x) - 1 below 0", kReal, SLUICE_DERIVATIVE(Apply("EluGrad", {dy, y}))},
+    {"Selu",     "Elu, scaled to keep a variance of 1", kReal,
+     SLUICE_DERIVATIVE(Apply("SeluGrad", {dy, y}))},
 });
 
 #undef SLUICE_DERIVATIVE
 // clang-format on
+
+GradientFunction UnaryGradient(UnaryDerivative derivative) {
+  if (derivative == nullptr) return NoGradient;
+  return [derivative](const GradientContext& c) -> Gradients {
+    return {derivative(Conjugate(c.input(0)), Conjugate(c.output()), c.upstream())};
+  };
+}
 
 Gradients CastGradient(const GradientContext& c) {
   return {Cast(c.upstream(), c.input(0).dtype())};
@@ -60,10 +113,18 @@ void RegisterUnaryOps(OpRegistry& ops) {
         .outputs = {"y: T"},
         .attrs = {std::string("T: ") + op.types},
         .shape = UnchangedShape,
-        .gradient = [derivative = op.derivative](const GradientContext& c) -> Gradients {
-          if (derivative == nullptr) return {};
-          return {derivative(c.input(0), c.output(), c.upstream())};
-        },
+        .gradient = UnaryGradient(op.derivative),
+    });
+  }
+  for (const auto& [name, property] :
+       {std::pair{"IsNan", "NaN"}, {"IsInf", "infinite"}, {"IsFinite", "finite"}}) {
+    ops.Add({
+        .name = name,
+        .summary = absl::StrFormat("For each element, whether it is %s.", property),
+        .inputs = {"x: T"},
+        .outputs = {"y: bool"},
+        .attrs = {"T: floating"},
+        .shape = UnchangedShape,
     });
   }
   ops.Add({
@@ -95,6 +156,9 @@ Output Rsqrt(const Output& x) { return AddOp("Rsqrt", {x}).output(); }
 Output Exp(const Output& x) { return AddOp("Exp", {x}).output(); }
 Output Log(const Output& x) { return AddOp("Log", {x}).output(); }
 Output Log1p(const Output& x) { return AddOp("Log1p", {x}).output(); }
+Output Sin(const Output& x) { return AddOp("Sin", {x}).output(); }
+Output Cos(const Output& x) { return AddOp("Cos", {x}).output(); }
+Output Erf(const Output& x) { return AddOp("Erf", {x}).output(); }
 Output Tanh(const Output& x) { return AddOp("Tanh", {x}).output(); }
 Output Sigmoid(const Output& x) { return AddOp("Sigmoid", {x}).output(); }
 Output Softplus(const Output& x) { return AddOp("Softplus", {x}).output(); }

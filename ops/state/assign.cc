@@ -23,6 +23,11 @@ absl::StatusOr<PartialShape> ScatterShape(ShapeContext& c) {
   return c.input(0, Rank::AtLeast(1));
 }
 
+absl::Status CounterShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(RequireScalar(c, 0));
+  return ScalarShape(c);
+}
+
 struct Combination {
   std::string name;
   const char* summary;
@@ -48,6 +53,7 @@ void RegisterAssignOps(OpRegistry& ops) {
                       .summary = summary,
                       .variables = {"ref"},
                       .inputs = {"value: T"},
+                      .types = "{numeric, complex}",
                       .reference_attrs = {"use_locking: bool = false"},
                       .resource_type_attr = "dtype",
                       .shape = LikeTheVariable});
@@ -57,6 +63,7 @@ void RegisterAssignOps(OpRegistry& ops) {
            {"Add", "Adds to rows of a variable."},
            {"Sub", "Subtracts from rows of a variable."},
            {"Mul", "Multiplies rows of a variable."},
+           {"Div", "Divides rows of a variable."},
            {"Min", "Lowers rows of a variable to the updates."},
            {"Max", "Raises rows of a variable to the updates."},
        })) {
@@ -72,6 +79,18 @@ void RegisterAssignOps(OpRegistry& ops) {
                                                    : "use_locking: bool = false"},
                       .resource_type_attr = "dtype",
                       .shape = ScatterShape});
+  }
+  for (const auto& [name, variable] :
+       {std::pair{"CountUpTo", "ref: Ref(T)"}, {"ResourceCountUpTo", "resource: resource"}}) {
+    ops.Add({
+        .name = name,
+        .summary = "The value of a counter, which then goes up by 1. At its limit, an error.",
+        .inputs = {variable},
+        .outputs = {"output: T"},
+        .attrs = {"T: index", "limit: int"},
+        .shape = CounterShape,
+        .is_stateful = true,
+    });
   }
 }
 

@@ -32,7 +32,7 @@ OpSpec MakeSpec(const UpdateOp& op, bool takes_resources) {
 }  // namespace
 
 void AddUpdateOp(OpRegistry& ops, const UpdateOp& op) {
-  ops.Add(MakeSpec(op, /*takes_resources=*/false));
+  if (!op.reference_name.empty()) ops.Add(MakeSpec(op, /*takes_resources=*/false));
   ops.Add(MakeSpec(op, /*takes_resources=*/true));
 }
 

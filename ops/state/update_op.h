@@ -2,6 +2,7 @@
 // the other takes resource handles, and has no output.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@
 namespace sluice::internal {
 
 struct UpdateOp {
-  std::string reference_name;
+  std::string reference_name = {};  // Empty if there is no such form.
   std::string resource_name = {};
   std::string summary;
   std::vector<std::string> variables;    // Names alone. They are the first inputs.
@@ -23,7 +24,7 @@ struct UpdateOp {
   std::vector<std::string> resource_attrs = {};
   std::string resource_type_attr = "T";  // What the resource form calls T.
   // Checks the inputs, and returns the shape that the first variable will have.
-  absl::StatusOr<PartialShape> (*shape)(ShapeContext&) = nullptr;
+  std::function<absl::StatusOr<PartialShape>(ShapeContext&)> shape = {};
 };
 
 void AddUpdateOp(OpRegistry& ops, const UpdateOp& op);

@@ -49,6 +49,12 @@ void RegisterVariableOps(OpRegistry& ops) {
       .gradient = PassThroughGradient,
   });
   ops.Add({
+      .name = "DisableCopyOnRead",
+      .summary = "Does nothing: reading a resource variable makes no copy in any case.",
+      .inputs = {"resource: resource"},
+      .gradient = NoGradient,
+  });
+  ops.Add({
       .name = "IsVariableInitialized",
       .summary = "Whether a reference variable has a value.",
       .inputs = {"ref: Ref(dtype)"},

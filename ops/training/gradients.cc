@@ -7,6 +7,7 @@
 #include "core/graph/typed_graph.h"
 #include "core/guard.h"
 #include "core/registry/op_def.h"
+#include "core/tensor/element_types.h"
 #include "core/words.h"
 #include "ops/op_kit.h"
 #include "ops/training/ancestors.h"
@@ -131,7 +132,7 @@ class ReverseWalk {
 }  // namespace
 
 bool HasGradients(const Output& x) {
-  return IsFloating(ValueType(x)) || x.dtype() == DType::kVariant;
+  return IsFloating(ValueType(x)) || IsComplex(ValueType(x)) || x.dtype() == DType::kVariant;
 }
 
 Gradients Backpropagate(absl::Span<const Output> ys, absl::Span<const Output> seeds,

@@ -5,11 +5,15 @@ sluice_add_test(
     convolution_test.cc
     elementwise_test.cc
     image_test.cc
+    indexing_test.cc
+    linalg_test.cc
     math_test.cc
     nn_test.cc
+    order_test.cc
     pooling_test.cc
     random_test.cc
     signal_test.cc
+    sparse_test.cc
     state_test.cc
     text_test.cc)
 

@@ -31,6 +31,28 @@ const auto kUnaryCases = std::to_array<UnaryCase>({
     {"Sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }},
     {"Softplus", [](double x) { return x > 40 ? x : std::log1p(std::exp(x)); }},
     {"Relu", [](double x) { return x < 0 ? 0 : x; }},
+    {"Relu6", [](double x) { return std::clamp(x, 0.0, 6.0); }},
+    {"Elu", [](double x) { return x < 0 ? std::expm1(x) : x; }},
+    {"Selu",
+     [](double x) {
+       return 1.0507009873554805 * (x < 0 ? 1.6732632423543772 * std::expm1(x) : x);
+     }},
+    {"Softsign", [](double x) { return x / (1 + std::abs(x)); }},
+    {"Rint", [](double x) { return std::rint(x); }},
+    {"Expm1", [](double x) { return std::expm1(x); }},
+    {"Erf", [](double x) { return std::erf(x); }},
+    {"Erfc", [](double x) { return std::erfc(x); }},
+    {"Sin", [](double x) { return std::sin(x); }},
+    {"Cos", [](double x) { return std::cos(x); }},
+    {"Tan", [](double x) { return std::tan(x); }},
+    {"Asin", [](double x) { return std::asin(x); }},
+    {"Acos", [](double x) { return std::acos(x); }},
+    {"Atan", [](double x) { return std::atan(x); }},
+    {"Sinh", [](double x) { return std::sinh(x); }},
+    {"Cosh", [](double x) { return std::cosh(x); }},
+    {"Asinh", [](double x) { return std::asinh(x); }},
+    {"Acosh", [](double x) { return std::acosh(x); }},
+    {"Atanh", [](double x) { return std::atanh(x); }},
 });
 
 // Edges of each function's domain and range, and enough ordinary numbers to fill several vectors.
@@ -72,6 +94,51 @@ TEST(Unary, WorksOnIntegersAndBools) {
               Gives(Tensor::Vector<bool>({false, true, true})));
 }
 
+TEST(Unary, InvertsTheErrorFunction) {
+  const Tensor y = Tensor::Vector<double>({-2, -1e-12, 0, 0.3, 1.5});
+  EXPECT_THAT(RunOp("Erfinv", {RunOp("Erf", {y}).value()}), GivesNear(y, {1e-12, 0}));
+}
+
+TEST(Binary, GuardedOpsGiveZeroWhateverTheOtherOperandIs) {
+  const Tensor zeros = Floats({2}, {0, 0});
+  const Tensor trouble = Floats({2}, {NAN, INFINITY});
+  for (const char* op : {"DivNoNan", "MulNoNan"}) {
+    EXPECT_THAT(RunOp(op, {trouble, zeros}), Gives(zeros)) << op;
+  }
+  for (const char* op : {"Xdivy", "Xlogy", "Xlog1py"}) {
+    EXPECT_THAT(RunOp(op, {zeros, trouble}), Gives(zeros)) << op;
+  }
+}
+
+TEST(Binary, RaisesIntegersToPowersThatAreNotNegative) {
+  EXPECT_THAT(RunOp("Pow", {IntVector({-3, 0, 2}), IntVector({3, 0, 10})}),
+              Gives(IntVector({-27, 1, 1024})));
+  EXPECT_THAT(RunOp("Pow", {Int(2), Int(-1)}), FailsWith("negative power"));
+}
+
+TEST(Binary, ClampsAShiftToTheWidthOfItsType) {
+  EXPECT_THAT(RunOp("RightShift", {Int(-8), IntVector({-1, 2, 99})}),
+              Gives(IntVector({-8, -2, -1})));
+}
+
+TEST(Complex, ComesApartAsItWasPutTogether) {
+  ASSERT_OK_AND_ASSIGN(const Tensor z, RunOp("Complex", {Floats({}, {3}), Floats({1}, {-4})}));
+  EXPECT_THAT(RunOp("Real", {z}), Gives(Floats({1}, {3})));
+  EXPECT_THAT(RunOp("Imag", {RunOp("Mul", {z, z}).value()}), Gives(Floats({1}, {-24})));
+  EXPECT_THAT(RunOp("ComplexAbs", {z}), Gives(Floats({1}, {5})));
+  EXPECT_THAT(RunOp("Real", {z}, {{"Tout", DType::kDouble}}), FailsWith("must be float32"));
+}
+
+TEST(Clip, HoldsValuesToBoundsOrToLevels) {
+  const Tensor x = Floats({4}, {-2, 0.4, 1.6, 9});
+  EXPECT_THAT(RunOp("ClipByValue", {x, Floats({}, {0}), Floats({}, {1})}),
+              Gives(Floats({4}, {0, 0.4, 1, 1})));
+  EXPECT_THAT(RunOp("LeakyRelu", {x}, {{"alpha", 0.5}}), Gives(Floats({4}, {-1, 0.4, 1.6, 9})));
+  // The range shifts to [0, 3], so that 0 is a level.
+  EXPECT_THAT(RunOp("FakeQuantWithMinMaxArgs", {x}, {{"min", -0.2}, {"max", 2.8}, {"num_bits", 2}}),
+              GivesNear(Floats({4}, {0, 0, 2, 3})));
+}
+
 struct BinaryCase {
   const char* op;
   double (*reference)(double, double);
@@ -85,6 +152,8 @@ const auto kBinaryCases = std::to_array<BinaryCase>({
     {"RealDiv", [](double x, double y) { return x / y; }},
     {"FloorDiv", [](double x, double y) { return std::floor(x / y); }},
     {"FloorMod", [](double x, double y) { return x - (std::floor(x / y) * y); }},
+    {"TruncateDiv", [](double x, double y) { return std::trunc(x / y); }},
+    {"TruncateMod", [](double x, double y) { return std::fmod(x, y); }},
     {"Maximum", [](double x, double y) { return std::max(x, y); }},
     {"Minimum", [](double x, double y) { return std::min(x, y); }},
     {"SquaredDifference", [](double x, double y) { return (x - y) * (x - y); }},

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <thread>
 
 #include "tests/test_kit.h"
@@ -39,9 +40,56 @@ TEST_P(VariableTest, ScatterAppliesEachUpdateOfARepeatedRow) {
                                      {"ScatterAdd", IntVector({30, 10, 15})},
                                      {"ScatterSub", IntVector({-10, 10, 5})},
                                      {"ScatterMul", IntVector({200, 10, 60})},
+                                     {"ScatterDiv", IntVector({0, 10, 1})},
                                      {"ScatterMin", IntVector({10, 10, 2})},
                                      {"ScatterMax", IntVector({20, 10, 10})}}) {
     EXPECT_THAT(After(Update(op, operands), v), Gives(expected)) << op;
+  }
+}
+
+TEST_P(VariableTest, IsWrittenAtCoordinatesOrAlongASlice) {
+  const Output v = Declare(Ints({2, 2}, {1, 2, 3, 4}));
+  EXPECT_THAT(After(Update("ScatterNdSub", {v, Ints({2, 2}, {1, 0, 1, 0}), IntVector({1, 4})}), v),
+              Gives(Ints({2, 2}, {1, 2, -2, 4})));
+  EXPECT_THAT(After(Update("StridedSliceAssign", {v, {0, 1}, {2, 2}, {1, 1}, Int(9)}), v),
+              Gives(Ints({2, 2}, {1, 9, 3, 9})));
+}
+
+TEST_P(VariableTest, CountsUpToItsLimit) {
+  const Output count = AddOp(is_resource() ? "ResourceCountUpTo" : "CountUpTo", {Declare(Int(4))},
+                             {{"T", DType::kInt32}, {"limit", 5}})
+                           .output();
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph()));
+  EXPECT_THAT(session.Run({}, {count}), IsOkAndHolds(ElementsAre(TensorEq(Int(4)))));
+  EXPECT_THAT(session.Run({}, {count}), FailsWith("reached its limit, 5"));
+}
+
+// The variable and each slot start at 1, and the gradient is 2.
+TEST_P(VariableTest, TakesTheStepThatEachOptimizerPrescribes) {
+  struct Step {
+    const char* op;
+    int slots;
+    std::vector<float> inputs;
+    double expected;
+  };
+  for (const Step& step : std::vector<Step>{
+           {"ApplyProximalGradientDescent", 0, {0.25, 1, 4, 2}, (0.5 - 0.25) / 2},
+           {"ApplyAdagradV2", 1, {0.5, 1, 2}, 1 - (1 / (std::sqrt(5) + 1))},
+           {"ApplyProximalAdagrad", 1, {1, 0, 0, 2}, 1 - (2 / std::sqrt(5))},
+           {"ApplyAdadelta", 2, {0.5, 0.5, 1, 2}, 1 - std::sqrt(2 / 3.5)},
+           {"ApplyRMSProp", 2, {0.5, 0.5, 0.25, 1.5, 2}, 1 - (0.25 + 0.5)},
+           {"ApplyCenteredRMSProp", 3, {0.5, 0.5, 0, 3.75, 2}, 1 - 0.5},
+           {"ApplyAdam", 2, {0.5, 0.75, 0.1, 0.5, 0, 1, 2}, 1 - (0.1 * 1.5 / 3)},
+           {"ApplyAdaMax", 2, {0.5, 0.1, 0.5, 0.5, 1, 2}, 1 - (0.2 * 1.5 / 3)},
+           {"ApplyFtrl", 2, {2, 1, 0.5, 1, -0.5}, (0.5 - (4 - std::sqrt(5))) / (std::sqrt(5) + 2)},
+       }) {
+    const Output v = Declare(Floats({}, {1}));
+    std::vector<Operand> operands = {v};
+    for (int i = 0; i < step.slots; ++i) operands.emplace_back(Declare(Floats({}, {1})));
+    for (const float input : step.inputs) operands.emplace_back(Floats({}, {input}));
+    EXPECT_THAT(After(Update(step.op, operands), v),
+                GivesNear(Floats({}, {static_cast<float>(step.expected)})))
+        << step.op;
   }
 }
 

@@ -1,2 +1,11 @@
-sluice_add_test(ops SOURCES embedding_test.cc gradient_cases/image.cc gradients_test.cc
-                            optimizers_test.cc)
+sluice_add_test(
+  ops
+  SOURCES
+    embedding_test.cc
+    gradient_cases/array.cc
+    gradient_cases/image.cc
+    gradient_cases/linalg.cc
+    gradient_cases/math.cc
+    gradient_cases/sparse.cc
+    gradients_test.cc
+    optimizers_test.cc)

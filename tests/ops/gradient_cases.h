@@ -21,6 +21,10 @@ using GradientCases = std::vector<GradientCase>;
 inline Tensor Any(const Shape& shape) { return Random<double>(shape); }
 inline Tensor Positive(const Shape& shape) { return Random<double>(shape, 0.5, 2); }
 
+void AddArrayGradientCases(GradientCases& cases);
 void AddImageGradientCases(GradientCases& cases);
+void AddLinalgGradientCases(GradientCases& cases);
+void AddMathGradientCases(GradientCases& cases);
+void AddSparseGradientCases(GradientCases& cases);
 
 }  // namespace sluice::testing

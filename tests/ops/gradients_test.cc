@@ -6,88 +6,12 @@
 namespace sluice::testing {
 namespace {
 
-void AddMathCases(std::vector<GradientCase>& cases) {
-  for (const char* op : {"Abs", "Neg", "Sign", "Floor", "Ceil", "Square", "Exp", "Tanh", "Sigmoid",
-                         "Softplus", "Relu", "Softmax", "LogSoftmax", "BiasAddGrad"}) {
-    cases.push_back({op, {Any({2, 3})}});
+GradientCases AllCases() {
+  GradientCases cases;
+  for (const auto add : {AddArrayGradientCases, AddImageGradientCases, AddLinalgGradientCases,
+                         AddMathGradientCases, AddSparseGradientCases}) {
+    add(cases);
   }
-  for (const char* op : {"Sqrt", "Rsqrt", "Reciprocal", "Inv", "Log", "Log1p"}) {
-    cases.push_back({op, {Positive({2, 3})}});
-  }
-  for (const char* op : {"Add", "AddV2", "Sub", "Mul", "Div", "RealDiv", "FloorDiv", "FloorMod",
-                         "Maximum", "Minimum", "SquaredDifference"}) {
-    cases.push_back({op, {Positive({2, 1, 3}), Positive({2, 1})}});
-  }
-  for (const char* op : {"ReluGrad", "SigmoidGrad", "TanhGrad", "AddN"}) {
-    cases.push_back({op, {Any({4}), Any({4})}});
-  }
-  for (const char* op : {"Sum", "Mean", "Prod", "Max", "Min"}) {
-    cases.push_back({op, {Any({2, 3, 2}), IntVector({0, -1})}});
-    cases.push_back({op, {Any({2, 3}), Int(1)}, {{"keep_dims", true}}});
-  }
-  for (const bool ta : {false, true}) {
-    for (const bool tb : {false, true}) {
-      cases.push_back({"MatMul",
-                       {Any(ta ? Shape{3, 2} : Shape{2, 3}), Any(tb ? Shape{4, 3} : Shape{3, 4})},
-                       {{"transpose_a", ta}, {"transpose_b", tb}}});
-    }
-  }
-  const Tensor flags = Tensor::Vector<bool>({true, false});
-  cases.insert(
-      cases.end(),
-      {{"Prod", {Tensor::Of<double>({2, 3}, {0, 2, 3, 0, 0, 4}), Int(1)}},
-       {"Cast", {Any({2})}, {{"DstT", DType::kDouble}}},
-       {"Select", {flags, Any({2, 3}), Any({2, 3})}},
-       {"SelectV2", {flags, Any({3, 1}), Any({})}},
-       {"SegmentSum", {Any({3, 2}), IntVector({0, 2, 2})}},
-       {"UnsortedSegmentSum", {Any({4, 2}), IntVector({2, -1, 0, 2}), Int(3)}},
-       {"BiasAdd", {Any({2, 3, 2}), Any({3})}, {{"data_format", "NCHW"}}},
-       {"SoftmaxCrossEntropyWithLogits", {Any({2, 2}), Tensor::Of<double>({1, 2}, {0.3, 0.7})}},
-       {"SparseSoftmaxCrossEntropyWithLogits", {Any({2, 3}), IntVector({2, 0})}}});
-}
-
-void AddArrayCases(std::vector<GradientCase>& cases) {
-  const Tensor begin = IntVector({-1, 0});
-  const Tensor end = IntVector({0, 3});
-  const Tensor steps = IntVector({-1, 2});
-  const Tensor paddings = Ints({2, 2}, {1, 0, 2, 1});
-  cases.insert(cases.end(),
-               {{"Identity", {Any({2})}},
-                {"CheckNumerics", {Any({2})}, {{"message", "x"}}},
-                {"PlaceholderWithDefault", {Any({2})}, {{"shape", PartialShape::Unknown()}}},
-                {"Fill", {IntVector({2, 2}), Any({})}},
-                {"ZerosLike", {Any({2})}},
-                {"OnesLike", {Any({2})}},
-                {"Reshape", {Any({2, 3}), IntVector({3, -1})}},
-                {"ExpandDims", {Any({2}), Int(0)}},
-                {"Squeeze", {Any({1, 2})}},
-                {"Transpose", {Any({2, 3, 2}), IntVector({1, -1, 0})}},
-                {"BroadcastTo", {Any({2, 1}), IntVector({2, 2, 3})}},
-                {"Tile", {Any({2, 2}), IntVector({2, 3})}},
-                {"Slice", {Any({3, 3}), IntVector({1, 0}), IntVector({-1, 2})}},
-                {"Pad", {Any({2, 2}), paddings}},
-                {"PadV2", {Any({2, 2}), paddings, Any({})}},
-                {"StridedSlice", {Any({3, 3}), begin, end, steps}},
-                {"StridedSliceGrad", {IntVector({3, 3}), begin, end, steps, Any({2, 2})}},
-                {"Concat", {Int(0), Any({1, 2}), Any({2, 2})}},
-                {"ConcatV2", {Any({2, 1}), Any({2, 2}), Int(-1)}},
-                {"Split", {Int(1), Any({2, 4})}, {{"num_split", 2}}},
-                {"Pack", {Any({3}), Any({3})}, {{"axis", -1}}},
-                {"Unpack", {Any({2, 3})}, {{"axis", 1}, {"num", 3}}},
-                {"Gather", {Any({3, 2}), Ints({2, 2}, {2, 0, 2, 2})}},
-                {"GatherV2", {Any({2, 3}), IntVector({1, 1}), Int(1)}},
-                {"GatherV2", {Any({2, 3}), Ints({2, 1}, {2, 0}), Int(1)}, {{"batch_dims", 1}}},
-                {"DynamicPartition", {Any({3, 2}), IntVector({1, 0, 1})}, {{"num_partitions", 2}}},
-                {"DynamicStitch", {IntVector({2, 0}), Int(1), Any({2, 2}), Any({2})}},
-                {"ParallelDynamicStitch", {IntVector({1, 0}), Any({2})}},
-                {"SparseToDense", {IntVector({0, 2}), IntVector({4}), Any({2}), Any({})}}});
-}
-
-std::vector<GradientCase> AllCases() {
-  std::vector<GradientCase> cases;
-  AddMathCases(cases);
-  AddArrayCases(cases);
-  AddImageGradientCases(cases);
   return cases;
 }
 
@@ -102,6 +26,10 @@ TEST(Gradient, OfEachOpMatchesFiniteDifferences) {
 TEST(Gradient, OfEachOpHasACase) {
   // Tests of training cover the ops on variables, and the rest stop gradients by design.
   std::set<std::string> covered = {"ReadVariableOp", "ResourceGather", "RefIdentity"};
+  // These have tests of their own below.
+  covered.insert({"Angle", "Cholesky", "Complex", "ComplexAbs", "Conj", "FakeQuantWithMinMaxArgs",
+                  "FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVarsPerChannel", "Imag",
+                  "Polygamma", "PreventGradient", "Real", "ResourceGatherNd"});
   for (const GradientCase& c : AllCases()) covered.insert(c.op);
   for (const std::string& op : GlobalOps().names()) {
     const GradientFunction& function = GlobalOps().Find(op)->gradient;
@@ -109,6 +37,68 @@ TEST(Gradient, OfEachOpHasACase) {
     if (!function || (plain != nullptr && *plain == NoGradient)) continue;
     EXPECT_TRUE(covered.contains(op)) << op;
   }
+}
+
+Output OutputOf(const char* op, absl::Span<const Operand> inputs, Attrs attrs = {}) {
+  return AddOp(op, inputs, std::move(attrs)).output();
+}
+
+TEST(Gradient, OfCholeskyIsCorrectAmongSymmetricMatrices) {
+  const auto factor = [](absl::Span<const Output> xs) {
+    return OutputOf("Cholesky", {BatchMatMul(xs[0], xs[0], {.transpose_b = true})});
+  };
+  EXPECT_TRUE(GradientIsCorrect(factor, {Any({2, 3, 6})}));
+}
+
+TEST(Gradient, OfPolygammaIsCorrectAtWholeOrders) {
+  const auto trigamma = [](absl::Span<const Output> xs) {
+    return OutputOf("Polygamma", {1, xs[0]});
+  };
+  EXPECT_TRUE(GradientIsCorrect(trigamma, {Positive({3})}));
+}
+
+TEST(Gradient, FlowsThroughComplexNumbers) {
+  for (const char* part : {"Real", "Imag", "ComplexAbs", "Angle"}) {
+    const auto function = [&](absl::Span<const Output> xs) {
+      const Output z = OutputOf("Complex", {xs[0], xs[1]}, {{"Tout", DType::kComplex128}});
+      const Output w = MatMul(Exp(z) / z, OutputOf("Conj", {Sqrt(z)}), {.transpose_b = true});
+      return OutputOf(part, {BatchMatMul(w, Sin(z) * z, {.transpose_a = true})},
+                      {{"Tout", DType::kDouble}});
+    };
+    EXPECT_TRUE(GradientIsCorrect(function, {Positive({2, 3}), Any({3})})) << part;
+  }
+}
+
+TEST(Gradient, PassesStraightThroughQuantization) {
+  const GraphBuilder graph;
+  const Output x = Const(graph, Floats({4}, {-3, 0.3, 5, 7}));
+  const auto gradient = [&](const Output& y, const Output& by) {
+    return Evaluate(AddGradients(y, {by})[0].values);
+  };
+  EXPECT_THAT(gradient(OutputOf("FakeQuantWithMinMaxArgs", {x}), x),
+              Gives(Floats({4}, {1, 1, 1, 0})));
+  const Output max = Const(graph, Floats({}, {2}));
+  EXPECT_THAT(gradient(OutputOf("FakeQuantWithMinMaxVars", {x, -1, max}), max),
+              Gives(Floats({}, {2})));
+  const Output mins = Const(graph, Floats({4}, {-1, -1, -1, -1}));
+  EXPECT_THAT(gradient(OutputOf("FakeQuantWithMinMaxVarsPerChannel", {x, mins, -mins}), mins),
+              Gives(Floats({4}, {1, 0, -1, -1})));
+}
+
+TEST(Gradient, OfResourceGatherNdIsByTheValue) {
+  const GraphBuilder graph;
+  const Output table = ResourceVariable(graph, Zeros(graph, {2, 2}));
+  const Output picked =
+      OutputOf("ResourceGatherNd", {table, Ints({2, 2}, {1, 0, 1, 0})}, {{"dtype", DType::kFloat}});
+  EXPECT_THAT(Evaluate(AddGradients(picked, {table})[0].values),
+              Gives(Floats({2, 2}, {0, 0, 2, 0})));
+}
+
+TEST(Gradient, ThroughPreventGradientIsAnError) {
+  const GraphBuilder graph;
+  const Output x = Placeholder(graph, DType::kFloat);
+  AddGradients(OutputOf("PreventGradient", {x}, {{"message", "it is fused"}}), {x});
+  EXPECT_THAT(graph.status(), FailsWith("allows no gradient: it is fused"));
 }
 
 TEST(Gradient, OfAGradientIsCorrect) {

@@ -18,6 +18,8 @@ Output ZerosLike(const Output& x);
 Output OnesLike(const Output& x);
 Output Range(const GraphBuilder& graph, const Operand& start, const Operand& limit,
              const Operand& step = 1);
+// Adds a last axis of size `depth`, with 1 at each index and 0 elsewhere.
+Output OneHot(const Output& indices, const Operand& depth, DType dtype = DType::kFloat);
 
 // The way to name a result: Identity(graph.Named("loss"), loss).
 Output Identity(const GraphBuilder& graph, const Output& x);

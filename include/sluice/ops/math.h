@@ -1,6 +1,7 @@
 // Arithmetic. Ops of two or more tensors broadcast as NumPy's do.
 #pragma once
 
+#include <absl/strings/string_view.h>
 #include <absl/types/span.h>
 
 #include "sluice/graph_builder.h"
@@ -16,6 +17,9 @@ Output Rsqrt(const Output& x);
 Output Exp(const Output& x);
 Output Log(const Output& x);
 Output Log1p(const Output& x);
+Output Sin(const Output& x);
+Output Cos(const Output& x);
+Output Erf(const Output& x);
 Output Tanh(const Output& x);
 Output Sigmoid(const Output& x);
 Output Softplus(const Output& x);
@@ -28,6 +32,7 @@ Output operator*(const Operand& x, const Operand& y);
 Output operator/(const Operand& x, const Operand& y);  // Integers round toward zero.
 Output FloorDiv(const Operand& x, const Operand& y);
 Output FloorMod(const Operand& x, const Operand& y);
+Output Pow(const Operand& x, const Operand& y);
 Output Maximum(const Operand& x, const Operand& y);
 Output Minimum(const Operand& x, const Operand& y);
 Output Equal(const Operand& x, const Operand& y);
@@ -40,6 +45,10 @@ struct MatMulOptions {
   bool transpose_b = false;
 };
 Output MatMul(const Output& a, const Output& b, const MatMulOptions& options = {});
+// Multiplies the matrices in the last two axes, and broadcasts the others.
+Output BatchMatMul(const Output& a, const Output& b, const MatMulOptions& options = {});
+// A sum of products in Einstein's notation, of one or two tensors: "bij,bjk->bik", "...ii->...".
+Output Einsum(absl::string_view equation, absl::Span<const Operand> operands);
 
 // Without axes, these reduce to a scalar.
 struct ReduceOptions {
@@ -51,6 +60,8 @@ Output Mean(const Output& x);
 Output Mean(const Output& x, const Operand& axes, const ReduceOptions& options = {});
 Output Max(const Output& x);
 Output Max(const Output& x, const Operand& axes, const ReduceOptions& options = {});
+// Where the first greatest element lies along an axis, as int64.
+Output ArgMax(const Output& x, const Operand& axis = -1);
 
 // Row i of the result is the sum of the rows of `data` whose segment id is i.
 Output UnsortedSegmentSum(const Output& data, const Output& segment_ids,

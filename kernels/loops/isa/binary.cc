@@ -2,38 +2,10 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/loops/isa/isa.h"
+#include "kernels/loops/isa/elementwise.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {
-
-template <typename T, typename Function>
-void Zip(const void* x_bytes, int64_t x_step, const void* y_bytes, int64_t y_step, void* z_bytes,
-         int64_t count) {
-  using Result = Stored<T, std::invoke_result_t<Function, Wide<T>, Wide<T>>>;
-  const T* x = static_cast<const T*>(x_bytes);
-  const T* y = static_cast<const T*>(y_bytes);
-  auto* z = static_cast<Result*>(z_bytes);
-  const auto apply = [](const T& a, const T& b) {
-    return static_cast<Result>(Function()(Widen(a), Widen(b)));
-  };
-  const auto vectorised = [&](const auto& element) {
-#pragma omp simd
-    for (int64_t i = 0; i < count; ++i) z[i] = element(i);
-  };
-  if (count == 0) return;
-  if constexpr (std::is_floating_point_v<T>) {
-    if (x_step == 1 && y_step == 1) return vectorised([=](int64_t i) { return apply(x[i], y[i]); });
-    if (x_step == 1) return vectorised([=, b = *y](int64_t i) { return apply(x[i], b); });
-    if (y_step == 1) return vectorised([=, a = *x](int64_t i) { return apply(a, y[i]); });
-  }
-  for (int64_t i = 0; i < count; ++i) z[i] = apply(x[i * x_step], y[i * y_step]);
-}
-
-template <typename TypeList, typename Function>
-void AddBinary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
-  AddLoops(sink, op, types, []<typename T>() { return BinaryLoop{Zip<T, Function>}; });
-}
 
 template <typename T>
 const char* CheckDivisors(const void* y, int64_t count) {
@@ -47,34 +19,6 @@ template <typename Function>
 void AddIntegerDivision(LoopSink& sink, const char* op, Function /*function*/) {
   AddLoops(sink, op, kIntegerTypes,
            []<typename T>() { return BinaryLoop{Zip<T, Function>, CheckDivisors<T>}; });
-}
-
-// The lanes fix the order of the operations, whatever the width of the registers.
-template <typename T, typename Function, typename Neutral>
-void Fold(const void* x_bytes, int64_t count, void* result) {
-  constexpr int kLanes = std::is_floating_point_v<T> ? 16 : 1;
-  const T* x = static_cast<const T*>(x_bytes);
-  const auto combine = [](T a, T b) { return static_cast<T>(Function()(a, b)); };
-  T total = Neutral()(T{});
-  int64_t done = 0;
-  if (count >= kLanes) {
-    T lanes[kLanes];  // NOLINT(*-avoid-c-arrays): see isa.h.
-    for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = x[lane];
-    for (done = kLanes; count - done >= kLanes; done += kLanes) {
-#pragma omp simd
-      for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = combine(lanes[lane], x[done + lane]);
-    }
-    for (const T lane : lanes) total = combine(total, lane);
-  }
-  for (; done < count; ++done) total = combine(total, x[done]);
-  *static_cast<T*>(result) = total;
-}
-
-// Narrow floats are not folded: they are widened first, so that they are rounded once.
-template <typename TypeList, typename Function, typename Neutral>
-void AddFold(LoopSink& sink, const char* op, TypeList types, Function /*function*/,
-             Neutral /*neutral*/) {
-  AddLoops(sink, op, types, []<typename T>() { return FoldLoop{Fold<T, Function, Neutral>}; });
 }
 
 template <typename Function, typename Neutral>
@@ -113,6 +57,7 @@ void ListArithmetic(LoopSink& sink) {
   AddBinary(sink, "Sub", kNumericTypes, [](auto x, auto y) { return x - y; });
   AddAssociative(
       sink, "Mul", [](auto x, auto y) { return x * y; }, []<typename T>(T) { return T{1}; });
+  AddBinary(sink, "MulNoNan", kFloatTypes, [](auto x, auto y) { return y == 0 ? 0 : x * y; });
   AddBinary(sink, "SquaredDifference", kNumericTypes,
             [](auto x, auto y) { return (x - y) * (x - y); });
 
@@ -135,7 +80,17 @@ void ListArithmetic(LoopSink& sink) {
 void ListDivisions(LoopSink& sink) {
   for (const char* op : {"Div", "RealDiv"}) {
     AddBinary(sink, op, kFloatTypes, [](auto x, auto y) { return x / y; });
+  }
+  for (const char* op : {"Div", "RealDiv", "TruncateDiv"}) {
     AddIntegerDivision(sink, op, [](auto x, auto y) { return Quotient(x, y); });
+  }
+  AddBinary(sink, "DivNoNan", kFloatTypes, [](auto x, auto y) { return y == 0 ? 0 : x / y; });
+  AddBinary(sink, "Xdivy", kFloatTypes, [](auto x, auto y) { return x == 0 ? 0 : x / y; });
+  AddBinary(sink, "TruncateDiv", kFloatTypes, [](auto x, auto y) { return std::trunc(x / y); });
+  for (const char* op : {"Mod", "TruncateMod"}) {
+    const auto remainder = [](auto x, auto y) { return Remainder(x, y); };
+    AddBinary(sink, op, kFloatTypes, remainder);
+    AddIntegerDivision(sink, op, remainder);
   }
   AddBinary(sink, "FloorDiv", kFloatTypes, [](auto x, auto y) { return std::floor(x / y); });
   AddIntegerDivision(sink, "FloorDiv", [](auto x, auto y) {
@@ -152,8 +107,22 @@ void ListDivisions(LoopSink& sink) {
 void ListGradients(LoopSink& sink) {
   AddBinary(sink, "ReluGrad", kNumericTypes,
             []<typename T>(T dy, T x) { return x > 0 ? dy : T{0}; });
-  AddBinary(sink, "SigmoidGrad", kNumericTypes, [](auto y, auto dy) { return dy * y * (1 - y); });
-  AddBinary(sink, "TanhGrad", kNumericTypes, [](auto y, auto dy) { return dy * (1 - (y * y)); });
+  AddBinary(sink, "SigmoidGrad", kFloatTypes, [](auto y, auto dy) { return dy * y * (1 - y); });
+  AddBinary(sink, "TanhGrad", kFloatTypes, [](auto y, auto dy) { return dy * (1 - (y * y)); });
+  AddBinary(sink, "Relu6Grad", kNumericTypes,
+      []<typename T>(T dy, T x) { return x > 0 && x < 6 ? dy : T{0}; });
+  AddBinary(sink, "EluGrad", kFloatTypes, [](auto dy, auto y) { return y < 0 ? dy * (y + 1) : dy; });
+  AddBinary(sink, "SeluGrad", kFloatTypes,
+      []<typename T>(T dy, T y) { return dy * (y < 0 ? y + T(kSeluDepth) : T(kSeluScale)); });
+  AddBinary(sink, "SoftsignGrad", kFloatTypes,
+      [](auto dy, auto x) { return dy / ((1 + std::abs(x)) * (1 + std::abs(x))); });
+  // As in TensorFlow, a gradient of 0 stays 0 where the derivative is infinite.
+  AddBinary(sink, "SqrtGrad", kFloatTypes, [](auto y, auto dy) { return dy == 0 ? 0 : dy / 2 / y; });
+  AddBinary(sink, "RsqrtGrad", kFloatTypes,
+      [](auto y, auto dy) { return dy == 0 ? 0 : (dy * y) * (y * y) / -2; });
+  for (const char* op : {"ReciprocalGrad", "InvGrad"}) {
+    AddBinary(sink, op, kFloatTypes, [](auto y, auto dy) { return dy == 0 ? 0 : -dy * y * y; });
+  }
 }
 
 void ListPredicates(LoopSink& sink) {

@@ -9,6 +9,7 @@ void ListLoops(LoopSink& sink) {
   ListPanelLoops(sink);
   ListStencilLoops(sink);
   ListTransposeLoops(sink);
+  if constexpr (SLUICE_ISA_IS_BASELINE) ListScalarLoops(sink);
 }
 
 }  // namespace sluice::internal::SLUICE_ISA

@@ -34,7 +34,7 @@ void MultiplyFloats(const MatrixProduct& p) {
 
 // Eigen's blocked product would cost seconds of compiling for each of these rare types.
 template <typename T>
-void MultiplyIntegers(const MatrixProduct& p) {
+void MultiplyPlainly(const MatrixProduct& p) {
   const auto at = [](const MatrixView& view, int64_t row, int64_t column) {
     const int64_t offset =
         view.is_transposed ? (column * view.stride) + row : (row * view.stride) + column;
@@ -57,8 +57,8 @@ void MultiplyIntegers(const MatrixProduct& p) {
 void ListProductLoops(LoopSink& sink) {
   AddLoops(sink, "MatMul", kWideFloatTypes,
            []<typename T>() { return ProductLoop{MultiplyFloats<T>}; });
-  AddLoops(sink, "MatMul", kIntegerTypes,
-           []<typename T>() { return ProductLoop{MultiplyIntegers<T>}; });
+  AddLoops(sink, "MatMul", kIntegerTypes + kComplexTypes,
+           []<typename T>() { return ProductLoop{MultiplyPlainly<T>}; });
 }
 
 }  // namespace sluice::internal::SLUICE_ISA

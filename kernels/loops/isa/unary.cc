@@ -3,28 +3,12 @@
 #include <limits>
 
 #include <Eigen/Core>
+#include <unsupported/Eigen/SpecialFunctions>
 
-#include "kernels/loops/isa/isa.h"
+#include "kernels/loops/isa/elementwise.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {
-
-template <typename T, typename Function>
-void Map(const void* x, void* y, int64_t count) {
-  using Result = Stored<T, std::invoke_result_t<Function, Wide<T>>>;
-  const T* in = static_cast<const T*>(x);
-  auto* out = static_cast<Result*>(y);
-#pragma omp simd if (simd : std::is_floating_point_v<T>)
-  for (int64_t i = 0; i < count; ++i) {
-    out[i] = static_cast<Result>(Function()(Widen(in[i])));
-  }
-}
-
-// For a function that the compiler can vectorise, or that nothing can.
-template <typename TypeList, typename Function>
-void AddUnary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
-  AddLoops(sink, op, types, []<typename T>() { return UnaryLoop{Map<T, Function>}; });
-}
 
 constexpr int kBlockSize = 16;
 template <typename T>
@@ -80,6 +64,12 @@ Block<T> Exp(const Block<T>& x) {
   return y;
 }
 
+// exp(x) - 1 where x is negative, and 0 elsewhere. Below -40 it is -1 to the last bit.
+template <typename T>
+Block<T> Expm1OfNegatives(const Block<T>& x) {
+  return x.min(0).max(-40).expm1();
+}
+
 void ListTranscendentals(LoopSink& sink) {
   const auto is_number = [](auto x) { return !std::isnan(x); };
   AddTranscendental(
@@ -102,6 +92,20 @@ void ListTranscendentals(LoopSink& sink) {
       sink, "Softplus", is_number,
       []<typename T>(const Block<T>& x) { return (x.max(0) + Exp<T>(-x.abs()).log1p()).eval(); },
       [](auto x) { return x; });
+  AddTranscendental(
+      sink, "Elu", is_number,
+      []<typename T>(const Block<T>& x) { return (x.max(0) + Expm1OfNegatives(x)).eval(); },
+      [](auto x) { return x; });
+  AddTranscendental(
+      sink, "Selu", is_number,
+      []<typename T>(const Block<T>& x) {
+        return (T(kSeluScale) * x.max(0) + T(kSeluDepth) * Expm1OfNegatives(x)).eval();
+      },
+      [](auto x) { return x; });
+  // Eigen's polynomial passes through denormals on its way to a tiny result.
+  AddTranscendental(
+      sink, "Erf", []<typename T>(T x) { return x == 0 || std::abs(x) > T(1e-20); },
+      [](const auto& x) { return x.erf().eval(); }, [](auto x) { return std::erf(x); });
 }
 
 }  // namespace
@@ -124,6 +128,15 @@ void ListUnaryLoops(LoopSink& sink) {
     AddUnary(sink, op, kSignedIntegerTypes, [](auto x) { return x == 0 ? 0 : 1 / x; });
   }
   AddUnary(sink, "Relu", kNumericTypes, []<typename T>(T x) { return x <= 0 ? T{0} : x; });
+  AddUnary(sink, "Relu6", kNumericTypes, []<typename T>(T x) {
+    const T capped = x > 6 ? T{6} : x;
+    return x <= 0 ? T{0} : capped;
+  });
+  AddUnary(sink, "Softsign", kFloatTypes, [](auto x) { return x / (1 + std::abs(x)); });
+  for (const char* op : {"Round", "Rint"}) {
+    AddUnary(sink, op, kFloatTypes, [](auto x) { return std::rint(x); });
+  }
+  AddUnary(sink, "Round", kSignedIntegerTypes, [](auto x) { return x; });
   AddUnary(sink, "LogicalNot", Types<bool>(), [](bool x) { return !x; });
   ListTranscendentals(sink);
 }

@@ -1,0 +1,19 @@
+// Products of stacks of matrices, in tiles that threads share.
+#pragma once
+
+#include "kernels/loops/loop_types.h"
+#include "sluice/kernel.h"
+
+namespace sluice::internal {
+
+// The matrices in the last two axes of a tensor, or their transposes.
+struct MatrixStack {
+  const Tensor& tensor;
+  bool is_transposed = false;
+};
+
+// The axes before the last two are broadcast, to give a product of `shape`.
+absl::StatusOr<Tensor> BatchProduct(const KernelContext& c, ProductLoop multiply,
+                                    const MatrixStack& a, const MatrixStack& b, const Shape& shape);
+
+}  // namespace sluice::internal

@@ -1,0 +1,81 @@
+// Making a loop from a function of one element, or of two.
+#pragma once
+
+#include "kernels/loops/isa/isa.h"
+
+namespace sluice::internal::SLUICE_ISA {
+
+template <typename T, typename Function>
+void Map(const void* x, void* y, int64_t count) {
+  using Result = Stored<T, std::invoke_result_t<Function, Wide<T>>>;
+  const T* in = static_cast<const T*>(x);
+  auto* out = static_cast<Result*>(y);
+#pragma omp simd if (simd : std::is_floating_point_v<T>)
+  for (int64_t i = 0; i < count; ++i) {
+    out[i] = static_cast<Result>(Function()(Widen(in[i])));
+  }
+}
+
+// For a function that the compiler can vectorise, or that nothing can.
+template <typename TypeList, typename Function>
+void AddUnary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
+  AddLoops(sink, op, types, []<typename T>() { return UnaryLoop{Map<T, Function>}; });
+}
+
+template <typename T, typename Function>
+void Zip(const void* x_bytes, int64_t x_step, const void* y_bytes, int64_t y_step, void* z_bytes,
+         int64_t count) {
+  using Result = Stored<T, std::invoke_result_t<Function, Wide<T>, Wide<T>>>;
+  const T* x = static_cast<const T*>(x_bytes);
+  const T* y = static_cast<const T*>(y_bytes);
+  auto* z = static_cast<Result*>(z_bytes);
+  const auto apply = [](const T& a, const T& b) {
+    return static_cast<Result>(Function()(Widen(a), Widen(b)));
+  };
+  const auto vectorised = [&](const auto& element) {
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i) z[i] = element(i);
+  };
+  if (count == 0) return;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (x_step == 1 && y_step == 1) return vectorised([=](int64_t i) { return apply(x[i], y[i]); });
+    if (x_step == 1) return vectorised([=, b = *y](int64_t i) { return apply(x[i], b); });
+    if (y_step == 1) return vectorised([=, a = *x](int64_t i) { return apply(a, y[i]); });
+  }
+  for (int64_t i = 0; i < count; ++i) z[i] = apply(x[i * x_step], y[i * y_step]);
+}
+
+template <typename TypeList, typename Function>
+void AddBinary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
+  AddLoops(sink, op, types, []<typename T>() { return BinaryLoop{Zip<T, Function>}; });
+}
+
+// The lanes fix the order of the operations, whatever the width of the registers.
+template <typename T, typename Function, typename Neutral>
+void Fold(const void* x_bytes, int64_t count, void* result) {
+  constexpr int kLanes = std::is_floating_point_v<T> ? 16 : 1;
+  const T* x = static_cast<const T*>(x_bytes);
+  const auto combine = [](T a, T b) { return static_cast<T>(Function()(a, b)); };
+  T total = Neutral()(T{});
+  int64_t done = 0;
+  if (count >= kLanes) {
+    T lanes[kLanes];  // NOLINT(*-avoid-c-arrays): see isa.h.
+    for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = x[lane];
+    for (done = kLanes; count - done >= kLanes; done += kLanes) {
+#pragma omp simd
+      for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = combine(lanes[lane], x[done + lane]);
+    }
+    for (const T lane : lanes) total = combine(total, lane);
+  }
+  for (; done < count; ++done) total = combine(total, x[done]);
+  *static_cast<T*>(result) = total;
+}
+
+// Narrow floats are not folded: they are widened first, so that they are rounded once.
+template <typename TypeList, typename Function, typename Neutral>
+void AddFold(LoopSink& sink, const char* op, TypeList types, Function /*function*/,
+             Neutral /*neutral*/) {
+  AddLoops(sink, op, types, []<typename T>() { return FoldLoop{Fold<T, Function, Neutral>}; });
+}
+
+}  // namespace sluice::internal::SLUICE_ISA

@@ -1,0 +1,138 @@
+// Ops that tell where elements stand in an order.
+
+#include "ops/op_kit.h"
+
+namespace sluice {
+namespace internal {
+namespace {
+
+absl::Status ArgExtremumShape(ShapeContext& c) {
+  const PartialShape& input = c.input(0);
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<int64_t> wanted, IntegerInput(c, 1));
+  if (!input.has_rank()) return absl::OkStatus();
+  if (!wanted) return c.set_output(0, UnknownOfRank(input.rank() - 1));
+  SLUICE_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(*wanted, input.rank()));
+  if (input.dim(axis) == 0) {
+    return InvalidArgument("shape %s has no elements to choose from along axis %d", input, axis);
+  }
+  Dims dims = input.dims();
+  dims.erase(dims.begin() + axis);
+  return c.set_output(0, PartialShape(std::move(dims)));
+}
+
+// The older form has k as an attr.
+absl::Status TopKShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape input, c.input(0, Rank::AtLeast(1)));
+  SLUICE_ASSIGN_OR_RETURN(const Dim k, c.num_inputs() > 1 ? SizeInput(c, 1) : c.attr<int64_t>("k"));
+  if (input.dim(-1) != kUnknownDim && k > input.dim(-1)) {
+    return InvalidArgument("k is %d, but the rows of shape %s are shorter", k, input);
+  }
+  return SetAllOutputs(c, JoinShapes(DropLastAxes(input, 1), {k}));
+}
+
+Gradients TopKGradient(const GradientContext& c) {
+  const Output places = Cast(c.output(1), DType::kInt64);
+  return {GradientOfMove(c.input(0), c.upstream(), [&](const Output& x) {
+    const Output row_starts = Apply("Min", {x, -1}, {{"keep_dims", true}});
+    return Cast(row_starts, DType::kInt64) + places;
+  })};
+}
+
+absl::Status InTopKShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape predictions, c.input(0, Rank::Exactly(2)));
+  if (c.num_inputs() > 2) SLUICE_RETURN_IF_ERROR(RequireScalar(c, 2));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape targets,
+                          InputLike(c, 1, {predictions.dim(0)}, "a class for each prediction"));
+  return c.set_output(0, targets);
+}
+
+absl::Status BoundShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape sorted, c.input(0, Rank::Exactly(2)));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape values, InputLike(c, 1, {sorted.dim(0), kUnknownDim},
+                                                               "a row for each of sorted_inputs"));
+  return c.set_output(0, values);
+}
+
+absl::Status BucketizeShape(ShapeContext& c) {
+  if (std::ranges::is_sorted(c.attr<std::vector<float>>("boundaries"))) return UnchangedShape(c);
+  return InvalidArgument("the boundaries must be sorted");
+}
+
+void RegisterTopKOps(OpRegistry& ops) {
+  ops.Add({
+      .name = "TopK",
+      .summary = "The older form of TopKV2.",
+      .inputs = {"input: T"},
+      .outputs = {"values: T", "indices: int32"},
+      .attrs = {"T: numeric", "k: int >= 0", "sorted: bool = true"},
+      .shape = TopKShape,
+      .gradient = TopKGradient,
+  });
+  ops.Add({
+      .name = "TopKV2",
+      .summary = "The k greatest elements along the last axis, greatest first, and their places.",
+      .inputs = {"input: T", "k: Tk"},
+      .outputs = {"values: T", "indices: index_type"},
+      .attrs = {"T: numeric", "Tk: {int16, index} = int32", "index_type: {int16, index} = int32",
+                "sorted: bool = true"},
+      .shape = TopKShape,
+      .gradient = TopKGradient,
+  });
+  ops.Add({
+      .name = "InTopK",
+      .summary = "The older form of InTopKV2.",
+      .inputs = {"predictions: float", "targets: T"},
+      .outputs = {"precision: bool"},
+      .attrs = {"T: index = int32", "k: int"},
+      .shape = InTopKShape,
+  });
+  ops.Add({
+      .name = "InTopKV2",
+      .summary = "For each row, whether fewer than k classes beat the target.",
+      .inputs = {"predictions: float", "targets: T", "k: T"},
+      .outputs = {"precision: bool"},
+      .attrs = {"T: index = int32"},
+      .shape = InTopKShape,
+  });
+}
+
+}  // namespace
+
+void RegisterOrderOps(OpRegistry& ops) {
+  for (const auto& [name, which] : {std::pair{"ArgMax", "greatest"}, {"ArgMin", "least"}}) {
+    ops.Add({
+        .name = name,
+        .summary = absl::StrFormat("Where the first %s element lies along an axis.", which),
+        .inputs = {"input: T", "dimension: Tidx"},
+        .outputs = {"output: output_type"},
+        .attrs = {"T: {numeric, bool}", "Tidx: {int16, index} = int32",
+                  "output_type: {int16, uint16, index} = int64"},
+        .shape = ArgExtremumShape,
+    });
+  }
+  RegisterTopKOps(ops);
+  for (const auto& [name, which] : {std::pair{"LowerBound", "first"}, {"UpperBound", "last"}}) {
+    ops.Add({
+        .name = name,
+        .summary = absl::StrFormat("The %s place where each value fits into a sorted row.", which),
+        .inputs = {"sorted_inputs: T", "values: T"},
+        .outputs = {"output: out_type"},
+        .attrs = {"T: numeric", "out_type: index = int32"},
+        .shape = BoundShape,
+    });
+  }
+  ops.Add({
+      .name = "Bucketize",
+      .summary = "For each element, how many boundaries it has reached.",
+      .inputs = {"input: T"},
+      .outputs = {"output: int32"},
+      .attrs = {"T: {index, float, double}", "boundaries: list(float)"},
+      .shape = BucketizeShape,
+  });
+}
+
+}  // namespace internal
+
+Output ArgMax(const Output& x, const Operand& axis) { return internal::Apply("ArgMax", {x, axis}); }
+
+}  // namespace sluice

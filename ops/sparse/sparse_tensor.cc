@@ -1,0 +1,133 @@
+// Ops on sparse tensors, each given as coordinates [entries, rank], values [entries] and a shape.
+
+#include "ops/op_kit.h"
+
+namespace sluice::internal {
+namespace {
+
+// Checks that the coordinates, which are input 0, fit the shape. Returns [entries, rank].
+absl::StatusOr<PartialShape> CoordinatesShape(const ShapeContext& c, int shape_input) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape, c.input(shape_input, Rank::Exactly(1)));
+  return InputLike(c, 0, {kUnknownDim, shape.dim(0)}, "a coordinate for each axis");
+}
+
+// The same for a whole sparse tensor in the first three inputs.
+absl::StatusOr<PartialShape> EntriesShape(const ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape entries, CoordinatesShape(c, 2));
+  SLUICE_RETURN_IF_ERROR(InputLike(c, 1, {entries.dim(0)}, "a value for each index"));
+  return entries;
+}
+
+absl::Status FillEmptyRowsShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape entries, EntriesShape(c));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape dense, ShapeInput(c, 2));
+  SLUICE_RETURN_IF_ERROR(RequireScalar(c, 3));
+  if (dense == PartialShape()) return InvalidArgument("dense_shape is empty, so there are no rows");
+  SLUICE_RETURN_IF_ERROR(c.set_output(0, {kUnknownDim, entries.dim(1)}));
+  SLUICE_RETURN_IF_ERROR(c.set_output(1, {kUnknownDim}));
+  SLUICE_RETURN_IF_ERROR(c.set_output(2, {dense.dim(0)}));
+  return c.set_output(3, {entries.dim(0)});
+}
+
+Gradients FillEmptyRowsGradient(const GradientContext& c) {
+  const Output dy = c.upstream(1);
+  const Output by_values = Gather(dy, c.output(3));
+  return {{}, by_values, {}, Sum(dy) - Sum(by_values)};
+}
+
+absl::Status ReorderShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape entries, EntriesShape(c));
+  SLUICE_RETURN_IF_ERROR(c.set_output(0, entries));
+  return c.set_output(1, {entries.dim(0)});
+}
+
+Gradients ReorderGradient(const GradientContext& c) {
+  return {{}, GradientOfMove(c.input(1), c.upstream(1), [&](const Output& values) {
+            return AddOp("SparseReorder", {c.input(0), values, c.input(2)}).output(1);
+          })};
+}
+
+absl::Status SparseReshapeShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape entries, CoordinatesShape(c, 1));
+  SLUICE_RETURN_IF_ERROR(ShapeInput(c, 1));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape new_shape, c.input(2, Rank::Exactly(1)));
+  SLUICE_RETURN_IF_ERROR(c.set_output(0, {entries.dim(0), new_shape.dim(0)}));
+  return c.set_output(1, new_shape);
+}
+
+absl::Status SparseProductShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(InputLike(c, 2, {2}, "the shape of a matrix"));
+  SLUICE_RETURN_IF_ERROR(EntriesShape(c));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape a, ShapeInput(c, 2));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape b, c.input(3, Rank::Exactly(2)));
+  const int a_rows = c.attr<bool>("adjoint_a") ? 1 : 0;
+  const int b_rows = c.attr<bool>("adjoint_b") ? 1 : 0;
+  if (!Compatible(a.dim(1 - a_rows), b.dim(b_rows))) {
+    return InvalidArgument("a %s is used with %d columns, but b %s with %d rows", a,
+                           a.dim(1 - a_rows), b, b.dim(b_rows));
+  }
+  return c.set_output(0, {a.dim(a_rows), b.dim(1 - b_rows)});
+}
+
+Gradients SparseProductGradient(const GradientContext& c) {
+  const bool adjoint_a = c.attr<bool>("adjoint_a");
+  const bool adjoint_b = c.attr<bool>("adjoint_b");
+  const Output dy = c.upstream();
+  Gradients gradients(4);
+  if (c.needs(1)) {
+    const std::vector<Output> places = Unpack(c.input(0), 2, /*axis=*/1);
+    const Output b = adjoint_b ? Adjoint(c.input(3)) : c.input(3);
+    const Output by_entries = Sum(
+        Gather(dy, places[adjoint_a ? 1 : 0]) * Conjugate(Gather(b, places[adjoint_a ? 0 : 1])), 1);
+    gradients[1] = adjoint_a ? Conjugate(by_entries) : by_entries;
+  }
+  if (c.needs(3)) {
+    const Output by_b = Apply("SparseTensorDenseMatMul", {c.input(0), c.input(1), c.input(2), dy},
+                              {{"adjoint_a", !adjoint_a}});
+    gradients[3] = adjoint_b ? Adjoint(by_b) : by_b;
+  }
+  return gradients;
+}
+
+}  // namespace
+
+void RegisterSparseTensorOps(OpRegistry& ops) {
+  ops.Add({
+      .name = "SparseFillEmptyRows",
+      .summary = "Groups the entries by row, and gives each empty row one with a default value.",
+      .inputs = {"indices: int64", "values: T", "dense_shape: int64", "default_value: T"},
+      .outputs = {"output_indices: int64", "output_values: T", "empty_row_indicator: bool",
+                  "reverse_index_map: int64"},
+      .attrs = {"T: type"},
+      .shape = FillEmptyRowsShape,
+      .gradient = FillEmptyRowsGradient,
+  });
+  ops.Add({
+      .name = "SparseReorder",
+      .summary = "Sorts the entries into row-major order.",
+      .inputs = {"input_indices: int64", "input_values: T", "input_shape: int64"},
+      .outputs = {"output_indices: int64", "output_values: T"},
+      .attrs = {"T: type"},
+      .shape = ReorderShape,
+      .gradient = ReorderGradient,
+  });
+  ops.Add({
+      .name = "SparseReshape",
+      .summary = "The coordinates of the entries under another shape, one size of which may be -1.",
+      .inputs = {"input_indices: int64", "input_shape: int64", "new_shape: int64"},
+      .outputs = {"output_indices: int64", "output_shape: int64"},
+      .shape = SparseReshapeShape,
+  });
+  ops.Add({
+      .name = "SparseTensorDenseMatMul",
+      .summary = "The product of a sparse matrix and a dense one, or of their adjoints.",
+      .inputs = {"a_indices: Tindices", "a_values: T", "a_shape: int64", "b: T"},
+      .outputs = {"product: T"},
+      .attrs = {"T: {numeric, complex}", "Tindices: index = int64", "adjoint_a: bool = false",
+                "adjoint_b: bool = false"},
+      .shape = SparseProductShape,
+      .gradient = SparseProductGradient,
+  });
+}
+
+}  // namespace sluice::internal
