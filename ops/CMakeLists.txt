@@ -65,5 +65,6 @@ sluice_add_layer(
     training/ancestors.cc
     training/gradients.cc
     training/optimizers.cc
+    training/schedules.cc
   DEPENDS core
   PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/op_kit.h")

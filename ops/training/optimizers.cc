@@ -1,4 +1,5 @@
 #include <absl/functional/function_ref.h>
+#include <absl/strings/str_cat.h>
 
 #include "core/words.h"
 #include "ops/op_kit.h"
@@ -9,10 +10,12 @@ namespace sluice {
 namespace {
 
 using internal::AddUpdate;
+using internal::Apply;
 
 struct Trained {
   Output variable;
   Gradient gradient;
+  std::vector<Output> slots = {};
 };
 
 std::vector<Output> VariablesBehind(const Output& loss) {
@@ -47,25 +50,42 @@ std::vector<Trained> Differentiate(const Output& loss, absl::Span<const Output> 
   return trained;
 }
 
-// Adds `update(i)` for each trained variable, on that variable's device, and groups them as `name`.
-Operation ApplyGradients(const char* name, const Output& loss, absl::Span<const Trained> trained,
-                         absl::FunctionRef<Operation(size_t)> update) {
-  const GraphBuilder graph = loss.graph();
-  std::vector<Operation> updates;
-  {
-    const auto scope = graph.NameScope(name);
-    // What was read from a reference variable changes with it, so all readers must finish first.
-    std::vector<Operation> readers = {loss.operation()};
-    for (const Trained& one : trained) readers.push_back(one.gradient.values.operation());
-    const auto after_readers = graph.ControlDependencies({Group(graph, readers)});
-    for (size_t i = 0; i < trained.size(); ++i) {
-      const Operation& variable = trained[i].variable.operation();
-      const auto own_scope = graph.NameScope("update_" + variable.name());
-      const auto beside_variable = graph.ColocateWith(variable);
-      updates.push_back(update(i));
+// For an optimizer that is not linear in the gradient, and so must see each row once.
+Gradient WithoutRepeatedRows(const Gradient& gradient) {
+  if (!gradient.is_sparse()) return gradient;
+  const Operation unique = AddOp("Unique", {gradient.indices});
+  return {unique.output(0),
+          UnsortedSegmentSum(gradient.values, unique.output(1), SizeOf(unique.output(0)))};
+}
+
+// Scales gradients down until their norm, taken together, is at most `limit`.
+void ClipNorm(absl::Span<Trained> group, double limit) {
+  std::vector<Output> squares;
+  for (const Trained& one : group) {
+    squares.push_back(Sum(Square(Cast(one.gradient.values, DType::kDouble))));
+  }
+  const Output scale = limit / Maximum(Sqrt(AddN(squares)), limit);
+  for (Trained& one : group) {
+    Output& values = one.gradient.values;
+    values = values * Cast(scale, values.dtype());
+  }
+}
+
+void Clip(const GraphBuilder& graph, const Clipping& clip, absl::Span<Trained> trained) {
+  if (!clip.value && !clip.norm && !clip.global_norm) return;
+  for (const std::optional<double>& limit : {clip.value, clip.norm, clip.global_norm}) {
+    if (limit && !(*limit > 0)) {
+      graph.Fail(InvalidArgument("a limit on gradients is %g, but must be positive", *limit));
     }
   }
-  return Group(graph.Named(name), updates);
+  const auto scope = graph.NameScope("clip");
+  for (Trained& one : trained) {
+    one.gradient = WithoutRepeatedRows(one.gradient);
+    Output& values = one.gradient.values;
+    if (clip.value) values = Apply("ClipByValue", {values, -*clip.value, *clip.value});
+    if (clip.norm) ClipNorm({&one, 1}, *clip.norm);
+  }
+  if (clip.global_norm) ClipNorm(trained, *clip.global_norm);
 }
 
 // A variable like `variable`, in which an optimizer keeps its state.
@@ -80,44 +100,124 @@ Output Slot(const Output& variable, const std::string& name, double initial_valu
       graph.Named(full_name), initial);
 }
 
-// For an optimizer that is not linear in the gradient, and so must see each row once.
-Gradient WithoutRepeatedRows(const Gradient& sparse) {
-  const Operation unique = AddOp("Unique", {sparse.indices});
-  return {unique.output(0),
-          UnsortedSegmentSum(sparse.values, unique.output(1), SizeOf(unique.output(0)))};
+// What sets one optimizer apart from the others.
+struct Method {
+  std::string name;
+  const Clipping& clip;
+  std::vector<double> slots = {};  // The value that each starts at.
+};
+
+// Adds `update` for each trained variable, on that variable's device, and groups them.
+Operation Train(const Output& loss, absl::Span<const Output> variables, const Method& method,
+                absl::FunctionRef<Operation(const Trained&)> update) {
+  const GraphBuilder graph = loss.graph();
+  std::vector<Trained> trained = Differentiate(loss, variables);
+  for (Trained& one : trained) {
+    for (const double initial_value : method.slots) {
+      one.slots.push_back(Slot(one.variable, method.name, initial_value));
+    }
+  }
+  std::vector<Operation> updates;
+  {
+    const auto scope = graph.NameScope(method.name);
+    Clip(graph, method.clip, absl::MakeSpan(trained));
+    // What was read from a reference variable changes with it, so all readers must finish first.
+    std::vector<Operation> readers = {loss.operation()};
+    for (const Trained& one : trained) readers.push_back(one.gradient.values.operation());
+    const auto after_readers = graph.ControlDependencies({Group(graph, readers)});
+    for (const Trained& one : trained) {
+      const Operation& variable = one.variable.operation();
+      const auto own_scope = graph.NameScope("update_" + variable.name());
+      const auto beside_variable = graph.ColocateWith(variable);
+      updates.push_back(update(one));
+    }
+  }
+  return Group(graph.Named(method.name), updates);
+}
+
+// Adds the form of the op Apply<optimizer> that suits the variable and its gradient. It takes the
+// settings `before` the gradient, and those `after` it.
+Operation ApplyRule(const char* optimizer, const Trained& one, absl::Span<const Operand> before,
+                    absl::Span<const Operand> after = {}, Attrs attrs = {}) {
+  const Gradient gradient = WithoutRepeatedRows(one.gradient);
+  std::vector<Operand> operands = {one.variable};
+  operands.insert(operands.end(), one.slots.begin(), one.slots.end());
+  operands.insert(operands.end(), before.begin(), before.end());
+  operands.emplace_back(gradient.values);
+  if (gradient.is_sparse()) operands.emplace_back(gradient.indices);
+  operands.insert(operands.end(), after.begin(), after.end());
+  return AddOp(absl::StrCat(one.variable.dtype() == DType::kResource ? "Resource" : "",
+                            gradient.is_sparse() ? "Sparse" : "", "Apply", optimizer),
+               operands, std::move(attrs));
+}
+
+// TensorFlow has no op for Adam on some rows, so it is spelled out.
+Operation ApplyLazyAdam(const Adam& adam, const Trained& one, const Output& unbiased_rate) {
+  const Gradient rows = WithoutRepeatedRows(one.gradient);
+  std::vector<Operation> writes;
+  const auto blend = [&](const Output& slot, const Output& sample, double decay) {
+    const Output old = Gather(slot, rows.indices);
+    const Output average = old + (sample - old) * (1 - decay);
+    writes.push_back(
+        AddUpdate("ScatterUpdate", "ResourceScatterUpdate", slot, {rows.indices, average}));
+    return average;
+  };
+  const Output mean = blend(one.slots[0], rows.values, adam.beta1);
+  const Output square = blend(one.slots[1], Square(rows.values), adam.beta2);
+  writes.push_back(
+      ScatterSub(one.variable, rows.indices, mean * unbiased_rate / (Sqrt(square) + adam.epsilon)));
+  return Group(one.variable.graph(), writes);
 }
 
 }  // namespace
 
 Operation Minimize(const Output& loss, const GradientDescent& optimizer,
                    absl::Span<const Output> variables) {
-  const std::vector<Trained> trained = Differentiate(loss, variables);
-  return ApplyGradients("GradientDescent", loss, trained, [&](size_t i) {
-    const auto& [variable, gradient] = trained[i];
-    if (gradient.is_sparse()) {
-      return ScatterSub(variable, gradient.indices, gradient.values * optimizer.learning_rate);
-    }
-    return AddUpdate("ApplyGradientDescent", "ResourceApplyGradientDescent", variable,
-                     {optimizer.learning_rate, gradient.values});
+  return Train(loss, variables, {"GradientDescent", optimizer.clip}, [&](const Trained& one) {
+    const Gradient& gradient = one.gradient;
+    if (!gradient.is_sparse()) return ApplyRule("GradientDescent", one, {optimizer.learning_rate});
+    return ScatterSub(one.variable, gradient.indices, gradient.values * optimizer.learning_rate);
+  });
+}
+
+Operation Minimize(const Output& loss, const Momentum& optimizer,
+                   absl::Span<const Output> variables) {
+  return Train(loss, variables, {"Momentum", optimizer.clip, {0}}, [&](const Trained& one) {
+    return ApplyRule("Momentum", one, {optimizer.learning_rate}, {optimizer.momentum},
+                     {{"use_nesterov", optimizer.use_nesterov}});
   });
 }
 
 Operation Minimize(const Output& loss, const Adagrad& optimizer,
                    absl::Span<const Output> variables) {
-  const std::vector<Trained> trained = Differentiate(loss, variables);
-  std::vector<Output> accumulators(trained.size());
-  std::ranges::transform(trained, accumulators.begin(), [&](const Trained& one) {
-    return Slot(one.variable, "Adagrad", optimizer.initial_accumulator);
+  const Method method = {"Adagrad", optimizer.clip, {optimizer.initial_accumulator}};
+  return Train(loss, variables, method, [&](const Trained& one) {
+    return ApplyRule("Adagrad", one, {optimizer.learning_rate});
   });
-  return ApplyGradients("Adagrad", loss, trained, [&](size_t i) {
-    const auto& [variable, gradient] = trained[i];
-    if (!gradient.is_sparse()) {
-      return AddUpdate("ApplyAdagrad", "ResourceApplyAdagrad", variable,
-                       {accumulators[i], optimizer.learning_rate, gradient.values});
+}
+
+Operation Minimize(const Output& loss, const RMSProp& optimizer,
+                   absl::Span<const Output> variables) {
+  return Train(loss, variables, {"RMSProp", optimizer.clip, {1, 0}}, [&](const Trained& one) {
+    return ApplyRule(
+        "RMSProp", one,
+        {optimizer.learning_rate, optimizer.decay, optimizer.momentum, optimizer.epsilon});
+  });
+}
+
+Operation Minimize(const Output& loss, const Adam& optimizer, absl::Span<const Output> variables) {
+  const Output steps = Cast(StepCounter(loss.graph().Named("adam_step")), DType::kDouble) + 1;
+  const Output beta1_power = Pow(optimizer.beta1, steps);
+  const Output beta2_power = Pow(optimizer.beta2, steps);
+  return Train(loss, variables, {"Adam", optimizer.clip, {0, 0}}, [&](const Trained& one) {
+    const DType dtype = one.gradient.values.dtype();
+    if (one.gradient.is_sparse()) {
+      const Output correction = Cast(Sqrt(1 - beta2_power) / (1 - beta1_power), dtype);
+      return ApplyLazyAdam(optimizer, one, correction * optimizer.learning_rate);
     }
-    const Gradient rows = WithoutRepeatedRows(gradient);
-    return AddUpdate("SparseApplyAdagrad", "ResourceSparseApplyAdagrad", variable,
-                     {accumulators[i], optimizer.learning_rate, rows.values, rows.indices});
+    return ApplyRule("Adam", one,
+                     {Cast(beta1_power, dtype), Cast(beta2_power, dtype), optimizer.learning_rate,
+                      optimizer.beta1, optimizer.beta2, optimizer.epsilon});
   });
 }
 

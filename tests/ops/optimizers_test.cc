@@ -1,3 +1,5 @@
+#include <absl/strings/match.h>
+
 #include "tests/test_kit.h"
 
 namespace sluice::testing {
@@ -38,17 +40,66 @@ TEST(Minimize, TakesTheSameStepsSparselyAsDensely) {
     const Operation step = Minimize(Sum(Square(rows)), optimizer);
     const Graph built = graph.Build().value();
     const auto is_sparse_update = [](const Node& node) {
-      return node.op.ends_with("ScatterSub") || node.op.ends_with("SparseApplyAdagrad");
+      return node.op.ends_with("ScatterSub") || absl::StrContains(node.op, "SparseApply");
     };
     EXPECT_EQ(std::ranges::any_of(built.nodes(), is_sparse_update), is_sparse);
     return Train(step, 3, {value}).value().front();
   };
   for (const auto declare : {Variable, ResourceVariable}) {
-    EXPECT_THAT(train(declare, GradientDescent{0.1}, true),
-                TensorNear(train(declare, GradientDescent{0.1}, false)));
-    EXPECT_THAT(train(declare, Adagrad{0.1}, true),
-                TensorNear(train(declare, Adagrad{0.1}, false)));
+    const auto check = [&](const auto& optimizer) {
+      EXPECT_THAT(train(declare, optimizer, true), TensorNear(train(declare, optimizer, false)));
+    };
+    check(GradientDescent{0.1});
+    check(Momentum{.learning_rate = 0.1, .use_nesterov = true});
+    check(Adagrad{0.1});
+    check(RMSProp{.learning_rate = 0.1, .momentum = 0.5});
+    check(Adam{0.1});
+    check(GradientDescent{0.1, {.value = 9, .norm = 10}});
   }
+}
+
+// With a constant gradient, the corrected averages are exact from the first step on.
+TEST(Minimize, MovesByTheLearningRateInEachStepOfAdam) {
+  const GraphBuilder graph;
+  const Output x = Variable(graph, Zeros(graph, {2}));
+  EXPECT_THAT(Train(Minimize(Sum(x * Floats({2}, {50, -2})), Adam{0.1}), 3, {x}),
+              IsOkAndHolds(ElementsAre(TensorNear<float>({2}, {-0.3, 0.3}, {.relative = 1e-4}))));
+}
+
+TEST(Minimize, ClipsEachElementEachVariableOrAllTogether) {
+  const auto step = [](const Clipping& clip) {
+    const GraphBuilder graph;
+    const Output a = Variable(graph, Zeros(graph, {2}));
+    const Output b = Variable(graph, Zeros(graph, {1}));
+    const Output both = Concat({a, b}, 0);
+    return Train(Minimize(Sum(both * Floats({3}, {-3, -4, -12})), GradientDescent{1, clip}), 1,
+                 {both});
+  };
+  const auto moves_by = [](absl::Span<const float> expected) {
+    return IsOkAndHolds(ElementsAre(TensorNear<float>({3}, expected)));
+  };
+  EXPECT_THAT(step({.value = 3.5}), moves_by({3, 3.5, 3.5}));
+  EXPECT_THAT(step({.norm = 6}), moves_by({3, 4, 6}));
+  EXPECT_THAT(step({.global_norm = 6.5}), moves_by({1.5, 2, 6}));
+  EXPECT_THAT(step({.norm = 0}), FailsWith("must be positive"));
+}
+
+TEST(Schedule, GivesTheRateForEachStep) {
+  const GraphBuilder graph;
+  const Output steps = Const(graph, IntVector({0, 1, 2, 4, 9}));
+  EXPECT_THAT(Evaluate(ExponentialDecay(
+                  steps, {.initial = 16, .factor = 0.5, .steps = 2, .staircase = true})),
+              GivesNear(Floats({5}, {16, 16, 8, 4, 1})));
+  EXPECT_THAT(Evaluate(CosineDecay(steps, {.peak = 8, .steps = 6, .warmup_steps = 2, .end = 2})),
+              GivesNear(Floats({5}, {0, 4, 8, 5, 2})));
+}
+
+TEST(Schedule, AdvancesOnceInEachTrainingStep) {
+  const GraphBuilder graph;
+  const Output x = Variable(graph, Zeros(graph, {}));
+  const Output rate = PiecewiseConstant(StepCounter(graph), {1}, {10, 1});
+  EXPECT_THAT(Train(Minimize(-x, GradientDescent{rate}), 3, {x}),
+              IsOkAndHolds(ElementsAre(TensorEq<float>({}, {21}))));
 }
 
 TEST(Minimize, RejectsAListedVariableWithNoPathToTheLoss) {
