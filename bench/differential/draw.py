@@ -76,6 +76,10 @@ class Draw:
         self.inputs.append(tensor)
         return tensor
 
+    def skip_gradients(self) -> None:
+        """For a case in which TensorFlow's are wrong. Sluice's tests use finite differences."""
+        self.inputs.clear()
+
     def index(self, values: Array, dtypes: Sequence[DType] = INDICES) -> Tensor:
         return constant(values, self.choice(dtypes))
 

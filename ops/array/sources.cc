@@ -133,7 +133,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .summary = "Ones in the shape of its input.",
       .inputs = {"x: T"},
       .outputs = {"y: T"},
-      .attrs = {"T: {numeric, bool}"},
+      .attrs = {"T: {numeric, complex, bool}"},
       .shape = UnchangedShape,
       .gradient = NoGradient,
   });

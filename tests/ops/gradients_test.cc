@@ -30,6 +30,9 @@ TEST(Gradient, OfEachOpHasACase) {
   covered.insert({"Angle", "Cholesky", "Complex", "ComplexAbs", "Conj", "FakeQuantWithMinMaxArgs",
                   "FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVarsPerChannel", "Imag",
                   "Polygamma", "PreventGradient", "Real", "ResourceGatherNd"});
+  for (const std::string transform : {"FFT", "IFFT", "RFFT", "IRFFT"}) {
+    covered.insert({transform, transform + "2D", transform + "3D"});
+  }
   for (const GradientCase& c : AllCases()) covered.insert(c.op);
   for (const std::string& op : GlobalOps().names()) {
     const GradientFunction& function = GlobalOps().Find(op)->gradient;
@@ -66,6 +69,42 @@ TEST(Gradient, FlowsThroughComplexNumbers) {
                       {{"Tout", DType::kDouble}});
     };
     EXPECT_TRUE(GradientIsCorrect(function, {Positive({2, 3}), Any({3})})) << part;
+  }
+}
+
+// A real function of a complex one of a complex matrix.
+::testing::AssertionResult ComplexGradientIsCorrect(const std::function<Output(Output)>& function) {
+  const auto of_parts = [&](absl::Span<const Output> xs) {
+    const Output z = OutputOf("Complex", {xs[0], xs[1]}, {{"Tout", DType::kComplex128}});
+    return OutputOf("ComplexAbs", {function(z) + 1}, {{"Tout", DType::kDouble}});
+  };
+  return GradientIsCorrect(of_parts, {Any({2, 2, 2}), Any({2, 2, 2})});
+}
+
+TEST(Gradient, OfAComplexProductIsConjugated) {
+  EXPECT_TRUE(
+      ComplexGradientIsCorrect([](const Output& z) { return OutputOf("MatrixDeterminant", {z}); }));
+  EXPECT_TRUE(
+      ComplexGradientIsCorrect([](const Output& z) { return OutputOf("Cumprod", {z, 1}); }));
+  EXPECT_TRUE(
+      ComplexGradientIsCorrect([](const Output& z) { return Einsum("iij,klj->k", {z, z}); }));
+}
+
+TEST(Gradient, OfEachFourierTransformIsCorrect) {
+  for (const auto& [suffix, lengths] :
+       {std::pair<std::string, Dims>{"", {3}}, {"2D", {2, 4}}, {"3D", {1, 3, 2}}}) {
+    for (const std::string& op : {"FFT" + suffix, "IFFT" + suffix}) {
+      EXPECT_TRUE(ComplexGradientIsCorrect([&](const Output& z) {
+        return AddOp(op, {z}).output();
+      })) << op;
+    }
+    const auto there_and_back = [&](absl::Span<const Output> xs) {
+      const Output spectrum =
+          AddOp("RFFT" + suffix, {xs[0], lengths}, {{"Tcomplex", DType::kComplex128}}).output();
+      return AddOp("IRFFT" + suffix, {Square(spectrum), lengths}, {{"Treal", DType::kDouble}})
+          .output();
+    };
+    EXPECT_TRUE(GradientIsCorrect(there_and_back, {Any({2, 3, 4})})) << suffix;
   }
 }
 

@@ -29,11 +29,12 @@ def _pair(d: Draw, dtype: DType, low: float = -3, high: float = 3) -> list[Tenso
 
 
 def unary(d: Draw) -> Outputs:
-    name = d.choice(["Abs", "Neg", "Sign", "Square", "Round", "Relu", "Relu6"])
+    name = d.choice(["Abs", "Neg", "Sign", "Square", "Relu", "Relu6"])
     return op(name, d.tensor(d.shape(), d.choice([*FLOATS, *INDICES]), -8, 8))
 
 
 def rounding(d: Draw) -> Outputs:
+    """Not of integers: TensorFlow's Round makes them 0, and its Python API never asks it to."""
     halves = d.integers(d.shape(), -12, 12) / 4
     return op(d.choice(["Floor", "Ceil", "Rint", "Round"]), d.input(halves, d.choice(FLOATS)))
 

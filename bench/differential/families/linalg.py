@@ -73,6 +73,8 @@ def band(d: Draw) -> Outputs:
     k = constant([low, high] if high > low or d.flip() else low, tf.int32)
     padding = constant(d.values([], dtype), dtype)
     version, attrs = d.choice([("V2", {}), *(("V3", {"align": a}) for a in ALIGNMENTS)])
+    if version == "V2":
+        d.skip_gradients()  # TensorFlow's use the alignment of V3.
     sides = d.choice([(rows, columns), (-1, -1), (rows, -1), (-1, columns)])
     return (
         op("MatrixDiag" + version, packed, k, *sides, padding, **attrs),
@@ -96,7 +98,11 @@ def cholesky(d: Draw) -> Outputs:
 def invert(d: Draw) -> Outputs:
     dtype, size = d.choice(FIELDS), d.integer(0, 5)
     matrices = d.input(_well_conditioned(d, d.shape(0, 2), size, dtype) / (size + 1), dtype)
-    return op("MatrixInverse", matrices, adjoint=d.flip()), op("MatrixDeterminant", matrices)
+    if d.flip():
+        return op("MatrixInverse", matrices, adjoint=d.flip())
+    if dtype.is_complex:
+        d.skip_gradients()  # TensorFlow's lacks a conjugate.
+    return op("MatrixDeterminant", matrices)
 
 
 def solve(d: Draw) -> Outputs:

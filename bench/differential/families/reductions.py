@@ -22,7 +22,10 @@ def scan(d: Draw) -> Outputs:
     shape = d.shape(1)
     x = d.tensor(shape, d.choice([*NUMBERS, *COMPLEX]), 0, 2)
     axis = d.index(d.axis(len(shape)))
-    return op(d.choice(["Cumsum", "Cumprod"]), x, axis, exclusive=d.flip(), reverse=d.flip())
+    name = d.choice(["Cumsum", "Cumprod"])
+    if name == "Cumprod" and x.dtype.is_complex:
+        d.skip_gradients()  # TensorFlow's lacks a conjugate.
+    return op(name, x, axis, exclusive=d.flip(), reverse=d.flip())
 
 
 def arg_extremum(d: Draw) -> Outputs:

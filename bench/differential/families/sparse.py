@@ -42,6 +42,8 @@ def sparse_segment(d: Draw) -> Outputs:
     rows = d.index(d.integers([count], 0, shape[0] - 1))
     inputs = [d.tensor(shape, d.choice(FLOATS)), rows, d.index(np.sort(d.integers([count], 0, 4)))]
     name = "SparseSegment" + d.choice(["Sum", "Mean", "SqrtN"])
+    if count == 0:
+        d.skip_gradients()  # TensorFlow's is then uninitialised memory.
     if d.flip():
         return op(name + "WithNumSegments", *inputs, d.index(d.integer(5, 7)))
     return op(name, *inputs, sparse_gradient=d.flip())
