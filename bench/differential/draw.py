@@ -89,6 +89,6 @@ def constant(values: Array, dtype: DType) -> Tensor:
     return tf.constant(np.asarray(values).astype(dtype.as_numpy_dtype), dtype)
 
 
-def op(name: str, *inputs: object, **attrs: object) -> Any:  # noqa: ANN401
+def op(name: str, /, *inputs: object, **attrs: object) -> Any:  # noqa: ANN401
     """Adds any op, with its inputs in the order of its signature."""
     return getattr(tf.raw_ops, name).__wrapped__(*inputs, **attrs)
