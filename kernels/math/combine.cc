@@ -42,10 +42,11 @@ void Combine(const KernelContext& c, const BinaryLoop& loop, const Tensor& x, co
   if (is_flat(x) && is_flat(y)) {
     const int64_t x_step = x.size() == 1 ? 0 : 1;
     const int64_t y_step = y.size() == 1 ? 0 : 1;
-    return c.ParallelFor(z.size(), 1, [&](int64_t begin, int64_t end) {
+    c.ParallelFor(z.size(), 1, [&](int64_t begin, int64_t end) {
       loop.run(xs + (begin * x_step), x_step, ys + (begin * y_step), y_step, zs + begin,
                end - begin);
     });
+    return;
   }
   const StridedWalk walk(z.shape().dims(), {BroadcastStrides(x.shape(), z.rank()),
                                             BroadcastStrides(y.shape(), z.rank()),

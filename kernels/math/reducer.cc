@@ -68,7 +68,10 @@ absl::StatusOr<Tensor> Reducer::FoldRuns(const KernelContext& c, const Tensor& x
 
 void Reducer::FoldRows(DType dtype, const void* rows, int64_t count, int64_t stride, int64_t width,
                        void* result) const {
-  if (stride == 1) return fold_.run(rows, count, result);
+  if (stride == 1) {
+    fold_.run(rows, count, result);
+    return;
+  }
   CopyElements(dtype, rows, result, width);
   const ConstElementPointer from(rows, dtype);
   for (int64_t row = 1; row < count; ++row) {

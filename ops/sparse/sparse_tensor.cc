@@ -13,7 +13,7 @@ absl::StatusOr<PartialShape> CoordinatesShape(const ShapeContext& c, int shape_i
 
 // The same for a whole sparse tensor in the first three inputs.
 absl::StatusOr<PartialShape> EntriesShape(const ShapeContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape entries, CoordinatesShape(c, 2));
+  SLUICE_ASSIGN_OR_RETURN(PartialShape entries, CoordinatesShape(c, 2));
   SLUICE_RETURN_IF_ERROR(InputLike(c, 1, {entries.dim(0)}, "a value for each index"));
   return entries;
 }
