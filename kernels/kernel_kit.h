@@ -52,7 +52,7 @@ inline absl::Status SetOutput(KernelContext& c, int index, absl::StatusOr<Tensor
 
 // A factory for a kernel that is made from `arguments` and then the node's attrs.
 template <typename K, typename... Arguments>
-KernelFactory FactoryOf(Arguments... arguments) {
+KernelFactory FactoryOf(const Arguments&... arguments) {
   return [=](const KernelSetup& setup) { return std::make_unique<K>(arguments..., setup.attrs); };
 }
 

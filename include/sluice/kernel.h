@@ -95,7 +95,8 @@ class Kernel {
   virtual absl::Status Compute(KernelContext& c) const = 0;
 };
 
-// What a kernel is made from, once for each node.
+// What a kernel is made from: once for each node of a plan, and again if it has a constant matrix
+// among its inputs. A stateful node has one kernel in all.
 struct KernelSetup {
   const std::string& node_name;
   const Attrs& attrs;

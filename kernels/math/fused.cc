@@ -1,5 +1,6 @@
 // The kernel that takes a stretch of elements through several loops while it is in the cache.
 #include <atomic>
+#include <set>
 
 #include "core/geometry/broadcast.h"
 #include "core/words.h"
@@ -62,37 +63,43 @@ class FusedElementwiseKernel final : public Kernel {
 
   // Each result is used by one step, after which its buffer serves another.
   absl::Status Compile(const Attrs& attrs) {
-    const auto dtype = attrs.get<DType>("T");
     const auto names = attrs.get<std::vector<std::string>>("steps");
     const auto operands = attrs.get<std::vector<int64_t>>("operands");
     for (int i = 0; i < attrs.get<int64_t>("N"); ++i) all_inputs_.push_back(i);
-    std::vector<int> free_buffers;
-    auto next = operands.begin();
+    std::set<int> free_buffers;
+    absl::Span<const int64_t> unread = operands;
     for (const std::string& name : names) {
-      Step step;
-      if (AllLoops<UnaryLoop>().contains({name, dtype}))
-        step.unary = FindLoop<UnaryLoop>(name, dtype);
-      if (AllLoops<BinaryLoop>().contains({name, dtype}))
-        step.binary = FindLoop<BinaryLoop>(name, dtype);
-      if (step.unary.run == nullptr && step.binary.run == nullptr)
-        return InvalidArgument("no loop is called %s", Quoted(name));
-      for (int i = step.unary.run != nullptr ? 1 : 2; i > 0; --i, ++next) {
-        const int64_t input = next == operands.end() ? INT64_MAX : *next - std::ssize(names);
-        if (input >= std::ssize(all_inputs_) || *next < 0 ||
-            (input < 0 && *next >= std::ssize(steps_))) {
-          return InvalidArgument("its operands do not suit its steps");
-        }
-        step.operands.push_back(
-            {input >= 0, input >= 0 ? static_cast<int>(input) : steps_[*next].buffer});
-        if (input < 0 && std::ranges::count(free_buffers, steps_[*next].buffer) == 0)
-          free_buffers.push_back(steps_[*next].buffer);
+      SLUICE_ASSIGN_OR_RETURN(Step step, StepFor(name, attrs.get<DType>("T")));
+      for (Place& place : step.operands) {
+        SLUICE_ASSIGN_OR_RETURN(place, ConsumeOperand(unread, std::ssize(names)));
+        if (!place.is_input) free_buffers.insert(place.index);
       }
-      if (free_buffers.empty()) free_buffers.push_back(num_buffers_++);
-      step.buffer = free_buffers.back();
-      free_buffers.pop_back();
+      step.buffer = free_buffers.empty() ? num_buffers_++
+                                         : free_buffers.extract(free_buffers.begin()).value();
       steps_.push_back(std::move(step));
     }
     return absl::OkStatus();
+  }
+
+  static absl::StatusOr<Step> StepFor(const std::string& op, DType dtype) {
+    if (AllLoops<UnaryLoop>().contains({op, dtype})) {
+      return Step{.unary = FindLoop<UnaryLoop>(op, dtype), .operands = {Place{}}};
+    }
+    if (AllLoops<BinaryLoop>().contains({op, dtype})) {
+      return Step{.binary = FindLoop<BinaryLoop>(op, dtype), .operands = {Place{}, Place{}}};
+    }
+    return InvalidArgument("no loop is called %s", Quoted(op));
+  }
+
+  absl::StatusOr<Place> ConsumeOperand(absl::Span<const int64_t>& operands,
+                                       int64_t num_steps) const {
+    const int64_t operand = operands.empty() ? -1 : operands.front();
+    operands = operands.subspan(operands.empty() ? 0 : 1);
+    if (operand >= 0 && operand < std::ssize(steps_)) return Place{false, steps_[operand].buffer};
+    if (operand >= num_steps && operand - num_steps < std::ssize(all_inputs_)) {
+      return Place{true, static_cast<int>(operand - num_steps)};
+    }
+    return InvalidArgument("its operands do not suit its steps");
   }
 
   // An input that is broadcast is spread out in one of the two last buffers.
