@@ -61,6 +61,16 @@ TEST_F(CliOnSavedModel, DifferentiatesIntoAMetaGraphThatRestores) {
             "grad/in: float32[2] [2 3]\n");
 }
 
+TEST_F(CliOnSavedModel, BenchesOnMadeUpInputs) {
+  EXPECT_THAT(Sluice("bench model --steps 7"),
+              AllOf(HasSubstr("median"), HasSubstr("out/mul (Mul)")));
+  EXPECT_THAT(
+      Sluice("bench model --signature lookup --batch 3 --steps 7 --fetch line=lines.npy --json"),
+      AllOf(HasSubstr("\"runs\":7"), HasSubstr("\"op\":\"LookupTableFindV2\"")));
+  EXPECT_THAT(LoadNpy(folder.path() / "lines.npy"),
+              Gives(Tensor::Vector<std::string>({"", "", ""})));
+}
+
 TEST_F(CliOnSavedModel, IsFineTunedByTheEmbedExample) {
   ASSERT_THAT(SaveNpy(Floats({2}, {2.2, 28}), folder.path() / "y.npy"), IsOk());
   const Outcome outcome = Shell(folder, "'" EMBED_PROGRAM "' model x.npy y.npy tuned");
@@ -69,6 +79,12 @@ TEST_F(CliOnSavedModel, IsFineTunedByTheEmbedExample) {
   Sluice("run model --restore tuned --fetch value=w.npy");
   EXPECT_THAT(LoadNpy(folder.path() / "w.npy"),
               GivesNear(Floats({2}, {2.2, 2.8}), {.absolute = 0.01}));
+}
+
+TEST(OpsPage, IsWhatTheRegistriesSay) {
+  const ScratchFolder folder;
+  EXPECT_EQ(ReadFile(OPS_PAGE).value(), Shell(folder, "'" SLUICE_PROGRAM "' ops --markdown").out)
+      << "Run: build/bin/sluice ops --markdown >docs/ops.md";
 }
 
 }  // namespace

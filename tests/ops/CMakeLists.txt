@@ -3,9 +3,13 @@ sluice_add_test(
   SOURCES
     embedding_test.cc
     gradient_cases/array.cc
+    gradient_cases/flow.cc
     gradient_cases/image.cc
     gradient_cases/linalg.cc
     gradient_cases/math.cc
     gradient_cases/sparse.cc
     gradients_test.cc
+    node_search.cc
+    optimizers_test.cc
+    shapes_test.cc
     optimizers_test.cc)

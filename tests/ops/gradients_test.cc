@@ -8,8 +8,8 @@ namespace {
 
 GradientCases AllCases() {
   GradientCases cases;
-  for (const auto add : {AddArrayGradientCases, AddImageGradientCases, AddLinalgGradientCases,
-                         AddMathGradientCases, AddSparseGradientCases}) {
+  for (const auto add : {AddArrayGradientCases, AddFlowGradientCases, AddImageGradientCases,
+                         AddLinalgGradientCases, AddMathGradientCases, AddSparseGradientCases}) {
     add(cases);
   }
   return cases;
@@ -29,7 +29,8 @@ TEST(Gradient, OfEachOpHasACase) {
   // These have tests of their own below.
   covered.insert({"Angle", "Cholesky", "Complex", "ComplexAbs", "Conj", "FakeQuantWithMinMaxArgs",
                   "FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVarsPerChannel", "Imag",
-                  "Polygamma", "PreventGradient", "Real", "ResourceGatherNd"});
+                  "Polygamma", "PreventGradient", "Real", "RefMerge", "RefSwitch",
+                  "ResourceGatherNd"});
   for (const std::string transform : {"FFT", "IFFT", "RFFT", "IRFFT"}) {
     covered.insert({transform, transform + "2D", transform + "3D"});
   }
@@ -51,6 +52,14 @@ TEST(Gradient, OfCholeskyIsCorrectAmongSymmetricMatrices) {
     return OutputOf("Cholesky", {BatchMatMul(xs[0], xs[0], {.transpose_b = true})});
   };
   EXPECT_TRUE(GradientIsCorrect(factor, {Any({2, 3, 6})}));
+}
+
+TEST(Gradient, ReachesAVariableThroughRefSwitchAndRefMerge) {
+  const GraphBuilder graph;
+  const Output v = Variable(graph, Const(graph, Tensor::Scalar(3.0F)));
+  const Operation fork = AddOp("RefSwitch", {v, Tensor::Scalar(true)});
+  const Output y = Square(OutputOf("RefMerge", {fork.output(0), fork.output(1)}));
+  EXPECT_THAT(Evaluate(AddGradients(y, {v})[0].values), Gives(Tensor::Scalar(6.0F)));
 }
 
 TEST(Gradient, OfPolygammaIsCorrectAtWholeOrders) {

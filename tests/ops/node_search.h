@@ -1,0 +1,54 @@
+// Finding attrs and inputs on which an op runs, from its signature and its complaints alone.
+#pragma once
+
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "core/graph/typed_graph.h"
+#include "core/runtime/variable_store.h"
+#include "tests/test_kit.h"
+
+namespace sluice::testing {
+
+// One call of a kernel that succeeded.
+struct Call {
+  internal::TypedNode node;
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+};
+
+// What the search would take too long to stumble on. An input with no value is left to it.
+struct Hint {
+  Attrs attrs = {};
+  std::vector<Tensor> inputs = {};
+};
+
+class NodeSearch {
+ public:
+  explicit NodeSearch(int seed) : random_(seed) {}
+
+  // It draws at random, and then draws again whatever the last error speaks of.
+  absl::StatusOr<Call> Find(const internal::OpDef& op, const Hint& hint);
+
+ private:
+  int Below(size_t limit) { return static_cast<int>(random_() % limit); }
+  template <typename T>
+  T OneOf(const std::vector<T>& choices) {
+    return choices[Below(choices.size())];
+  }
+
+  AttrValue DrawAttr(const internal::AttrDef& def);
+  Shape DrawShape();
+  Tensor DrawInput(const internal::Port& port);
+  absl::StatusOr<Call> Try(internal::TypedNode node, const Hint& hint);
+  absl::Status Run(Call& call);
+
+  std::mt19937 random_;
+  Dims base_;                    // The inputs of one try have shapes that are related to this.
+  std::vector<Tensor> handles_;  // That earlier calls gave.
+  internal::VariableStore variables_{internal::ReadableFiles({})};
+  int num_nodes_ = 0;
+};
+
+}  // namespace sluice::testing

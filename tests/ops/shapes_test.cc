@@ -1,0 +1,85 @@
+// Whatever a shape function is told of its inputs, it must admit what the kernel returns.
+#include <map>
+#include <random>
+
+#include "core/graph/shape_inference.h"
+#include "core/tensor/resource.h"
+#include "tests/ops/node_search.h"
+
+namespace sluice::testing {
+namespace {
+
+constexpr int kCallsPerOp = 4;
+constexpr int kViewsPerCall = 12;
+
+PartialShape ShapeSeenOf(const Tensor& tensor) {
+  const internal::Resource* resource = internal::ResourceOf(tensor);
+  return resource != nullptr ? resource->shape() : tensor.shape();
+}
+
+// Hides the value, some of the sizes, or the rank.
+internal::TensorFacts PartlyKnown(const Tensor& tensor, std::mt19937& random) {
+  const auto hidden = random() % 6;
+  Dims dims = ShapeSeenOf(tensor).dims();
+  for (Dim& size : dims) size = hidden > 2 && random() % 2 == 0 ? kUnknownDim : size;
+  return {.shape = hidden == 5 ? PartialShape::Unknown() : PartialShape(dims),
+          .value = hidden < 2 ? tensor : Tensor()};
+}
+
+void ExpectShapesAdmit(const Call& call, std::mt19937& random) {
+  std::vector<internal::TensorFacts> inputs;
+  std::string told = call.node.op->name;
+  for (const Tensor& input : call.inputs) {
+    inputs.push_back(PartlyKnown(input, random));
+    absl::StrAppendFormat(&told, " %s as %s", ShapeSeenOf(input), inputs.back().shape);
+  }
+  std::vector<internal::TensorFacts> inferred(call.outputs.size());
+  ASSERT_THAT(InferShapes(call.node, absl::MakeSpan(inputs), absl::MakeSpan(inferred)), IsOk())
+      << told;
+  for (size_t i = 0; i < inferred.size(); ++i) {
+    const Tensor& output = call.outputs[i];
+    if (!output.has_value()) continue;  // The branch of a Switch that was not taken.
+    EXPECT_TRUE(Merge(inferred[i].shape, ShapeSeenOf(output)))
+        << told << " gives " << inferred[i].shape << " for " << output.shape();
+    if (inferred[i].value.has_value()) {
+      EXPECT_THAT(output, TensorEq(inferred[i].value)) << told;
+    }
+  }
+}
+
+std::map<std::string, Hint> Hints() { return {}; }
+
+// Those that make handles go first, since others take them.
+std::vector<const internal::OpDef*> OpsWithShapes() {
+  std::vector<const internal::OpDef*> ops;
+  for (const std::string& name : GlobalOps().names()) {
+    const internal::OpDef* op = GlobalOps().Find(name);
+    // A Placeholder has no kernel that runs.
+    if (op->shape && !op->outputs.empty() && name != "Placeholder") ops.push_back(op);
+  }
+  std::ranges::stable_partition(ops, [](const internal::OpDef* op) {
+    return std::ranges::none_of(op->inputs, [](const internal::ArgDef& arg) {
+      return arg.name.ends_with("handle") || arg.dtype == DType::kVariant;
+    });
+  });
+  return ops;
+}
+
+TEST(ShapeFunction, OfEachOpAdmitsWhatItsKernelReturns) {
+  NodeSearch search(1);
+  std::mt19937 random(1);
+  std::map<std::string, Hint> hints = Hints();
+  for (const internal::OpDef* op : OpsWithShapes()) {
+    for (int i = 0; i < kCallsPerOp; ++i) {
+      const absl::StatusOr<Call> call = search.Find(*op, hints[op->name]);
+      if (!call.ok()) {
+        EXPECT_GT(i, 0) << op->name << " needs a hint: " << call.status();
+        break;
+      }
+      for (int view = 0; view < kViewsPerCall; ++view) ExpectShapesAdmit(*call, random);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sluice::testing
