@@ -56,7 +56,7 @@ class Wiring {
     step.num_outputs = node.num_outputs();
     plan_.has_dead_tensors |= step.role != FlowRole::kNone;
 
-    auto inputs = node.inputs;
+    std::vector<Endpoint> inputs(node.inputs.begin(), node.inputs.end());
     for (const BackEdge& edge : node.back_edges) {
       inputs.insert(inputs.begin() + edge.position,
                     {frames_.next_iteration_named.at(edge.next_iteration), 0});

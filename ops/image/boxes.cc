@@ -139,7 +139,7 @@ void AddSuppressionOps(OpRegistry& ops) {
   spec.inputs.resize(3);
   spec.inputs.insert(spec.inputs.end(),
                      {"iou_threshold: T", "score_threshold: T", "soft_nms_sigma: T"});
-  spec.outputs.insert(spec.outputs.begin() + 1, "selected_scores: T");
+  spec.outputs = {spec.outputs.front(), "selected_scores: T", spec.outputs.back()};
   spec.attrs.erase(spec.attrs.begin() + 1);
   ops.Add(spec);
 }

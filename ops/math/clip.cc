@@ -73,7 +73,8 @@ void AddFakeQuant(OpRegistry& ops, const std::string& name, QuantRange range) {
   OpSpec backward = spec;
   backward.name += "Gradient";
   backward.summary = "Deals each gradient to its input, or to the bound that clipped it.";
-  backward.inputs.insert(backward.inputs.begin(), "gradients: float");
+  backward.inputs = {"gradients: float"};
+  std::ranges::copy(spec.inputs, std::back_inserter(backward.inputs));
   backward.outputs = {"backprops_wrt_input: float", "backprop_wrt_min: float",
                       "backprop_wrt_max: float"};
   backward.outputs.resize(spec.inputs.size());
