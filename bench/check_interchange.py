@@ -17,7 +17,10 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 def check_checkpoint(sluice: Path, model: Path, scratch: Path) -> None:
     subprocess.check_call([sluice, "run", model, "--save", scratch / "saved"])
-    theirs, ours = (tf.train.load_checkpoint(str(path)) for path in (model / "variables/variables", scratch / "saved"))
+    theirs, ours = (
+        tf.train.load_checkpoint(str(path))
+        for path in (model / "variables/variables", scratch / "saved")
+    )
     for name in theirs.get_variable_to_shape_map():
         np.testing.assert_array_equal(ours.get_tensor(name), theirs.get_tensor(name), strict=True)
 
@@ -31,7 +34,9 @@ def check_text(sluice: Path, model: Path, scratch: Path) -> None:
 def check_frozen(sluice: Path, model: Path, scratch: Path) -> bool:
     """False if the model has no signature to try."""
     with tf.Graph().as_default(), tf.Session() as session:
-        signature = tf.saved_model.load(session, ["serve"], str(model)).signature_def.get("serving_default")
+        signature = tf.saved_model.load(session, ["serve"], str(model)).signature_def.get(
+            "serving_default"
+        )
         if not signature or any(x.dtype != tf.float32 for x in signature.inputs.values()):
             return False
         feeds = {
@@ -40,7 +45,11 @@ def check_frozen(sluice: Path, model: Path, scratch: Path) -> bool:
         }
         fetches = [y.name for y in signature.outputs.values()]
         expected = session.run(fetches, feeds)
-    subprocess.run([sluice, "convert", model, scratch / "frozen.pb", "--freeze"], check=True, capture_output=True)
+    subprocess.run(
+        [sluice, "convert", model, scratch / "frozen.pb", "--freeze"],
+        check=True,
+        capture_output=True,
+    )
     with tf.Graph().as_default(), tf.Session() as session:
         tf.import_graph_def(tf.GraphDef.FromString((scratch / "frozen.pb").read_bytes()), name="")
         for actual, wanted in zip(session.run(fetches, feeds), expected, strict=True):

@@ -18,13 +18,13 @@ v1 = tf.compat.v1
 TRIVIAL_NODES = 10_000
 
 
-def write_graph(folder: Path, graph: Any, feeds: list[Any]) -> None:
+def write_graph(folder: Path, graph: tf.Graph, feeds: list[Any]) -> None:
     (folder / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
     for index, value in enumerate(feeds):
         np.save(folder / f"{index}.npy", value)
 
 
-def noise(shape: list[int]) -> Any:
+def noise(shape: list[int]) -> np.ndarray:
     return np.random.default_rng(2).random(shape, np.float32)
 
 

@@ -1,24 +1,22 @@
 """The Keras models, with random weights."""
 
-from typing import Any
-
 import keras
 import numpy as np
 from keras import layers
 
 
-def mlp() -> Any:
+def mlp() -> keras.Model:
     x = keras.Input([64])
     hidden = layers.Dense(64, "relu")(layers.Dense(128, "relu")(x))
     return keras.Model(x, layers.Dense(10, "softmax")(hidden))
 
 
-def lstm() -> Any:
+def lstm() -> keras.Model:
     x = keras.Input([32, 128])
     return keras.Model(x, layers.Dense(10)(layers.LSTM(128)(x)))
 
 
-def encoder(depth: int, width: int, heads: int, length: int) -> Any:
+def encoder(depth: int, width: int, heads: int, length: int) -> keras.Model:
     """BERT's layers, without its embeddings."""
     x = start = keras.Input([length, width])
     for _ in range(depth):
@@ -27,14 +25,14 @@ def encoder(depth: int, width: int, heads: int, length: int) -> Any:
     return keras.Model(start, x)
 
 
-def small_cnn() -> Any:
+def small_cnn() -> keras.Model:
     x = start = keras.Input([32, 32, 3])
     for channels in (32, 64, 64):
         x = layers.MaxPool2D()(layers.Conv2D(channels, 3, padding="same", activation="relu")(x))
     return keras.Model(start, layers.Dense(10)(layers.Dense(128, "relu")(layers.Flatten()(x))))
 
 
-def image_model(name: str) -> Any:
+def image_model(name: str) -> keras.Model:
     """Its batch norms are fitted to noise. Otherwise its output would not depend on its input."""
     model = getattr(keras.applications, name)(weights=None, classifier_activation=None)
     for layer in model.layers:

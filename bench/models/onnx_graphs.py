@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from keras import layers
+from keras import Model, layers
 from onnx import TensorProto, helper, numpy_helper
 
 
@@ -12,20 +12,20 @@ class Builder:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
-    def add(self, op: str, *inputs: Any, **attrs: Any) -> str:
+    def add(self, op: str, *inputs: object, **attrs: object) -> str:
         """An input is the name of a tensor, or a constant."""
         names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
         self.nodes.append(helper.make_node(op, names, [f"t{len(self.nodes)}"], **attrs))
         return f"t{len(self.nodes) - 1}"
 
-    def constant(self, value: Any) -> str:
+    def constant(self, value: object) -> str:
         self.constants.append(numpy_helper.from_array(np.array(value), f"c{len(self.constants)}"))
         return f"c{len(self.constants) - 1}"
 
-    def dense(self, x: str, kernel: Any, bias: Any) -> str:
+    def dense(self, x: str, kernel: np.ndarray, bias: np.ndarray) -> str:
         return self.add("Add", self.add("MatMul", x, kernel.reshape(-1, bias.size)), bias.ravel())
 
-    def serialize(self, model: Any, y: str) -> bytes:
+    def serialize(self, model: Model, y: str) -> bytes:
         ends = [
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *shape[1:]])]
             for name, shape in (("x", model.input_shape), (y, model.output_shape))
@@ -35,18 +35,18 @@ class Builder:
         return bytes(onnx.SerializeToString())
 
 
-def of_type(model: Any, kind: type) -> list[Any]:
+def of_type(model: Model, kind: type) -> list[Any]:
     return [layer for layer in model.layers if isinstance(layer, kind)]
 
 
-def mlp(model: Any) -> bytes:
+def mlp(model: Model) -> bytes:
     graph, x = Builder(), "x"
     for layer in of_type(model, layers.Dense):
         x = graph.add(layer.activation.__name__.title(), graph.dense(x, *layer.get_weights()))
     return graph.serialize(model, x)
 
 
-def attention(graph: Builder, x: str, layer: Any) -> str:
+def attention(graph: Builder, x: str, layer: layers.Layer) -> str:
     weights = layer.get_weights()
     width, heads, depth = weights[0].shape
 
@@ -63,9 +63,11 @@ def attention(graph: Builder, x: str, layer: Any) -> str:
     return graph.dense(joined, *weights[6:])
 
 
-def encoder(model: Any) -> bytes:
+def encoder(model: Model) -> bytes:
     graph, x = Builder(), "x"
-    dense, norms = (iter(of_type(model, kind)) for kind in (layers.Dense, layers.LayerNormalization))
+    dense, norms = (
+        iter(of_type(model, kind)) for kind in (layers.Dense, layers.LayerNormalization)
+    )
 
     def add_and_norm(x: str, y: str) -> str:
         norm = next(norms)

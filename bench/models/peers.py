@@ -49,7 +49,7 @@ def time_tensorflow(folder: Path, threads: int) -> float:
     with tf.Graph().as_default(), tf.Session(config=config) as session:
         tf.import_graph_def(tf.GraphDef.FromString((folder / "graph.pb").read_bytes()), name="")
 
-        def plan(fetches: list[str], targets: list[str]) -> Any:
+        def plan(fetches: list[str], targets: list[str]) -> Callable[..., Any]:
             # A callable leaves out the time that Python takes over a feed dictionary.
             options = CallableOptions(feed=work.feeds, fetch=fetches, target=targets)
             return session._make_callable_from_options(options)

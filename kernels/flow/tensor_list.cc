@@ -147,7 +147,7 @@ absl::Status TellItemShape(KernelContext& c, const Sequence& list) {
 
 // An optional is a sequence of no one dtype, and empty if it has no value.
 absl::Status MakeOptional(KernelContext& c) {
-  Sequence optional(DType::kInvalid, {});
+  Sequence optional(DType::kInvalid, PartialShape::Unknown());
   for (int i = 0; i < c.num_inputs(); ++i) {
     SLUICE_ASSIGN_OR_RETURN(optional.items.emplace_back(), TensorAccess::Snapshot(c.TakeInput(i)));
   }

@@ -10,7 +10,9 @@ UNITS = ["BYTE", "UTF8_CHAR"]
 
 def _texts(d: Draw, shape: list[int], shortest: int = 0) -> Tensor:
     count = int(np.prod(shape))
-    texts = ["".join(d.choice("aB ,ßÉΣ\t") for _ in range(d.integer(shortest, 7))) for _ in range(count)]
+    texts = [
+        "".join(d.choice("aB ,ßÉΣ\t") for _ in range(d.integer(shortest, 7))) for _ in range(count)
+    ]
     return tf.reshape(tf.constant(texts, tf.string), shape)
 
 
@@ -88,4 +90,6 @@ def parse_example(d: Draw) -> Outputs:
     if d.flip(0.3):
         return _numbers(op("ParseExample", batch, [], sparse, dense, defaults, types, shapes))
     inputs = d.choice([batch, batch[0]]), [], sparse, dense, ["more"], defaults
-    return _numbers(op("ParseExampleV2", *inputs, 2, types, [tf.int64], [d.choice(INDICES)], shapes))
+    return _numbers(
+        op("ParseExampleV2", *inputs, 2, types, [tf.int64], [d.choice(INDICES)], shapes)
+    )
