@@ -4,8 +4,77 @@
 
 #include "core/geometry/broadcast.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/loops/loops.h"
 
 namespace sluice::internal {
+namespace {
+
+// Null for elements that have no loop of their size.
+const TransposeLoop* TransposeLoopFor(DType dtype) {
+  static const auto four_bytes = FindLoop<TransposeLoop>("Transpose", DType::kFloat);
+  static const auto eight_bytes = FindLoop<TransposeLoop>("Transpose", DType::kDouble);
+  if (!IsPlain(dtype)) return nullptr;
+  if (DTypeSize(dtype) == 4) return &four_bytes;
+  return DTypeSize(dtype) == 8 ? &eight_bytes : nullptr;
+}
+
+// Joins neighbouring axes that the source has in one stretch, and drops those of size 1.
+void MergeAxes(Dims& block, Dims& strides) {
+  size_t kept = 0;
+  for (size_t axis = 0; axis < block.size(); ++axis) {
+    if (block[axis] == 1) continue;
+    const bool joins = kept > 0 && strides[kept - 1] == strides[axis] * block[axis];
+    const Dim size = joins ? block[--kept] * block[axis] : block[axis];
+    block[kept] = size;
+    strides[kept++] = strides[axis];
+  }
+  block.resize(kept);
+  strides.resize(kept);
+}
+
+// Where the source is contiguous along another axis than the result is, an element at a time would
+// use little of each cache line. Those two axes are then transposed in tiles. False if they are
+// not.
+bool ReadInTiles(const KernelContext& c, Dims block, const Tensor& from, Layout layout,
+                 Tensor& to) {
+  constexpr int64_t kLeastSide = 3;
+  constexpr int64_t kTileSide = 64;
+  const TransposeLoop* const loop = TransposeLoopFor(from.dtype());
+  if (loop == nullptr || block.size() < 2 || layout.strides.back() == 1) return false;
+  MergeAxes(block, layout.strides);
+  const int64_t inner = std::ranges::find(layout.strides, 1) - layout.strides.begin();
+  if (inner + 1 >= std::ssize(block) || std::min(block[inner], block.back()) < kLeastSide)
+    return false;
+
+  const int64_t rows = block.back();
+  const int64_t columns = block[inner];
+  const Dims to_strides = RowMajorStrides(block);
+  block.back() = block[inner] = 1;
+  const StridedWalk matrices(block, {layout.strides, to_strides});
+  const int64_t tiles_down = DivideRoundingUp(rows, kTileSide);
+  const int64_t tiles = tiles_down * DivideRoundingUp(columns, kTileSide);
+  const ConstElementPointer source(Elements(from) + layout.offset, from.dtype());
+  const ElementPointer target = MutableElements(to);
+  const auto transpose_tiles = [&](int64_t begin, int64_t end) {
+    for (int64_t item = begin; item < end; ++item) {
+      const int64_t row = item % tiles_down * kTileSide;
+      const int64_t column = item % tiles / tiles_down * kTileSide;
+      matrices.ForEachRun(item / tiles, (item / tiles) + 1,
+                          [&](const StridedWalk::Offsets& at, int64_t /*length*/) {
+                            loop->run(source + (at[0] + (row * layout.strides.back()) + column),
+                                      layout.strides.back(),
+                                      target + (at[1] + (column * to_strides[inner]) + row),
+                                      to_strides[inner], std::min(kTileSide, rows - row),
+                                      std::min(kTileSide, columns - column));
+                          });
+    }
+  };
+  c.ParallelFor(matrices.size() * tiles, std::min(kTileSide, rows) * std::min(kTileSide, columns),
+                transpose_tiles);
+  return true;
+}
+
+}  // namespace
 
 Layout BlockOf(const Dims& array, const Dims& corner) {
   Dims strides = RowMajorStrides(array);
@@ -28,7 +97,9 @@ void CopyBlock(const KernelContext& c, const Dims& block, const Tensor& from,
 absl::StatusOr<Tensor> ReadBlock(const KernelContext& c, const Dims& block, const Tensor& from,
                                  const Layout& layout, const Shape& shape) {
   SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(from.dtype(), shape));
-  if (result.size() > 0) CopyBlock(c, block, from, layout, result, BlockOf(block));
+  if (result.size() > 0 && !ReadInTiles(c, block, from, layout, result)) {
+    CopyBlock(c, block, from, layout, result, BlockOf(block));
+  }
   return result;
 }
 

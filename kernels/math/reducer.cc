@@ -1,5 +1,7 @@
 #include "kernels/math/reducer.h"
 
+#include <array>
+
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
@@ -10,6 +12,8 @@ namespace {
 constexpr int64_t kElementsPerRun = 4096;
 constexpr int64_t kRowsPerRun = 256;
 constexpr int64_t kColumnsPerStrip = 1024;  // So that a running result stays in the first cache.
+constexpr int64_t kRowsPerBundle = 16;
+constexpr size_t kNarrowRowBytes = 512;
 
 }  // namespace
 
@@ -72,11 +76,26 @@ void Reducer::FoldRows(DType dtype, const void* rows, int64_t count, int64_t str
     fold_.run(rows, count, result);
     return;
   }
-  CopyElements(dtype, rows, result, width);
   const ConstElementPointer from(rows, dtype);
-  for (int64_t row = 1; row < count; ++row) {
-    combine_.run(result, 1, from + (row * stride), 1, result, width);
+  const auto fold_in = [&](void* total, ConstElementPointer terms, int64_t first, int64_t end) {
+    for (int64_t row = first; row < end; ++row) {
+      combine_.run(total, 1, terms + (row * stride), 1, total, width);
+    }
+  };
+  if (width < stride || count < 2 * kRowsPerBundle || width * DTypeSize(dtype) > kNarrowRowBytes) {
+    CopyElements(dtype, rows, result, width);
+    fold_in(result, from, 1, count);
+    return;
   }
+  // A narrow row is not worth a call, so neighbouring rows are taken as one.
+  alignas(64) std::array<std::byte, kRowsPerBundle * kNarrowRowBytes> bundle;
+  CopyElements(dtype, rows, bundle.data(), kRowsPerBundle * width);
+  for (int64_t row = kRowsPerBundle; row < count; row += kRowsPerBundle) {
+    combine_.run(bundle.data(), 1, from + (row * width), 1, bundle.data(),
+                 std::min(kRowsPerBundle, count - row) * width);
+  }
+  CopyElements(dtype, bundle.data(), result, width);
+  fold_in(result, {bundle.data(), dtype}, 1, kRowsPerBundle);
 }
 
 }  // namespace sluice::internal

@@ -12,7 +12,8 @@
 namespace sluice::internal {
 namespace {
 
-constexpr int64_t kCostPerLogit = 8;
+constexpr int64_t kCostPerLogit = 4;
+constexpr int64_t kLogitsAtOnce = 1024;
 
 // The steps on one row that these kernels share. Results may overwrite operands.
 template <typename T>
@@ -25,23 +26,29 @@ class SoftmaxSteps {
     Subtract(logits, greatest, shifted, count);
   }
 
-  // Returns the sum of the exponentials.
-  T Exponentiate(const T* shifted, T* exponentials, int64_t count) const {
+  void Exponentiate(const T* shifted, T* exponentials, int64_t count) const {
     exp_.run(shifted, exponentials, count);
+  }
+
+  T Sum(const T* x, int64_t count) const {
     T sum = 0;
-    sum_.run(exponentials, count, &sum);
+    sum_.run(x, count, &sum);
     return sum;
   }
 
   void Subtract(const T* x, T y, T* z, int64_t count) const { sub_.run(x, 1, &y, 0, z, count); }
-  void Divide(T* x, T y, int64_t count) const { div_.run(x, 1, &y, 0, x, count); }
+  // The sum of the exponentials is from 1 to `count`, so its reciprocal is safe.
+  void Normalize(T* exponentials, T sum, int64_t count) const {
+    const T factor = 1 / sum;
+    mul_.run(exponentials, 1, &factor, 0, exponentials, count);
+  }
 
  private:
   FoldLoop max_ = FindLoop<FoldLoop>("Maximum", kDTypeOf<T>);
   FoldLoop sum_ = FindLoop<FoldLoop>("Add", kDTypeOf<T>);
   UnaryLoop exp_ = FindLoop<UnaryLoop>("Exp", kDTypeOf<T>);
   BinaryLoop sub_ = FindLoop<BinaryLoop>("Sub", kDTypeOf<T>);
-  BinaryLoop div_ = FindLoop<BinaryLoop>("Div", kDTypeOf<T>);
+  BinaryLoop mul_ = FindLoop<BinaryLoop>("Mul", kDTypeOf<T>);
 };
 
 enum class Form : uint8_t { kSoftmax, kLogSoftmax, kCrossEntropy, kSparseCrossEntropy };
@@ -60,7 +67,7 @@ class SoftmaxKernel final : public Kernel {
       if (form_ == Form::kLogSoftmax) {
         steps_.Subtract(shifted, std::log(sum), out, classes);
       } else {
-        steps_.Divide(out, sum, classes);
+        steps_.Normalize(out, sum, classes);
       }
     });
     return absl::OkStatus();
@@ -74,15 +81,22 @@ class SoftmaxKernel final : public Kernel {
     if (output.size() == 0) return;
     const int64_t classes = output.dim(-1);
     T* const results = MutableElements<T>(output);
-    c.ParallelFor(
-        output.size() / classes, classes * kCostPerLogit, [&](int64_t begin, int64_t end) {
-          absl::FixedArray<T, 1024> shifted(classes);
-          for (int64_t row = begin; row < end; ++row) {
-            T* const out = results + (row * classes);
-            steps_.Shift(Elements<T>(logits) + (row * classes), shifted.data(), classes);
-            finish(row, shifted.data(), out, steps_.Exponentiate(shifted.data(), out, classes));
-          }
-        });
+    // A step is taken for several short rows at once, so that their chains of latency overlap.
+    const int64_t group = std::max<int64_t>(kLogitsAtOnce / classes, 1);
+    const auto compute_rows = [&](int64_t begin, int64_t end) {
+      absl::FixedArray<T, kLogitsAtOnce> shifted(group * classes);
+      for (int64_t first = begin; first < end; first += group) {
+        const int64_t size = std::min(group, end - first) * classes;
+        const T* const in = Elements<T>(logits) + (first * classes);
+        T* const out = results + (first * classes);
+        for (int64_t at = 0; at < size; at += classes) steps_.Shift(in + at, &shifted[at], classes);
+        steps_.Exponentiate(shifted.data(), out, size);
+        for (int64_t at = 0, row = first; at < size; at += classes, ++row) {
+          finish(row, &shifted[at], out + at, steps_.Sum(out + at, classes));
+        }
+      }
+    };
+    c.ParallelFor(output.size() / classes, classes * kCostPerLogit, compute_rows);
   }
 
   absl::Status CrossEntropy(KernelContext& c) const {
@@ -113,7 +127,7 @@ class SoftmaxKernel final : public Kernel {
     T* const losses = MutableElements<T>(*loss);
     ForEachRow(c, c.input(0), *backprop, [&](int64_t row, const T* shifted, T* out, T sum) {
       losses[row] = std::log(sum) - shifted[labels[row]];
-      steps_.Divide(out, sum, classes);
+      steps_.Normalize(out, sum, classes);
       out[labels[row]] -= 1;
     });
     return absl::OkStatus();

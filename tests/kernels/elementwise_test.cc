@@ -81,6 +81,14 @@ TEST(Unary, MatchesTheStandardLibraryAtTheEdges) {
   }
 }
 
+TEST(Unary, ExpIsWithinTwoBitsOverItsWholeRange) {
+  const Tensor x = Random<float>({20001}, -87, 88);
+  const Tensor wide = As(DType::kDouble, x);
+  const Tensor y = Tabulate(x.shape(), [&](const Dims& i) { return std::exp(At(wide, i)); });
+  EXPECT_THAT(RunOp("Exp", {x}),
+              GivesNear(As(DType::kFloat, y), {.relative = 0x1p-22, .absolute = 0}));
+}
+
 TEST(Unary, ExpOfMinusInfinityIsExactlyZero) {
   EXPECT_THAT(RunOp("Exp", {Floats({2}, {-INFINITY, -1e9})}), Gives(Floats({2}, {0, 0})));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/loops/isa/isa.h"
+#include "kernels/loops/isa/vector.h"
 
 namespace sluice::internal::SLUICE_ISA {
 
@@ -50,22 +51,37 @@ void AddBinary(LoopSink& sink, const char* op, TypeList types, Function /*functi
   AddLoops(sink, op, types, []<typename T>() { return BinaryLoop{Zip<T, Function>}; });
 }
 
-// The lanes fix the order of the operations, whatever the width of the registers.
+// A fixed number of running results fixes the order of the operations, whatever the width of the
+// registers. `count` is a multiple of it.
+inline constexpr int kFoldLanes = 16;
+template <typename T, typename Function>
+[[gnu::flatten]] T FoldByLanes(const T* x, int64_t count) {
+  constexpr int kVectors = kFoldLanes / kLanes<T>;
+  Several<Vector<T>, kVectors> totals;
+  SLUICE_UNROLL
+  for (int i = 0; i < kVectors; ++i) totals[i] = Load(x + (i * kLanes<T>));
+  for (int64_t done = kFoldLanes; done < count; done += kFoldLanes) {
+    SLUICE_UNROLL
+    for (int i = 0; i < kVectors; ++i)
+      totals[i] = Function()(totals[i], Load(x + done + (i * kLanes<T>)));
+  }
+  SLUICE_UNROLL
+  for (int left = kVectors; left > 1; left /= 2) {
+    SLUICE_UNROLL
+    for (int i = 0; i < left / 2; ++i) totals[i] = Function()(totals[i], totals[(left / 2) + i]);
+  }
+  return FoldHalves<T, Function>(totals[0]);
+}
+
 template <typename T, typename Function, typename Neutral>
 void Fold(const void* x_bytes, int64_t count, void* result) {
-  constexpr int kLanes = std::is_floating_point_v<T> ? 16 : 1;
   const T* x = static_cast<const T*>(x_bytes);
   const auto combine = [](T a, T b) { return static_cast<T>(Function()(a, b)); };
   T total = Neutral()(T{});
   int64_t done = 0;
-  if (count >= kLanes) {
-    T lanes[kLanes];  // NOLINT(*-avoid-c-arrays): see isa.h.
-    for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = x[lane];
-    for (done = kLanes; count - done >= kLanes; done += kLanes) {
-#pragma omp simd
-      for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = combine(lanes[lane], x[done + lane]);
-    }
-    for (const T lane : lanes) total = combine(total, lane);
+  if constexpr (std::is_floating_point_v<T>) {
+    done = count / kFoldLanes * kFoldLanes;
+    if (done > 0) total = combine(total, FoldByLanes<T, Function>(x, done));
   }
   for (; done < count; ++done) total = combine(total, x[done]);
   *static_cast<T*>(result) = total;

@@ -1,11 +1,13 @@
 // Functions of one element.
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include <Eigen/Core>
 #include <unsupported/Eigen/SpecialFunctions>
 
 #include "kernels/loops/isa/elementwise.h"
+#include "kernels/loops/isa/vector.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {
@@ -14,33 +16,46 @@ constexpr int kBlockSize = 16;
 template <typename T>
 using Block = Eigen::Array<T, kBlockSize, 1>;
 
+// The last block is padded, so an element's result does not depend on where it lies.
+template <typename T, typename Fast>
+[[gnu::flatten]] void MapByBlocks(const T* in, T* out, int count) {
+  int done = 0;
+  for (; count - done >= kBlockSize; done += kBlockSize) {
+    Block<T>::Map(out + done) = Fast()(Block<T>(Block<T>::Map(in + done)));
+  }
+  if (done == count) return;
+  Block<T> x = Block<T>::Ones();
+  for (int i = done; i < count; ++i) x.data()[i - done] = in[i];
+  const Block<T> y = Fast()(x);
+  for (int i = done; i < count; ++i) out[i] = y.data()[i - done];
+}
+
 // Eigen's vector functions go wrong near overflow and at NaN, in ways that differ by instruction
 // set. So each is trusted only where `Trusted` says, and the exact function does the rest.
 template <typename T, typename Trusted, typename Fast, typename Exact>
-[[gnu::always_inline]] inline void MapBlock(const T* in, T* out, int count) {
-  Block<Wide<T>> x = Block<Wide<T>>::Ones();
-  for (int i = 0; i < count; ++i) x.data()[i] = Widen(in[i]);
-  Block<Wide<T>> y = Fast()(x);
-  int trusted = 0;
-#pragma omp simd reduction(+ : trusted)
-  for (int i = 0; i < kBlockSize; ++i) trusted += Trusted()(x.data()[i]) ? 1 : 0;
-  for (int i = 0; trusted < kBlockSize && i < count; ++i) {
-    if (!Trusted()(x[i])) y[i] = Exact()(x[i]);
+void MapBlocks(const void* x, void* y, int64_t count) {
+  constexpr int kChunkSize = 32 * kBlockSize;
+  for (int64_t done = 0; done < count; done += kChunkSize) {
+    const T* const in = static_cast<const T*>(x) + done;
+    T* const out = static_cast<T*>(y) + done;
+    const auto size = static_cast<int>(Least(kChunkSize, count - done));
+    if constexpr (!NarrowFloat<T>) {
+      int doubts = 0;
+#pragma omp simd reduction(| : doubts)
+      for (int i = 0; i < size; ++i) doubts |= Trusted()(in[i]) ? 0 : 1;
+      if (doubts == 0) {
+        MapByBlocks<T, Fast>(in, out, size);
+        continue;
+      }
+    }
+    Several<Wide<T>, kChunkSize> fast;
+    for (int i = 0; i < size; ++i) fast[i] = Widen(in[i]);
+    MapByBlocks<Wide<T>, Fast>(fast, fast, size);
+    for (int i = 0; i < size; ++i) {
+      const Wide<T> value = Widen(in[i]);
+      out[i] = static_cast<T>(Trusted()(value) ? fast[i] : Exact()(value));
+    }
   }
-  for (int i = 0; i < count; ++i) out[i] = static_cast<T>(y.data()[i]);
-}
-
-// The last block is padded, so an element's result does not depend on where it lies.
-template <typename T, typename... Functions>
-[[gnu::flatten]] void MapBlocks(const void* x, void* y, int64_t count) {
-  const T* in = static_cast<const T*>(x);
-  T* out = static_cast<T*>(y);
-  int64_t done = 0;
-  for (; count - done >= kBlockSize; done += kBlockSize) {
-    MapBlock<T, Functions...>(in + done, out + done, kBlockSize);
-  }
-  if (done < count)
-    MapBlock<T, Functions...>(in + done, out + done, static_cast<int>(count - done));
 }
 
 template <typename Trusted, typename Fast, typename Exact>
@@ -54,13 +69,44 @@ void AddTranscendental(LoopSink& sink, const char* op, Trusted /*trusted*/, Fast
 template <typename T>
 constexpr T kExpLimit = std::is_same_v<T, float> ? 87.3 : 708.3;
 
+// Shorter than Eigen's, since it need not reach overflow or denormals.
+[[gnu::always_inline]] inline Vector<float> ExpOfFloats(Vector<float> x) {
+  // x = n ln 2 + r, where n is whole and |r| <= ln 2 / 2. The rounder leaves n in the lowest bits.
+  constexpr float kRounder = 0x1.8p23F;
+  constexpr float kLn2High = 0x1.63p-1F;  // So short that its product with n is exact.
+  constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+  const Vector<float> rounded = (x * std::numbers::log2e_v<float>)+kRounder;
+  const Vector<float> n = rounded - kRounder;
+  const Vector<float> r = (x - (n * kLn2High)) - (n * kLn2Low);
+  // Taylor's series, whose next term is a tenth of the last bit.
+  Vector<float> sum = (r * (1.0F / 5040)) + (1.0F / 720);
+  sum = (sum * r) + (1.0F / 120);
+  sum = (sum * r) + (1.0F / 24);
+  sum = (sum * r) + (1.0F / 6);
+  sum = (sum * r) + 0.5F;
+  sum = (sum * r) + 1;
+  sum = (sum * r) + 1;
+  const auto power =
+      reinterpret_cast<Vector<float>>((reinterpret_cast<Vector<uint32_t>>(rounded) + 127) << 23);
+  // Here the result is denormal already, and a little further n would not fit an exponent.
+  return x < -87.5F ? Vector<float>{} : sum * power;
+}
+
+// For x up to kExpLimit. Masked logits are common, so those that vanish stay off the slow path.
 template <typename T>
-Block<T> Exp(const Block<T>& x) {
-  Block<T> y = x.exp();
-  // Masked logits are common, so those that vanish must stay off the slow path.
+[[gnu::always_inline]] inline Block<T> Exp(const Block<T>& x) {
+  Block<T> y;
+  if constexpr (std::is_same_v<T, float>) {
+    SLUICE_UNROLL
+    for (int i = 0; i < kBlockSize; i += kLanes<T>)
+      Store<T>(ExpOfFloats(Load(x.data() + i)), y.data() + i);
+  } else {
+    y = x.exp();
 #pragma omp simd
-  for (int i = 0; i < kBlockSize; ++i)
-    y.data()[i] = x.data()[i] < -kExpLimit<T> - 1 ? 0 : y.data()[i];
+    for (int i = 0; i < kBlockSize; ++i) {
+      y.data()[i] = x.data()[i] < -kExpLimit<T> - 1 ? 0 : y.data()[i];
+    }
+  }
   return y;
 }
 

@@ -143,6 +143,22 @@ void Finish(Vector<T> sums, const Epilogue& epilogue, const Lanes& lanes, int64_
   lanes.Store(sums, result + at);
 }
 
+template <typename T, int kBy, size_t... kLane>
+Vector<T> Rotate(Vector<T> x, std::index_sequence<kLane...> /*lanes*/) {
+  return __builtin_shufflevector(x, x, ((kLane + kBy) % kLanes<T>)...);
+}
+
+// Combines the first kCount lanes into one: the second half into the first, again and again.
+template <typename T, typename Function, int kCount = kLanes<T>>
+T FoldHalves(Vector<T> x) {
+  if constexpr (kCount == 1) {
+    return x[0];
+  } else {
+    return FoldHalves<T, Function, kCount / 2>(
+        Function()(x, Rotate<T, kCount / 2>(x, std::make_index_sequence<kLanes<T>>())));
+  }
+}
+
 // Interleaves the lanes of `a` and `b`, from lane kFirst on.
 template <typename T, int kFirst, size_t... kLane>
 Vector<T> Interleave(Vector<T> a, Vector<T> b, std::index_sequence<kLane...> /*lanes*/) {
