@@ -45,6 +45,7 @@ sluice_add_layer(
     nn/bias.cc
     nn/local_response.cc
     nn/softmax.cc
+    product/fusion.cc
     product/multiplier.cc
     product/packed_weights.cc
     random/candidates.cc
@@ -76,6 +77,7 @@ sluice_add_layer(
     window/depthwise_convolver.cc
     window/pooling.cc
     window/stencil.cc
+    window/winograd.cc
   DEPENDS core storage
   USES absl::int128 Sluice::farmhash Sluice::re2 Sluice::unistring
   PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/kernel_kit.h")
@@ -88,8 +90,8 @@ target_compile_options(sluice_kernels PRIVATE -fno-math-errno
 function(sluice_add_loops isa)
   sluice_add_layer(
     loops_${isa}
-    SOURCES loops/isa/binary.cc loops/isa/isa.cc loops/isa/panel.cc loops/isa/product.cc
-            loops/isa/stencil.cc loops/isa/transpose.cc loops/isa/unary.cc
+    SOURCES loops/isa/binary.cc loops/isa/isa.cc loops/isa/panel.cc
+            loops/isa/stencil.cc loops/isa/transpose.cc loops/isa/unary.cc loops/isa/winograd.cc
     DEPENDS core)
   set(target sluice_loops_${isa})
   target_compile_options(${target} PRIVATE -O2 -fopenmp-simd -fwrapv -fno-math-errno

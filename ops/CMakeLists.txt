@@ -41,6 +41,7 @@ sluice_add_layer(
     nn/bias.cc
     nn/convolution.cc
     nn/embedding.cc
+    nn/fused_product.cc
     nn/image_rules.cc
     nn/local_response.cc
     nn/pooling.cc

@@ -6,23 +6,17 @@
 namespace sluice::internal {
 namespace {
 
-// Each tile packs its own operands, which at this size costs a few percent.
-constexpr int64_t kTileSide = 256;
-constexpr int64_t kProductsPerElementCost = 8;
-
 Shape BatchOf(const Shape& stack) { return Shape(SubDims(stack.dims(), 0, stack.rank() - 2)); }
 
-// The part of one matrix of a stack from (row, column) on.
-MatrixView PartOf(const MatrixStack& stack, int64_t matrix, int64_t row, int64_t column) {
-  if (stack.is_transposed) std::swap(row, column);
+MatrixView MatrixOf(const MatrixStack& stack, int64_t matrix) {
   const int64_t stride = stack.tensor.dim(-1);
-  const int64_t offset = (((matrix * stack.tensor.dim(-2)) + row) * stride) + column;
-  return {Elements(stack.tensor) + offset, stride, stack.is_transposed};
+  return {Elements(stack.tensor) + (matrix * stack.tensor.dim(-2) * stride), stride,
+          stack.is_transposed};
 }
 
 }  // namespace
 
-absl::StatusOr<Tensor> BatchProduct(const KernelContext& c, ProductLoop multiply,
+absl::StatusOr<Tensor> BatchProduct(const KernelContext& c, const Multiplier& multiplier,
                                     const MatrixStack& a, const MatrixStack& b,
                                     const Shape& shape) {
   if (a.tensor.size() == 0 || b.tensor.size() == 0) return Tensor::Zeros(a.tensor.dtype(), shape);
@@ -38,23 +32,18 @@ absl::StatusOr<Tensor> BatchProduct(const KernelContext& c, ProductLoop multiply
   const int64_t columns = shape.dim(-1);
   const int64_t rows = shape.num_elements() / columns / matrices;
   const int64_t depth = a.tensor.dim(a.is_transposed ? -2 : -1);
-  const int64_t tiles_across = DivideRoundingUp(columns, kTileSide);
-  const int64_t tiles = DivideRoundingUp(rows, kTileSide) * tiles_across;
-  const int64_t tile_cost = std::max(std::min(rows, kTileSide) / kProductsPerElementCost, 1L) *
-                            std::min(columns, kTileSide) * depth;
+  const int64_t cost =
+      DivideRoundingUp(rows, Multiplier::kProductsPerElementCost) * columns * depth;
 
-  c.ParallelFor(matrices * tiles, tile_cost, [&](int64_t begin, int64_t end) {
-    for (int64_t item = begin; item < end; ++item) {
-      const int64_t matrix = item / tiles;
-      const int64_t row = item % tiles / tiles_across * kTileSide;
-      const int64_t column = item % tiles_across * kTileSide;
-      multiply.run({.rows = std::min(kTileSide, rows - row),
-                    .columns = std::min(kTileSide, columns - column),
-                    .depth = depth,
-                    .a = PartOf(a, BroadcastSource(a_batch, batch, matrix), row, 0),
-                    .b = PartOf(b, BroadcastSource(b_batch, batch, matrix), 0, column),
-                    .product = out + ((((matrix * rows) + row) * columns) + column),
-                    .product_stride = columns});
+  c.ParallelFor(matrices, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t matrix = begin; matrix < end; ++matrix) {
+      multiplier.Multiply(c,
+                          MatrixProduct{.rows = rows,
+                                        .columns = columns,
+                                        .depth = depth,
+                                        .a = MatrixOf(a, BroadcastSource(a_batch, batch, matrix)),
+                                        .b = MatrixOf(b, BroadcastSource(b_batch, batch, matrix)),
+                                        .product = out + (matrix * rows * columns)});
     }
   });
   return product;

@@ -1,7 +1,7 @@
-// Products of stacks of matrices, in tiles that threads share.
+// Products of stacks of matrices.
 #pragma once
 
-#include "kernels/loops/loop_types.h"
+#include "kernels/product/multiplier.h"
 #include "sluice/kernel.h"
 
 namespace sluice::internal {
@@ -13,7 +13,7 @@ struct MatrixStack {
 };
 
 // The axes before the last two are broadcast, to give a product of `shape`.
-absl::StatusOr<Tensor> BatchProduct(const KernelContext& c, ProductLoop multiply,
+absl::StatusOr<Tensor> BatchProduct(const KernelContext& c, const Multiplier& multiplier,
                                     const MatrixStack& a, const MatrixStack& b, const Shape& shape);
 
 }  // namespace sluice::internal

@@ -5,7 +5,6 @@
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/linalg/batch_product.h"
-#include "kernels/loops/loops.h"
 #include "kernels/math/reducer.h"
 #include "kernels/via_float.h"
 
@@ -79,7 +78,7 @@ class EinsumKernel final : public Kernel {
 
   EinsumKernel(EinsumEquation equation, const Attrs& attrs)
       : equation_(std::move(equation)),
-        multiply_(FindLoop<ProductLoop>("MatMul", attrs.get<DType>("T"))),
+        multiplier_(attrs.get<DType>("T")),
         sum_("Add", attrs.get<DType>("T")) {}
 
   absl::Status Compute(KernelContext& c) const override {
@@ -107,7 +106,7 @@ class EinsumKernel final : public Kernel {
           const Stack right,
           Arrange(c, y, b, {batch, depth, columns, b.Select(a, false, out, false)}));
       SLUICE_ASSIGN_OR_RETURN(
-          left.tensor, BatchProduct(c, multiply_, {left.tensor, left.is_transposed},
+          left.tensor, BatchProduct(c, multiplier_, {left.tensor, left.is_transposed},
                                     {right.tensor, right.is_transposed},
                                     {a.CountOf(batch), a.CountOf(rows), b.CountOf(columns)}));
     }
@@ -155,7 +154,7 @@ class EinsumKernel final : public Kernel {
   }
 
   EinsumEquation equation_;
-  ProductLoop multiply_;
+  Multiplier multiplier_;
   Reducer sum_;
 };
 

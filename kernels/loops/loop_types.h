@@ -32,20 +32,6 @@ struct MatrixView {
   bool is_transposed = false;
 };
 
-// product[rows, columns] = a[rows, depth] * b[depth, columns]
-struct MatrixProduct {
-  int64_t rows;
-  int64_t columns;
-  int64_t depth;
-  MatrixView a;
-  MatrixView b;
-  void* product;
-  int64_t product_stride;
-};
-struct ProductLoop {
-  void (*run)(const MatrixProduct& operands);
-};
-
 // What happens to a sum on its way to memory, in this order.
 struct Epilogue {
   const void* bias = nullptr;    // An element for each column or channel.
@@ -114,7 +100,7 @@ struct StencilOperands {
   void* result;
   Epilogue epilogue = {};
 };
-// Combines what the taps show, channel by channel. See isa/stencil.cc for the kinds.
+// Combines what the taps show, channel by channel. See isa/stencil.cc and isa/winograd.cc.
 struct StencilLoop {
   void (*run)(const StencilOperands& operands, const PixelRun& pixels);
 };
@@ -131,7 +117,6 @@ class LoopSink {
   virtual void Add(const char* op, DType dtype, UnaryLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, BinaryLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, FoldLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, ProductLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, PanelLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, StencilLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, TransposeLoop loop) = 0;

@@ -62,7 +62,6 @@ class Tables final : public LoopSink {
   void Add(const char* op, DType dtype, UnaryLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, BinaryLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, FoldLoop loop) override { Put(op, dtype, loop); }
-  void Add(const char* op, DType dtype, ProductLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, PanelLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, StencilLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, TransposeLoop loop) override { Put(op, dtype, loop); }
@@ -73,9 +72,8 @@ class Tables final : public LoopSink {
     std::get<LoopTable<Loop>>(tables_).insert_or_assign({op, dtype}, loop);
   }
 
-  std::tuple<LoopTable<UnaryLoop>, LoopTable<BinaryLoop>, LoopTable<FoldLoop>,
-             LoopTable<ProductLoop>, LoopTable<PanelLoop>, LoopTable<StencilLoop>,
-             LoopTable<TransposeLoop>>
+  std::tuple<LoopTable<UnaryLoop>, LoopTable<BinaryLoop>, LoopTable<FoldLoop>, LoopTable<PanelLoop>,
+             LoopTable<StencilLoop>, LoopTable<TransposeLoop>>
       tables_;
 };
 
@@ -88,7 +86,6 @@ const LoopTable<Loop>& AllLoops() {
 template const LoopTable<UnaryLoop>& AllLoops();
 template const LoopTable<BinaryLoop>& AllLoops();
 template const LoopTable<FoldLoop>& AllLoops();
-template const LoopTable<ProductLoop>& AllLoops();
 template const LoopTable<PanelLoop>& AllLoops();
 template const LoopTable<StencilLoop>& AllLoops();
 template const LoopTable<TransposeLoop>& AllLoops();

@@ -1,8 +1,8 @@
 // The matrix product.
 #include "kernels/kernel_kit.h"
 #include "kernels/linalg/batch_product.h"
-#include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
+#include "kernels/product/fusion.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {
@@ -10,28 +10,41 @@ namespace {
 
 class MatMulKernel final : public Kernel {
  public:
-  explicit MatMulKernel(const Attrs& attrs)
-      : multiply_(FindLoop<ProductLoop>("MatMul", attrs.get<DType>("T"))),
-        transpose_a_(attrs.get<bool>("transpose_a")),
-        transpose_b_(attrs.get<bool>("transpose_b")) {}
+  explicit MatMulKernel(const KernelSetup& setup)
+      : multiplier_(setup.attrs.get<DType>("T")),
+        fusion_(setup.attrs),
+        transpose_a_(setup.attrs.get<bool>("transpose_a")),
+        transpose_b_(setup.attrs.get<bool>("transpose_b")),
+        packed_b_(PackedWeights::Of(setup, 1, transpose_b_)) {}
 
   absl::Status Compute(KernelContext& c) const override {
-    return SetOutput(c, 0,
-                     BatchProduct(c, multiply_, {c.input(0), transpose_a_},
-                                  {c.input(1), transpose_b_}, c.output_shape(0)));
+    const Tensor& a = c.input(0);
+    const Tensor& b = c.input(1);
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const product, Fusion::AllocateResult(c));
+    multiplier_.Multiply(c,
+                         {.rows = product->dim(0),
+                          .columns = product->dim(1),
+                          .depth = a.dim(transpose_a_ ? 0 : 1),
+                          .a = {a.data(), a.dim(1), transpose_a_},
+                          .b = {b.data(), b.dim(1), transpose_b_},
+                          .product = product->mutable_data()},
+                         fusion_.EpilogueFor(c), packed_b_.get());
+    return absl::OkStatus();
   }
 
  private:
-  ProductLoop multiply_;
+  Multiplier multiplier_;
+  Fusion fusion_;
   bool transpose_a_;
   bool transpose_b_;
+  std::shared_ptr<const PackedWeights> packed_b_;
 };
 
 class BatchMatMulKernel final : public Kernel {
  public:
   explicit BatchMatMulKernel(const Attrs& attrs)
       : dtype_(attrs.get("Tout", attrs.get<DType>("T"))),
-        multiply_(FindLoop<ProductLoop>("MatMul", dtype_)),
+        multiplier_(dtype_),
         adjoint_x_(attrs.get<bool>("adj_x")),
         adjoint_y_(attrs.get<bool>("adj_y")) {}
 
@@ -39,7 +52,7 @@ class BatchMatMulKernel final : public Kernel {
     SLUICE_ASSIGN_OR_RETURN(const Tensor x, Factor(c.input(0), adjoint_x_));
     SLUICE_ASSIGN_OR_RETURN(const Tensor y, Factor(c.input(1), adjoint_y_));
     return SetOutput(
-        c, 0, BatchProduct(c, multiply_, {x, adjoint_x_}, {y, adjoint_y_}, c.output_shape(0)));
+        c, 0, BatchProduct(c, multiplier_, {x, adjoint_x_}, {y, adjoint_y_}, c.output_shape(0)));
   }
 
  private:
@@ -49,7 +62,7 @@ class BatchMatMulKernel final : public Kernel {
   }
 
   DType dtype_;
-  ProductLoop multiply_;
+  Multiplier multiplier_;
   bool adjoint_x_;
   bool adjoint_y_;
 };
@@ -57,7 +70,11 @@ class BatchMatMulKernel final : public Kernel {
 }  // namespace
 
 void RegisterMatMulKernels(KernelRegistry& kernels) {
-  kernels.Add("MatMul", {}, ViaFloat(FactoryOf<MatMulKernel>()));
+  for (const char* op : {"MatMul", "_FusedMatMul"}) {
+    kernels.Add(op, {}, ViaFloat([](const KernelSetup& setup) {
+                  return std::make_unique<MatMulKernel>(setup);
+                }));
+  }
   for (const char* op : {"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"}) {
     kernels.Add(op, {}, ViaFloat(FactoryOf<BatchMatMulKernel>()));
   }

@@ -4,6 +4,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 
@@ -17,7 +18,21 @@ constexpr int64_t kBlockColumns = 256;
 constexpr int64_t kWidestPanelBytes = 256;
 
 constexpr int64_t kEnoughBlocks = 16;  // To keep threads evenly busy.
-constexpr int64_t kProductsPerElementCost = 16;
+
+// Elements that lie a multiple of this apart compete for a few sets of the caches.
+constexpr size_t kClashingStrideBytes = 2048;
+constexpr int64_t kLeastColumnsToStraighten = 128;
+
+// The transposed `a` of a product, as a row-major matrix.
+absl::StatusOr<Tensor> Straightened(const KernelContext& c, DType dtype, const MatrixProduct& p) {
+  Tensor stored;
+  VisitDType(dtype, kWideFloatTypes, [&]<typename T>() {
+    const Shape shape = {p.depth, p.a.stride};
+    stored = Tensor::Borrow<T>(
+        shape, absl::MakeSpan(static_cast<const T*>(p.a.data), shape.num_elements()));
+  });
+  return ReadBlock(c, {p.rows, p.depth}, stored, {.strides = {1, p.a.stride}}, {p.rows, p.depth});
+}
 
 int64_t RoundUp(int64_t size, int64_t unit) { return DivideRoundingUp(size, unit) * unit; }
 
@@ -95,8 +110,8 @@ class BlockedProduct {
   void Run(const KernelContext& c) const {
     // However few the rows, b has to be read.
     const int64_t cost = std::max(block_rows_, loop_.tile_rows) * block_columns_ *
-                         std::max<int64_t>(depth_.depth(), kProductsPerElementCost) /
-                         kProductsPerElementCost;
+                         std::max<int64_t>(depth_.depth(), Multiplier::kProductsPerElementCost) /
+                         Multiplier::kProductsPerElementCost;
     c.ParallelFor(num_blocks(), cost, [&](int64_t begin, int64_t end) {
       for (int64_t block = begin; block < end; ++block) {
         MultiplyBlock(block / blocks_across() * block_rows_,
@@ -214,8 +229,6 @@ class BlockedProduct {
 
 }  // namespace
 
-bool Multiplier::Supports(DType dtype) { return AllLoops<PanelLoop>().contains({"MatMul", dtype}); }
-
 Multiplier::Multiplier(DType dtype) : loop_(FindLoop<PanelLoop>("MatMul", dtype)), dtype_(dtype) {}
 
 void Multiplier::Multiply(const KernelContext& c, const GatheredProduct& product) const {
@@ -224,10 +237,17 @@ void Multiplier::Multiply(const KernelContext& c, const GatheredProduct& product
 
 void Multiplier::Multiply(const KernelContext& c, const MatrixProduct& product,
                           const Epilogue& epilogue, const PackedWeights* packed_b) const {
-  const MatrixView& a = product.a;
+  MatrixView a = product.a;
+  Tensor straightened;
+  if (a.is_transposed && IsFloating(dtype_) && product.columns >= kLeastColumnsToStraighten &&
+      a.stride * DTypeSize(dtype_) % kClashingStrideBytes == 0) {
+    // Without the memory for this, the product is only slower.
+    straightened = Straightened(c, dtype_, product).value_or(Tensor());
+    if (straightened.has_value()) a = {straightened.data(), product.depth};
+  }
   const DepthRun whole = {.a_offset = 0, .b_row = 0, .length = product.depth};
   Multiply(c, GatheredProduct{.rows = StridedWalk({product.rows}, {{a.is_transposed ? 1 : a.stride},
-                                                                   {product.product_stride}}),
+                                                                   {product.columns}}),
                               .columns = product.columns,
                               .runs = {&whole, 1},
                               .a = a.data,

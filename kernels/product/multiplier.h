@@ -10,6 +10,16 @@
 
 namespace sluice::internal {
 
+// product[rows, columns] = a[rows, depth] * b[depth, columns]
+struct MatrixProduct {
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+  MatrixView a;
+  MatrixView b;
+  void* product;
+};
+
 // The product that PanelProduct describes, but of any width.
 struct GatheredProduct {
   StridedWalk rows;  // Where each starts in `a`, and in the result.
@@ -26,7 +36,9 @@ struct GatheredProduct {
 // The order in which each sum is taken depends on the runs alone.
 class Multiplier {
  public:
-  static bool Supports(DType dtype);
+  // For ParallelFor, so many cost what touching an element does.
+  static constexpr int64_t kProductsPerElementCost = 16;
+
   explicit Multiplier(DType dtype);
 
   void Multiply(const KernelContext& c, const GatheredProduct& product) const;

@@ -1,8 +1,10 @@
 // The kernels of convolutions and their gradients, of any rank and format.
 #include "kernels/image_format.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/product/fusion.h"
 #include "kernels/via_float.h"
 #include "kernels/window/convolver.h"
+#include "kernels/window/winograd.h"
 
 namespace sluice::internal {
 namespace {
@@ -13,11 +15,14 @@ enum class Computes : uint8_t { kOutput, kInputGradient, kFilterGradient };
 class ConvolutionKernel final : public Kernel {
  public:
   ConvolutionKernel(Computes computes, const KernelSetup& setup)
-      : computes_(computes), settings_(setup.attrs), format_(setup.attrs) {
+      : computes_(computes), settings_(setup.attrs), format_(setup.attrs), fusion_(setup.attrs) {
     const auto dtype = setup.attrs.get<DType>("T");
     dense_ = MakeDenseConvolver(
         dtype, computes == Computes::kOutput ? PackedWeights::Of(setup, 1) : nullptr);
     if (IsFloating(dtype)) depthwise_ = MakeDepthwiseConvolver(dtype);
+    if (setup.attrs.Find("activation") != nullptr && setup.constant_inputs.size() > 1) {
+      winograd_ = WinogradConvolver::For(setup.constant_inputs[1]);
+    }
   }
 
   absl::Status Compute(KernelContext& c) const override {
@@ -25,7 +30,9 @@ class ConvolutionKernel final : public Kernel {
     const Shape& input = computes_ == Computes::kInputGradient ? own : c.input(0).shape();
     const Shape& filter = computes_ == Computes::kFilterGradient ? own : c.input(1).shape();
     const Shape& output = computes_ == Computes::kOutput ? own : c.input(2).shape();
-    if (input.num_elements() == 0 || output.num_elements() == 0) {
+    // An empty input can still have a padded output, which a fused op gives its bias.
+    if (output.num_elements() == 0 ||
+        (input.num_elements() == 0 && computes_ != Computes::kOutput)) {
       return SetOutput(c, 0, Tensor::Zeros(OutputType(c, 0), own));
     }
     const ImageDims images = format_.DimsOf(input);
@@ -41,18 +48,31 @@ class ConvolutionKernel final : public Kernel {
                                      .groups = images.channels / group_channels};
     const bool is_depthwise = depthwise_ != nullptr && group_channels == 1 && images.channels > 1;
     const Convolver& convolver = is_depthwise ? *depthwise_ : *dense_;
-    if (computes_ == Computes::kOutput) return Convolve(c, convolver, convolution);
+    if (computes_ == Computes::kOutput) return Convolve(c, convolver, convolution, window);
     if (computes_ == Computes::kInputGradient) return BackpropInput(c, convolver, convolution);
     return BackpropFilter(c, convolver, convolution);
   }
 
  private:
   absl::Status Convolve(KernelContext& c, const Convolver& convolver,
-                        const Convolution& convolution) const {
+                        const Convolution& convolution, const Window& window) const {
     SLUICE_ASSIGN_OR_RETURN(const Tensor input, format_.Read(c, 0));
+    Epilogue epilogue = fusion_.EpilogueFor(c);
+    const auto convolve_into = [&](Tensor& output) {
+      return winograd_ != nullptr && WinogradConvolver::Gains(convolution, window)
+                 ? winograd_->Convolve(c, window, input, epilogue, output)
+                 : convolver.Convolve(c, convolution, input, c.input(1), epilogue, output);
+    };
+    if (!format_.has_channels_first()) {
+      SLUICE_ASSIGN_OR_RETURN(Tensor* const output, Fusion::AllocateResult(c));
+      return convolve_into(*output);
+    }
+    const bool has_addend = c.num_inputs() > Fusion::kAddendInput;
     SLUICE_ASSIGN_OR_RETURN(Tensor output,
-                            Tensor::Allocate(input.dtype(), format_.WorkingShape(c)));
-    SLUICE_RETURN_IF_ERROR(convolver.Convolve(c, convolution, input, c.input(1), {}, output));
+                            has_addend ? format_.Read(c, Fusion::kAddendInput)
+                                       : Tensor::Allocate(input.dtype(), format_.WorkingShape(c)));
+    if (has_addend) epilogue.addend = output.data();
+    SLUICE_RETURN_IF_ERROR(convolve_into(output));
     return format_.Write(c, std::move(output));
   }
 
@@ -76,8 +96,10 @@ class ConvolutionKernel final : public Kernel {
   Computes computes_;
   WindowSettings settings_;
   ImageFormat format_;
+  Fusion fusion_;
   std::unique_ptr<Convolver> dense_;
   std::unique_ptr<Convolver> depthwise_;
+  std::unique_ptr<WinogradConvolver> winograd_;
 };
 
 }  // namespace
@@ -90,7 +112,8 @@ void RegisterConvolutionKernels(KernelRegistry& kernels) {
                   }));
     }
   };
-  add(Computes::kOutput, {"Conv2D", "Conv3D", "DepthwiseConv2dNative"});
+  add(Computes::kOutput,
+      {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "_FusedConv2D", "_FusedDepthwiseConv2dNative"});
   add(Computes::kInputGradient,
       {"Conv2DBackpropInput", "Conv2DBackpropInputV2", "Conv3DBackpropInput",
        "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"});

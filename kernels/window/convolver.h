@@ -16,7 +16,7 @@ struct Convolution {
   Dim groups;
 };
 
-// No tensor is empty. Each method fills its last argument.
+// No tensor is empty, except perhaps the input of Convolve. Each method fills its last argument.
 class Convolver {
  public:
   virtual ~Convolver() = default;

@@ -1,5 +1,6 @@
 // The matrix product.
 
+#include "ops/nn/fused_product.h"
 #include "ops/op_kit.h"
 
 namespace sluice {
@@ -24,10 +25,13 @@ absl::StatusOr<PartialShape> ProductShape(const ShapeContext& c, Rank rank, bool
   return JoinShapes(batch, {a.dim(transpose_a ? -1 : -2), b.dim(transpose_b ? -2 : -1)});
 }
 
+absl::StatusOr<PartialShape> MatrixProductShape(const ShapeContext& c) {
+  return ProductShape(c, Rank::Exactly(2), c.attr<bool>("transpose_a"),
+                      c.attr<bool>("transpose_b"));
+}
+
 absl::Status MatMulShape(ShapeContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(
-      const PartialShape product,
-      ProductShape(c, Rank::Exactly(2), c.attr<bool>("transpose_a"), c.attr<bool>("transpose_b")));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape product, MatrixProductShape(c));
   return c.set_output(0, product);
 }
 
@@ -85,7 +89,7 @@ Gradients BatchMatMulGradient(const GradientContext& c) {
 }  // namespace
 
 void RegisterMatMulOps(OpRegistry& ops) {
-  ops.Add({
+  const OpSpec plain = {
       .name = "MatMul",
       .summary = "The product of two matrices, either of which may be transposed first.",
       .inputs = {"a: T", "b: T"},
@@ -95,7 +99,9 @@ void RegisterMatMulOps(OpRegistry& ops) {
                 "grad_a: bool = false", "grad_b: bool = false"},
       .shape = MatMulShape,
       .gradient = MatMulGradient,
-  });
+  };
+  ops.Add(plain);
+  ops.Add(FusedFormOf(plain, MatrixProductShape));
 
   OpSpec batched = {
       .name = "BatchMatMul",

@@ -1,6 +1,7 @@
 // Convolution. It is linear in both the input and the filter, so it and its two backprop ops are
 // one another's gradients.
 
+#include "ops/nn/fused_product.h"
 #include "ops/nn/image_rules.h"
 #include "ops/op_kit.h"
 
@@ -37,8 +38,8 @@ absl::StatusOr<Dim> OutputChannels(const ConvolutionFamily& family, Dim channels
                            channels, filter, group_channels);
   }
   if (filters != kUnknownDim && filters % (channels / group_channels) != 0) {
-    return InvalidArgument("the %d filters of %s do not divide among %d groups of channels", filters,
-                           filter, channels / group_channels);
+    return InvalidArgument("the %d filters of %s do not divide among %d groups of channels",
+                           filters, filter, channels / group_channels);
   }
   return filters;
 }
@@ -56,10 +57,15 @@ absl::StatusOr<PartialShape> FilterInput(const ConvolutionFamily& family, const 
   return c.input(1, Rank::Exactly(family.spatial_rank + 2));
 }
 
-absl::Status ConvolutionShape(const ConvolutionFamily& family, ShapeContext& c) {
+absl::StatusOr<PartialShape> ConvolvedInputShape(const ConvolutionFamily& family,
+                                                 const ShapeContext& c) {
   SLUICE_ASSIGN_OR_RETURN(const ImageDims input, ImagesInput(c, 0, family.spatial_rank));
   SLUICE_ASSIGN_OR_RETURN(const PartialShape filter, FilterInput(family, c));
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape output, ConvolvedShape(family, c, input, filter));
+  return ConvolvedShape(family, c, input, filter);
+}
+
+absl::Status ConvolutionShape(const ConvolutionFamily& family, ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape output, ConvolvedInputShape(family, c));
   return c.set_output(0, output);
 }
 
@@ -79,10 +85,11 @@ absl::StatusOr<ImageDims> InputSizes(const ConvolutionFamily& family, ShapeConte
   return ImageDims::From(all.dims(), HasChannelsFirst(c.attrs()));
 }
 
-absl::Status BackpropInputShape(const ConvolutionFamily& family, bool takes_sizes, ShapeContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(
-      const ImageDims input,
-      takes_sizes ? InputSizes(family, c) : ImagesInput(c, 0, family.spatial_rank));
+absl::Status BackpropInputShape(const ConvolutionFamily& family, bool takes_sizes,
+                                ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const ImageDims input, takes_sizes
+                                                     ? InputSizes(family, c)
+                                                     : ImagesInput(c, 0, family.spatial_rank));
   SLUICE_ASSIGN_OR_RETURN(const PartialShape filter, FilterInput(family, c));
   SLUICE_RETURN_IF_ERROR(CheckOutBackprop(family, c, input, filter));
   return c.set_output(0, ImagesShape(c, input));
@@ -91,9 +98,9 @@ absl::Status BackpropInputShape(const ConvolutionFamily& family, bool takes_size
 absl::Status BackpropFilterShape(const ConvolutionFamily& family, bool takes_sizes,
                                  ShapeContext& c) {
   SLUICE_ASSIGN_OR_RETURN(const ImageDims input, ImagesInput(c, 0, family.spatial_rank));
-  SLUICE_ASSIGN_OR_RETURN(
-      const PartialShape filter,
-      takes_sizes ? SizesInput(c, 1, family.spatial_rank + 2) : FilterInput(family, c));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape filter, takes_sizes
+                                                         ? SizesInput(c, 1, family.spatial_rank + 2)
+                                                         : FilterInput(family, c));
   SLUICE_RETURN_IF_ERROR(CheckOutBackprop(family, c, input, filter));
   return c.set_output(0, filter);
 }
@@ -175,7 +182,7 @@ void AddBackpropOps(OpRegistry& ops, const ConvolutionFamily& family, bool takes
 }
 
 void AddConvolutionFamily(OpRegistry& ops, const ConvolutionFamily& family) {
-  ops.Add({
+  const OpSpec forward = {
       .name = family.forward,
       .summary = family.summary,
       .inputs = {"input: T", "filter: T"},
@@ -183,7 +190,11 @@ void AddConvolutionFamily(OpRegistry& ops, const ConvolutionFamily& family) {
       .attrs = family.attrs,
       .shape = std::bind_front(ConvolutionShape, family),
       .gradient = std::bind_front(ConvolutionGradient, family),
-  });
+  };
+  ops.Add(forward);
+  if (family.spatial_rank == 2) {
+    ops.Add(FusedFormOf(forward, std::bind_front(ConvolvedInputShape, family)));
+  }
   AddBackpropOps(ops, family, /*takes_sizes=*/true);
   if (!family.backprop_input_like.empty()) AddBackpropOps(ops, family, /*takes_sizes=*/false);
 }
@@ -199,14 +210,13 @@ std::vector<std::string> PlanarAttrs(std::vector<std::string> own) {
 
 void RegisterConvolutionOps(OpRegistry& ops) {
   AddConvolutionFamily(
-      ops,
-      {.forward = "Conv2D",
-       .backprop_input = "Conv2DBackpropInput",
-       .backprop_filter = "Conv2DBackpropFilter",
-       .backprop_input_like = "Conv2DBackpropInputV2",
-       .backprop_filter_like = "Conv2DBackpropFilterV2",
-       .summary = "Slides filters of [height, width, in channels, out channels] over images.",
-       .attrs = PlanarAttrs({"T: {floating, int32}", "use_cudnn_on_gpu: bool = true"})});
+      ops, {.forward = "Conv2D",
+            .backprop_input = "Conv2DBackpropInput",
+            .backprop_filter = "Conv2DBackpropFilter",
+            .backprop_input_like = "Conv2DBackpropInputV2",
+            .backprop_filter_like = "Conv2DBackpropFilterV2",
+            .summary = "Slides filters of [height, width, in channels, out channels] over images.",
+            .attrs = PlanarAttrs({"T: {floating, int32}", "use_cudnn_on_gpu: bool = true"})});
   AddConvolutionFamily(
       ops,
       {.forward = "Conv3D",
@@ -215,7 +225,8 @@ void RegisterConvolutionOps(OpRegistry& ops) {
        .backprop_input_like = "Conv3DBackpropInput",
        .backprop_filter_like = "Conv3DBackpropFilter",
        .spatial_rank = 3,
-       .summary = "Slides filters of [depth, height, width, in channels, out channels] over volumes.",
+       .summary =
+           "Slides filters of [depth, height, width, in channels, out channels] over volumes.",
        .attrs = {"T: floating", "strides: list(int)", "padding: {SAME, VALID}",
                  "data_format: {NDHWC, NCDHW} = NDHWC", "dilations: list(int) = [1, 1, 1, 1, 1]"}});
   AddConvolutionFamily(

@@ -11,6 +11,7 @@ sluice_add_test(
     nn_test.cc
     order_test.cc
     pooling_test.cc
+    product_test.cc
     random_test.cc
     signal_test.cc
     sparse_test.cc
@@ -22,7 +23,7 @@ if(TARGET sluice_loops_avx2)
   foreach(isa baseline avx2)
     add_test(NAME Loops.On_${isa}
              COMMAND kernels_test
-                     --gtest_filter=Unary*:Binary*:Reduction*:MatMul*:Softmax*:Convolution*:Pooling*)
+                     --gtest_filter=Unary*:Binary*:Reduction*:MatMul*:Softmax*:Convolution*:Pooling*:Product*:Transpose*)
     set_tests_properties(Loops.On_${isa} PROPERTIES ENVIRONMENT SLUICE_MAX_ISA=${isa})
   endforeach()
   foreach(isa avx2 avx512)

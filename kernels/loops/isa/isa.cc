@@ -5,10 +5,10 @@ namespace sluice::internal::SLUICE_ISA {
 void ListLoops(LoopSink& sink) {
   ListUnaryLoops(sink);
   ListBinaryLoops(sink);
-  ListProductLoops(sink);
   ListPanelLoops(sink);
   ListStencilLoops(sink);
   ListTransposeLoops(sink);
+  ListWinogradLoops(sink);
   if constexpr (SLUICE_ISA_IS_BASELINE) ListScalarLoops(sink);
 }
 

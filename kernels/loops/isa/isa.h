@@ -37,7 +37,8 @@ decltype(auto) Widen(const T& element) {
 
 // What a function of elements of T is stored as, given what it returns.
 template <typename T, typename Result>
-using Stored = std::conditional_t<std::is_same_v<Result, bool> || Complex<Result> || Complex<T>, Result, T>;
+using Stored =
+    std::conditional_t<std::is_same_v<Result, bool> || Complex<Result> || Complex<T>, Result, T>;
 
 // Selu is kSeluScale * x above 0, and tends to -kSeluDepth below.
 inline constexpr double kSeluScale = 1.0507009873554804934;
@@ -45,10 +46,10 @@ inline constexpr double kSeluDepth = 1.7580993408473768599;
 
 void ListUnaryLoops(LoopSink& sink);
 void ListBinaryLoops(LoopSink& sink);
-void ListProductLoops(LoopSink& sink);
 void ListPanelLoops(LoopSink& sink);
 void ListStencilLoops(LoopSink& sink);
 void ListTransposeLoops(LoopSink& sink);
+void ListWinogradLoops(LoopSink& sink);
 void ListScalarLoops(LoopSink& sink);  // The baseline alone has these.
 
 }  // namespace sluice::internal::SLUICE_ISA

@@ -71,7 +71,10 @@ void MultiplyTiles(const PanelProduct& p, int64_t row, Lookahead& lookahead) {
 template <typename T, int kVectors = kTileVectors>
 void MultiplyPanel(const PanelProduct& p) {
   if constexpr (kVectors > 1) {
-    if (p.columns <= (kVectors - 1) * kLanes<T>) return MultiplyPanel<T, kVectors - 1>(p);
+    if (p.columns <= (kVectors - 1) * kLanes<T>) {
+      MultiplyPanel<T, kVectors - 1>(p);
+      return;
+    }
   }
   Lookahead lookahead = {.next = static_cast<const char*>(p.b), .step = 0};
   if (p.next_b != nullptr) {
@@ -104,10 +107,47 @@ void PackPanel(const MatrixView& b, int64_t rows, int64_t columns, void* panel) 
   }
 }
 
+// These two are for the rarer types, which are never clamped and have no bias.
+template <typename T>
+void MultiplyPanelPlainly(const PanelProduct& p) {
+  for (int64_t i = 0; i < p.rows; ++i) {
+    const T* const a = static_cast<const T*>(p.a) + p.a_rows[i];
+    const T* const addend = static_cast<const T*>(p.epilogue.addend);
+    T* const sums = static_cast<T*>(p.result) + p.result_rows[i];
+    for (int64_t j = 0; j < p.columns; ++j) {
+      sums[j] = addend == nullptr ? T{} : addend[p.result_rows[i] + j];
+    }
+    for (const DepthRun* run = p.runs; run != p.runs + p.num_runs; ++run) {
+      for (int64_t k = 0; k < run->length; ++k) {
+        const T factor = a[run->a_offset + (k * p.a_step)];
+        const T* const b = static_cast<const T*>(p.b) + ((run->b_row + k) * p.b_stride);
+        for (int64_t j = 0; j < p.columns; ++j) sums[j] = static_cast<T>(sums[j] + (factor * b[j]));
+      }
+    }
+  }
+}
+
+template <typename T>
+void PackPanelPlainly(const MatrixView& b, int64_t rows, int64_t columns, void* panel) {
+  for (int64_t k = 0; k < rows; ++k) {
+    for (int64_t j = 0; j < columns; ++j) {
+      static_cast<T*>(panel)[(k * columns) + j] =
+          static_cast<const T*>(b.data)[b.is_transposed ? (j * b.stride) + k : (k * b.stride) + j];
+    }
+  }
+}
+
 }  // namespace
 
 void ListPanelLoops(LoopSink& sink) {
-  AddLoops(sink, "MatMul", kWideFloatTypes + Types<int32_t>(), []<typename T>() {
+  AddLoops(sink, "MatMul", kIntegerTypes + kComplexTypes, []<typename T>() {
+    return PanelLoop{.multiply = MultiplyPanelPlainly<T>,
+                     .pack = PackPanelPlainly<T>,
+                     .lanes = 1,
+                     .width = 16,
+                     .tile_rows = 1};
+  });
+  AddLoops(sink, "MatMul", kWideFloatTypes, []<typename T>() {
     return PanelLoop{.multiply = MultiplyPanel<T>,
                      .pack = PackPanel<T>,
                      .lanes = kLanes<T>,

@@ -93,8 +93,11 @@ class FirstLanes {
   }
   void Store(Vector<T> vector, T* to) const {
     // A masked store is slow on AMD's processors.
-    if (is_all_) return SLUICE_ISA::Store<T>(vector, to);
-    _mm256_maskstore_epi32(reinterpret_cast<int*>(to), mask_, reinterpret_cast<__m256i>(vector));
+    if (is_all_) {
+      SLUICE_ISA::Store<T>(vector, to);
+    } else {
+      _mm256_maskstore_epi32(reinterpret_cast<int*>(to), mask_, reinterpret_cast<__m256i>(vector));
+    }
   }
 
  private:
@@ -110,8 +113,11 @@ class FirstLanes {
     return vector;
   }
   void Store(Vector<T> vector, T* to) const {
-    if (bytes_ == kVectorBytes) return SLUICE_ISA::Store<T>(vector, to);
-    std::memcpy(to, &vector, bytes_);
+    if (bytes_ == kVectorBytes) {
+      SLUICE_ISA::Store<T>(vector, to);
+    } else {
+      std::memcpy(to, &vector, bytes_);
+    }
   }
 
  private:

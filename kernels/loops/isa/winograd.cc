@@ -1,0 +1,118 @@
+// The transforms of Winograd's convolution, for one tile and all its channels. A tap's weight is
+// its position in the patch or the tile, and its source is its pixel in the images. Positions
+// outside the images have no tap.
+#include "kernels/loops/isa/isa.h"
+#include "kernels/loops/isa/vector.h"
+#include "kernels/loops/winograd_points.h"
+
+namespace sluice::internal::SLUICE_ISA {
+namespace {
+
+using winograd::kFar;
+using winograd::kNear;
+using winograd::kPatchSide;
+using winograd::kPatchSize;
+using winograd::kTileSide;
+
+using Floats = Vector<float>;
+constexpr float kNear2 = kNear * kNear;
+constexpr float kFar2 = kFar * kFar;
+
+// In these two, `get(i)` gives element i of a line, and `put(i, value)` takes one of the result.
+template <typename Get, typename Put>
+void Evaluate(const Get& get, const Put& put) {
+  const Several<Floats, kPatchSide> d = {get(0), get(1), get(2), get(3), get(4), get(5)};
+  const auto put_pair = [&](int first, float point, float other_squared) {
+    const Floats even = d[4] - (other_squared * d[2]);
+    const Floats odd = d[3] - (other_squared * d[1]);
+    put(first, even + (point * odd));
+    put(first + 1, even - (point * odd));
+  };
+  put(0, d[4] - ((kNear2 + kFar2) * d[2]) + (kNear2 * kFar2 * d[0]));
+  put_pair(1, kNear, kFar2);
+  put_pair(3, kFar, kNear2);
+  put(5, d[5] - ((kNear2 + kFar2) * d[3]) + (kNear2 * kFar2 * d[1]));
+}
+
+template <typename Get, typename Put>
+void Interpolate(const Get& get, const Put& put) {
+  const Several<Floats, kPatchSide> m = {get(0), get(1), get(2), get(3), get(4), get(5)};
+  const Floats near_even = m[1] + m[2];
+  const Floats near_odd = m[1] - m[2];
+  const Floats far_even = m[3] + m[4];
+  const Floats far_odd = m[3] - m[4];
+  put(0, m[0] + near_even + far_even);
+  put(1, (kNear * near_odd) + (kFar * far_odd));
+  put(2, (kNear2 * near_even) + (kFar2 * far_even));
+  put(3, m[5] + (kNear2 * kNear * near_odd) + (kFar2 * kFar * far_odd));
+}
+
+// Where each position's channels start in the images, or -1.
+template <int kCount>
+void LocateTaps(const PixelRun& run, int64_t channels, Several<int64_t, kCount>& starts) {
+  for (int64_t& start : starts) start = -1;
+  for (int64_t i = 0; i < run.num_taps; ++i)
+    starts[run.taps[i].weight] = run.taps[i].source * channels;
+}
+
+// From the images in `source` to the 36 pixels of `result`.
+[[gnu::flatten]] void TransformPatch(const StencilOperands& operands, const PixelRun& run) {
+  const int64_t channels = operands.channels;
+  const auto* const images = static_cast<const float*>(operands.source);
+  auto* const result = static_cast<float*>(operands.result);
+  Several<int64_t, kPatchSize> starts;
+  LocateTaps(run, channels, starts);
+  ForEachVector<float>(channels, [&](int64_t channel, const auto& lanes) {
+    Several<Several<Floats, kPatchSide>, kPatchSide> columns;
+    for (int x = 0; x < kPatchSide; ++x) {
+      Evaluate(
+          [&](int y) {
+            const int64_t start = starts[(y * kPatchSide) + x];
+            return start < 0 ? Floats{} : lanes.Load(images + start + channel);
+          },
+          [&](int y, Floats value) { columns[x][y] = value; });
+    }
+    for (int y = 0; y < kPatchSide; ++y) {
+      Evaluate([&](int x) { return columns[x][y]; },
+               [&](int x, Floats value) {
+                 lanes.Store(value, result + (((y * kPatchSide) + x) * channels) + channel);
+               });
+    }
+  });
+}
+
+// From the 36 pixels of `source` to the images in `result`, for the first `run.count` channels.
+// The source has no others.
+[[gnu::flatten]] void TransformTile(const StencilOperands& operands, const PixelRun& run) {
+  const int64_t count = run.count;
+  const auto* const products = static_cast<const float*>(operands.source);
+  auto* const images = static_cast<float*>(operands.result);
+  const Epilogue epilogue = operands.epilogue;
+  Several<int64_t, kTileSide * kTileSide> starts;
+  LocateTaps(run, operands.channels, starts);
+  ForEachVector<float>(count, [&](int64_t channel, const auto& lanes) {
+    Several<Several<Floats, kTileSide>, kPatchSide> columns;
+    for (int x = 0; x < kPatchSide; ++x) {
+      Interpolate(
+          [&](int y) { return lanes.Load(products + (((y * kPatchSide) + x) * count) + channel); },
+          [&](int y, Floats value) { columns[x][y] = value; });
+    }
+    for (int y = 0; y < kTileSide; ++y) {
+      Interpolate([&](int x) { return columns[x][y]; },
+                  [&](int x, Floats value) {
+                    const int64_t start = starts[(y * kTileSide) + x];
+                    if (start >= 0)
+                      Finish<float>(value, epilogue, lanes, channel, images, start + channel);
+                  });
+    }
+  });
+}
+
+}  // namespace
+
+void ListWinogradLoops(LoopSink& sink) {
+  sink.Add("WinogradPatch", DType::kFloat, StencilLoop{TransformPatch});
+  sink.Add("WinogradTile", DType::kFloat, StencilLoop{TransformTile});
+}
+
+}  // namespace sluice::internal::SLUICE_ISA

@@ -1,0 +1,26 @@
+// What a fused product does after its sums: activation(product + bias + addend).
+#pragma once
+
+#include "kernels/loops/loop_types.h"
+#include "sluice/kernel.h"
+
+namespace sluice::internal {
+
+// For a plain product, it does nothing.
+class Fusion {
+ public:
+  static constexpr int kBiasInput = 2;
+  static constexpr int kAddendInput = 3;
+
+  // Output 0, which takes the place of the addend if it can.
+  static absl::StatusOr<Tensor*> AllocateResult(KernelContext& c);
+
+  explicit Fusion(const Attrs& attrs);
+
+  Epilogue EpilogueFor(const KernelContext& c) const;
+
+ private:
+  Epilogue activation_;
+};
+
+}  // namespace sluice::internal

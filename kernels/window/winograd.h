@@ -1,0 +1,36 @@
+// A 3 x 3 convolution in a quarter of the products; see loops/winograd_points.h. It rounds
+// differently from the plain sum, and an infinity spoils its whole tile, so only ops that the
+// optimiser has made use it.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "kernels/window/convolver.h"
+
+namespace sluice::internal {
+
+class WinogradConvolver {
+ public:
+  // Null unless `filter` is float32, and of a shape that can gain.
+  static std::unique_ptr<WinogradConvolver> For(const Tensor& filter);
+
+  explicit WinogradConvolver(Tensor filter);
+
+  static bool Gains(const Convolution& convolution, const Window& window);
+  absl::Status Convolve(const KernelContext& c, const Window& window, const Tensor& input,
+                        const Epilogue& epilogue, Tensor& output) const;
+
+ private:
+  class Call;
+
+  Tensor filter_;
+  PanelLoop product_;
+  StencilLoop transform_patch_;
+  StencilLoop transform_tile_;
+  // The filter at each point, as [36 * in channels, out channels]. It is made when first needed.
+  mutable std::once_flag is_evaluated_;
+  mutable absl::StatusOr<PanelMatrix> evaluated_;
+};
+
+}  // namespace sluice::internal

@@ -1,0 +1,15 @@
+// The forms of products that graph passes make: activation(product + bias + addend), with the last
+// three steps taken while the sums are still in registers.
+#pragma once
+
+#include "sluice/op.h"
+
+namespace sluice::internal {
+
+using ProductShapeRule = std::function<absl::StatusOr<PartialShape>(const ShapeContext&)>;
+
+// "_Fused" and the name of `product`, an op of two inputs. It has no gradient, since passes run
+// after gradients are taken.
+OpSpec FusedFormOf(OpSpec product, ProductShapeRule shape);
+
+}  // namespace sluice::internal

@@ -1,0 +1,181 @@
+// Blocked, packed and fused products. Whole numbers make every order of summing exact.
+#include <cmath>
+
+#include "tests/kernels/sliding.h"
+
+namespace sluice::testing {
+namespace {
+
+// The weights and the bias are constants, as the optimiser leaves them.
+absl::StatusOr<Tensor> RunWithConstantWeights(const std::string& op, std::vector<Tensor> inputs,
+                                              const Attrs& attrs, int threads = 1) {
+  const GraphBuilder graph;
+  const Output x = Placeholder(graph, inputs[0].dtype());
+  std::vector<Operand> operands(inputs.begin(), inputs.end());
+  operands[0] = x;
+  const Output y = graph.AddOp(op, operands, attrs).output();
+  SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(graph, {.threads = threads}));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> results, session.Run({{x, inputs[0]}}, {y}));
+  return results.front();
+}
+
+Tensor PlainProduct(const Tensor& a, const Tensor& b, bool transpose_a, bool transpose_b) {
+  const Dim rows = a.dim(transpose_a ? 1 : 0);
+  const Dim depth = a.dim(transpose_a ? 0 : 1);
+  const Dim columns = b.dim(transpose_b ? 0 : 1);
+  const double* const x = a.values<double>().data();
+  const double* const y = b.values<double>().data();
+  return Tabulate({rows, columns}, [&](const Dims& at) {
+    const Dim i = at[0];
+    const Dim j = at[1];
+    double sum = 0;
+    for (Dim k = 0; k < depth; ++k) {
+      sum += x[transpose_a ? (k * rows) + i : (i * depth) + k] *
+             y[transpose_b ? (j * depth) + k : (k * columns) + j];
+    }
+    return sum;
+  });
+}
+
+// Adds what a fused op takes to `inputs` and `attrs`, and returns what it should then give.
+Tensor Fuse(Dice& dice, const Tensor& product, int channel_axis, std::vector<Tensor>& inputs,
+            Attrs& attrs) {
+  const std::string activation = std::array{"Identity", "Relu", "Relu6"}[dice.Between(0, 2)];
+  const Tensor bias = Whole({product.dim(channel_axis)});
+  const bool has_addend = dice.Flip();
+  const Tensor addend = has_addend ? Whole(product.shape()) : Tensor::Scalar(0.0);
+  const DType dtype = product.dtype();
+  inputs.push_back(As(dtype, bias));
+  if (has_addend) inputs.push_back(As(dtype, addend));
+  attrs.Set("activation", activation);
+  attrs.Set("num_addends", has_addend ? 1 : 0);
+  const Tensor sums = As(DType::kDouble, product);
+  return As(dtype, Tabulate(product.shape(), [&](const Dims& i) {
+              const double sum = At(sums, i) + At(bias, {i[channel_axis]}) + At(addend, i);
+              if (activation == "Identity") return sum;
+              return std::clamp(sum, 0.0, activation == "Relu6" ? 6.0 : HUGE_VAL);
+            }));
+}
+
+TEST(Product, IsRightAcrossTheEdgesOfTilesPanelsAndBlocks) {
+  for (int seed = 0; seed < 48; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    const auto size = [&](int axis, Dim large) {
+      const Dim any = seed % 4 == axis ? dice.Between(large / 2, large) : dice.Between(0, 70);
+      return dice.Between(0, 3) == 0 ? any / 16 * 16 : any;
+    };
+    const Dim rows = seed % 8 == 3 ? dice.Between(1, 6) : size(0, 420);
+    const Dim depth = size(1, 1200);
+    const Dim columns = size(2, 600);
+    const bool ta = dice.Flip();
+    const bool tb = dice.Flip();
+    const Tensor a = Whole(ta ? Shape{depth, rows} : Shape{rows, depth});
+    const Tensor b = Whole(tb ? Shape{columns, depth} : Shape{depth, columns});
+    const DType dtype = std::array{DType::kFloat, DType::kDouble, DType::kInt64}[seed % 3];
+    const Tensor product = As(dtype, PlainProduct(a, b, ta, tb));
+    std::vector<Tensor> inputs = {As(dtype, a), As(dtype, b)};
+    Attrs attrs = {{"transpose_a", ta}, {"transpose_b", tb}};
+    EXPECT_THAT(RunOp("MatMul", inputs, attrs), Gives(product));
+    EXPECT_THAT(RunWithConstantWeights("MatMul", inputs, attrs), Gives(product));
+    if (!IsFloating(dtype)) continue;
+    const Tensor fused = Fuse(dice, product, 1, inputs, attrs);
+    EXPECT_THAT(RunOp("_FusedMatMul", inputs, attrs), Gives(fused));
+    EXPECT_THAT(RunWithConstantWeights("_FusedMatMul", inputs, attrs), Gives(fused));
+  }
+}
+
+TEST(Product, IsRightForATransposedFactorWhoseRowsClashInTheCache) {
+  const Tensor a = Whole({21, 512});
+  const Tensor b = Whole({21, 130});
+  EXPECT_THAT(RunOp("MatMul", {a, b}, {{"transpose_a", true}}),
+              Gives(PlainProduct(a, b, true, false)));
+}
+
+TEST(Product, GivesEqualBitsPackedOrNotOnAnyNumberOfThreads) {
+  const std::vector<Tensor> inputs = {Random<float>({200, 700}), Random<float>({700, 300})};
+  ASSERT_OK_AND_ASSIGN(const Tensor alone, RunOp("MatMul", inputs, {}, {.threads = 1}));
+  EXPECT_THAT(RunOp("MatMul", inputs, {}, {.threads = 3}), Gives(alone));
+  EXPECT_THAT(RunWithConstantWeights("MatMul", inputs, {}, /*threads=*/2), Gives(alone));
+}
+
+TEST(Product, PassesNanThroughItsActivation) {
+  EXPECT_THAT(
+      RunOp("_FusedMatMul", {Floats({2, 1}, {NAN, 9}), Floats({1, 1}, {1}), Floats({1}, {0})},
+            {{"activation", "Relu6"}, {"num_addends", 0}}),
+      Gives(Floats({2, 1}, {NAN, 6})));
+}
+
+TEST(Product, ChecksItsBiasAndAddend) {
+  const Tensor square = Random<float>({2, 2});
+  EXPECT_THAT(RunOp("_FusedMatMul", {square, square, Random<float>({3})}, {{"num_addends", 0}}),
+              FailsWith("bias has shape [3]"));
+  EXPECT_THAT(RunOp("_FusedMatMul", {square, square, Random<float>({2}), Random<float>({2, 1})},
+                    {{"num_addends", 1}}),
+              FailsWith("like the product"));
+}
+
+TEST(Product, FusedIntoAConvolutionEqualsItsSteps) {
+  for (int seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    const std::string op = seed % 2 == 0 ? "Conv2D" : "DepthwiseConv2dNative";
+    const Sliding sliding(dice, 2, /*is_dilated=*/true, /*may_pad_explicitly=*/true);
+    const Dim groups = op == "Conv2D" ? dice.Between(1, 2) : 1;
+    const Dim ins = dice.Between(1, 150);
+    const Dim outs = groups * dice.Between(1, op == "Conv2D" ? 80 : 2);
+    std::vector<Tensor> inputs = {
+        As(DType::kFloat, Whole(sliding.Input(groups * ins))),
+        As(DType::kFloat, Whole({sliding.window()[0], sliding.window()[1], ins, outs}))};
+    Attrs attrs = sliding.ConvolutionAttrs();
+    ASSERT_OK_AND_ASSIGN(const Tensor product, RunOp(op, inputs, attrs));
+    const int channel_axis = attrs.get<std::string>("data_format") == "NCHW" ? 1 : 3;
+    const Tensor fused = Fuse(dice, product, channel_axis, inputs, attrs);
+    EXPECT_THAT(RunWithConstantWeights("_Fused" + op, inputs, attrs), Gives(fused));
+  }
+}
+
+TEST(Product, ByWinogradsMethodIsNearThePlainSum) {
+  for (int seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    const Dim ins = dice.Between(32, 50);
+    std::vector<Tensor> inputs = {
+        Random<float>({dice.Between(1, 3), dice.Between(15, 21), dice.Between(15, 21), ins}),
+        Random<float>({3, 3, ins, dice.Between(32, 90)}, -0.2, 0.2)};
+    Attrs attrs = {{"strides", List{1, 1, 1, 1}}, {"padding", dice.Flip() ? "SAME" : "VALID"}};
+    ASSERT_OK_AND_ASSIGN(const Tensor product, RunOp("Conv2D", inputs, attrs));
+    const Tensor fused = Fuse(dice, product, 3, inputs, attrs);
+    ASSERT_OK_AND_ASSIGN(const Tensor alone, RunWithConstantWeights("_FusedConv2D", inputs, attrs));
+    EXPECT_THAT(alone, TensorNear(fused, {.absolute = 5e-5}));
+    EXPECT_THAT(RunWithConstantWeights("_FusedConv2D", inputs, attrs, /*threads=*/3), Gives(alone));
+  }
+}
+
+TEST(Transpose, IsRightAcrossTheEdgesOfItsTiles) {
+  const Tensor x = Whole({2, 70, 3, 37});
+  for (const Dims& order : {Dims{0, 3, 1, 2}, {3, 2, 0, 1}, {2, 3, 1, 0}, {1, 0, 3, 2}}) {
+    Dims dims;
+    for (const Dim axis : order) dims.push_back(x.dim(static_cast<int>(axis)));
+    const Tensor expected = Tabulate(Shape(dims), [&](const Dims& i) {
+      Dims source(4);
+      for (int axis = 0; axis < 4; ++axis) source[order[axis]] = i[axis];
+      return At(x, source);
+    });
+    for (const DType dtype : {DType::kFloat, DType::kInt64}) {
+      EXPECT_THAT(RunOp("Transpose", {As(dtype, x), Longs(order)}), Gives(As(dtype, expected)));
+    }
+  }
+}
+
+TEST(Pad, ZerosTheMarginsOfATensorThatThreadsShare) {
+  for (const Dim channels : {1, 3}) {
+    const Tensor x = Random<float>({400, 350, channels}, 1, 2);
+    const Tensor margins = Ints({3, 2}, {1, 2, 0, 0, 2, 1});
+    ASSERT_OK_AND_ASSIGN(const Tensor filled, RunOp("PadV2", {x, margins, Tensor::Scalar(0.0F)}));
+    EXPECT_THAT(RunOp("Pad", {x, margins}, {}, {.threads = 2}), Gives(filled));
+  }
+}
+
+}  // namespace
+}  // namespace sluice::testing
