@@ -112,7 +112,7 @@ class PoolWinnersKernel final : public PoolKernel {
     SLUICE_ASSIGN_OR_RETURN(Tensor winners,
                             are_given_ ? GivenWinners(c, pool) : FindWinners(c, pool));
     if (action_ == AtWinners::kReport) {
-      SLUICE_ASSIGN_OR_RETURN(const Tensor greatest, ReadAt(c, winners, c.input(0)));
+      SLUICE_ASSIGN_OR_RETURN(Tensor greatest, ReadAt(c, winners, c.input(0)));
       if (!positions_span_batch_) ShiftByImage(winners, -ImageSize(pool.input));
       SLUICE_RETURN_IF_ERROR(SetOutput(
           c, 1, IntegerTensor(OutputType(c, 1), winners.shape(), winners.values<int64_t>())));

@@ -41,8 +41,10 @@ std::array<StencilAxis, 3> ForwardAxes(Window window) {
 }
 
 std::vector<StencilAxis> ReversePhases(const StencilAxis& forward) {
+  const int64_t num_phases = std::min(forward.stride, forward.source_size);
   std::vector<StencilAxis> phases;
-  for (int64_t first = 0; first < std::min(forward.stride, forward.source_size); ++first) {
+  phases.reserve(num_phases);
+  for (int64_t first = 0; first < num_phases; ++first) {
     phases.push_back({.source_size = forward.result_size,
                       .result_size = forward.source_size,
                       .window_size = forward.window_size,

@@ -116,7 +116,9 @@ def max_pool(d: Draw) -> Outputs:
     most = [k - 1 for k in window[1:3]] if name == "MaxPool" else None
     padding = _padding(d, most)
     y = op(name, x, window, strides, **padding)
-    if padding["padding"] == "EXPLICIT" or not x.dtype.is_floating or d.flip():
+    # Where a pool keeps the shape, TensorFlow's second derivative can come out as all zeros.
+    keeps_shape = y.shape == x.shape
+    if padding["padding"] == "EXPLICIT" or not x.dtype.is_floating or keeps_shape or d.flip():
         return y
     backward = d.choice(["Grad", "GradGrad"])
     grad = d.tensor(y.shape.as_list() if backward == "Grad" else shape, x.dtype)
