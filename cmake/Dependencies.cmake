@@ -7,6 +7,7 @@ find_package(hwy 1.0 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Protobuf 3.15 REQUIRED)
 find_package(TBB 2021 REQUIRED)
+find_package(ZLIB REQUIRED)
 if(SLUICE_BUILD_BENCHMARKS)
   find_package(benchmark REQUIRED)
 endif()
@@ -25,6 +26,7 @@ sluice_find_library(isal isa-l/crc.h)
 sluice_find_library(leveldb leveldb/table.h)
 sluice_find_library(re2 re2/re2.h)
 sluice_find_library(unistring unicase.h)
+sluice_find_library(zip zip.h)
 
 # The parts of Abseil that the public headers use.
 set(SLUICE_PUBLIC_DEPENDENCIES

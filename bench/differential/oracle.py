@@ -79,7 +79,10 @@ def build(name: str, generator: Generator, draw: Draw) -> Case:
         case.graph = graph.as_graph_def()
         if loss is not None and (gradients := dense_gradients(loss, inputs)):
             case.loss, case.wrt = loss.op.name, list(gradients)
-            for node, value in session.run(gradients).items():
+            # Differentiating a loop changes it, which a session that has run it would not see.
+            with tf.Session(config=CONFIG) as fresh:
+                results = fresh.run(gradients)
+            for node, value in results.items():
                 case.expected[f"grad/{node}"] = Expected(value, gradients[node].dtype)
 
     if draw.flip():

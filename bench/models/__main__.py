@@ -18,7 +18,8 @@ TOLERANCE = 1e-3  # Of the largest element of the result.
 
 TENSORFLOW_START = """
 import sys, numpy, tensorflow
-tensorflow.saved_model.load(sys.argv[1] + "/model").serve(numpy.load(sys.argv[1] + "/0.npy"))
+model = tensorflow.saved_model.load(sys.argv[1] + "/model")
+model.serve(numpy.load(sys.argv[1] + "/0.npy"))
 """
 
 
@@ -35,6 +36,8 @@ def check_equal(folder: Path, peer: str) -> None:
 
 
 def in_units(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.3g} s"
     return f"{seconds * 1e3:.3g} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.3g} µs"
 
 

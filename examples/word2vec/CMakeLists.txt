@@ -3,20 +3,41 @@ add_library(
   sluice_word2vec STATIC
   basic/model.cc
   basic/recipe.cc
-  corpus.cc
-  nearest.cc
+  memory_limit.cc
+  original_flags.cc
   progress.cc
   sgns/alias_table.cc
+  sgns/huffman_tree.cc
+  sgns/losses.cc
+  sgns/model.cc
   sgns/recipe.cc
-  sgns/skip_gram_op.cc
+  sgns/snapshot.cc
   sgns/tile_sampler.cc
   sgns/train_tiles.cc
+  sgns/window_op.cc
+  text/corpus.cc
+  text/input.cc
+  text/lines.cc
+  text/scratch_file.cc
+  text/stretches.cc
+  text/text.cc
+  text/vocabulary.cc
+  text/words.cc
   train.cc
-  vectors.cc)
+  use.cc
+  vectors/classes.cc
+  vectors/evaluate.cc
+  vectors/lookup_graph.cc
+  vectors/plot.cc
+  vectors/read.cc
+  vectors/space.cc
+  vectors/spelling.cc
+  vectors/tsne.cc
+  vectors/write.cc)
 sluice_configure(sluice_word2vec)
 target_include_directories(sluice_word2vec PUBLIC ..)
 target_link_libraries(sluice_word2vec PUBLIC Sluice::sluice
-                      PRIVATE hwy::hwy)
+                      PRIVATE hwy::hwy Sluice::unistring Sluice::zip TBB::tbb ZLIB::ZLIB)
 # Highway compiles this file once for each instruction set, by having it include itself.
 set_source_files_properties(sgns/train_tiles.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -21,8 +21,8 @@ std::string MinutesAndSeconds(double seconds) {
 
 }  // namespace
 
-Progress::Progress(const Console& console, int64_t total, std::string unit)
-    : console_(console), total_(total), unit_(std::move(unit)) {}
+Progress::Progress(const Console& console, int64_t total, std::string unit, int64_t done_before)
+    : console_(console), total_(total), unit_(std::move(unit)), done_before_(done_before) {}
 
 void Progress::Update(int64_t done, double loss) {
   const Clock::time_point now = Clock::now();
@@ -46,7 +46,7 @@ void Progress::MakeWay() {
 
 std::string Progress::Describe(int64_t done, double loss, Clock::time_point now) const {
   const double seconds = std::max(std::chrono::duration<double>(now - start_).count(), 1e-9);
-  const double rate = static_cast<double>(done) / seconds;
+  const double rate = static_cast<double>(done - done_before_) / seconds;
   const std::string time =
       done == total_ ? "took " + MinutesAndSeconds(seconds)
                      : MinutesAndSeconds(static_cast<double>(total_ - done) / rate) + " left";

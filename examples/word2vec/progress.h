@@ -18,7 +18,7 @@ struct Console {
 class Progress {
  public:
   // `unit` is what `total` counts, in the plural.
-  Progress(const Console& console, int64_t total, std::string unit);
+  Progress(const Console& console, int64_t total, std::string unit, int64_t done_before = 0);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { MakeWay(); }
@@ -35,6 +35,7 @@ class Progress {
   Console console_;
   int64_t total_;
   std::string unit_;
+  int64_t done_before_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_drawn_;
   int64_t tenths_shown_ = 0;

@@ -1,22 +1,46 @@
-// `sluice-word2vec train`: from a text file to a file of vectors.
+// `sluice-word2vec train`: from a text to a file of vectors. docs/word2vec.md describes the
+// options.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <variant>
+#include <vector>
 
 #include <absl/status/status.h>
 
 #include "sluice/session.h"
 #include "word2vec/basic/model.h"
 #include "word2vec/progress.h"
-#include "word2vec/sgns/recipe.h"
+#include "word2vec/sgns/model.h"
+#include "word2vec/vectors/vectors.h"
 
 namespace word2vec {
 
+struct VocabularyOptions {
+  bool normalize = false;
+  int64_t min_count = 5;
+  std::optional<int64_t> most_words = {};
+  std::optional<double> phrase_threshold = {};
+  std::filesystem::path read_from = {};
+  std::filesystem::path write_to = {};
+};
+
+struct CheckpointOptions {
+  std::filesystem::path prefix = {};  // If given, it stays at the end.
+  double every_seconds = 600;
+  bool resume = false;
+  std::filesystem::path continue_from = {};
+};
+
 struct TrainOptions {
-  std::filesystem::path text;
+  std::vector<std::filesystem::path> texts;
   std::filesystem::path output;
   std::variant<SgnsOptions, BasicOptions> recipe = {};
+  VocabularyOptions vocabulary = {};
+  CheckpointOptions checkpoints = {};
+  Format format = Format::kByName;
+  int32_t classes = 0;
   sluice::SessionOptions session = {};
 };
 

@@ -6,6 +6,17 @@
 namespace sluice::internal {
 namespace {
 
+// With both values loaded first, the compiler can use vectors.
+void ChooseInOrder(const bool* conditions, const float* if_true, const float* if_false,
+                   float* chosen, int64_t count) {
+  const auto* flags = reinterpret_cast<const uint8_t*>(conditions);
+  for (int64_t i = 0; i < count; ++i) {
+    const float yes = if_true[i];
+    const float no = if_false[i];
+    chosen[i] = flags[i] != 0 ? yes : no;
+  }
+}
+
 template <typename T>
 void Choose(const KernelContext& c, const StridedWalk& walk, Tensor& output) {
   const bool* conditions = Elements<bool>(c.input(0));
@@ -15,6 +26,12 @@ void Choose(const KernelContext& c, const StridedWalk& walk, Tensor& output) {
   const StridedWalk::Offsets steps = walk.steps();
   c.ParallelFor(walk.size(), /*cost_per_item=*/4, [&](int64_t begin, int64_t end) {
     walk.ForEachRun(begin, end, [&](const StridedWalk::Offsets& at, int64_t length) {
+      if constexpr (std::is_same_v<T, float>) {
+        if (steps[0] == 1 && steps[1] == 1 && steps[2] == 1) {
+          return ChooseInOrder(conditions + at[0], if_true + at[1], if_false + at[2],
+                               chosen + at[3], length);
+        }
+      }
       for (int64_t i = 0; i < length; ++i) {
         // Choosing the address, not the value, leaves no branch to mispredict.
         const std::array sources = {if_false + at[2] + (i * steps[2]),

@@ -31,7 +31,8 @@ absl::StatusOr<std::string> PrintfFormat(const KernelContext& c, DType dtype) {
     if (precision >= 0 || is_scientific || is_shortest) {
       return InvalidArgument("precision, scientific and shortest are not for %s", dtype);
     }
-    return format + (dtype == DType::kString ? "s" : "d");
+    if (dtype == DType::kString) return format + "s";
+    return format + (dtype == DType::kUInt64 ? "u" : "d");
   }
   if (precision >= 0) absl::StrAppend(&format, ".", precision);
   if (is_shortest) return format + "g";
@@ -42,7 +43,8 @@ absl::StatusOr<std::string> PrintfFormat(const KernelContext& c, DType dtype) {
 DType PrintedType(DType dtype) {
   if (IsComplex(dtype)) return DType::kComplex128;
   if (IsFloating(dtype)) return DType::kDouble;
-  return IsInteger(dtype) && dtype != DType::kUInt64 ? DType::kInt64 : dtype;
+  if (VisitDType(dtype, kSignedIntegerTypes, []<typename T>() {})) return DType::kInt64;
+  return IsInteger(dtype) ? DType::kUInt64 : dtype;
 }
 
 absl::Status PrintElements(KernelContext& c) {

@@ -118,6 +118,7 @@ class ExampleParser {
   absl::Status SetRowSplits(int output, const FeatureRows& rows) {
     std::vector<int64_t> splits = {0};
     for (const Tensor& row : rows) splits.push_back(splits.back() + row.size());
+    if (batch_.empty()) splits.clear();  // One example has no rows.
     return SetOutput(c_, output, IntegerVector(OutputType(c_, output), splits));
   }
 

@@ -124,7 +124,8 @@ void AddListOp(OpRegistry& ops, ListOp op) {
     return std::ranges::any_of(op.inputs, has_it) || std::ranges::any_of(op.outputs, has_it);
   };
   const bool starts_a_list = !op.inputs.front().ends_with("variant");
-  if (starts_a_list || mentions("element_dtype")) op.attrs.emplace_back("element_dtype: any");
+  if (starts_a_list || mentions("element_dtype"))
+    op.attrs.emplace_back("element_dtype: {type, variant}");
   if (mentions("shape_type")) op.attrs.emplace_back("shape_type: index");
   ops.Add({op.name, op.summary, op.inputs, op.outputs, op.attrs, ListOpShape, op.gradient});
 }

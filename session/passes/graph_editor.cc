@@ -254,9 +254,9 @@ void GraphEditor::FindConsumers() {
   };
   for (int id = 0; id < size(); ++id) {
     entries_[id].consumer = entries_[id].is_target ? kOtherUses : kNoConsumer;
-    entries_[id].last_output_used = 0;
+    entries_[id].last_output_used = kNoOutput;
     for (const Endpoint input : (*this)[id].inputs) note(input, id);
-    for (const int input : (*this)[id].control_inputs) note({input, 0}, kOtherUses);
+    for (const int input : (*this)[id].control_inputs) note({input, kNoOutput}, kOtherUses);
   }
   for (const Endpoint fetch : fetches_) note(fetch, kOtherUses);
 }

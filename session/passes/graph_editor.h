@@ -61,7 +61,8 @@ class GraphEditor {
   // The one node that takes any output of `id`, if it was all that needed `id` when the sweep
   // began.
   std::optional<int> sole_consumer(int id) const;
-  bool uses_only_first_output(int id) const { return entries_[id].last_output_used == 0; }
+  bool uses_only_first_output(int id) const { return entries_[id].last_output_used <= 0; }
+  bool is_only_waited_for(int id) const { return entries_[id].last_output_used == kNoOutput; }
 
   // Gives a node another op, but keeps its name and its control inputs. If that is no valid node
   // with a kernel, nothing changes.
@@ -77,6 +78,7 @@ class GraphEditor {
   void Infer(int id);
 
  private:
+  static constexpr int kNoOutput = -1;
   static constexpr int kNoConsumer = -1;
   static constexpr int kOtherUses = -2;
 

@@ -28,6 +28,23 @@ void TakeOverOrderOfConstants(GraphEditor& graph, int id) {
   }
 }
 
+// To wait for a node whose result nothing takes is to wait for its inputs. TensorFlow makes each
+// gradient wait for its siblings, such as that of a network's input.
+void SkipUnusedNodes(GraphEditor& graph, int id) {
+  constexpr size_t kMostInputsTakenOver = 16;
+  auto& waits_for = graph[id].control_inputs;
+  for (const int input : std::exchange(waits_for, {})) {
+    const TypedNode& other = graph[input];
+    if (!graph.is_only_waited_for(input) || !IsPure(other) ||
+        other.inputs.size() + other.control_inputs.size() > kMostInputsTakenOver) {
+      waits_for.push_back(input);
+      continue;
+    }
+    for (const Endpoint earlier : other.inputs) waits_for.push_back(earlier.node);
+    waits_for.insert(waits_for.end(), other.control_inputs.begin(), other.control_inputs.end());
+  }
+}
+
 // Some of the nodes that end before `id` starts, even without a control edge of its own to them.
 absl::flat_hash_set<int> ImpliedPredecessors(const GraphEditor& graph, int id, int earliest) {
   absl::flat_hash_set<int> found;
@@ -50,7 +67,10 @@ absl::flat_hash_set<int> ImpliedPredecessors(const GraphEditor& graph, int id, i
 
 void DropNeedlessOrder(GraphEditor& graph, int id) {
   const bool is_steered = graph.bond(id) == Bond::kSteered;
-  if (!is_steered) TakeOverOrderOfConstants(graph, id);
+  if (!is_steered) {
+    TakeOverOrderOfConstants(graph, id);
+    SkipUnusedNodes(graph, id);
+  }
   auto& waits_for = graph[id].control_inputs;
   const auto drop = [&](const auto& is_needless) {
     waits_for.erase(std::ranges::remove_if(waits_for, is_needless).begin(), waits_for.end());

@@ -15,6 +15,7 @@ TEST(Strings, ArePrintedAndRead) {
   EXPECT_THAT(
       RunOp("AsString", {Floats({1}, {1.5})}, {{"precision", 2}, {"width", 6}, {"fill", "0"}}),
       Gives(Texts({"001.50"})));
+  EXPECT_THAT(RunOp("AsString", {Tensor::Scalar<uint8_t>(7)}, {{"fill", "+"}}), Gives(Text("7")));
   EXPECT_THAT(RunOp("AsString", {Int(1)}, {{"fill", "n"}}), FailsWith("fill"));
   EXPECT_THAT(RunOp("StringToNumber", {Texts({" 2.5", "-1e1"})}), Gives(Floats({2}, {2.5, -10})));
   EXPECT_THAT(RunOp("StringToNumber", {Text("2.5")}, {{"out_type", DType::kInt32}}),
@@ -122,6 +123,18 @@ absl::StatusOr<std::vector<Tensor>> ParseFeatureX(const Tensor& fallback,
                       {"ragged_value_types", int64},
                       {"ragged_split_types", int64},
                       {"dense_shapes", std::vector{shape}}});
+}
+
+TEST(ParseExample, OfOneExampleGivesNoRowSplits) {
+  const std::vector int64 = {DType::kInt64};
+  const Attrs attrs = {{"num_sparse", 0},
+                       {"sparse_types", std::vector<DType>()},
+                       {"ragged_value_types", int64},
+                       {"ragged_split_types", int64},
+                       {"dense_shapes", std::vector<PartialShape>()}};
+  EXPECT_THAT(RunOpForAll("ParseExampleV2",
+                          {Text(""), Texts({}), Texts({}), Texts({}), Texts({"x"})}, attrs),
+              IsOkAndHolds(::testing::Each(TensorEq(Longs({0}, {})))));
 }
 
 TEST(ParseExample, GivesSparseDenseAndRaggedFeatures) {

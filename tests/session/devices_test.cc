@@ -16,7 +16,7 @@ TEST(Partition, SendsATensorOrASignalOnceToEachDevice) {
                        Op("a", "Add", {"x", "x"}, "/cpu:1"),
                        Op("b", "Neg", {"x", "^near"}, "/cpu:1"), Op("c", "Neg", {"x"}, "/cpu:2"),
                        Op("d", "NoOp", {"^near"}, "/cpu:1")});
-  const auto [graph, device_of] =
+  const auto [graph, device_of, kernels] =
       Partition(placed.graph(), placed.placement(), placed.constraints().devices());
   std::vector<std::string> received;
   for (int id = 0; id < std::ssize(graph.nodes); ++id) {

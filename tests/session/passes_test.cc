@@ -67,6 +67,13 @@ TEST_F(Passes, BypassIdentitiesAndDropWhatOnlyTheyWaitFor) {
   EXPECT_THAT(OpsRunFor(-AddOp("IdentityN", {StopGradient(x), x}).output()), ElementsAre("Neg"));
 }
 
+TEST_F(Passes, DropWhatIsOnlyWaitedForButNotTheEffectsBeforeIt) {
+  const Output v = Variable(graph, Weights({2}));
+  const auto after =
+      graph.ControlDependencies({Exp(AssignAdd(v, Weights({2})).output()).operation()});
+  EXPECT_THAT(OpsRunFor(-v), ElementsAre("VariableV2", "AssignAdd", "Neg"));
+}
+
 TEST_F(Passes, KeepChecksThatNothingTakesAValueFrom) {
   const Output x = Fed({3});
   const auto after = graph.ControlDependencies({AddOp("CheckNumerics", {x}, {{"message", ""}})});

@@ -2,11 +2,14 @@ sluice_add_test(
   word2vec
   SOURCES
     corpus_test.cc
-    report_test.cc
+    original_flags_test.cc
+    progress_test.cc
     sampling_test.cc
-    skip_gram_test.cc
+    train_test.cc
+    vectors_test.cc
+    windows_test.cc
     train_test.cc)
-target_link_libraries(word2vec_test PRIVATE sluice_word2vec)
+target_link_libraries(word2vec_test PRIVATE sluice_word2vec Sluice::zip ZLIB::ZLIB)
 
 # sluice_expect_word2vec(name exit_code words argument...) runs the program itself.
 function(sluice_expect_word2vec name exit_code words)
@@ -17,10 +20,12 @@ function(sluice_expect_word2vec name exit_code words)
 endfunction()
 
 set(train train ${PROJECT_SOURCE_DIR}/LICENSE -o /dev/null)
-sluice_expect_word2vec(PlacesItsCustomOp 0 "TrainSkipGram: /job:localhost.* 7 dimensions" ${train}
+sluice_expect_word2vec(PlacesItsCustomOp 0 "TrainWindows: /job:localhost.* 7 dimensions" ${train}
                        --dimensions 7 --epochs 1 --log-placement)
 sluice_expect_word2vec(RunsTheBasicRecipe 0 "Average loss at step 0 : .* 7 dimensions" ${train}
                        --dimensions 7 --recipe basic --steps 2)
+sluice_expect_word2vec(TakesTheOriginalFlags 0 " 100 dimensions" -train ${PROJECT_SOURCE_DIR}/LICENSE
+                       -output /dev/null -hs 1 -iter 1 -classes 3)
 sluice_expect_word2vec(BadInputExitsWithOne 1 "absent.txt: cannot open" train absent.txt -o x.bin)
 sluice_expect_word2vec(NeedsAnOutput 2 "--output is required" train text.txt)
 sluice_expect_word2vec(RefusesNotANumber 2 "nan is not a number" ${train} --learning-rate nan)

@@ -1,63 +1,163 @@
-#include "word2vec/corpus.h"
+#include "word2vec/text/corpus.h"
 
+#include <zip.h>
+#include <zlib.h>
+
+#include <sstream>
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include "sluice/file.h"
 #include "tests/test_kit.h"
+#include "word2vec/basic/recipe.h"
+#include "word2vec/text/stretches.h"
 
 namespace sluice::testing {
 namespace {
 
 using ::testing::FieldsAre;
-using word2vec::Corpus;
-using word2vec::kLineEnd;
-using word2vec::ParseCorpus;
-using word2vec::ReadCorpus;
+using word2vec::Vocabulary;
 
-TEST(Corpus, NumbersWordsByFallingCountAndThenByFirstAppearance) {
-  EXPECT_THAT(ParseCorpus("c b a\na b a d"),
-              IsOkAndHolds(FieldsAre(ElementsAre("a", "b", "c", "d"), ElementsAre(3, 2, 1, 1),
-                                     ElementsAre(2, 1, 0, kLineEnd, 0, 1, 0, 3, kLineEnd))));
+class Word2vecText : public ::testing::Test {
+ protected:
+  word2vec::Text Open(const std::vector<std::filesystem::path>& paths, bool normalize = false) {
+    return {word2vec::Input::Open(paths).value(), {.normalize = normalize, .threads = 2}, messages};
+  }
+  word2vec::Text Of(absl::string_view content, bool normalize = false) {
+    return Open({folder.Write("text", content)}, normalize);
+  }
+
+  // The words that occur `min_count` times, in the order of the text, with "|" for the end of a
+  // line.
+  static absl::StatusOr<std::string> Words(word2vec::Text text, int64_t min_count = 1) {
+    SLUICE_ASSIGN_OR_RETURN(const Vocabulary all, CountWords(text, 1000));
+    SLUICE_ASSIGN_OR_RETURN(const auto corpus,
+                            word2vec::Corpus::Encode(text, Trimmed(all, min_count, 1000)));
+    std::vector<int32_t> ids(corpus.size());
+    SLUICE_RETURN_IF_ERROR(corpus.Read(0, absl::MakeSpan(ids)));
+    return absl::StrJoin(ids, " ", [&](std::string* out, int32_t id) {
+      *out += id == word2vec::kLineEnd ? "|" : all.words[id];
+    });
+  }
+
+  std::string Gzipped(absl::string_view content) const {
+    const std::filesystem::path path = folder.path() / ".packed";
+    gzFile file = gzopen(path.c_str(), "wb");
+    gzwrite(file, content.data(), content.size());
+    gzclose(file);
+    return ReadFile(path).value();
+  }
+
+  std::string Zipped(const std::vector<std::pair<const char*, absl::string_view>>& members) const {
+    const std::filesystem::path path = folder.path() / ".archive";
+    zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+    for (const auto& [name, content] : members) {
+      zip_file_add(archive, name, zip_source_buffer(archive, content.data(), content.size(), 0), 0);
+    }
+    zip_close(archive);
+    return ReadFile(path).value();
+  }
+
+  const ScratchFolder folder;
+  std::ostringstream messages;
+};
+
+TEST_F(Word2vecText, NumbersWordsByFallingCountAndThenByFirstAppearance) {
+  word2vec::Text text = Of("c b a\na b a d");
+  EXPECT_THAT(CountWords(text, 1000),
+              IsOkAndHolds(FieldsAre(ElementsAre("a", "b", "c", "d"), ElementsAre(3, 2, 1, 1))));
+  EXPECT_THAT(Words(Of("a c b\nd\na b a"), /*min_count=*/2), IsOkAndHolds("a b | a b a |"));
 }
 
-TEST(Corpus, ReadsTextAsPeopleSaveIt) {
-  const ScratchFolder folder;
+TEST_F(Word2vecText, IsReadAsPeopleSaveIt) {
   const std::vector<std::string> forms = {
       "x é\né\n",
       "x\u00A0é\u2028é\u3000",
       "x é\né",
-      "\xEF\xBB\xBFx é\né\n",
+      "\xEF\xBB\xBFx é\n\xEF\xBB\xBFé\n",
       "x é\r\né\r\n",
       "x é\ré\r",
       "\n \n\tx\t é \n\n\né\n\n",
       {"\xFF\xFEx\0 \0\xE9\0\n\0\xE9\0", 12},
-  };
-  for (const std::string& form : forms) {
-    EXPECT_THAT(ReadCorpus(folder.Write("text", form)),
-                IsOkAndHolds(FieldsAre(ElementsAre("é", "x"), ElementsAre(2, 1),
-                                       ElementsAre(1, 0, kLineEnd, 0, kLineEnd))))
-        << form;
-  }
+      {"\xFE\xFF\0x\0 \0\xE9\0\n\0\xE9", 12},
+      Gzipped("x é\né"),
+      Gzipped("x ") + Gzipped("é\né"),
+      Zipped({{"a", "x é"}, {"__MACOSX/._a", "no"}, {"b/c", "é"}})};
+  for (const std::string& form : forms)
+    EXPECT_THAT(Words(Of(form)), IsOkAndHolds("x é | é |")) << form;
+  EXPECT_EQ(messages.str(), "");
 }
 
-TEST(Corpus, NamesAFileThatHasNoWordsOrIsNotText) {
-  const ScratchFolder folder;
-  EXPECT_THAT(ReadCorpus(folder.Write("a.txt", "")), FailsWith("a.txt: it has no words"));
-  EXPECT_THAT(ReadCorpus(folder.Write("b.txt", " \r\n")), FailsWith("b.txt: it has no words"));
-  EXPECT_THAT(ReadCorpus(folder.Write("c.gz", {"\x1F\x8B\x08\0", 4})),
-              FailsWith("c.gz: it is not text: byte 3 is zero"));
+TEST_F(Word2vecText, MayBeFilesAndFolders) {
+  std::filesystem::create_directories(folder.path() / "all/more");
+  folder.Write("all/more/b.gz", Gzipped("two"));
+  folder.Write("all/a", "one");
+  folder.Write("all/.DS_Store", {"\0", 1});
+  EXPECT_THAT(Words(Open({folder.path() / "all", folder.Write("last", "three")})),
+              IsOkAndHolds("one | two | three |"));
 }
 
-TEST(Corpus, DropsRareWordsFromTheTextToo) {
-  ASSERT_OK_AND_ASSIGN(const Corpus corpus, ParseCorpus("a c b\na b a"));
-  EXPECT_THAT(WithoutRareWords(corpus, 2),
-              IsOkAndHolds(FieldsAre(ElementsAre("a", "b"), ElementsAre(3, 2),
-                                     ElementsAre(0, 1, kLineEnd, 0, 1, 0, kLineEnd))));
-  EXPECT_THAT(WithoutRareWords(corpus, 4), FailsWith("no word occurs 4 times"));
+TEST_F(Word2vecText, IsRefusedByNameIfItCannotBeRead) {
+  const std::string packed = Gzipped("some words");
+  std::string wrong_checksum = packed;
+  wrong_checksum.end()[-6] ^= 1;
+  EXPECT_THAT(Words(Of(packed.substr(0, 15))), FailsWith("text: it is gzipped, but cut short"));
+  EXPECT_THAT(Words(Of(wrong_checksum)), FailsWith("damaged"));
+  EXPECT_THAT(Words(Of(Zipped({{"a", "words"}}).substr(0, 40))),
+              FailsWith("text: it is a zip archive, but cut short"));
+  EXPECT_THAT(Words(Of(Zipped({{"a.gz", packed}}))), FailsWith("text: a.gz: it is not text"));
+  EXPECT_THAT(Words(Of("BZh91AY&SY")), FailsWith("packed with bzip2"));
+  EXPECT_THAT(Words(Of({"\xFF\xFEx\0y", 5})), FailsWith("UTF-16"));
 }
 
-TEST(Corpus, UnknownStandsForRareWordsAndForItself) {
-  ASSERT_OK_AND_ASSIGN(const Corpus corpus, ParseCorpus("a UNK b c\nUNK a b a"));
-  EXPECT_THAT(WithUnknownWord(corpus, 3),
-              FieldsAre(ElementsAre("UNK", "a", "b"), ElementsAre(3, 3, 2),
-                        ElementsAre(1, 0, 2, 0, 0, 1, 2, 1)));
+TEST_F(Word2vecText, KeepsBytesThatAreNotUtf8AndWarnsOnce) {
+  EXPECT_THAT(Words(Of("Caf\xE9, ÉTÉ \xFF", /*normalize=*/true)),
+              IsOkAndHolds("caf\xE9 été \xFF |"));
+  EXPECT_THAT(messages.str(),
+              ::testing::MatchesRegex("warning: [^\n]*text has bytes that are not UTF-8[^\n]*\n"));
+}
+
+TEST_F(Word2vecText, IsNormalizedByUnicodesRules) {
+  EXPECT_THAT(Words(Of("«ΟΔΟΣ» Straße—x¿y。", /*normalize=*/true)),
+              IsOkAndHolds("οδος straße x y |"));
+  EXPECT_TRUE(word2vec::LooksRaw({{"the", "The", "end."}, {10, 1, 1}}));
+  EXPECT_FALSE(word2vec::LooksRaw({{"the", ".", "I"}, {10, 5, 1}}));
+}
+
+TEST_F(Word2vecText, LosesAndCutsNothingOfOneGiantLine) {
+  // In UTF-16, a word of a letter and a surrogate pair, and a space: 8 bytes.
+  std::string text = "\xFF\xFE";
+  const size_t count = word2vec::kStretchSize / 4;
+  for (size_t i = 0; i < count; ++i) text.append(" \0\xE9\0\x3D\xD8\0\xDE", 8);
+  word2vec::Text giant = Of(text);
+  ASSERT_OK_AND_ASSIGN(const Vocabulary words, CountWords(giant, 1000));
+  EXPECT_THAT(words, FieldsAre(ElementsAre("é😀"), ElementsAre(count)));
+  EXPECT_EQ(word2vec::Corpus::Encode(giant, words).value().size(), count + 1);
+}
+
+TEST_F(Word2vecText, IsCountedInBoundedMemory) {
+  std::string content = "common common common";
+  for (int i = 0; i < 100; ++i) absl::StrAppend(&content, " rare", i);
+  word2vec::Text text = Of(content);
+  EXPECT_THAT(CountWords(text, 10), IsOkAndHolds(FieldsAre(ElementsAre("common"), ElementsAre(3))));
+}
+
+TEST_F(Word2vecText, HasItsPhrasesJoined) {
+  word2vec::Text text =
+      Of("the new york a\nthe b new york\nnew york the c\nthe new\nyork the d the e the");
+  ASSERT_OK_AND_ASSIGN(auto phrases,
+                       FindPhrases(text, {.min_count = 1, .threshold = 2, .capacity = 1000}));
+  text.JoinPhrases(std::move(phrases));
+  EXPECT_THAT(
+      Words(std::move(text)),
+      IsOkAndHolds(
+          "the new_york a | the b new_york | new_york the c | the new | york the d the e the |"));
+}
+
+TEST(Word2vecVocabulary, HasAnUnknownWordForRareOnesAndForItself) {
+  EXPECT_THAT(word2vec::WithUnknownWord({{"a", "UNK", "b", "c"}, {3, 2, 2, 1}}, 3),
+              FieldsAre(ElementsAre("UNK", "a", "b"), ElementsAre(3, 3, 2)));
 }
 
 }  // namespace

@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
+
+#include <absl/strings/str_cat.h>
 
 #include "tests/test_kit.h"
 #include "word2vec/basic/recipe.h"
@@ -17,9 +20,9 @@ using word2vec::Tile;
 using word2vec::TileSampler;
 
 // How often each context stands beside each target of the given sign.
-std::map<std::pair<int, int>, int> PairsOf(absl::Span<const Tile> tiles, float sign) {
+std::map<std::pair<int, int>, int> PairsOf(const word2vec::Tiles& work, float sign) {
   std::map<std::pair<int, int>, int> pairs;
-  for (const Tile& tile : tiles) {
+  for (const Tile& tile : work.tiles) {
     for (int c = 0; c < tile.num_contexts; ++c) {
       for (int t = 0; t < Tile::kTargets; ++t) {
         if (tile.signs[t] == sign) ++pairs[{tile.contexts[c], tile.targets[t]}];
@@ -72,21 +75,43 @@ TEST(TileSampler, DrawsNegativesByCountToThePowerOfThreeQuarters) {
 }
 
 TEST(TileSampler, NeverTakesTheCentreAsANegative) {
-  const std::vector<Tile> tiles = TileSampler({2}, {.subsample = 0}).Sample({0, 0}, 1);
+  const word2vec::Tiles tiles = TileSampler({2}, {.subsample = 0}).Sample({0, 0}, 1);
   EXPECT_THAT(PairsOf(tiles, 1), ElementsAre(Pair(Pair(0, 0), 2)));
   EXPECT_THAT(PairsOf(tiles, -1), IsEmpty());
 }
 
 TEST(TileSampler, ThinsOutAFrequentWord) {
   const TileSampler sampler({2000}, {.subsample = 0.25});
-  const auto centres = std::ssize(sampler.Sample(std::vector<int32_t>(2000), 1));
+  const auto centres = std::ssize(sampler.Sample(std::vector<int32_t>(2000), 1).tiles);
   EXPECT_NEAR(centres, 2000 * (0.5 + 0.25), 60);
 }
 
-TEST(BasicBatch, LabelsEachWordWithBothNeighboursAndGoesRound) {
-  const word2vec::BasicBatch batch = word2vec::BatchAt(CountingUpTo(67), /*step=*/1);
-  EXPECT_THAT(absl::MakeSpan(batch.inputs).first(6), ElementsAre(65, 65, 66, 66, 0, 0));
-  EXPECT_THAT(absl::MakeSpan(batch.labels).first(6), ElementsAre(64, 66, 65, 0, 66, 1));
+TEST(TileSampler, PutsTheNeighboursOfEachWordInABagForCbow) {
+  const TileSampler sampler({1, 1, 1}, {.window = 1, .subsample = 0, .uses_bags = true});
+  EXPECT_THAT(sampler.Sample({0, 1, 2}, 1).bags, ElementsAre(1, 1, 2, 0, 2, 1, 1));
+}
+
+TEST(HuffmanTree, GivesFrequentWordsShortPathsAndEachItsOwn) {
+  const word2vec::HuffmanTree tree({8, 4, 2, 1, 1});
+  std::vector<std::string> paths(5);
+  for (int word = 0; word < 5; ++word) {
+    tree.ForEachFork(word, [&](int32_t fork, bool is_left) {
+      absl::StrAppend(&paths[word], fork, is_left ? "L" : "R");
+    });
+  }
+  EXPECT_THAT(paths, ElementsAre("3L", "2L3R", "1L2R3R", "0L1R2R3R", "0R1R2R3R"));
+}
+
+TEST(SamplingCorrections, CompareAWordsShareWithThatOfTheNoise) {
+  EXPECT_THAT(word2vec::SamplingCorrections({16, 1}, 2),
+              ElementsAre(::testing::FloatEq(std::log(16.0 / 17 / (2 * 8.0 / 9))),
+                          ::testing::FloatEq(std::log(1.0 / 17 / (2.0 / 9)))));
+}
+
+TEST(BasicBatch, LabelsEachWordWithBothNeighbours) {
+  const word2vec::BasicBatch batch = word2vec::BatchOf({5, 6, 7, 8});
+  EXPECT_THAT(absl::MakeSpan(batch.inputs).first(4), ElementsAre(6, 6, 7, 7));
+  EXPECT_THAT(absl::MakeSpan(batch.labels).first(4), ElementsAre(5, 7, 6, 8));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "word2vec/train.h"
 
 #include <algorithm>
+#include <csignal>
 #include <random>
 #include <sstream>
 
@@ -45,11 +46,12 @@ class Word2vecTrain : public ::testing::Test {
                                     const decltype(word2vec::TrainOptions::recipe)& recipe,
                                     int threads = 1, const char* output = "vectors.txt") {
     results.str("");
-    SLUICE_RETURN_IF_ERROR(word2vec::TrainCommand({.text = folder.Write("text.txt", text),
+    SLUICE_RETURN_IF_ERROR(word2vec::TrainCommand({.texts = {folder.Write("text.txt", text)},
                                                    .output = folder.path() / output,
                                                    .recipe = recipe,
+                                                   .checkpoints = checkpoints,
                                                    .session = {.threads = threads}},
-                                                  {.results = results, .messages = messages}));
+                                                  {.results = results, .messages = log}));
     return ReadFile(folder.path() / output);
   }
 
@@ -62,6 +64,8 @@ class Word2vecTrain : public ::testing::Test {
   ScratchFolder folder;
   std::ostringstream results;
   std::ostringstream messages;
+  std::ostream log{messages.rdbuf()};
+  word2vec::CheckpointOptions checkpoints;
 };
 
 TEST_F(Word2vecTrain, SgnsFindsTheTopicsOnOneThreadOrSeveral) {
@@ -69,6 +73,68 @@ TEST_F(Word2vecTrain, SgnsFindsTheTopicsOnOneThreadOrSeveral) {
     EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns, threads), IsOkAndHolds(StartsWith("18 10\n")));
     ExpectNearestWordsOfOneTopic();
   }
+}
+
+TEST_F(Word2vecTrain, EachModelAndLossFindsTheTopics) {
+  using enum word2vec::Loss;
+  for (const bool uses_bags : {false, true}) {
+    for (const auto& [loss, negatives, uses_tree] : {std::tuple(kNegativeSampling, 5, false),
+                                                     {kNoiseContrastive, 5, false},
+                                                     {kSampledSoftmax, 8, false},
+                                                     {kNegativeSampling, 0, true},
+                                                     {kNegativeSampling, 2, true}}) {
+      SgnsOptions options = kSmallSgns;
+      options.sampling = {.window = 2,
+                          .negatives = negatives,
+                          .subsample = 0,
+                          .uses_bags = uses_bags,
+                          .uses_tree = uses_tree};
+      options.loss = loss;
+      EXPECT_THAT(Train(TwoTopics('\n'), options), IsOk());
+      ExpectNearestWordsOfOneTopic();
+    }
+  }
+}
+
+// Presses Ctrl-C when the first progress is shown.
+class Interrupter final : public std::streambuf {
+ protected:
+  std::streamsize xsputn(const char* /*text*/, std::streamsize size) override {
+    return std::raise(SIGINT) == 0 ? size : 0;
+  }
+};
+
+TEST_F(Word2vecTrain, AJobThatIsStoppedAndResumedGivesTheSameBytes) {
+  SgnsOptions options = kSmallSgns;
+  options.sampling.uses_tree = true;
+  ASSERT_OK_AND_ASSIGN(const std::string expected, Train(TwoTopics('\n'), options));
+  Interrupter interrupter;
+  log.rdbuf(&interrupter);
+  EXPECT_THAT(Train(TwoTopics('\n'), options),
+              StatusIs(absl::StatusCode::kCancelled, HasSubstr("stopped at 50%")));
+  log.rdbuf(messages.rdbuf());
+
+  EXPECT_THAT(Train(TwoTopics('\n'), options), FailsWith("Add --resume"));
+  checkpoints.resume = true;
+  EXPECT_THAT(Train(TwoTopics(' '), options), FailsWith("of another job"));
+  EXPECT_THAT(Train(TwoTopics('\n'), options), IsOkAndHolds(expected));
+  EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder.path())), 2);
+}
+
+TEST_F(Word2vecTrain, GoesOnWithNewTextAndNewWords) {
+  checkpoints.prefix = folder.path() / "first";
+  ASSERT_THAT(Train(TwoTopics('\n'), kSmallSgns), IsOk());
+  checkpoints = {.continue_from = folder.path() / "first"};
+  std::string text;
+  for (int i = 0; i < 60; ++i) absl::StrAppend(&text, "new a", i % 9, "\n");
+  EXPECT_THAT(Train(text, kSmallSgns),
+              IsOkAndHolds(AllOf(StartsWith("19 10\n"), HasSubstr("\nnew "))));
+  EXPECT_THAT(results.str(), ContainsRegex("Nearest to b.:( b.,){7}"));
+}
+
+TEST_F(Word2vecTrain, SaysBeforeItStartsThatAJobCannotFit) {
+  EXPECT_THAT(Train(TwoTopics('\n'), SgnsOptions{.dimensions = int64_t{1} << 40}),
+              FailsWith("Lower --dimensions"));
 }
 
 TEST_F(Word2vecTrain, SgnsTrainsOnAllOfOneGiantLine) {
@@ -103,7 +169,7 @@ TEST_F(Word2vecTrain, BasicReportsAsTensorFlowsExampleDoes) {
 TEST(BasicModel, LearnsABatch) {
   const GraphBuilder graph;
   const word2vec::BasicModel model = AddBasicModel(graph, /*num_words=*/20, kSmallBasic);
-  const word2vec::BasicBatch batch = word2vec::BatchAt({1, 2, 3, 4, 5, 6}, /*step=*/0);
+  const word2vec::BasicBatch batch = word2vec::BatchOf({1, 2, 3, 4, 5, 6});
   const std::vector<std::pair<Name, Tensor>> feeds = {{model.inputs, IntVector(batch.inputs)},
                                                       {model.labels, Ints({128, 1}, batch.labels)}};
   ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph));
@@ -127,6 +193,7 @@ TEST_F(Word2vecTrain, ADivergingRunStopsAndWritesNothing) {
 }
 
 TEST_F(Word2vecTrain, NamesATextWithNothingToLearn) {
+  EXPECT_THAT(Train(" \r\n", kSmallSgns), FailsWith("text.txt: it has no words"));
   EXPECT_THAT(Train("a b a b", kSmallSgns), FailsWith("text.txt: no word occurs 5 times"));
   EXPECT_THAT(Train("a\na\na\na\na b", kSmallSgns), FailsWith("text.txt: no line has two words"));
   EXPECT_THAT(Train("a", kSmallBasic), FailsWith("text.txt: it has only one word"));

@@ -10,7 +10,6 @@ namespace word2vec {
 inline constexpr int64_t kBasicBatchSize = 128;
 
 struct BasicOptions {
-  int32_t vocabulary_size = 50'000;  // At most.
   int64_t dimensions = 128;
   int64_t negatives = 64;  // Classes sampled for each batch.
   double learning_rate = 1.0;

@@ -4,8 +4,8 @@
 #include <ostream>
 #include <utility>
 
-#include "word2vec/nearest.h"
 #include "word2vec/recipe.h"
+#include "word2vec/vectors/space.h"
 
 namespace word2vec {
 namespace {
@@ -13,7 +13,10 @@ namespace {
 constexpr int64_t kStepsPerLoss = 2'000;
 constexpr int64_t kStepsPerNearestWords = 10'000;
 
-absl::StatusOr<float> RunStep(const sluice::Plan& plan, const BasicBatch& batch) {
+absl::StatusOr<float> RunStep(const sluice::Plan& plan, const Corpus& corpus, int64_t step) {
+  BasicWindow text{};
+  SLUICE_RETURN_IF_ERROR(corpus.Read(step * kBasicBatchSize / 2, absl::MakeSpan(text)));
+  const BasicBatch batch = BatchOf(text);
   SLUICE_ASSIGN_OR_RETURN(
       const auto fetched,
       plan.Run({sluice::Tensor::Borrow<int32_t>({kBasicBatchSize}, batch.inputs),
@@ -23,26 +26,34 @@ absl::StatusOr<float> RunStep(const sluice::Plan& plan, const BasicBatch& batch)
 
 }  // namespace
 
-BasicBatch BatchAt(absl::Span<const int32_t> text, int64_t step) {
+Vocabulary WithUnknownWord(const Vocabulary& all, int64_t size) {
+  Vocabulary kept = {{"UNK"}, {0}};
+  for (int32_t id = 0; id < all.size(); ++id) {
+    if (kept.size() < size && all.words[id] != kept.words[kUnknownWord]) {
+      kept.words.push_back(all.words[id]);
+      kept.counts.push_back(all.counts[id]);
+    } else {
+      kept.counts[kUnknownWord] += all.counts[id];
+    }
+  }
+  return kept;
+}
+
+BasicBatch BatchOf(const BasicWindow& text) {
   BasicBatch batch{};
   for (int64_t i = 0; i < kBasicBatchSize; i += 2) {
-    const int64_t left = ((step * kBasicBatchSize) + i) / 2;
-    batch.inputs[i] = batch.inputs[i + 1] = text[(left + 1) % text.size()];
-    batch.labels[i] = text[left % text.size()];
-    batch.labels[i + 1] = text[(left + 2) % text.size()];
+    batch.inputs[i] = batch.inputs[i + 1] = text[(i / 2) + 1];
+    batch.labels[i] = text[i / 2];
+    batch.labels[i + 1] = text[(i / 2) + 2];
   }
   return batch;
 }
 
-absl::StatusOr<WordVectors> Train(Corpus corpus, const BasicOptions& options,
+absl::StatusOr<WordVectors> Train(const Corpus& corpus, const BasicOptions& options,
                                   const sluice::SessionOptions& session_options,
                                   const Console& console) {
-  corpus = WithUnknownWord(std::move(corpus), options.vocabulary_size);
-  if (corpus.text.size() < 2) return sluice::InvalidArgument("it has only one word");
-
   const sluice::GraphBuilder graph;
-  const BasicModel model = AddBasicModel(graph, std::ssize(corpus.words), options);
-  const NearestWords nearest(model.embeddings, /*among=*/100);
+  const BasicModel model = AddBasicModel(graph, corpus.vocabulary().size(), options);
   SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph, session_options));
   console.results << "Initialized\n";
   SLUICE_ASSIGN_OR_RETURN(const sluice::Plan plan,
@@ -50,18 +61,25 @@ absl::StatusOr<WordVectors> Train(Corpus corpus, const BasicOptions& options,
                                            .fetches = {model.loss},
                                            .targets = {model.train}}));
 
+  const auto current_vectors = [&]() -> absl::StatusOr<WordVectors> {
+    SLUICE_ASSIGN_OR_RETURN(const auto fetched, session.Run({}, {model.embeddings}));
+    return WordVectors{.words = corpus.vocabulary().words, .values = fetched[0]};
+  };
+
   Progress progress(console, options.steps, "steps");
   double loss_sum = 0;
   int losses = 0;
   for (int64_t step = 0; step < options.steps; ++step) {
-    SLUICE_ASSIGN_OR_RETURN(const float loss, RunStep(plan, BatchAt(corpus.text, step)));
+    SLUICE_ASSIGN_OR_RETURN(const float loss, RunStep(plan, corpus, step));
     if (!std::isfinite(loss)) return Diverged(loss, options.learning_rate);
     loss_sum += loss;
     const double average = loss_sum / ++losses;
     if (step % kStepsPerLoss == 0) {
       std::string report = absl::StrFormat("Average loss at step %d : %g\n", step, average);
       if (step % kStepsPerNearestWords == 0) {
-        SLUICE_ASSIGN_OR_RETURN(const std::string lines, nearest.Describe(session, corpus.words));
+        SLUICE_ASSIGN_OR_RETURN(const WordVectors vectors, current_vectors());
+        SLUICE_ASSIGN_OR_RETURN(const std::string lines,
+                                DescribeSomeWords(vectors, /*among=*/100, session_options.threads));
         report += lines;
       }
       progress.MakeWay();
@@ -70,8 +88,7 @@ absl::StatusOr<WordVectors> Train(Corpus corpus, const BasicOptions& options,
     }
     progress.Update(step + 1, average);
   }
-  SLUICE_ASSIGN_OR_RETURN(const auto fetched, session.Run({}, {model.embeddings}));
-  return WordVectors{.words = std::move(corpus.words), .values = fetched[0]};
+  return current_vectors();
 }
 
 }  // namespace word2vec

@@ -5,25 +5,31 @@
 #include <cstdint>
 
 #include <absl/status/statusor.h>
-#include <absl/types/span.h>
 
 #include "sluice/session.h"
 #include "word2vec/basic/model.h"
-#include "word2vec/corpus.h"
 #include "word2vec/progress.h"
-#include "word2vec/vectors.h"
+#include "word2vec/text/corpus.h"
+#include "word2vec/vectors/vectors.h"
 
 namespace word2vec {
+
+inline constexpr int32_t kBasicVocabularySize = 50'000;
+inline constexpr int32_t kUnknownWord = 0;
+
+// At most `size` words, of which the first is "UNK" and stands for all that are left out.
+Vocabulary WithUnknownWord(const Vocabulary& all, int64_t size);
 
 struct BasicBatch {
   std::array<int32_t, kBasicBatchSize> inputs;
   std::array<int32_t, kBasicBatchSize> labels;
 };
 
-// Each word is an input twice, with its two neighbours as labels. The text is read as a ring.
-BasicBatch BatchAt(absl::Span<const int32_t> text, int64_t step);
+// Each word is an input twice, with its two neighbours as labels.
+using BasicWindow = std::array<int32_t, (kBasicBatchSize / 2) + 2>;
+BasicBatch BatchOf(const BasicWindow& text);
 
-absl::StatusOr<WordVectors> Train(Corpus corpus, const BasicOptions& options,
+absl::StatusOr<WordVectors> Train(const Corpus& corpus, const BasicOptions& options,
                                   const sluice::SessionOptions& session_options,
                                   const Console& console);
 

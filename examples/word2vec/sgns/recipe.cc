@@ -1,114 +1,127 @@
 #include "word2vec/sgns/recipe.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <ostream>
 #include <utility>
 
-#include "sluice/ops.h"
-#include "word2vec/nearest.h"
+#include "word2vec/interruption.h"
 #include "word2vec/recipe.h"
-#include "word2vec/sgns/skip_gram_op.h"
-#include "word2vec/sgns/train_tiles.h"
 
 namespace word2vec {
 namespace {
 
-using sluice::DType;
-using sluice::Output;
+using Clock = std::chrono::steady_clock;
 using sluice::Tensor;
 
 // Long enough to keep many threads busy, and short enough for the progress bar to move.
-constexpr size_t kWordsPerRun = size_t{1} << 19;
-// The loss starts at ln 2, and a run that is learning stays near that or below.
+constexpr int64_t kWordsPerRun = int64_t{1} << 19;
+// A run that is learning stays far below.
 constexpr float kDivergedLoss = 100;
 
-struct SgnsModel {
-  Output text;
-  Output progress;  // The share of all training that is done before the text, and after it.
-  Output loss;
-  Output vectors;
-};
-
-SgnsModel AddSgnsModel(const sluice::GraphBuilder& graph, const Corpus& corpus,
-                       const SgnsOptions& options) {
-  const Output text = Placeholder(graph.Named("text"), DType::kInt32, {sluice::kUnknownDim});
-  const Output progress = Placeholder(graph.Named("progress"), DType::kFloat, {2});
-
-  // Columns that start as zeros in both tables stay zeros, so the padding changes no result.
-  const sluice::Dims shape = {std::ssize(corpus.words), options.dimensions};
-  const int64_t padding = (kFloatsPerLine - (shape[1] % kFloatsPerLine)) % kFloatsPerLine;
-  const double bound = 1 / static_cast<double>(options.dimensions);
-  const Output initial =
-      RandomUniform(graph, shape, {.min = -bound, .max = bound, .seed = OpSeed(options.seed, 0)});
-  const Output contexts = Variable(graph.Named("contexts"),
-                                   Pad(initial, Tensor::Of<int64_t>({2, 2}, {0, 0, 0, padding})));
-  const Output targets =
-      Variable(graph.Named("targets"), Zeros(graph, {shape[0], shape[1] + padding}));
-
-  const Output loss = TrainSkipGram({
-      .contexts = contexts,
-      .targets = targets,
-      .text = text,
-      .learning_rates = options.learning_rate * Maximum(1 - progress, 1e-4),
-      .counts = corpus.counts,
-      .sampling = options.sampling,
-      .seed = OpSeed(options.seed, 1),
-  });
-  return {
-      .text = text, .progress = progress, .loss = loss, .vectors = Slice(contexts, {0, 0}, shape)};
+// All that a job must have in common with the one that it resumes.
+std::string DescribeJob(const Corpus& corpus, const SgnsOptions& options) {
+  const SamplingOptions& sampling = options.sampling;
+  return absl::StrFormat(
+      "text %08x of %d words, dimensions %d, window %d, negatives %d, subsample %g, cbow %d, tree "
+      "%d, loss %d, "
+      "learning rate %g, epochs %d, seed %d",
+      corpus.checksum(), corpus.size(), options.dimensions, sampling.window, sampling.negatives,
+      sampling.subsample, sampling.uses_bags, sampling.uses_tree, static_cast<int>(options.loss),
+      options.learning_rate, options.epochs, options.seed);
 }
 
-absl::Status RunEpochs(const sluice::Plan& plan, absl::Span<const int32_t> text,
-                       const SgnsOptions& options, const Console& console) {
-  const int64_t total = options.epochs * std::ssize(text);
-  const auto share = [&](int64_t n) { return static_cast<float>(n) / static_cast<float>(total); };
-  Progress progress(console, total, "words");
-  for (int64_t done = 0; done < total;) {
-    const absl::Span<const int32_t> part = text.subspan(done % text.size(), kWordsPerRun);
-    const int64_t before = std::exchange(done, done + std::ssize(part));
-    SLUICE_ASSIGN_OR_RETURN(const auto fetched,
-                            plan.Run({Tensor::Borrow({std::ssize(part)}, part),
-                                      Tensor::Vector<float>({share(before), share(done)})}));
-    const auto loss = fetched[0].scalar<float>();
-    if (std::isnan(loss) || loss > kDivergedLoss) return Diverged(loss, options.learning_rate);
-    progress.Update(done, loss);
+class Training {
+ public:
+  Training(const Corpus& corpus, const SgnsOptions& options, Checkpointing checkpointing)
+      : corpus_(corpus),
+        options_(options),
+        checkpointing_(std::move(checkpointing)),
+        job_(DescribeJob(corpus, options)),
+        model_(AddSgnsModel(graph_, corpus.vocabulary().counts, corpus.size(), options)),
+        snapshots_(model_, corpus.vocabulary(), options, job_) {}
+
+  absl::StatusOr<WordVectors> Run(const sluice::SessionOptions& session_options,
+                                  const Console& console) {
+    SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph_, session_options));
+    if (checkpointing_.start)
+      SLUICE_RETURN_IF_ERROR(StartFrom(*std::exchange(checkpointing_.start, {}), session));
+    SLUICE_RETURN_IF_ERROR(RunEpochs(session, console));
+    if (checkpointing_.saves_at_the_end)
+      SLUICE_RETURN_IF_ERROR(snapshots_.Save(session, done_, checkpointing_.prefix));
+    SLUICE_ASSIGN_OR_RETURN(const auto fetched, session.Run({}, {model_.vectors}));
+    return WordVectors{.words = corpus_.vocabulary().words, .values = fetched[0]};
   }
-  return absl::OkStatus();
-}
 
-bool HasPair(absl::Span<const int32_t> text) {
-  const auto are_words = [](int32_t a, int32_t b) { return a != kLineEnd && b != kLineEnd; };
-  return std::ranges::adjacent_find(text, are_words) != text.end();
-}
+ private:
+  absl::Status StartFrom(const Snapshot& snapshot, const sluice::Session& session) {
+    if (checkpointing_.resumes && snapshot.job != job_) {
+      return sluice::FailedPrecondition(
+          "%s is of another job, so it cannot be resumed.\n  It has:   %s\n  This has: %s",
+          checkpointing_.prefix.string(), snapshot.job, job_);
+    }
+    if (snapshot.dimensions != options_.dimensions) {
+      return sluice::FailedPrecondition(
+          "the checkpoint's vectors are of another size. Give --dimensions %d.",
+          snapshot.dimensions);
+    }
+    done_ = checkpointing_.resumes ? snapshot.position : 0;
+    return snapshots_.Load(session, snapshot);
+  }
+
+  absl::Status RunEpochs(const sluice::Session& session, const Console& console) {
+    SLUICE_ASSIGN_OR_RETURN(
+        const sluice::Plan plan,
+        session.Compile({.feeds = {model_.text, model_.position}, .fetches = {model_.loss}}));
+    const int64_t total = options_.epochs * corpus_.size();
+    const Interruption interruption;
+    Progress progress(console, total, "words", done_);
+    Clock::time_point last_saved = Clock::now();
+    std::vector<int32_t> text;
+    while (done_ < total) {
+      text.resize(std::min(kWordsPerRun, corpus_.size() - (done_ % corpus_.size())));
+      SLUICE_RETURN_IF_ERROR(corpus_.Read(done_, absl::MakeSpan(text)));
+      SLUICE_ASSIGN_OR_RETURN(
+          const auto fetched,
+          plan.Run({Tensor::Borrow<int32_t>({std::ssize(text)}, text), Tensor::Scalar(done_)}));
+      const auto loss = fetched[0].scalar<float>();
+      if (std::isnan(loss) || loss > kDivergedLoss) return Diverged(loss, options_.learning_rate);
+      done_ += std::ssize(text);
+      progress.Update(done_, loss);
+
+      const bool stops = Interruption::has_come();
+      if (!stops && std::chrono::duration<double>(Clock::now() - last_saved).count() <
+                        checkpointing_.every_seconds)
+        continue;
+      SLUICE_RETURN_IF_ERROR(snapshots_.Save(session, done_, checkpointing_.prefix));
+      last_saved = Clock::now();
+      if (stops) {
+        return absl::CancelledError(absl::StrFormat(
+            "stopped at %d%%, and saved in %s. To go on, add --resume to the command.",
+            100 * done_ / total, checkpointing_.prefix.string()));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  const Corpus& corpus_;
+  const SgnsOptions options_;
+  Checkpointing checkpointing_;
+  const std::string job_;
+  const sluice::GraphBuilder graph_;
+  const SgnsModel model_;
+  const SnapshotNodes snapshots_;
+  int64_t done_ = 0;  // Words of all epochs.
+};
 
 }  // namespace
 
-absl::StatusOr<WordVectors> Train(Corpus corpus, const SgnsOptions& options,
+absl::StatusOr<WordVectors> Train(const Corpus& corpus, const SgnsOptions& options,
+                                  Checkpointing checkpointing,
                                   const sluice::SessionOptions& session_options,
                                   const Console& console) {
-  SLUICE_ASSIGN_OR_RETURN(corpus, WithoutRareWords(std::move(corpus), options.min_count));
-  if (!HasPair(corpus.text)) {
-    return sluice::InvalidArgument(
-        "no line has two words that occur %d times, so there is nothing to learn from. "
-        "Put a sentence or a paragraph on each line.",
-        options.min_count);
-  }
-
-  const sluice::GraphBuilder graph;
-  const SgnsModel model = AddSgnsModel(graph, corpus, options);
-  const NearestWords nearest(model.vectors, /*among=*/2000);
-  SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph, session_options));
-  SLUICE_ASSIGN_OR_RETURN(
-      const sluice::Plan plan,
-      session.Compile({.feeds = {model.text, model.progress}, .fetches = {model.loss}}));
-  SLUICE_RETURN_IF_ERROR(RunEpochs(plan, corpus.text, options, console));
-  corpus.text = std::vector<int32_t>();  // Makes room for copies of the vectors.
-
-  SLUICE_ASSIGN_OR_RETURN(const std::string lines, nearest.Describe(session, corpus.words));
-  console.results << lines << std::flush;
-  SLUICE_ASSIGN_OR_RETURN(const auto fetched, session.Run({}, {model.vectors}));
-  return WordVectors{.words = std::move(corpus.words), .values = fetched[0]};
+  return Training(corpus, options, std::move(checkpointing)).Run(session_options, console);
 }
 
 }  // namespace word2vec

@@ -1,28 +1,31 @@
-// Training by skip-gram with negative sampling.
+// Training at full speed: skip-gram or CBOW, with checkpoints.
 #pragma once
 
-#include <cstdint>
+#include <filesystem>
+#include <optional>
 
 #include <absl/status/statusor.h>
 
 #include "sluice/session.h"
-#include "word2vec/corpus.h"
 #include "word2vec/progress.h"
-#include "word2vec/sgns/tile_sampler.h"
-#include "word2vec/vectors.h"
+#include "word2vec/sgns/model.h"
+#include "word2vec/sgns/snapshot.h"
+#include "word2vec/text/corpus.h"
+#include "word2vec/vectors/vectors.h"
 
 namespace word2vec {
 
-struct SgnsOptions {
-  int64_t min_count = 5;
-  int64_t dimensions = 128;
-  SamplingOptions sampling = {};
-  double learning_rate = 0.025;  // At the start. It falls in a straight line to nearly 0.
-  int64_t epochs = 5;
-  uint32_t seed = 1;
+struct Checkpointing {
+  std::filesystem::path prefix;
+  double every_seconds;
+  bool saves_at_the_end;
+  std::optional<Snapshot> start = {};
+  bool resumes = false;  // Whether `start` is of this very job, or only has vectors to go on from.
 };
 
-absl::StatusOr<WordVectors> Train(Corpus corpus, const SgnsOptions& options,
+// After SIGINT or SIGTERM it saves, and fails as cancelled.
+absl::StatusOr<WordVectors> Train(const Corpus& corpus, const SgnsOptions& options,
+                                  Checkpointing checkpointing,
                                   const sluice::SessionOptions& session_options,
                                   const Console& console);
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "word2vec/corpus.h"
+#include "word2vec/text/corpus.h"
 
 namespace word2vec {
 namespace {
@@ -59,64 +59,86 @@ std::vector<int32_t> Subsampled(absl::Span<const int32_t> text, absl::Span<const
   return kept;
 }
 
-// Adds copies of `tile` that have, between them, the centre and the negatives as their targets.
-void AddTargets(Tile tile, int32_t centre, absl::Span<const int32_t> negatives,
-                std::vector<Tile>& tiles) {
-  tile.targets[0] = centre;
-  tile.signs[0] = 1;
-  int filled = 1;
-  for (const int32_t negative : negatives) {
-    if (filled == Tile::kTargets) {
-      tiles.push_back(tile);
-      tile.signs = {};
-      filled = 0;
-    }
-    tile.targets[filled] = negative;
-    tile.signs[filled++] = negative == centre ? 0 : -1;
-  }
-  tiles.push_back(tile);
-}
-
-// Adds the tiles for the words up to `reach` to each side of line[centre].
-void AddWindow(absl::Span<const int32_t> line, int64_t centre, int64_t reach,
-               absl::Span<const int32_t> negatives, std::vector<Tile>& tiles) {
-  // These count the words of the line other than the centre.
-  const int64_t end = std::min(centre + reach, std::ssize(line) - 1);
-  for (int64_t next = std::max<int64_t>(centre - reach, 0); next < end;) {
-    Tile tile;
-    for (; next < end && tile.num_contexts < Tile::kMaxContexts; ++next) {
-      tile.contexts[tile.num_contexts++] = line[next + static_cast<int64_t>(next >= centre)];
-    }
-    AddTargets(tile, line[centre], negatives, tiles);
-  }
-}
-
 }  // namespace
 
 TileSampler::TileSampler(absl::Span<const int64_t> counts, const SamplingOptions& options)
     : options_(options),
       chance_to_keep_(ChancesToKeep(counts, options.subsample)),
-      noise_(NoiseWeights(counts)) {}
+      noise_(NoiseWeights(counts)),
+      tree_(options.uses_tree ? counts : absl::Span<const int64_t>()) {}
 
-std::vector<Tile> TileSampler::Sample(absl::Span<const int32_t> text, uint64_t seed) const {
+Tiles TileSampler::Sample(absl::Span<const int32_t> text, uint64_t seed) const {
   Random random(seed);
   const std::vector<int32_t> words = Subsampled(text, chance_to_keep_, random);
   std::vector<int32_t> negatives(words.size() * options_.negatives);
   for (int32_t& negative : negatives) negative = noise_.Draw(random.Bits());
 
-  std::vector<Tile> tiles;
-  tiles.reserve(words.size());
+  Tiles out;
+  out.tiles.reserve(words.size());
   absl::Span<const int32_t> unused = negatives;
   for (absl::Span<const int32_t> rest = words; !rest.empty();) {
     const auto line = rest.first(std::ranges::find(rest, kLineEnd) - rest.begin());
     for (int64_t centre = 0; centre < std::ssize(line); ++centre) {
       const int64_t reach = 1 + random.Below(options_.window);
-      AddWindow(line, centre, reach, unused.first(options_.negatives), tiles);
+      AddWindow(line, centre, reach, unused.first(options_.negatives), out);
       unused.remove_prefix(options_.negatives);
     }
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
   }
-  return tiles;
+  return out;
+}
+
+// Adds the tiles for the words up to `reach` to each side of line[centre].
+void TileSampler::AddWindow(absl::Span<const int32_t> line, int64_t centre, int64_t reach,
+                            absl::Span<const int32_t> negatives, Tiles& out) const {
+  // These count the words of the line other than the centre.
+  int64_t next = std::max<int64_t>(centre - reach, 0);
+  const int64_t end = std::min(centre + reach, std::ssize(line) - 1);
+  const auto take = [&] { return line[next + static_cast<int64_t>(next >= centre)]; };
+  while (next < end) {
+    Tile tile = {.centre = line[centre]};
+    if (options_.uses_bags) {
+      tile.num_contexts = 1;
+      out.bags.push_back(static_cast<int32_t>(end - next));
+      for (; next < end; ++next) out.bags.push_back(take());
+    }
+    for (; next < end && tile.num_contexts < Tile::kMaxContexts; ++next)
+      tile.contexts[tile.num_contexts++] = take();
+    AddTargets(tile, negatives, out.tiles);
+  }
+}
+
+// Adds copies of `contexts` that have, between them, all the targets of its centre.
+void TileSampler::AddTargets(const Tile& contexts, absl::Span<const int32_t> negatives,
+                             std::vector<Tile>& tiles) const {
+  Tile* tile = &tiles.emplace_back(contexts);
+  int filled = 0;
+  const auto add = [&](int32_t target, float sign) {
+    if (filled == Tile::kTargets) {
+      tile->has_more_targets = true;
+      tile = &tiles.emplace_back(contexts);
+      filled = 0;
+    }
+    tile->targets[filled] = target;
+    tile->signs[filled++] = sign;
+  };
+  if (!negatives.empty()) add(contexts.centre, 1);
+  for (const int32_t negative : negatives) add(negative, negative == contexts.centre ? 0 : -1);
+  const auto first_fork = static_cast<int32_t>(negatives.empty() ? 0 : chance_to_keep_.size());
+  tree_.ForEachFork(contexts.centre,
+                    [&](int32_t fork, bool is_left) { add(first_fork + fork, is_left ? 1 : -1); });
+}
+
+std::vector<float> SamplingCorrections(absl::Span<const int64_t> counts, int64_t negatives) {
+  const std::vector<double> weights = NoiseWeights(counts);
+  const double scale = std::reduce(weights.begin(), weights.end()) /
+                       std::reduce(counts.begin(), counts.end(), 0.0) /
+                       static_cast<double>(negatives);
+  std::vector<float> corrections(counts.size());
+  std::ranges::transform(counts, weights, corrections.begin(), [&](int64_t count, double weight) {
+    return static_cast<float>(std::log(scale * static_cast<double>(count) / weight));
+  });
+  return corrections;
 }
 
 }  // namespace word2vec

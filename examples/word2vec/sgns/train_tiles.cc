@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <numeric>
+#include <vector>
+
+#include "word2vec/sgns/losses.h"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -29,15 +30,14 @@ using TargetVectors = std::array<Vector, Tile::kTargets>;
 constexpr Floats kFloats;
 constexpr int64_t kLanes = hn::MaxLanes(kFloats);
 
-// A number for each context and target of a tile.
-using PairValues = std::array<std::array<float, Tile::kPaddedTargets>, Tile::kMaxContexts>;
-
 struct Rows {
-  Rows(const Tables& tables, const Tile& tile)
+  // `mean` is null, or stands for the one context.
+  Rows(const Tables& tables, const Tile& tile, float* mean)
       : size(tables.row_size), num_contexts(tile.num_contexts) {
     for (int c = 0; c < Tile::kMaxContexts; ++c) {
       contexts[c] = tables.contexts + (tile.contexts[c] * size);
     }
+    if (mean != nullptr) contexts[0] = mean;
     WORD2VEC_FOR_EACH_TARGET(t) targets[t] = tables.targets + (tile.targets[t] * size);
   }
 
@@ -103,25 +103,94 @@ HWY_INLINE void UpdateSlice(const Rows& rows, const PairValues& steps, int64_t i
   }
 }
 
-void TrainTiles(const Tables& tables, absl::Span<const Tile> tiles, float learning_rate) {
+HWY_INLINE void AddCorrections(const Tile& tile, absl::Span<const float> corrections,
+                               PairValues& scores) {
+  for (int c = 0; c < tile.num_contexts; ++c) {
+    WORD2VEC_FOR_EACH_TARGET(t) scores[c][t] += corrections[tile.targets[t]];
+  }
+}
+
+// Moves the rows of the first of `tiles`, and fetches those that come after it.
+HWY_INLINE void Update(const Tables& tables, absl::Span<const Tile> tiles, float* mean,
+                       const PairValues& steps) {
   // A word is first needed as a context this many tiles before it is the centre.
   constexpr size_t kContextLead = (Tile::kMaxContexts / 2) + 1;
   const auto ahead = [&](size_t n) -> const Tile& { return tiles[std::min(n, tiles.size() - 1)]; };
-  PairValues values = {};
-  for (size_t n = 0; n < tiles.size(); ++n) {
-    const Rows rows(tables, tiles[n]);
-    Score(rows, values);
-    ScoresToSteps(tiles[n], learning_rate, values);
+  const Rows rows(tables, tiles.front(), mean);
+  const Rows next(tables, ahead(mean != nullptr ? 2 : 1), nullptr);
+  const float* next_context = tables.contexts + (ahead(kContextLead).centre * rows.size);
+  for (int64_t line = 0; line < rows.size; line += kFloatsPerLine) {
+    // Spread over the arithmetic, the prefetches never wait for each other.
+    WORD2VEC_FOR_EACH_TARGET(t) __builtin_prefetch(next.targets[t] + line);
+    __builtin_prefetch(next_context + line);
+    for (int64_t i = 0; i < kFloatsPerLine; i += kLanes) UpdateSlice(rows, steps, line + i);
+  }
+}
 
-    const Rows next(tables, ahead(n + 1));
-    const float* next_context = tables.contexts + (ahead(n + kContextLead).targets[0] * rows.size);
-    for (int64_t line = 0; line < rows.size; line += kFloatsPerLine) {
-      // Spread over the arithmetic, the prefetches never wait for each other.
-      WORD2VEC_FOR_EACH_TARGET(t) __builtin_prefetch(next.targets[t] + line);
-      __builtin_prefetch(next_context + line);
-      for (int64_t i = 0; i < kFloatsPerLine; i += kLanes) UpdateSlice(rows, values, line + i);
+// CBOW's one context: the mean of a bag's rows. Each of them then moves as far as the mean has.
+class BagMean {
+ public:
+  BagMean(const Tables& tables, absl::Span<const int32_t> bags)
+      : tables_(tables), bags_(bags), rows_(bags.empty() ? 0 : 2 * tables.row_size) {}
+
+  // Null if there are no bags.
+  HWY_INLINE float* TakeNext() {
+    if (bags_.empty()) return nullptr;
+    bag_ = bags_.subspan(1, bags_.front());
+    bags_.remove_prefix(1 + bag_.size());
+    const Vector share = hn::Set(kFloats, 1 / static_cast<float>(bag_.size()));
+    for (int64_t i = 0; i < tables_.row_size; i += kLanes) {
+      Vector sum = hn::Zero(kFloats);
+      for (const int32_t word : bag_) sum += hn::LoadU(kFloats, RowOf(word) + i);
+      hn::StoreU(sum * share, kFloats, &rows_[i]);
+      hn::StoreU(sum * share, kFloats, &rows_[tables_.row_size + i]);
+    }
+    return rows_.data();
+  }
+
+  HWY_INLINE void MoveBag() {
+    for (int64_t i = 0; i < tables_.row_size; i += kLanes) {
+      const Vector change =
+          hn::LoadU(kFloats, &rows_[i]) - hn::LoadU(kFloats, &rows_[tables_.row_size + i]);
+      for (const int32_t word : bag_)
+        hn::StoreU(hn::LoadU(kFloats, RowOf(word) + i) + change, kFloats, RowOf(word) + i);
     }
   }
+
+ private:
+  float* RowOf(int32_t word) const { return tables_.contexts + (word * tables_.row_size); }
+
+  Tables tables_;
+  absl::Span<const int32_t> bags_;
+  absl::Span<const int32_t> bag_;
+  std::vector<float> rows_;  // The mean as it is, and as it was.
+};
+
+LossSum TrainTiles(const Tables& tables, const Tiles& work, const Objective& objective,
+                   float learning_rate) {
+  LossSum loss;
+  BagMean bags(tables, work.bags);
+  std::vector<PairValues> values(1);
+  for (absl::Span<const Tile> rest = work.tiles; !rest.empty();) {
+    size_t size = 1;
+    while (rest[size - 1].has_more_targets) ++size;
+    if (size > values.size()) values.resize(size);
+    const absl::Span<const Tile> window = rest.first(size);
+    float* const mean = bags.TakeNext();
+    for (size_t n = 0; n < size; ++n) {
+      Score(Rows(tables, window[n], mean), values[n]);
+      if (!objective.corrections.empty())
+        AddCorrections(window[n], objective.corrections, values[n]);
+    }
+    if (rest.size() == work.tiles.size()) loss = LossOf(window, values, objective.is_softmax);
+    if (objective.is_softmax) SoftmaxScoresToSteps(window, learning_rate, absl::MakeSpan(values));
+    for (size_t n = 0; n < size; ++n, rest.remove_prefix(1)) {
+      if (!objective.is_softmax) ScoresToSteps(window[n], learning_rate, values[n]);
+      Update(tables, rest, mean, values[n]);
+    }
+    if (mean != nullptr) bags.MoveBag();
+  }
+  return loss;
 }
 
 }  // namespace
@@ -133,8 +202,9 @@ namespace word2vec {
 
 HWY_EXPORT(TrainTiles);
 
-void TrainTiles(const Tables& tables, absl::Span<const Tile> tiles, float learning_rate) {
-  HWY_DYNAMIC_DISPATCH(TrainTiles)(tables, tiles, learning_rate);
+LossSum TrainTiles(const Tables& tables, const Tiles& work, const Objective& objective,
+                   float learning_rate) {
+  return HWY_DYNAMIC_DISPATCH(TrainTiles)(tables, work, objective, learning_rate);
 }
 
 void LimitInstructions(sluice::InstructionSet widest) {
@@ -142,22 +212,6 @@ void LimitInstructions(sluice::InstructionSet widest) {
   if (widest < sluice::InstructionSet::kAvx512) too_wide |= HWY_AVX3 | HWY_AVX3_DL;
   if (widest < sluice::InstructionSet::kAvx2) too_wide |= HWY_AVX2;
   hwy::DisableTargets(too_wide);
-}
-
-LossSum LossOf(const Tables& tables, const Tile& tile) {
-  LossSum sum;
-  for (const int32_t word : absl::MakeSpan(tile.contexts).first(tile.num_contexts)) {
-    const float* context = tables.contexts + (word * tables.row_size);
-    for (int t = 0; t < Tile::kTargets; ++t) {
-      if (tile.signs[t] == 0) continue;
-      const float* target = tables.targets + (tile.targets[t] * tables.row_size);
-      const float margin =
-          tile.signs[t] * std::transform_reduce(context, context + tables.row_size, target, 0.0F);
-      sum.loss += std::log1p(std::exp(-std::abs(margin))) - std::min(margin, 0.0F);
-      ++sum.terms;
-    }
-  }
-  return sum;
 }
 
 }  // namespace word2vec

@@ -1,4 +1,4 @@
-// The arithmetic of skip-gram training, in the widest vectors that the CPU has.
+// The arithmetic of training, in the widest vectors that the CPU has.
 #pragma once
 
 #include <cstdint>
@@ -13,24 +13,28 @@ namespace word2vec {
 // Rows are whole cache lines, so that no loop has a remainder and no two words share a line.
 inline constexpr int64_t kFloatsPerLine = 16;
 
-// A row for each word.
 struct Tables {
   float* contexts;
   float* targets;
   int64_t row_size;  // A multiple of kFloatsPerLine.
 };
 
-// The logistic loss of one context against one target is ln 2 before training.
+// A score is the dot product of a context and a target, plus the target's correction if any.
+struct Objective {
+  bool is_softmax =
+      false;  // Over the targets of a context. Otherwise each pair has a logistic loss.
+  absl::Span<const float> corrections = {};
+};
+
 struct LossSum {
   double loss = 0;
   int64_t terms = 0;
 };
 
-// The loss of each context of `tile` against each of its targets.
-LossSum LossOf(const Tables& tables, const Tile& tile);
-
-// Takes a step of gradient descent on the loss of each tile in turn.
-void TrainTiles(const Tables& tables, absl::Span<const Tile> tiles, float learning_rate);
+// Takes a step of gradient descent for each window in turn. Returns the loss of the first, as it
+// was.
+LossSum TrainTiles(const Tables& tables, const Tiles& work, const Objective& objective,
+                   float learning_rate);
 
 // Keeps TrainTiles, in the whole process, to instructions no wider than `widest`.
 void LimitInstructions(sluice::InstructionSet widest);

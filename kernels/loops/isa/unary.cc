@@ -116,6 +116,30 @@ Block<T> Expm1OfNegatives(const Block<T>& x) {
   return x.min(0).max(-40).expm1();
 }
 
+// For x >= 0, erfc(x) = exp(-x^2) t p(t - 1/2), where t = 1 / (1 + x/2). The polynomial is a least-
+// squares fit, and the relative error is 4e-7 up to x = 2, and ten times that far out in the tail.
+struct ErfcOfFloats {
+  Block<float> operator()(const Block<float>& x) const {
+    const Block<float> t = (1 + (0.5F * x.abs())).inverse();
+    const Block<float> u = t - 0.5F;
+    Block<float> p = (-6.024483661e-02F * u) + 4.911256679e-02F;
+    p = (((((p * u) + 9.548262379e-02F) * u) - 1.031614237e-01F) * u) - 1.718704035e-01F;
+    p = (((((p * u) + 1.457504462e-01F) * u) + 5.589390973e-01F) * u) + 6.871608289e-01F;
+    Block<float> y = Exp<float>(-x.square()) * t * ((p * u) + 5.107913725e-01F);
+#pragma omp simd
+    for (int i = 0; i < kBlockSize; ++i)
+      y.data()[i] = x.data()[i] < 0 ? 2 - y.data()[i] : y.data()[i];
+    return y;
+  }
+};
+
+void ListErfc(LoopSink& sink) {
+  using Trusted = decltype([](float x) { return !std::isnan(x); });
+  using Exact = decltype([](float x) { return x; });
+  AddLoops(sink, "Erfc", Types<float, Eigen::half, Eigen::bfloat16>(),
+           []<typename T>() { return UnaryLoop{MapBlocks<T, Trusted, ErfcOfFloats, Exact>}; });
+}
+
 void ListTranscendentals(LoopSink& sink) {
   const auto is_number = [](auto x) { return !std::isnan(x); };
   AddTranscendental(
@@ -185,6 +209,7 @@ void ListUnaryLoops(LoopSink& sink) {
   AddUnary(sink, "Round", kSignedIntegerTypes, [](auto x) { return x; });
   AddUnary(sink, "LogicalNot", Types<bool>(), [](bool x) { return !x; });
   ListTranscendentals(sink);
+  ListErfc(sink);
 }
 
 }  // namespace sluice::internal::SLUICE_ISA

@@ -1,0 +1,60 @@
+#include "word2vec/sgns/model.h"
+
+#include "sluice/ops.h"
+#include "word2vec/recipe.h"
+#include "word2vec/sgns/train_tiles.h"
+
+namespace word2vec {
+namespace {
+
+using sluice::DType;
+using sluice::Output;
+
+// Columns that start as zeros in both tables stay zeros, so the padding changes no result.
+int64_t Padded(int64_t dimensions) {
+  return (dimensions + kFloatsPerLine - 1) / kFloatsPerLine * kFloatsPerLine;
+}
+
+}  // namespace
+
+SgnsModel AddSgnsModel(const sluice::GraphBuilder& graph, const std::vector<int64_t>& counts,
+                       int64_t text_size, const SgnsOptions& options) {
+  SgnsModel model;
+  model.text = Placeholder(graph.Named("text"), DType::kInt32, {sluice::kUnknownDim});
+  model.position = Placeholder(graph.Named("position"), DType::kInt64, {});
+
+  const sluice::Dims shape = {std::ssize(counts), options.dimensions};
+  const double bound = 1 / static_cast<double>(options.dimensions);
+  const Output initial =
+      RandomUniform(graph, shape, {.min = -bound, .max = bound, .seed = OpSeed(options.seed, 0)});
+  const auto padding = sluice::Tensor::Of<int64_t>({2, 2}, {0, 0, 0, Padded(shape[1]) - shape[1]});
+  model.contexts = Variable(graph.Named("contexts"), Pad(initial, padding));
+  model.targets = Variable(graph.Named("targets"),
+                           Zeros(graph, {options.sampling.NumTargets(shape[0]), Padded(shape[1])}));
+  model.vectors = Slice(model.contexts, {0, 0}, shape);
+
+  const Output ends =
+      sluice::Pack({model.position, model.position + Cast(SizeOf(model.text), DType::kInt64)});
+  const Output left =
+      1 - (Cast(ends, DType::kFloat) / static_cast<double>(options.epochs * text_size));
+  model.loss = TrainWindows({
+      .contexts = model.contexts,
+      .targets = model.targets,
+      .text = model.text,
+      .position = model.position,
+      .learning_rates = options.learning_rate * Maximum(left, 1e-4),
+      .counts = counts,
+      .sampling = options.sampling,
+      .loss = options.loss,
+      .seed = OpSeed(options.seed, 1),
+  });
+  return model;
+}
+
+double BytesNeeded(int64_t num_words, const SgnsOptions& options) {
+  const int64_t rows = (2 * num_words) + options.sampling.NumTargets(num_words);
+  return static_cast<double>(rows) *
+         static_cast<double>(Padded(options.dimensions) * sizeof(float));
+}
+
+}  // namespace word2vec

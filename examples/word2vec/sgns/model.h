@@ -1,0 +1,35 @@
+// The graph of the fast recipe.
+#pragma once
+
+#include <cstdint>
+
+#include "sluice/graph_builder.h"
+#include "word2vec/sgns/window_op.h"
+
+namespace word2vec {
+
+struct SgnsOptions {
+  int64_t dimensions = 128;
+  SamplingOptions sampling = {};
+  Loss loss = Loss::kNegativeSampling;
+  double learning_rate = 0.025;  // At the start. It falls in a straight line to nearly 0.
+  int64_t epochs = 5;
+  uint32_t seed = 1;
+};
+
+struct SgnsModel {
+  sluice::Output text;
+  sluice::Output position;  // int64: how many words of all epochs come before the text.
+  sluice::Output loss;
+  sluice::Output contexts;  // The variables.
+  sluice::Output targets;
+  sluice::Output vectors;
+};
+
+SgnsModel AddSgnsModel(const sluice::GraphBuilder& graph, const std::vector<int64_t>& counts,
+                       int64_t text_size, const SgnsOptions& options);
+
+// What the model and a copy of its vectors take.
+double BytesNeeded(int64_t num_words, const SgnsOptions& options);
+
+}  // namespace word2vec

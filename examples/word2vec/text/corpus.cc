@@ -1,0 +1,61 @@
+#include "word2vec/text/corpus.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "sluice/status.h"
+#include "word2vec/text/words.h"
+
+namespace word2vec {
+
+absl::StatusOr<Corpus> Corpus::Encode(Text& text, Vocabulary vocabulary,
+                                      std::optional<int32_t> unknown) {
+  SLUICE_ASSIGN_OR_RETURN(ScratchFile file, ScratchFile::Create());
+  Corpus corpus(std::move(vocabulary), std::move(file));
+  absl::flat_hash_map<absl::string_view, int32_t> id_of;
+  for (const std::string& word : corpus.vocabulary_.words) id_of.emplace(word, id_of.size());
+
+  SLUICE_RETURN_IF_ERROR(text.Pass([&](absl::string_view stretch) -> Text::Conclusion {
+    std::vector<int32_t> ids;
+    const auto add_word = [&](absl::string_view word) {
+      if (const auto found = id_of.find(word); found != id_of.end()) {
+        ids.push_back(found->second);
+      } else if (unknown) {
+        ids.push_back(*unknown);
+      }
+    };
+    const auto end_line = [&] {
+      if (!unknown && (ids.empty() || ids.back() != kLineEnd)) ids.push_back(kLineEnd);
+    };
+    Tokenize(stretch, add_word, end_line);
+    return [&corpus, ids = std::move(ids)] { return corpus.Append(ids); };
+  }));
+  return corpus;
+}
+
+absl::Status Corpus::Append(absl::Span<const int32_t> ids) {
+  if (!ids.empty() && ids.front() == kLineEnd && last_ == kLineEnd) ids.remove_prefix(1);
+  if (ids.empty()) return absl::OkStatus();
+  const auto are_words = [](int32_t a, int32_t b) { return a != kLineEnd && b != kLineEnd; };
+  has_neighbours_ = has_neighbours_ || are_words(last_, ids.front()) ||
+                    std::ranges::adjacent_find(ids, are_words) != ids.end();
+  last_ = ids.back();
+  const size_t size = ids.size() * sizeof(int32_t);
+  checksum_ = crc32_z(checksum_, reinterpret_cast<const Bytef*>(ids.data()), size);
+  return ids_.Append({reinterpret_cast<const char*>(ids.data()), size});
+}
+
+absl::Status Corpus::Read(int64_t position, absl::Span<int32_t> ids) const {
+  for (position %= size(); !ids.empty(); position = 0) {
+    const int64_t count = std::min(std::ssize(ids), size() - position);
+    SLUICE_RETURN_IF_ERROR(
+        ids_.ReadAt(position * sizeof(int32_t), count * sizeof(int32_t), ids.data()));
+    ids.remove_prefix(count);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace word2vec

@@ -1,0 +1,36 @@
+#include "word2vec/text/lines.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+
+#include "sluice/file.h"
+#include "sluice/status.h"
+#include "word2vec/text/input.h"
+#include "word2vec/text/words.h"
+
+namespace word2vec {
+
+absl::Status ForEachLine(absl::string_view text, LineReader read) {
+  int64_t number = 0;
+  Fields fields;
+  for (const absl::string_view line :
+       absl::StrSplit(text, absl::StrContains(text, '\n') ? '\n' : '\r')) {
+    ++number;
+    fields.clear();
+    Tokenize(line, [&](absl::string_view field) { fields.push_back(field); }, [] {});
+    if (fields.empty()) continue;
+    if (const absl::Status status = read(fields); !status.ok()) {
+      return sluice::WithContext(absl::StrCat("line ", number), status);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ForEachLineOf(const std::filesystem::path& path, LineReader read) {
+  SLUICE_ASSIGN_OR_RETURN(std::string bytes, ReadUnpacked(path));
+  const absl::StatusOr<std::string> text = sluice::DecodeText(std::move(bytes));
+  return sluice::WithContext(path.string(), text.ok() ? ForEachLine(*text, read) : text.status());
+}
+
+}  // namespace word2vec

@@ -1,0 +1,26 @@
+// Files of lines of fields.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+#include <absl/status/status.h>
+#include <absl/strings/string_view.h>
+
+namespace word2vec {
+
+using Fields =
+    std::vector<absl::string_view>;  // Split at spaces and tabs. They point into the line.
+using LineReader = absl::FunctionRef<absl::Status(const Fields&)>;
+
+// Skips blank lines. An error gets the number of its line, and the name of its file.
+absl::Status ForEachLine(absl::string_view text, LineReader read);
+absl::Status ForEachLineOf(const std::filesystem::path& path, LineReader read);
+
+// From the start of fields[first] to the end of fields[last].
+inline absl::string_view Spanning(const Fields& fields, size_t first, size_t last) {
+  return {fields[first].data(), static_cast<size_t>(fields[last].end() - fields[first].data())};
+}
+
+}  // namespace word2vec

@@ -1,0 +1,59 @@
+#include "word2vec/vectors/lookup_graph.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "sluice/ops.h"
+#include "sluice/session.h"
+
+namespace word2vec {
+namespace {
+
+using sluice::DType;
+using sluice::Output;
+using sluice::Tensor;
+
+Output HashOf(const Output& words) {
+  return sluice::AddOp("StringToHashBucketFast", {words}, {{"num_buckets", INT64_MAX}}).output();
+}
+
+absl::StatusOr<Tensor> Hashes(const std::vector<std::string>& words) {
+  const sluice::GraphBuilder graph;
+  const Output hashes = HashOf(Const(graph, Tensor::Vector<std::string>(words)));
+  SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph, {.threads = 1}));
+  SLUICE_ASSIGN_OR_RETURN(const auto fetched, session.Run({}, {hashes}));
+  return fetched[0];
+}
+
+}  // namespace
+
+// A table would have to be filled first, so it searches the sorted hashes of the words instead.
+absl::StatusOr<sluice::Graph> LookupGraph(const WordVectors& vectors) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor hashes, Hashes(vectors.words));
+  std::vector<int32_t> ids(vectors.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  std::ranges::sort(ids, {}, [&](int32_t id) { return hashes.values<int64_t>()[id]; });
+  const absl::Span<int64_t> sorted = hashes.mutable_values<int64_t>();
+  std::ranges::sort(sorted);
+  if (const auto* const twin = std::ranges::adjacent_find(sorted); twin != sorted.end()) {
+    return sluice::InvalidArgument("the word '%s' has the hash of another",
+                                   vectors.words[ids[twin - sorted.begin()]]);
+  }
+
+  const sluice::GraphBuilder graph;
+  const Output words = Placeholder(graph.Named("words"), DType::kString);
+  const Output known = Const(graph.Named("hashes"), hashes);
+  const Output hash = HashOf(words);
+  const Output bound =
+      sluice::AddOp("LowerBound", {Reshape(known, {1, -1}), Reshape(hash, {1, -1})}).output();
+  const Output place = Reshape(Minimum(bound, vectors.size() - 1), ShapeOf(words));
+  const Output is_known = Equal(Gather(known, place), hash);
+  const Output id = Gather(Const(graph, Tensor::Vector<int32_t>(ids)), place);
+  Identity(graph.Named("ids"), Select(is_known, id, -1));
+  Identity(
+      graph.Named("vectors"),
+      Select(ExpandDims(is_known, -1), Gather(Const(graph.Named("table"), vectors.values), id), 0));
+  return graph.Build();
+}
+
+}  // namespace word2vec

@@ -1,0 +1,36 @@
+// Word vectors, and word2vec's two file formats for them.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "sluice/tensor.h"
+
+namespace word2vec {
+
+struct WordVectors {
+  int32_t size() const { return static_cast<int32_t>(words.size()); }
+  int64_t dimensions() const { return values.dim(1); }
+  absl::Span<const float> row(int32_t id) const {
+    return values.values<float>().subspan(id * dimensions(), dimensions());
+  }
+
+  std::vector<std::string> words;
+  sluice::Tensor values;  // float32 [words, dimensions]
+};
+
+// Tells binary from text by the content. Of a word that is repeated it keeps the first, and warns.
+absl::StatusOr<WordVectors> ReadVectors(const std::filesystem::path& path, std::ostream& messages);
+
+enum class Format : uint8_t { kByName, kBinary, kText, kGraph, kProjector };
+
+// By name, ".bin" is binary, ".pb" and ".pbtxt" a graph, and any other text.
+absl::Status WriteVectors(const std::filesystem::path& path, const WordVectors& vectors,
+                          Format format = Format::kByName);
+
+}  // namespace word2vec

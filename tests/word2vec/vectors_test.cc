@@ -1,0 +1,155 @@
+#include "word2vec/vectors/vectors.h"
+
+#include <cmath>
+#include <sstream>
+
+#include <absl/strings/str_cat.h>
+
+#include "sluice/file.h"
+#include "sluice/graph_io.h"
+#include "tests/test_kit.h"
+#include "word2vec/use.h"
+#include "word2vec/vectors/classes.h"
+#include "word2vec/vectors/plot.h"
+#include "word2vec/vectors/tsne.h"
+
+namespace sluice::testing {
+namespace {
+
+using std::string_literals::operator""s;
+using ::testing::FieldsAre;
+using word2vec::Format;
+using word2vec::WordVectors;
+
+class Word2vecVectors : public ::testing::Test {
+ protected:
+  absl::StatusOr<WordVectors> Read(absl::string_view content) {
+    return word2vec::ReadVectors(folder.Write("v", content), messages);
+  }
+
+  absl::StatusOr<std::string> Written(const char* name) const {
+    SLUICE_RETURN_IF_ERROR(WriteVectors(folder.path() / name, two));
+    return ReadFile(folder.path() / name);
+  }
+
+  // What a command prints about the points of the compass.
+  absl::StatusOr<std::string> Use(decltype(word2vec::NearestCommand) command,
+                                  const std::vector<std::string>& arguments) {
+    const auto path = folder.Write("compass",
+                                   "east 1 0\nnorth 0 2\nNorth 0.1 1\nwest -1 0\nsouth 0 -1\nne 9 "
+                                   "9\nnw -1 1\nzero 0 0\nbad nan 1\n");
+    std::ostringstream out;
+    SLUICE_RETURN_IF_ERROR(
+        command({.vectors = path, .arguments = arguments, .count = 2}, {out, messages}));
+    return out.str();
+  }
+
+  const ScratchFolder folder;
+  std::ostringstream messages;
+  const WordVectors two = {{"a", "bc"}, Floats({2, 2}, {1, -2, 0.1, 0})};
+  const std::string first = "\0\0\x80\x3F\0\0\0\xC0"s;
+  const std::string second = "\xCD\xCC\xCC\x3D\0\0\0\0"s;
+};
+
+TEST_F(Word2vecVectors, AreWrittenInTheFormatThatTheNameSays) {
+  EXPECT_THAT(Written("v.txt"), IsOkAndHolds("2 2\na 1 -2\nbc 0.1 0\n"));
+  EXPECT_THAT(Written("V.BIN"), IsOkAndHolds("2 2\na " + first + "\nbc " + second + "\n"));
+  ASSERT_THAT(WriteVectors(folder.path() / "board", two, Format::kProjector), IsOk());
+  EXPECT_THAT(ReadFile(folder.path() / "board/vectors.tsv"), IsOkAndHolds("1\t-2\n0.1\t0\n"));
+  EXPECT_THAT(ReadFile(folder.path() / "board/metadata.tsv"), IsOkAndHolds("a\nbc\n"));
+}
+
+TEST_F(Word2vecVectors, MakeAGraphThatLooksWordsUp) {
+  ASSERT_THAT(WriteVectors(folder.path() / "v.pb", two), IsOk());
+  ASSERT_OK_AND_ASSIGN(const Session session,
+                       Session::Create(LoadGraph(folder.path() / "v.pb").value()));
+  EXPECT_THAT(
+      session.Run({{"words", Tensor::Vector<std::string>({"bc", "x", "a"})}}, {"ids", "vectors"}),
+      IsOkAndHolds(ElementsAre(TensorEq(IntVector({1, -1, 0})),
+                               TensorEq(Floats({3, 2}, {0.1, 0, 0, 0, 1, -2})))));
+}
+
+TEST_F(Word2vecVectors, AreReadInEachOfTheirForms) {
+  for (const std::string& form :
+       {"2 2\na 1 -2\nbc 0.1 0\n"s, "a 1 -2\nbc 0.1 0"s,
+        "\xEF\xBB\xBF"
+        "2\t2\r\na\t1\t-2 \r\n\r\nbc 1e-1 0 \r\n"s,
+        "2 2\na " + first + "\nbc " + second + "\n", "2 2\na " + first + "bc " + second,
+        "a " + first + "\nbc " + second + "\n"}) {
+    EXPECT_THAT(Read(form), IsOkAndHolds(FieldsAre(two.words, TensorEq(two.values)))) << form;
+  }
+  for (const std::string& form :
+       {"7 1 -2\nb c 0.1 0"s, "2 2\n7 " + first + "\nb c " + second + "\n"}) {
+    EXPECT_THAT(Read(form), IsOkAndHolds(FieldsAre(ElementsAre("7", "b c"), TensorEq(two.values))))
+        << form;
+  }
+}
+
+TEST_F(Word2vecVectors, ThatAreDamagedGetTheLineOrTheCounts) {
+  EXPECT_THAT(Read("3 2\na 1 2\nb 1\nc 1 2"),
+              FailsWith("v: line 3: it has 1 numbers after its word, but the vectors have 2"));
+  EXPECT_THAT(Read("a 1 2\nb 0.5 1 2\nc 1 2"), FailsWith("line 2: it has 3 numbers"));
+  EXPECT_THAT(Read("2 2\na 1 2\nb 1 2,5"), FailsWith("line 3: '2,5' is not a number"));
+  EXPECT_THAT(Read("3 2\na 1 2\nb 1 2"), FailsWith("its header says 3 vectors, but it has 2"));
+  EXPECT_THAT(Read("2 2\na " + first + "\nbc " + second.substr(0, 7)),
+              FailsWith("cut short in vector 2"));
+  EXPECT_THAT(Read("just some words\n"), FailsWith("it has no vectors"));
+}
+
+TEST_F(Word2vecVectors, KeepTheFirstOfARepeatedWordAndWarn) {
+  EXPECT_THAT(Read("a 1 -2\na 5 5\nbc 0.1 0"),
+              IsOkAndHolds(FieldsAre(two.words, TensorEq(two.values))));
+  EXPECT_THAT(messages.str(), HasSubstr("words are repeated"));
+}
+
+TEST_F(Word2vecVectors, AreSearchedByAngle) {
+  EXPECT_THAT(Use(word2vec::NearestCommand, {"east"}),
+              IsOkAndHolds("Nearest to east:\n 0.7071  ne\n 0.0995  North\n"));
+  EXPECT_THAT(Use(word2vec::AnalogyCommand, {"east", "ne", "west"}),
+              IsOkAndHolds(::testing::StartsWith(" 0.9597  nw\n")));
+  EXPECT_THAT(Use(word2vec::NearestCommand, {"Wets"}),
+              FailsWith("no word 'Wets'. Close spellings: west"));
+  EXPECT_THAT(Use(word2vec::NearestCommand, {"bad"}), FailsWith("not finite"));
+}
+
+TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {
+  // The ranks are 3, 1.5, 1.5 and 3, 2, 1.
+  const auto pairs = folder.Write(
+      "pairs", "word1,word2,score\n# note\nEast,NE,9\neast,north,1\neast,west,1\neast,up,5\n");
+  EXPECT_THAT(Use(word2vec::EvalCommand, {pairs}),
+              IsOkAndHolds(HasSubstr("Spearman 0.8660, on 3 of 4 lines (75.0%)")));
+  const auto analogies =
+      folder.Write("analogies", ": turns\neast ne west nw\neast ne west south\n");
+  EXPECT_THAT(Use(word2vec::EvalCommand, {analogies}),
+              IsOkAndHolds(HasSubstr("accuracy 0.5000, on 2 of 2")));
+  EXPECT_THAT(Use(word2vec::EvalCommand, {folder.Write("bad", "a b 1\na b c d\n")}),
+              FailsWith("bad: line 2"));
+}
+
+TEST(Tsne, KeepsClustersApart) {
+  std::vector<std::vector<float>> vectors;
+  for (int i = 0; i < 18; ++i) {
+    const Tensor noise = Random<float>({3}, 0, 0.1);
+    vectors.emplace_back(noise.values<float>().begin(), noise.values<float>().end())[i % 3] += 1;
+  }
+  const std::vector<word2vec::Point> points = word2vec::Tsne(vectors);
+  for (int i = 0; i < 18; ++i) {
+    for (int j = i % 3; j < 18; j += 3)
+      EXPECT_LT(std::abs(points[i] - points[j]), std::abs(points[i] - points[(j + 1) % 18]));
+  }
+}
+
+TEST(Plot, KeepsWordsText) {
+  EXPECT_THAT(word2vec::Plot({{"</s>&", "\xFF", "nan"}, Floats({3, 1}, {1, -1, NAN})}, 500),
+              IsOkAndHolds(AllOf(HasSubstr(">&lt;/s&gt;&amp;</text>"), HasSubstr(">\\xff</text>"),
+                                 Not(HasSubstr("nan")))));
+}
+
+TEST(ListClasses, GroupsByDirection) {
+  EXPECT_THAT(
+      word2vec::ListClasses({{"a", "b", "c", "d"}, Floats({4, 2}, {5, 0, 1, 0, 4, 1, 0, 9})}, 2, 1),
+      IsOkAndHolds("a 0\nb 0\nc 0\nd 1\n"));
+}
+
+}  // namespace
+}  // namespace sluice::testing
