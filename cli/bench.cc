@@ -20,7 +20,7 @@ absl::StatusOr<Tensor> MakeUp(const Node& placeholder, int64_t batch) {
                                Shape(dims));
   if (!IsFloating(dtype)) return Tensor::Zeros(dtype, Shape(dims));
   SLUICE_ASSIGN_OR_RETURN(Tensor values, Tensor::Allocate(DType::kFloat, Shape(dims)));
-  std::minstd_rand random;  // NOLINT(cert-msc32-c, cert-msc51-cpp): each benchmark gets the same.
+  std::minstd_rand random;  // Each benchmark gets the same.
   for (float& value : values.mutable_values<float>())
     value = std::uniform_real_distribution<float>()(random);
   return values.Cast(dtype);

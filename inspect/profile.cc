@@ -32,6 +32,7 @@ absl::StatusOr<double> TimeRun(const CompiledRun& run, absl::Span<const Tensor> 
 
 std::vector<Profile::Cost> CostliestFirst(const std::map<std::string, Profile::Cost>& costs) {
   std::vector<Profile::Cost> sorted;
+  sorted.reserve(costs.size());
   for (const auto& [name, cost] : costs) {
     sorted.push_back({name, cost.op, cost.calls / kTracedRuns, cost.seconds / kTracedRuns});
   }
@@ -113,10 +114,11 @@ absl::StatusOr<Profile> MeasureProfile(const CompiledRun& run, absl::Span<const 
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   profile.peak_bytes = usage.ru_maxrss * 1024;
-  for (double spent = 0; std::ssize(profile.seconds) < (runs > 0 ? runs : kFewestRuns) ||
-                         (runs == 0 && spent < kUsualSeconds);
-       spent += profile.seconds.back()) {
+  const int64_t fewest = runs > 0 ? runs : kFewestRuns;
+  double seconds_left = runs > 0 ? 0 : kUsualSeconds;
+  while (std::ssize(profile.seconds) < fewest || seconds_left > 0) {
     SLUICE_ASSIGN_OR_RETURN(profile.seconds.emplace_back(), TimeRun(run, feeds));
+    seconds_left -= profile.seconds.back();
   }
   std::ranges::sort(profile.seconds);
   SLUICE_RETURN_IF_ERROR(AddCosts(run, feeds, profile));

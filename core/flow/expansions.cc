@@ -121,7 +121,7 @@ absl::StatusOr<std::vector<Node>> ExpandCall(const CallSite& site) {
     for (TensorName& input : node.inputs) input = rename(input);
     for (std::string& input : node.control_inputs) input = rename({input}).node;
     if (node.inputs.empty() && node.control_inputs.empty()) node.control_inputs = {inputs};
-    if (NodeNames groups = node.attrs.get<NodeNames>("_class"); !groups.empty()) {
+    if (auto groups = node.attrs.get<NodeNames>("_class"); !groups.empty()) {
       for (std::string& group : groups)
         group = "loc:@" + out.FullName(absl::StripPrefix(group, "loc:@"));
       node.attrs.Set("_class", std::move(groups));

@@ -43,6 +43,7 @@ std::vector<OutputGroup> OutputGroups(const Node& node, const FunctionLibrary& l
 }
 
 // Puts the function's attrs in the place of "$name".
+// NOLINTNEXTLINE(misc-no-recursion): the parser has limited the depth.
 void Substitute(const AttrMap& values, AttrMap& attrs) {
   for (auto& [name, attr] : attrs) {
     if (attr.has_func()) Substitute(values, *attr.mutable_func()->mutable_attr());

@@ -22,7 +22,7 @@ absl::StatusOr<std::shared_ptr<VariableState>> VariableStore::Declare(VariableSt
 }
 
 std::string VariableStore::SharedName(const std::string& node_name, const Attrs& attrs) {
-  std::string shared_name = attrs.get<std::string>("shared_name");
+  const auto shared_name = attrs.get<std::string>("shared_name");
   return shared_name.empty() ? node_name : shared_name;
 }
 

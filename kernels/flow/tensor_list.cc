@@ -1,7 +1,6 @@
 // Kernels on lists and optionals. A list that nothing else holds is changed in place.
 #include <numeric>
 
-#include "core/runtime/kernel_call.h"
 #include "core/tensor/tensor_access.h"
 #include "kernels/flow/sequence.h"
 #include "kernels/kernel_kit.h"
@@ -9,7 +8,6 @@
 namespace sluice::internal {
 namespace {
 
-const Attrs& AttrsOf(const KernelContext& c) { return c.call().node.attrs; }
 DType ItemType(const KernelContext& c) { return AttrsOf(c).get<DType>("element_dtype"); }
 
 absl::StatusOr<PartialShape> ItemShape(const Tensor& spelled) {

@@ -71,7 +71,8 @@ class BandKernel : public Kernel {
       const Dim column = std::max<Dim>(d, 0);
       const Dim length = std::min(rows - row, columns - column);
       if (length <= 0) continue;
-      const Dim padding = (d > 0 ? pads_upper_first_ : pads_lower_first_) ? longest - length : 0;
+      const bool pads_first = d > 0 ? pads_upper_first_ : pads_lower_first_;
+      const Dim padding = pads_first ? longest - length : 0;
       diagonals.push_back(
           {{batch, length},
            {{rows * columns, columns + 1}, (row * columns) + column},

@@ -60,7 +60,7 @@ TEST_F(Cli, BadInputExitsWithOne) {
 
 TEST_F(Cli, BadUsageExitsWithTwo) {
   EXPECT_THAT(Sluice(""), Exits(2, "subcommand"));
-  EXPECT_THAT(Sluice("run model.pb"), Exits(2, "--fetch, --target or --init"));
+  EXPECT_THAT(Sluice("run model.pb"), Exits(2, "--fetch, --target, --init"));
   EXPECT_THAT(Sluice("run model.pb --fetch y --feed x"), Exits(2, "is not TENSOR=FILE.npy"));
   EXPECT_THAT(Sluice("place model.pb --devices gpu:1"), Exits(2, "is not cpu:N"));
   EXPECT_THAT(Sluice("place model.pb --device cpu:0=gpu.csv"), Exits(2, "not an accelerator"));

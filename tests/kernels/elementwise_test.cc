@@ -14,7 +14,7 @@ struct UnaryCase {
   double (*reference)(double);
 };
 
-const auto kUnaryCases = std::to_array<UnaryCase>({
+constexpr auto kUnaryCases = std::to_array<UnaryCase>({
     {"Abs", [](double x) { return std::abs(x); }},
     {"Neg", [](double x) { return -x; }},
     {"Sign", [](double x) { return x == 0 || std::isnan(x) ? x : std::copysign(1, x); }},
@@ -153,7 +153,7 @@ struct BinaryCase {
   bool is_predicate = false;
 };
 
-const auto kBinaryCases = std::to_array<BinaryCase>({
+constexpr auto kBinaryCases = std::to_array<BinaryCase>({
     {"AddV2", [](double x, double y) { return x + y; }},
     {"Sub", [](double x, double y) { return x - y; }},
     {"Mul", [](double x, double y) { return x * y; }},

@@ -11,7 +11,7 @@ struct ReductionCase {
   double (*step)(double, double);
 };
 
-const auto kReductionCases = std::to_array<ReductionCase>({
+constexpr auto kReductionCases = std::to_array<ReductionCase>({
     {"Sum", 0, [](double a, double b) { return a + b; }},
     {"Prod", 1, [](double a, double b) { return a * b; }},
     {"Max", -INFINITY, [](double a, double b) { return std::max(a, b); }},

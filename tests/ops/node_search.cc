@@ -10,14 +10,14 @@ namespace {
 
 using internal::AttrKind;
 
-constexpr int kFreshStarts = 400;
 constexpr int kRedrawsPerInput = 12;
 
 }  // namespace
 
-absl::StatusOr<Call> NodeSearch::Find(const internal::OpDef& op, const Hint& hint) {
+absl::StatusOr<Call> NodeSearch::Find(const internal::OpDef& op, const Hint& hint,
+                                      int most_starts) {
   absl::StatusOr<Call> call;
-  for (int start = 0; start < kFreshStarts && !call.ok(); ++start) {
+  for (int start = 0; start < most_starts && !call.ok(); ++start) {
     base_.resize(Below(6));
     for (Dim& size : base_) size = 1 + Below(4);
     Node node = {.name = absl::StrCat("node_", ++num_nodes_), .op = op.name, .attrs = hint.attrs};
@@ -90,7 +90,8 @@ Tensor NodeSearch::DrawInput(const internal::Port& port) {
   const bool may_be_variable = port.arg->is_reference || port.dtype == DType::kResource;
   if (!handles.empty() && (!may_be_variable || port.arg->name.ends_with("handle")))
     return OneOf(handles);
-  const DType dtype = internal::IsHandle(port.dtype) ? DType::kFloat : port.dtype;
+  const DType of_variable = Below(8) == 0 ? DType::kInt32 : DType::kFloat;
+  const DType dtype = internal::IsHandle(port.dtype) ? of_variable : port.dtype;
   const Shape shape = DrawShape();
   Tensor value;
   if (dtype == DType::kString) {

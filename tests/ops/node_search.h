@@ -29,7 +29,7 @@ class NodeSearch {
   explicit NodeSearch(int seed) : random_(seed) {}
 
   // It draws at random, and then draws again whatever the last error speaks of.
-  absl::StatusOr<Call> Find(const internal::OpDef& op, const Hint& hint);
+  absl::StatusOr<Call> Find(const internal::OpDef& op, const Hint& hint, int most_starts);
 
  private:
   int Below(size_t limit) { return static_cast<int>(random_() % limit); }

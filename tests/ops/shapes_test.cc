@@ -47,9 +47,45 @@ void ExpectShapesAdmit(const Call& call, std::mt19937& random) {
   }
 }
 
-std::map<std::string, Hint> Hints() { return {}; }
+// Ftrl's last input must not be positive.
+Hint FtrlHint(int num_inputs) {
+  std::vector<Tensor> inputs(num_inputs);
+  inputs.back() = Tensor::Scalar(-0.5F);
+  return {{{"T", DType::kFloat}}, inputs};
+}
 
-// Those that make handles go first, since others take them.
+std::map<std::string, Hint> Hints() {
+  using std::string_literals::operator""s;
+  const std::string wav =
+      "RIFF\0\0\0\0WAVEfmt \20\0\0\0\1\0\1\0\1\0\0\0\0\0\0\0\2\0\20\0data\2\0\0\0\0\0"s;
+  const Tensor images = Random<float>({4, 2, 4, 3});
+  const Tensor margins = Ints({2, 2}, {0, 2, 1, 1});
+  const Attrs blocks = {{"T", DType::kFloat},
+                        {"Tidx", DType::kInt32},
+                        {"Tpaddings", DType::kInt32},
+                        {"block_size", 2}};
+  return {
+      {"ApplyFtrl", FtrlHint(8)},
+      {"ApplyFtrlV2", FtrlHint(9)},
+      {"SparseApplyFtrl", FtrlHint(9)},
+      {"SparseApplyFtrlV2", FtrlHint(10)},
+      {"BatchToSpace", {blocks, {images, margins}}},
+      {"SpaceToBatch", {blocks, {images, margins}}},
+      {"DecodeWav", {{}, {Tensor::Scalar(wav)}}},
+      {"DepthwiseConv2dNativeBackpropInput",
+       {{{"T", DType::kFloat}}, {IntVector({4, 2, 4, 3}), Random<float>({1, 1, 3, 1}), images}}},
+      {"DepthwiseConv2dNativeBackpropFilter",
+       {{{"T", DType::kFloat}}, {images, IntVector({1, 1, 3, 1}), images}}},
+      {"Einsum", {{{"equation", "...a,...->a..."}, {"N", 2}}}},
+      {"Mfcc",
+       {{{"filterbank_channel_count", 4}, {"dct_coefficient_count", 2}},
+        {Random<float>({2, 3, 9}, 0, 1), Int(16000)}}},
+      {"_FusedElementwise",
+       {{{"N", 2}, {"steps", std::vector{"Add"s}}, {"operands", std::vector<int64_t>{1, 2}}}}},
+  };
+}
+
+// Those that make handles go first, since others take them; and Push before Pop, Write before Read.
 std::vector<const internal::OpDef*> OpsWithShapes() {
   std::vector<const internal::OpDef*> ops;
   for (const std::string& name : GlobalOps().names()) {
@@ -57,6 +93,7 @@ std::vector<const internal::OpDef*> OpsWithShapes() {
     // A Placeholder has no kernel that runs.
     if (op->shape && !op->outputs.empty() && name != "Placeholder") ops.push_back(op);
   }
+  std::ranges::reverse(ops);
   std::ranges::stable_partition(ops, [](const internal::OpDef* op) {
     return std::ranges::none_of(op->inputs, [](const internal::ArgDef& arg) {
       return arg.name.ends_with("handle") || arg.dtype == DType::kVariant;
@@ -71,7 +108,7 @@ TEST(ShapeFunction, OfEachOpAdmitsWhatItsKernelReturns) {
   std::map<std::string, Hint> hints = Hints();
   for (const internal::OpDef* op : OpsWithShapes()) {
     for (int i = 0; i < kCallsPerOp; ++i) {
-      const absl::StatusOr<Call> call = search.Find(*op, hints[op->name]);
+      const absl::StatusOr<Call> call = search.Find(*op, hints[op->name], i == 0 ? 20'000 : 50);
       if (!call.ok()) {
         EXPECT_GT(i, 0) << op->name << " needs a hint: " << call.status();
         break;

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <new>
 #include <vector>
+
+#include <hwy/aligned_allocator.h>
 
 #include "word2vec/sgns/losses.h"
 
@@ -131,39 +134,46 @@ HWY_INLINE void Update(const Tables& tables, absl::Span<const Tile> tiles, float
 class BagMean {
  public:
   BagMean(const Tables& tables, absl::Span<const int32_t> bags)
-      : tables_(tables), bags_(bags), rows_(bags.empty() ? 0 : 2 * tables.row_size) {}
+      : tables_(tables), bags_(bags), rows_(hwy::AllocateAligned<float>(2 * tables.row_size)) {
+    if (rows_ == nullptr) throw std::bad_alloc();
+  }
 
   // Null if there are no bags.
   HWY_INLINE float* TakeNext() {
     if (bags_.empty()) return nullptr;
     bag_ = bags_.subspan(1, bags_.front());
     bags_.remove_prefix(1 + bag_.size());
-    const Vector share = hn::Set(kFloats, 1 / static_cast<float>(bag_.size()));
-    for (int64_t i = 0; i < tables_.row_size; i += kLanes) {
-      Vector sum = hn::Zero(kFloats);
-      for (const int32_t word : bag_) sum += hn::LoadU(kFloats, RowOf(word) + i);
-      hn::StoreU(sum * share, kFloats, &rows_[i]);
-      hn::StoreU(sum * share, kFloats, &rows_[tables_.row_size + i]);
-    }
-    return rows_.data();
+    const float share = 1 / static_cast<float>(bag_.size());
+    for (int64_t i = 0; i < 2 * tables_.row_size; i += kLanes)
+      hn::Store(hn::Zero(kFloats), kFloats, mean() + i);
+    for (const int32_t word : bag_) AddScaled(RowOf(word), share, before());
+    AddScaled(before(), 1, mean());
+    return mean();
   }
 
   HWY_INLINE void MoveBag() {
-    for (int64_t i = 0; i < tables_.row_size; i += kLanes) {
-      const Vector change =
-          hn::LoadU(kFloats, &rows_[i]) - hn::LoadU(kFloats, &rows_[tables_.row_size + i]);
-      for (const int32_t word : bag_)
-        hn::StoreU(hn::LoadU(kFloats, RowOf(word) + i) + change, kFloats, RowOf(word) + i);
-    }
+    AddScaled(before(), -1, mean());
+    for (const int32_t word : bag_) AddScaled(mean(), 1, RowOf(word));
   }
 
  private:
   float* RowOf(int32_t word) const { return tables_.contexts + (word * tables_.row_size); }
+  float* mean() const { return rows_.get(); }
+  float* before() const { return rows_.get() + tables_.row_size; }
+
+  // The size of a bag is random, so the inner loop is over a row, whose end can be predicted.
+  HWY_INLINE void AddScaled(const float* from, float scale, float* to) const {
+    const Vector factor = hn::Set(kFloats, scale);
+    for (int64_t i = 0, size = tables_.row_size; i < size; i += kLanes) {
+      hn::StoreU(hn::MulAdd(factor, hn::LoadU(kFloats, from + i), hn::LoadU(kFloats, to + i)),
+                 kFloats, to + i);
+    }
+  }
 
   Tables tables_;
   absl::Span<const int32_t> bags_;
   absl::Span<const int32_t> bag_;
-  std::vector<float> rows_;  // The mean as it is, and as it was.
+  hwy::AlignedFreeUniquePtr<float[]> rows_;  // NOLINT(*-avoid-c-arrays)
 };
 
 LossSum TrainTiles(const Tables& tables, const Tiles& work, const Objective& objective,

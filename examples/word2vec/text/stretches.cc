@@ -30,8 +30,9 @@ class Decoder {
     const std::string block = mark_ + pending_.substr(0, whole);
     pending_.erase(0, whole);
     absl::StatusOr<std::string> text = sluice::DecodeText(block);
-    return text.ok() ? text
-                     : sluice::InvalidArgument("it starts as UTF-16, but is cut short or damaged");
+    if (!text.ok())
+      return sluice::InvalidArgument("it starts as UTF-16, but is cut short or damaged");
+    return text;
   }
 
  private:

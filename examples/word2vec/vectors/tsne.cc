@@ -91,7 +91,7 @@ std::vector<Point> Tsne(absl::Span<const std::vector<float>> vectors) {
   std::vector<Point> points(vectors.size());
   if (points.size() < 2) return points;
   const Matrix affinities = Affinities(vectors);
-  std::minstd_rand random;  // NOLINT(cert-msc32-c, cert-msc51-cpp): a picture should repeat.
+  std::minstd_rand random;  // A picture should repeat.
   for (Point& point : points) point = std::polar(1e-4, static_cast<double>(random()));
   std::vector<Point> velocities(points.size());
   for (int step = 0; step < kSteps; ++step) {

@@ -116,16 +116,27 @@ Block<T> Expm1OfNegatives(const Block<T>& x) {
   return x.min(0).max(-40).expm1();
 }
 
-// For x >= 0, erfc(x) = exp(-x^2) t p(t - 1/2), where t = 1 / (1 + x/2). The polynomial is a least-
-// squares fit, and the relative error is 4e-7 up to x = 2, and ten times that far out in the tail.
+// exp(-x^2), for x from 0 to 16. A rounded square would cost the result as many digits as it has
+// before the point, so x is split into a part whose square is exact, and a small rest.
+[[gnu::always_inline]] inline Block<float> Gaussian(const Block<float>& x) {
+  constexpr float kRounder = 0x1.8p15F;  // To multiples of 1/256.
+  const Block<float> head = (x + kRounder) - kRounder;
+  const Block<float> r = (head - x) * (head + x);
+  const Block<float> rest = (((((((r * (1.0F / 24)) + (1.0F / 6)) * r) + 0.5F) * r) + 1) * r) + 1;
+  return Exp<float>(-head.square()) * rest;
+}
+
+// For x >= 0, erfc(x) = exp(-x^2) t p(t - 1/2), where t = 1 / (1 + x/2), and p is a least-squares
+// fit.
 struct ErfcOfFloats {
   Block<float> operator()(const Block<float>& x) const {
-    const Block<float> t = (1 + (0.5F * x.abs())).inverse();
+    const Block<float> size = x.abs().min(10);
+    const Block<float> t = (1 + (0.5F * size)).inverse();
     const Block<float> u = t - 0.5F;
     Block<float> p = (-6.024483661e-02F * u) + 4.911256679e-02F;
     p = (((((p * u) + 9.548262379e-02F) * u) - 1.031614237e-01F) * u) - 1.718704035e-01F;
     p = (((((p * u) + 1.457504462e-01F) * u) + 5.589390973e-01F) * u) + 6.871608289e-01F;
-    Block<float> y = Exp<float>(-x.square()) * t * ((p * u) + 5.107913725e-01F);
+    Block<float> y = Gaussian(size) * t * ((p * u) + 5.107913725e-01F);
 #pragma omp simd
     for (int i = 0; i < kBlockSize; ++i)
       y.data()[i] = x.data()[i] < 0 ? 2 - y.data()[i] : y.data()[i];
