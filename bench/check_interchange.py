@@ -5,6 +5,7 @@ Give it SavedModels. Each is saved and turned into text by Sluice, and each that
 """
 
 import argparse
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,13 +17,14 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 
 def check_checkpoint(sluice: Path, model: Path, scratch: Path) -> None:
-    subprocess.check_call([sluice, "run", model, "--save", scratch / "saved"])
-    theirs, ours = (
-        tf.train.load_checkpoint(str(path))
-        for path in (model / "variables/variables", scratch / "saved")
-    )
-    for name in theirs.get_variable_to_shape_map():
+    copy = shutil.copytree(model, scratch / "model", copy_function=shutil.copyfile)
+    prefixes = [folder / "variables/variables" for folder in (model, copy)]
+    subprocess.check_call([sluice, "run", model, "--save", prefixes[1]])
+    theirs, ours = (tf.train.load_checkpoint(str(prefix)) for prefix in prefixes)
+    # TensorFlow's savers write a shorter object graph than its exporter. Loading checks that.
+    for name in set(theirs.get_variable_to_shape_map()) - {"_CHECKPOINTABLE_OBJECT_GRAPH"}:
         np.testing.assert_array_equal(ours.get_tensor(name), theirs.get_tensor(name), strict=True)
+    tf.saved_model.load_v2(str(copy))
 
 
 def check_text(sluice: Path, model: Path, scratch: Path) -> None:

@@ -87,7 +87,7 @@ class UnigramClasses final : public ClassDistribution {
 
   int64_t Draw(PhiloxStream& stream) const override {
     const float height = stream.NextFloat();
-    const uint32_t id = Below<uint32_t>(columns_.size(), stream, &PhiloxStream::Next32);
+    const auto id = Below<uint32_t>(columns_.size(), stream, &PhiloxStream::Next32);
     return height < columns_[id].own_share ? id : columns_[id].alias;
   }
   float Probability(int64_t id) const override { return static_cast<float>(weights_[id] / total_); }

@@ -32,8 +32,8 @@ absl::Status JoinAlongAxes(KernelContext& c) {
   Dims order(rank);
   std::iota(order.begin(), order.end(), 0);
   const Dims axes = ToDims(c.input(1));
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    auto* const place = std::ranges::find(order, (*axis + rank) % rank);
+  for (const Dim axis : Dims(axes.rbegin(), axes.rend())) {
+    auto* const place = std::ranges::find(order, (axis + rank) % rank);
     std::rotate(place, place + 1, order.end());
   }
   SLUICE_ASSIGN_OR_RETURN(const Tensor grouped, Transposed(c, c.input(0), order));
