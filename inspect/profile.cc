@@ -49,7 +49,6 @@ absl::Status AddCosts(const CompiledRun& run, absl::Span<const Tensor> feeds, Pr
     SLUICE_RETURN_IF_ERROR(run.Run(feeds, &traced));
     for (const Trace::Event& event : traced.trace.events()) {
       const TypedNode& node = traced.program->graph().nodes[event.step];
-      if (node.op->name == "Const") continue;
       by_node[node.name].op = node.op->name;
       for (Profile::Cost* cost : {&by_op[node.op->name], &by_node[node.name]}) {
         ++cost->calls;

@@ -17,12 +17,11 @@ class WideningKernel final : public Kernel {
     for (Tensor& input : call.inputs) {
       SLUICE_ASSIGN_OR_RETURN(input, input.Cast(Widened(input.dtype())));
     }
-    TypedNode wide_node;
-    wide_node.input_ports = call.node.input_ports;
-    wide_node.output_ports = call.node.output_ports;
-    for (Port& port : wide_node.output_ports) port.dtype = Widened(port.dtype);
+    Ports wide_ports(call.output_ports.begin(), call.output_ports.end());
+    for (Port& port : wide_ports) port.dtype = Widened(port.dtype);
 
-    KernelCall wide_call = {wide_node, call.inputs, call.outputs, call.shapes, call.pool};
+    KernelCall wide_call = call;
+    wide_call.output_ports = wide_ports;
     KernelContext wide_context(wide_call);
     SLUICE_RETURN_IF_ERROR(wide_->Compute(wide_context));
     for (int i = 0; i < c.num_outputs(); ++i) {

@@ -69,9 +69,8 @@ Costs::Costs(const TypedGraph& graph, const Measurements& measurements) : graph_
     const Measurement* measured = found == measurements.end() ? nullptr : &found->second;
     const bool is_feed = std::ssize(measured_) < graph.num_feeds;
     measured_.push_back(measured);
-    cpu_seconds_.push_back(measured != nullptr ? measured->seconds
-                           : is_feed           ? 0
-                                               : EstimateCpuSeconds(graph, node));
+    const double estimate = is_feed ? 0 : EstimateCpuSeconds(graph, node);
+    cpu_seconds_.push_back(measured != nullptr ? measured->seconds : estimate);
   }
 }
 

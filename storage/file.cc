@@ -16,12 +16,16 @@
 #include "sluice/status.h"
 
 namespace sluice {
-namespace {
+namespace internal {
 
 struct CloseFile {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
 };
-using File = std::unique_ptr<std::FILE, CloseFile>;
+
+}  // namespace internal
+namespace {
+
+using File = std::unique_ptr<std::FILE, internal::CloseFile>;
 
 absl::Status FileError(const std::filesystem::path& path, absl::string_view action, int error) {
   return absl::ErrnoToStatus(error, absl::StrCat(path.string(), ": cannot ", action));

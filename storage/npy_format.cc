@@ -144,9 +144,9 @@ absl::StatusOr<Tensor> ParseNpy(absl::string_view bytes) {
     std::reverse(&swapped[at], &swapped[at + width]);
   }
   if (header.is_big_endian) bytes = swapped;
-  SLUICE_ASSIGN_OR_RETURN(Tensor tensor, has_strings
-                                             ? header.strings.Decode(header.shape, bytes)
-                                             : TensorFromBytes(header.dtype, header.shape, bytes));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor tensor,
+                          has_strings ? header.strings.Decode(header.shape, bytes)
+                                      : TensorFromBytes(header.dtype, header.shape, bytes));
   return header.is_fortran_order ? FromFortranOrder(tensor) : tensor;
 }
 

@@ -10,6 +10,11 @@
 namespace sluice::internal {
 namespace {
 
+// With a predicate it is a loop, and for so few that beats a call of memcmp.
+bool SameDims(const Dims& a, const Dims& b) {
+  return std::ranges::equal(a, b, [](Dim x, Dim y) { return x == y; });
+}
+
 bool SameElements(const Tensor& a, const Tensor& b) {
   if (a.dtype() == DType::kString) return a.values<std::string>() == b.values<std::string>();
   return a.size() == 0 || std::memcmp(a.data(), b.data(), a.byte_size()) == 0;
@@ -18,29 +23,36 @@ bool SameElements(const Tensor& a, const Tensor& b) {
 }  // namespace
 
 bool CheckedShapes::Matches(absl::Span<const Tensor> inputs) const {
-  return has_passed_ &&
-         std::ranges::equal(inputs, inputs_, [](const Tensor& input, const TensorFacts& last) {
-           if (const Resource* resource = ResourceOf(input)) return resource->shape() == last.shape;
-           return input.shape().dims() == last.shape.dims() &&
-                  (!last.value.has_value() || SameElements(input, last.value));
-         });
+  if (!has_passed_) return false;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Resource* resource = ResourceOf(inputs[i]);
+    if (resource != nullptr ? resource->shape() != inputs_[i]
+                            : !SameDims(inputs[i].shape().dims(), inputs_[i].dims()))
+      return false;
+  }
+  return std::ranges::all_of(
+      values_, [&](const auto& last) { return SameElements(inputs[last.first], last.second); });
 }
 
 absl::Status CheckedShapes::Infer(const TypedNode& node, absl::Span<const Tensor> inputs) {
   has_passed_ = false;
-  inputs_.clear();
+  absl::InlinedVector<TensorFacts, 3> facts;
   for (const Tensor& input : inputs) {
     if (const Resource* resource = ResourceOf(input)) {
-      inputs_.push_back({.shape = resource->shape()});
+      facts.push_back({.shape = resource->shape()});
     } else {
-      inputs_.push_back({.shape = input.shape(), .value = TensorAccess::View(input)});
+      facts.push_back({.shape = input.shape(), .value = TensorAccess::View(input)});
     }
   }
   absl::InlinedVector<TensorFacts, 3> outputs(node.num_outputs());
-  SLUICE_RETURN_IF_ERROR(InferShapes(node, absl::MakeSpan(inputs_), absl::MakeSpan(outputs)));
+  SLUICE_RETURN_IF_ERROR(InferShapes(node, absl::MakeSpan(facts), absl::MakeSpan(outputs)));
 
-  for (TensorFacts& input : inputs_) {
-    SLUICE_ASSIGN_OR_RETURN(input.value, input.value.Clone());
+  inputs_.clear();
+  values_.clear();
+  for (int i = 0; i < std::ssize(facts); ++i) {
+    inputs_.push_back(std::move(facts[i].shape));
+    if (!facts[i].value.has_value()) continue;
+    SLUICE_ASSIGN_OR_RETURN(values_.emplace_back(i, Tensor()).second, facts[i].value.Clone());
   }
   outputs_.clear();
   for (const TensorFacts& output : outputs) {

@@ -18,7 +18,7 @@ class CheckedShapes {
     return Matches(inputs) ? absl::OkStatus() : Infer(node, inputs);
   }
 
-  const PartialShape& input(int index) const { return inputs_[index].shape; }
+  const PartialShape& input(int index) const { return inputs_[index]; }
   // Not valid if it depends on values.
   const Shape& output(int index) const { return outputs_[index]; }
 
@@ -27,8 +27,9 @@ class CheckedShapes {
   absl::Status Infer(const TypedNode& node, absl::Span<const Tensor> inputs);
 
   bool has_passed_ = false;
-  std::vector<TensorFacts> inputs_;
-  std::vector<Shape> outputs_;
+  absl::InlinedVector<Shape, 1> outputs_;
+  std::vector<std::pair<int, Tensor>> values_;  // Of the inputs that the shape function looked at.
+  absl::InlinedVector<PartialShape, 2> inputs_;
 };
 
 }  // namespace sluice::internal

@@ -54,6 +54,8 @@ class Wiring {
     ExecutionPlan::Step& step = plan_.steps[id];
     step.role = FlowRoleOf(node.op->name);
     step.num_outputs = node.num_outputs();
+    step.first_port = std::ssize(plan_.output_ports);
+    std::ranges::copy(node.output_ports, std::back_inserter(plan_.output_ports));
     plan_.has_dead_tensors |= step.role != FlowRole::kNone;
 
     std::vector<Endpoint> inputs(node.inputs.begin(), node.inputs.end());
@@ -97,10 +99,19 @@ class Wiring {
     AddSlot(Relayed(source), consumer, graph_.port(source).arg->is_reference && !takes_reference);
   }
 
+  const Tensor* ConstantOf(int id) const {
+    if (plan_.loop_of(id) != kNone) return nullptr;
+    const TypedNode& node = graph_.nodes[id];
+    return node.op->name == "Const" && node.control_inputs.empty()
+               ? node.attrs.get_if<Tensor>("value")
+               : nullptr;
+  }
+
   void AddSlot(Endpoint source, int consumer, bool reads_variable) {
     const int slot = std::ssize(plan_.slot_reads_variable);
     plan_.slot_reads_variable.push_back(reads_variable);
-    AddEdge(source, slot, consumer);
+    plan_.slot_constant.push_back(consumer == kNone ? nullptr : ConstantOf(source.node));
+    if (plan_.slot_constant.back() == nullptr) AddEdge(source, slot, consumer);
     if (consumer == kNone) return;
     ExecutionPlan::Step& step = plan_.steps[consumer];
     if (step.num_inputs++ == 0) step.first_slot = slot;
@@ -126,7 +137,8 @@ class Wiring {
     step.num_edges = std::ssize(own);
     plan_.edges.insert(plan_.edges.end(), own.begin(), own.end());
     plan_.most_outputs = std::max(plan_.most_outputs, step.num_outputs);
-    if (step.num_dependencies == 0 && id >= graph_.num_feeds) plan_.roots.push_back(id);
+    const bool is_idle = own.empty() && ConstantOf(id) != nullptr;
+    if (step.num_dependencies == 0 && id >= graph_.num_feeds && !is_idle) plan_.roots.push_back(id);
   }
 
   ExecutionPlan& plan_;

@@ -33,6 +33,7 @@ struct ExecutionPlan {
     std::shared_ptr<const Kernel> kernel;  // Null for a feed, and for the steps of a loop.
     int first_slot = 0;
     int num_inputs = 0;
+    int first_port = 0;
     int num_outputs = 0;
     int first_edge = 0;
     int num_edges = 0;
@@ -66,12 +67,15 @@ struct ExecutionPlan {
 
   TypedGraph graph;
   std::vector<Step> steps;
-  std::vector<Edge> edges;  // Grouped by producer.
+  std::vector<Edge> edges;         // Grouped by producer.
+  std::vector<Port> output_ports;  // Copies, since a node takes many lines of the cache.
   std::vector<Loop> loops;
   std::vector<int> roots;  // The steps, other than feeds, that wait for nothing.
   // True for a slot that gets a reference, but whose consumer wants the variable's value. It is
   // read when the consumer starts, after its control inputs.
   std::vector<bool> slot_reads_variable;
+  // Null but for a slot that always holds the value of a Const, which then need not run.
+  std::vector<const Tensor*> slot_constant;
   int first_fetch_slot = 0;
   int most_outputs = 1;
   bool has_dead_tensors = false;  // If not, a run does not look for them.

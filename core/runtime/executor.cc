@@ -11,6 +11,7 @@
 #include "core/runtime/checked_shapes.h"
 #include "core/runtime/flush_denormals.h"
 #include "core/runtime/kernel_call.h"
+#include "core/runtime/remake.h"
 #include "core/runtime/variable.h"
 #include "core/tensor/tensor_access.h"
 #include "core/words.h"
@@ -69,6 +70,7 @@ class Executor::Workspace {
         tasks_(pool) {
     for (size_t id = 0; id < steps_.size(); ++id) {
       steps_[id].pending = plan.steps[id].num_dependencies;
+      ResetInputs(plan.steps[id]);
     }
   }
 
@@ -76,6 +78,7 @@ class Executor::Workspace {
     const bool is_due = runs_ < kFirstRunsTimed || runs_ % kRunsPerTimedRun == 0;
     is_timed_ = trace != nullptr || (pool_.is_parallel() && is_due);
     trace_ = trace;
+    has_spawned_.store(false, std::memory_order_relaxed);
     Work([&](Worker& worker) {
       for (int id = 0; id < std::ssize(feeds); ++id) {
         worker.outputs[0] = feeds[id];
@@ -132,6 +135,7 @@ class Executor::Workspace {
     if (has_failed_.load(std::memory_order_relaxed)) return ExecutionPlan::kNone;
     if (!worker.cheap.empty()) return pop(worker.cheap);
     while (worker.costly.size() > 1) {
+      has_spawned_.store(true, std::memory_order_relaxed);
       tasks_.Spawn([this, id = pop(worker.costly)] {
         Work([id](Worker& other) { other.costly.push_back(id); });
       });
@@ -141,6 +145,16 @@ class Executor::Workspace {
 
   absl::Span<Tensor> InputsOf(int id) {
     return absl::MakeSpan(slots_.data() + plan_.steps[id].first_slot, plan_.steps[id].num_inputs);
+  }
+
+  void ResetInputs(const ExecutionPlan::Step& step) {
+    for (int slot = step.first_slot; slot < step.first_slot + step.num_inputs; ++slot) {
+      if (const Tensor* constant = plan_.slot_constant[slot]) {
+        Remake(slots_[slot], TensorAccess::View(*constant));
+      } else {
+        Remake(slots_[slot]);
+      }
+    }
   }
 
   void MakeReady(int id, Worker& worker) {
@@ -157,8 +171,9 @@ class Executor::Workspace {
 
   // Takes a step that runs no kernel, since it is dead or belongs to a loop. False for any other.
   bool Steer(int id, Worker& worker) {
-    const bool was_cut_off =
-        steps_[id].has_dead_control_input.exchange(false, std::memory_order_relaxed);
+    std::atomic<bool>& has_dead_control_input = steps_[id].has_dead_control_input;
+    const bool was_cut_off = has_dead_control_input.load(std::memory_order_relaxed);
+    has_dead_control_input.store(false, std::memory_order_relaxed);
     if (const int loop = plan_.loop_of(id); loop != ExecutionPlan::kNone) {
       if (id == plan_.loops[loop].start || KeepResults(loop)) {
         StartIteration(plan_.loops[loop], worker);
@@ -173,7 +188,7 @@ class Executor::Workspace {
                              ? std::ranges::any_of(inputs, &Tensor::has_value)
                              : !was_cut_off && std::ranges::all_of(inputs, &Tensor::has_value);
     if (is_live || role == FlowRole::kTrigger) return false;
-    std::ranges::fill(inputs, Tensor());
+    ResetInputs(plan_.steps[id]);
     Publish(id, worker, /*is_dead=*/true);
     return true;
   }
@@ -225,9 +240,11 @@ class Executor::Workspace {
     const ExecutionPlan::Step& step = plan_.steps[id];
     KernelCall call = {.node = plan_.graph.nodes[id],
                        .inputs = InputsOf(id),
-                       .outputs = {worker.outputs.data(), plan_.graph.nodes[id].outputs.size()},
+                       .outputs = absl::MakeSpan(worker.outputs.data(), step.num_outputs),
                        .shapes = steps_[id].shapes,
-                       .pool = pool_};
+                       .pool = pool_,
+                       .output_ports = absl::MakeSpan(plan_.output_ports.data() + step.first_port,
+                                                      step.num_outputs)};
     for (size_t i = 0; step.reads_variables && i < call.inputs.size(); ++i) {
       if (plan_.slot_reads_variable[step.first_slot + i] && call.inputs[i].has_value()) {
         SLUICE_RETURN_IF_ERROR(ReadVariable(call.inputs[i]));
@@ -242,7 +259,7 @@ class Executor::Workspace {
     SLUICE_RETURN_IF_ERROR(CatchExceptions([&] { return step.kernel->Compute(context); }));
     if (is_timed_) RecordTime(id, start, call.outputs);
 
-    for (Tensor& input : call.inputs) input = Tensor();
+    ResetInputs(step);
     return step.role == FlowRole::kSwitch ? absl::OkStatus() : CheckOutputs(call);
   }
 
@@ -268,20 +285,23 @@ class Executor::Workspace {
           steps_[edge.consumer].has_dead_control_input.store(true, std::memory_order_relaxed);
         }
       } else if (edge.is_last_use) {
-        slots_[edge.slot] = std::move(worker.outputs[edge.output]);
+        Remake(slots_[edge.slot], std::move(worker.outputs[edge.output]));
       } else {
-        slots_[edge.slot] = worker.outputs[edge.output];
+        Remake(slots_[edge.slot], worker.outputs[edge.output]);
       }
     }
-    std::fill_n(worker.outputs.begin(), plan_.steps[id].num_outputs, Tensor());
+    for (int i = 0; i < plan_.steps[id].num_outputs; ++i) Remake(worker.outputs[i]);
 
     // Values go before counts: once its count is zero, another thread may run the consumer.
     for (const ExecutionPlan::Edge& edge : edges) {
       if (edge.consumer == ExecutionPlan::kNone) continue;
       std::atomic<int>& pending = steps_[edge.consumer].pending;
-      // The last input to arrive has the count to itself, and needs no atomic write.
-      if (pending.load(std::memory_order_acquire) == 1 ||
-          pending.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      // The last input to arrive has the count to itself, and so has a run on one thread. Neither
+      // needs the locked instruction.
+      const int left = pending.load(std::memory_order_acquire);
+      if (left > 1 && !has_spawned_.load(std::memory_order_relaxed)) {
+        pending.store(left - 1, std::memory_order_relaxed);
+      } else if (left == 1 || pending.fetch_sub(1, std::memory_order_acq_rel) == 1) {
         pending.store(plan_.steps[edge.consumer].num_dependencies, std::memory_order_relaxed);
         MakeReady(edge.consumer, worker);
       }
@@ -313,6 +333,7 @@ class Executor::Workspace {
   int64_t runs_ = 0;
   bool is_timed_ = false;
   Trace* trace_ = nullptr;
+  std::atomic<bool> has_spawned_ = false;
   std::atomic<bool> has_failed_ = false;
   absl::Status error_;  // The first, written by whoever sets has_failed_.
   TaskGroup tasks_;

@@ -16,12 +16,13 @@ struct KernelCall {
   absl::Span<Tensor> outputs;
   const CheckedShapes& shapes;
   const ThreadPool& pool;
+  absl::Span<const Port> output_ports = node.output_ports;
 };
 
 // A kernel from outside could hand its consumers something that they would misread.
 inline absl::Status CheckOutputs(const KernelCall& call) {
-  for (int i = 0; i < call.node.num_outputs(); ++i) {
-    const Port& port = call.node.output_ports[i];
+  for (int i = 0; i < std::ssize(call.outputs); ++i) {
+    const Port& port = call.output_ports[i];
     if (call.outputs[i].dtype() != (port.arg->is_reference ? DType::kResource : port.dtype)) {
       return absl::InternalError(
           absl::StrFormat("its kernel did not set output %d to a %s tensor", i, port.dtype));

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/runtime/kernel_call.h"
+#include "core/runtime/remake.h"
 #include "core/runtime/variable.h"
 #include "core/tensor/tensor_access.h"
 #include "core/words.h"
@@ -8,16 +9,23 @@
 
 namespace sluice {
 
+using internal::Remake;
 using internal::TensorAccess;
 using internal::VariableState;
 
 int KernelContext::num_inputs() const { return static_cast<int>(call_.inputs.size()); }
 const Tensor& KernelContext::input(int index) const { return call_.inputs[index]; }
-Tensor KernelContext::TakeInput(int index) { return std::exchange(call_.inputs[index], {}); }
+Tensor KernelContext::TakeInput(int index) {
+  Tensor input = std::move(call_.inputs[index]);
+  Remake(call_.inputs[index]);
+  return input;
+}
 
 int KernelContext::num_outputs() const { return static_cast<int>(call_.outputs.size()); }
 const Shape& KernelContext::output_shape(int index) const { return call_.shapes.output(index); }
-void KernelContext::SetOutput(int index, Tensor value) { call_.outputs[index] = std::move(value); }
+void KernelContext::SetOutput(int index, Tensor value) {
+  Remake(call_.outputs[index], std::move(value));
+}
 
 absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, const OutputOptions& options) {
   const Shape& shape = output_shape(index);
@@ -28,9 +36,9 @@ absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, const OutputOpt
   }
   for (const int candidate : options.may_reuse_inputs) {
     Tensor& input = call_.inputs[candidate];
-    if (input.dtype() == call_.node.output_ports[index].dtype &&
-        input.size() == shape.num_elements() && TensorAccess::IsExclusive(input)) {
-      call_.outputs[index] = TensorAccess::TakeMemory(input, shape);
+    if (input.dtype() == call_.output_ports[index].dtype && input.size() == shape.num_elements() &&
+        TensorAccess::IsExclusive(input)) {
+      Remake(call_.outputs[index], TensorAccess::TakeMemory(input, shape));
       return &call_.outputs[index];
     }
   }
@@ -39,7 +47,7 @@ absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, const OutputOpt
 
 absl::StatusOr<Tensor*> KernelContext::AllocateOutputOfShape(int index, Shape shape) {
   SLUICE_ASSIGN_OR_RETURN(call_.outputs[index],
-                          Tensor::Allocate(call_.node.output_ports[index].dtype, std::move(shape)));
+                          Tensor::Allocate(call_.output_ports[index].dtype, std::move(shape)));
   return &call_.outputs[index];
 }
 

@@ -22,10 +22,14 @@ std::string DTypeName(DType dtype) {
 }
 
 size_t DTypeSize(DType dtype) {
-  if (internal::IsHandle(dtype)) return sizeof(internal::ResourcePtr);
-  size_t size = 0;
-  internal::VisitDType(dtype, internal::kDataTypes, [&]<typename T>() { size = sizeof(T); });
-  return size;
+  static constexpr auto kSizes = []<typename... Ts>(Types<Ts...> /*types*/) {
+    std::array<uint8_t, UINT8_MAX + 1> sizes{};
+    ((sizes[static_cast<uint8_t>(kDTypeOf<Ts>)] = sizeof(Ts)), ...);
+    sizes[static_cast<uint8_t>(DType::kResource)] = sizeof(internal::ResourcePtr);
+    sizes[static_cast<uint8_t>(DType::kVariant)] = sizeof(internal::ResourcePtr);
+    return sizes;
+  }(internal::kDataTypes);
+  return kSizes[static_cast<uint8_t>(dtype)];
 }
 
 bool IsFloating(DType dtype) {

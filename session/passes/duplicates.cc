@@ -33,9 +33,9 @@ std::string KeyOf(const GraphEditor& graph, int id) {
 void MergeDuplicates::operator()(GraphEditor& graph, int id) const {
   TypedNode& node = graph[id];
   if (!IsPure(node) || node.num_outputs() == 0 || node.op->name.starts_with("Identity")) return;
-  std::string key = KeyOf(graph, id);
+  const std::string key = KeyOf(graph, id);
   if (key.empty()) return;
-  const auto [first, is_new] = first_by_key_.try_emplace(std::move(key), id);
+  const auto [first, is_new] = first_by_key_.try_emplace(key, id);
   if (is_new) return;
   GraphEditor::Inputs outputs;
   for (int i = 0; i < node.num_outputs(); ++i) outputs.push_back({first->second, i});

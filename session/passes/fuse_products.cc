@@ -135,9 +135,9 @@ Floats ChannelValues(const GraphEditor& graph, Endpoint operand, const PartialSh
   if (constant == nullptr) return {};
   const absl::Span<const float> values = constant->values<float>();
   if (!std::ranges::all_of(values, [](float x) { return std::isfinite(x); })) return {};
-  if (constant->rank() == 0) return Floats(channels, values[0]);
-  return IsPerChannel(constant->shape(), result, channels) ? Floats(values.begin(), values.end())
-                                                           : Floats();
+  const bool is_scalar = constant->rank() == 0;
+  if (!is_scalar && !IsPerChannel(constant->shape(), result, channels)) return {};
+  return is_scalar ? Floats(channels, values[0]) : Floats(values.begin(), values.end());
 }
 
 std::optional<Affine> BatchNormAsAffine(const GraphEditor& graph, const TypedNode& node,
@@ -207,7 +207,9 @@ void FuseProducts(GraphEditor& graph, int id) {
   for (int side = 0; side < std::min(graph[id].num_inputs(), 2); ++side) {
     const Endpoint result = graph[id].inputs[side];
     std::optional<Product> product = Product::Before(graph, id, result);
-    if (product && Absorb(graph, id, side, *product)) return graph.ReplaceByIdentity(id, {result});
+    if (!product || !Absorb(graph, id, side, *product)) continue;
+    graph.ReplaceByIdentity(id, {result});
+    return;
   }
 }
 

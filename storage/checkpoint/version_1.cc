@@ -30,10 +30,10 @@ absl::Status AddShard(absl::string_view content, StoredTensors& tensors) {
       return InvalidArgument("it is a table, but not a checkpoint");
     }
     for (const proto::SavedSliceMeta& meta : entry.meta().tensor()) {
-      SLUICE_ASSIGN_OR_RETURN(StoredTensor stored,
+      SLUICE_ASSIGN_OR_RETURN(const StoredTensor stored,
                               WithContext("tensor " + Quoted(meta.name()),
                                           StoredTensor::Declare(meta.type(), meta.shape())));
-      tensors.try_emplace(meta.name(), std::move(stored));
+      tensors.try_emplace(meta.name(), stored);
     }
     if (key.empty()) continue;
     const std::string context = "tensor " + Quoted(entry.data().name());
