@@ -12,6 +12,7 @@
 #include <absl/status/statusor.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
 
@@ -52,7 +53,7 @@ void AddBindings(CLI::App& app, const char* flag, std::function<void(Binding)> t
       const bool has_value = equals != std::string::npos;
       const Binding binding = {text.substr(0, equals), has_value ? text.substr(equals + 1) : ""};
       if (binding.name.empty() || (binding.value.empty() && (has_value || !form.ends_with(']')))) {
-        throw CLI::ValidationError(flag, "'" + text + "' is not " + form);
+        throw CLI::ValidationError(flag, absl::StrCat("'", text, "' is not ", form));
       }
       take(binding);
     }

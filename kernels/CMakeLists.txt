@@ -85,8 +85,8 @@ sluice_add_layer(
 target_compile_options(sluice_kernels PRIVATE -fno-math-errno
                        $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 
-# The loops, once for each instruction set; see loops/isa/isa.h. They are optimised in every build,
-# since a function that is not inlined could be shared between the sets.
+# The loops, once for each instruction set; see loops/isa/isa.h. Where there are several they are
+# optimised in every build, since a function that is not inlined could be shared between the sets.
 function(sluice_add_loops isa)
   sluice_add_layer(
     loops_${isa}
@@ -94,7 +94,10 @@ function(sluice_add_loops isa)
             loops/isa/stencil.cc loops/isa/transpose.cc loops/isa/unary.cc loops/isa/winograd.cc
     DEPENDS core)
   set(target sluice_loops_${isa})
-  target_compile_options(${target} PRIVATE -O2 -fopenmp-simd -fwrapv -fno-math-errno
+  if(NOT SLUICE_SANITIZERS)
+    target_compile_options(${target} PRIVATE -O2)
+  endif()
+  target_compile_options(${target} PRIVATE -fopenmp-simd -fwrapv -fno-math-errno
                                            -fno-trapping-math ${ARGN})
   target_compile_definitions(${target} PRIVATE NDEBUG SLUICE_ISA=${isa})
   if(isa STREQUAL "baseline")

@@ -15,8 +15,8 @@ constexpr int64_t kElementsShown = 64;
 template <typename T>
 bool IsNear(const T& actual, const T& expected, const Tolerance& tolerance) {
   if constexpr (std::is_floating_point_v<internal::Wide<T>>) {
-    const auto a = static_cast<internal::Wide<T>>(actual);
-    const auto e = static_cast<internal::Wide<T>>(expected);
+    const auto a = static_cast<double>(static_cast<internal::Wide<T>>(actual));
+    const auto e = static_cast<double>(static_cast<internal::Wide<T>>(expected));
     if (!std::isfinite(e)) return a == e || (std::isnan(a) && std::isnan(e));
     return std::abs(a - e) <= tolerance.absolute + (tolerance.relative * std::abs(e));
   } else if constexpr (internal::Complex<T>) {

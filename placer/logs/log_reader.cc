@@ -21,21 +21,22 @@ namespace {
 
 // Latin-1, so that they match across bytes that are not UTF-8. A record must end its line: one that
 // does not may have been torn inside its last number.
-const LazyRE2 kRecord = {R"(([\w./-]+):\s+(?:\(([^\s()]+)\):?\s*)?)" SLUICE_DEVICE_PATTERN "$",
-                         RE2::Latin1};
-const LazyRE2 kExecution = {R"(Executing op (\S+) in device )" SLUICE_DEVICE_PATTERN "$",
-                            RE2::Latin1};
-const LazyRE2 kUnplaced = {R"(Cannot assign a device (?:to node|for operation) \\?'?([\w./-]+))",
-                           RE2::Latin1};
-const LazyRE2 kDeviceList = {R"([a-z] devices: /job:\S+$)", RE2::Latin1};
-const LazyRE2 kTornDevice = {R"(/(?:job|replica|task|device|cpu|gpu|device:\w+):$)", RE2::Latin1};
-const LazyRE2 kPieceOfRecord = {R"(job:|replica:|task:|device:[A-Z]|[cg]pu:\d+$)", RE2::Latin1};
-const LazyRE2 kSourceLine = {R"(:\d+\] $)", RE2::Latin1};
-const LazyRE2 kTerminalCode = {"\x1b\\[[0-9;?]*[A-Za-z]", RE2::Latin1};
-const LazyRE2 kLoss = {
+constexpr LazyRE2 kRecord = {R"(([\w./-]+):\s+(?:\(([^\s()]+)\):?\s*)?)" SLUICE_DEVICE_PATTERN "$",
+                             RE2::Latin1};
+constexpr LazyRE2 kExecution = {R"(Executing op (\S+) in device )" SLUICE_DEVICE_PATTERN "$",
+                                RE2::Latin1};
+constexpr LazyRE2 kUnplaced = {
+    R"(Cannot assign a device (?:to node|for operation) \\?'?([\w./-]+))", RE2::Latin1};
+constexpr LazyRE2 kDeviceList = {R"([a-z] devices: /job:\S+$)", RE2::Latin1};
+constexpr LazyRE2 kTornDevice = {R"(/(?:job|replica|task|device|cpu|gpu|device:\w+):$)",
+                                 RE2::Latin1};
+constexpr LazyRE2 kPieceOfRecord = {R"(job:|replica:|task:|device:[A-Z]|[cg]pu:\d+$)", RE2::Latin1};
+constexpr LazyRE2 kSourceLine = {R"(:\d+\] $)", RE2::Latin1};
+constexpr LazyRE2 kTerminalCode = {"\x1b\\[[0-9;?]*[A-Za-z]", RE2::Latin1};
+constexpr LazyRE2 kLoss = {
     R"((?i)\bloss(?: at step\s+\d+)?\s*[:= ]\s*([-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan|inf))\b)",
     RE2::Latin1};
-const LazyRE2 kStep = {R"((?i)(?:step|iter|iteration)\s*[:=]?\s*(\d+))", RE2::Latin1};
+constexpr LazyRE2 kStep = {R"((?i)(?:step|iter|iteration)\s*[:=]?\s*(\d+))", RE2::Latin1};
 
 // Matches a pattern whose last groups are those of a device.
 template <typename... Groups>

@@ -47,7 +47,7 @@ TEST(Partition, AVariableOnAnotherDeviceIsReadAfterTheReadersControlInputs) {
 class RandomGraph {
  public:
   explicit RandomGraph(uint32_t seed) : bits_(seed) {
-    values_ = {Placeholder(builder_.Named("x"), DType::kFloat, kShape)};
+    values_ = {Placeholder(builder_.Named("x"), DType::kFloat, shape())};
     for (int i = 0; i < 40; ++i) {
       const auto after = builder_.ControlDependencies({Pick().operation()});
       // The members of a group ask for one device or for none.
@@ -75,7 +75,7 @@ class RandomGraph {
     return step->Run({x});
   }
 
-  static inline const Shape kShape = {64, 64};
+  static Shape shape() { return {64, 64}; }
 
  private:
   static constexpr std::array kRequests = {"",       "",       "",      "/job:localhost",
@@ -103,7 +103,7 @@ class RandomGraph {
   Output SumThroughVariable(const Output& a, const Output& b) {
     const Output v = builder_
                          .AddOp(bits_() % 2 == 0 ? "VariableV2" : "VarHandleOp", {},
-                                {{"dtype", DType::kFloat}, {"shape", PartialShape(kShape)}})
+                                {{"dtype", DType::kFloat}, {"shape", PartialShape(shape())}})
                          .output();
     const auto after_set = builder_.ControlDependencies({Assign(v, a)});
     const auto after_add = builder_.ControlDependencies({AssignAdd(v, b)});
@@ -151,7 +151,7 @@ const std::array<internal::PlacementStrategy, 3>& Strategies() {
 }
 
 TEST(Devices, RandomGraphsGiveTheSameValuesOnOneAndOnThree) {
-  const Tensor x = Random<float>(RandomGraph::kShape);
+  const Tensor x = Random<float>(RandomGraph::shape());
   for (uint32_t seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);
     const RandomGraph graph(seed);

@@ -130,7 +130,7 @@ TEST(Checkpoint, OfVersion1MayBeShardedAndCompressed) {
   const ScratchFolder folder;
   WriteVersion1Shard(folder.path() / "old-00000-of-00002", 0);
   WriteVersion1Shard(folder.path() / "old-00001-of-00002", 1);
-  for (const char* name : {"old", "old-00001-of-00002", "old-?\?\?\?\?-of-00002"}) {
+  for (const char* name : {"old", "old-00001-of-00002", R"(old-?????-of-00002)"}) {
     EXPECT_THAT(ReadFrom(folder.path() / name, "w", "2 1000 -:999,1"),
                 Gives(Floats({2, 1}, {1, 2})));
   }

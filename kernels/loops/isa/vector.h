@@ -12,7 +12,11 @@
 #include "kernels/loops/loop_types.h"
 
 // An array of vectors stays in registers only if every loop over it is unrolled.
+#ifdef __OPTIMIZE__
 #define SLUICE_UNROLL _Pragma("GCC unroll 16")
+#else
+#define SLUICE_UNROLL
+#endif
 
 namespace sluice::internal::SLUICE_ISA {
 
