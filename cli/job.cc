@@ -26,7 +26,7 @@ absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& op
   }
   SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadModel(options.model));
   SLUICE_ASSIGN_OR_RETURN(Measurements measurements, LoadMeasurements(flags, graph));
-  const auto place = [&flags, measured = std::move(measurements)](const Constraints& constraints) {
+  const auto place = [flags, measured = std::move(measurements)](const Constraints& constraints) {
     const Costs costs(constraints.graph(), measured);
     const Placements placements(constraints, costs, flags);
     if (flags.is_balanced) std::cerr << placements.Compare(constraints, costs);

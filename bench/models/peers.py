@@ -52,7 +52,8 @@ def time_tensorflow(folder: Path, threads: int) -> float:
         def plan(fetches: list[str], targets: list[str]) -> Callable[..., Any]:
             # A callable leaves out the time that Python takes over a feed dictionary.
             options = CallableOptions(feed=work.feeds, fetch=fetches, target=targets)
-            return session._make_callable_from_options(options)
+            run: Callable[..., Any] = session._make_callable_from_options(options)
+            return run
 
         for targets in filter(None, (work.init, work.targets)):
             plan([], targets)(*feeds)

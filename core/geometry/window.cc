@@ -114,7 +114,8 @@ absl::StatusOr<Window> ResolveWindow(const WindowSettings& settings, const Image
   }
   Dims pads(2 * sizes.size(), 0);
   if (settings.padding == "EXPLICIT") {
-    SLUICE_ASSIGN_OR_RETURN(pads, SpatialEntries(settings, settings.explicit_paddings, input, 2, 0));
+    SLUICE_ASSIGN_OR_RETURN(pads,
+                            SpatialEntries(settings, settings.explicit_paddings, input, 2, 0));
   } else if (!settings.explicit_paddings.entries.empty()) {
     return InvalidArgument("explicit_paddings is given, but padding is %s", settings.padding);
   }

@@ -16,8 +16,8 @@ absl::StatusOr<Dim> BoxCount(const ShapeContext& c, int index) {
 }
 
 // The shape of the crops of `size` that the boxes of input `boxes` take from `images`.
-absl::StatusOr<PartialShape> CropsShape(const ShapeContext& c, const PartialShape& images, int boxes,
-                                        const Dims& size) {
+absl::StatusOr<PartialShape> CropsShape(const ShapeContext& c, const PartialShape& images,
+                                        int boxes, const Dims& size) {
   if (images.dim(1) == 0 || images.dim(2) == 0) {
     return InvalidArgument("images of shape %s have no pixels to crop", images);
   }
@@ -135,7 +135,8 @@ void AddSuppressionOps(OpRegistry& ops) {
   ops.Add(spec);
 
   spec.name = "NonMaxSuppressionV5";
-  spec.summary = "Picks boxes by falling score. Overlap with a pick drops a box or lowers its score.";
+  spec.summary =
+      "Picks boxes by falling score. Overlap with a pick drops a box or lowers its score.";
   spec.inputs.resize(3);
   spec.inputs.insert(spec.inputs.end(),
                      {"iou_threshold: T", "score_threshold: T", "soft_nms_sigma: T"});

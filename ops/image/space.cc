@@ -74,8 +74,9 @@ absl::Status SpaceToBatchShape(ShapeContext& c) {
   Dims dims = c.input(0).dims();
   for (size_t i = 0; i < blocks->sizes.size(); ++i) {
     dims[0] = MultiplyDims(dims[0], blocks->sizes[i]);
-    SLUICE_ASSIGN_OR_RETURN(dims[i + 1], DivideExactly(AddDims(dims[i + 1], BothMargins(*blocks, i)),
-                                                       blocks->sizes[i], "a padded size"));
+    SLUICE_ASSIGN_OR_RETURN(
+        dims[i + 1], DivideExactly(AddDims(dims[i + 1], BothMargins(*blocks, i)), blocks->sizes[i],
+                                   "a padded size"));
   }
   return c.set_output(0, PartialShape(std::move(dims)));
 }

@@ -95,7 +95,8 @@ Gradients BatchNormGradGradient(const GradientContext& c) {
   const Output of_dx = Cast(c.upstream(0), wide);
   const Output of_dscale = channels.LineUp(c.upstream(1));
   const Output of_gain = of_dx * project(dy);  // The gain is scale * r.
-  const Output of_dy = (scale * r * project(of_dx)) + (of_dscale * z) + channels.LineUp(c.upstream(2));
+  const Output of_dy =
+      (scale * r * project(of_dx)) + (of_dscale * z) + channels.LineUp(c.upstream(2));
   Output of_x = r * project(of_dscale * dy);
   if (is_training) {
     const Output through_z =
@@ -120,8 +121,7 @@ void AddBatchNormOps(OpRegistry& ops, int version) {
       .name = "FusedBatchNorm" + suffix,
       .summary = "Normalises each channel, by the batch's own statistics while training.",
       .inputs = {"x: T", "scale" + vector, "offset" + vector, "mean" + vector, "variance" + vector},
-      .outputs = {"y: T", "batch_mean" + vector, "batch_variance" + vector,
-                  reserve(1), reserve(2)},
+      .outputs = {"y: T", "batch_mean" + vector, "batch_variance" + vector, reserve(1), reserve(2)},
       .attrs = attrs,
       .shape = BatchNormShape,
       .gradient = std::bind_front(BatchNormGradient, "FusedBatchNormGrad" + suffix),
@@ -130,8 +130,7 @@ void AddBatchNormOps(OpRegistry& ops, int version) {
   OpSpec backward = {
       .name = "FusedBatchNormGrad" + suffix,
       .summary = "The gradients of " + forward.name + ", given the mean and variance that it used.",
-      .inputs = {"y_backprop: T", "x: T", "scale" + vector, reserve(1),
-                 reserve(2)},
+      .inputs = {"y_backprop: T", "x: T", "scale" + vector, reserve(1), reserve(2)},
       .outputs = {"x_backprop: T", "scale_backprop" + vector, "offset_backprop" + vector,
                   reserve(first_spare), reserve(first_spare + 1)},
       .attrs = attrs,

@@ -5,7 +5,8 @@
 namespace sluice::internal {
 
 absl::StatusOr<ImageDims> ImagesInput(const ShapeContext& c, int index, int spatial_rank) {
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape, c.input(index, Rank::Exactly(spatial_rank + 2)));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape,
+                          c.input(index, Rank::Exactly(spatial_rank + 2)));
   return ImageDims::From(shape.dims(), HasChannelsFirst(c.attrs()));
 }
 

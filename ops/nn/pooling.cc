@@ -129,8 +129,8 @@ void AddMaxPoolOps(OpRegistry& ops, const std::string& pool, const std::string& 
 
 void AddArgmaxPoolOps(OpRegistry& ops) {
   const std::vector<std::string> attrs = {
-      kMaxPoolTypes,    "Targmax: index = int64", "ksize: list(int)", "strides: list(int)",
-      kImplicitPadding, "include_batch_in_index: bool = false"};
+      kMaxPoolTypes,        "Targmax: index = int64", "ksize: list(int)",
+      "strides: list(int)", kImplicitPadding,         "include_batch_in_index: bool = false"};
   const auto by_way_of = [](const char* op) {
     return [op](const GradientContext& c) -> Gradients {
       return {{}, WithSameWindow(op, {}, c, {c.input(0), c.upstream(), c.input(2)})};

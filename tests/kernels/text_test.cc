@@ -128,6 +128,7 @@ absl::StatusOr<std::vector<Tensor>> ParseFeatureX(const Tensor& fallback,
 TEST(ParseExample, OfOneExampleGivesNoRowSplits) {
   const std::vector int64 = {DType::kInt64};
   const Attrs attrs = {{"num_sparse", 0},
+                       {"Tdense", std::vector<DType>()},
                        {"sparse_types", std::vector<DType>()},
                        {"ragged_value_types", int64},
                        {"ragged_split_types", int64},

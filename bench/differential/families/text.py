@@ -89,7 +89,7 @@ def parse_example(d: Draw) -> Outputs:
     defaults = [constant([7, 8], tf.float32), constant(-1, tf.int64)]
     if d.flip(0.3):
         return _numbers(op("ParseExample", batch, [], sparse, dense, defaults, types, shapes))
-    inputs = d.choice([batch, batch[0]]), [], sparse, dense, ["more"], defaults
+    inputs: tuple[object, ...] = d.choice([batch, batch[0]]), [], sparse, dense, ["more"], defaults
     return _numbers(
         op("ParseExampleV2", *inputs, 2, types, [tf.int64], [d.choice(INDICES)], shapes)
     )

@@ -110,16 +110,18 @@ void ListGradients(LoopSink& sink) {
   AddBinary(sink, "SigmoidGrad", kFloatTypes, [](auto y, auto dy) { return dy * y * (1 - y); });
   AddBinary(sink, "TanhGrad", kFloatTypes, [](auto y, auto dy) { return dy * (1 - (y * y)); });
   AddBinary(sink, "Relu6Grad", kNumericTypes,
-      []<typename T>(T dy, T x) { return x > 0 && x < 6 ? dy : T{0}; });
-  AddBinary(sink, "EluGrad", kFloatTypes, [](auto dy, auto y) { return y < 0 ? dy * (y + 1) : dy; });
+            []<typename T>(T dy, T x) { return x > 0 && x < 6 ? dy : T{0}; });
+  AddBinary(sink, "EluGrad", kFloatTypes,
+            [](auto dy, auto y) { return y < 0 ? dy * (y + 1) : dy; });
   AddBinary(sink, "SeluGrad", kFloatTypes,
-      []<typename T>(T dy, T y) { return dy * (y < 0 ? y + T(kSeluDepth) : T(kSeluScale)); });
+            []<typename T>(T dy, T y) { return dy * (y < 0 ? y + T(kSeluDepth) : T(kSeluScale)); });
   AddBinary(sink, "SoftsignGrad", kFloatTypes,
-      [](auto dy, auto x) { return dy / ((1 + std::abs(x)) * (1 + std::abs(x))); });
+            [](auto dy, auto x) { return dy / ((1 + std::abs(x)) * (1 + std::abs(x))); });
   // As in TensorFlow, a gradient of 0 stays 0 where the derivative is infinite.
-  AddBinary(sink, "SqrtGrad", kFloatTypes, [](auto y, auto dy) { return dy == 0 ? 0 : dy / 2 / y; });
+  AddBinary(sink, "SqrtGrad", kFloatTypes,
+            [](auto y, auto dy) { return dy == 0 ? 0 : dy / 2 / y; });
   AddBinary(sink, "RsqrtGrad", kFloatTypes,
-      [](auto y, auto dy) { return dy == 0 ? 0 : (dy * y) * (y * y) / -2; });
+            [](auto y, auto dy) { return dy == 0 ? 0 : (dy * y) * (y * y) / -2; });
   for (const char* op : {"ReciprocalGrad", "InvGrad"}) {
     AddBinary(sink, op, kFloatTypes, [](auto y, auto dy) { return dy == 0 ? 0 : -dy * y * y; });
   }

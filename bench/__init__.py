@@ -1,0 +1,1 @@
+"""Benchmarks beside the peers, and checks with TensorFlow as the oracle."""
