@@ -1,6 +1,8 @@
 // Running graphs.
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -24,6 +26,7 @@ class CompiledRun;
 class SessionState;
 }  // namespace internal
 
+class Cluster;
 class KernelRegistry;
 
 // Names a tensor ("node", "node:1") or a node, by text or by what the builder returned.
@@ -64,6 +67,15 @@ struct SessionOptions {
   bool optimize = true;
   // The files and folders that the graph may read, besides a SavedModel's assets. It writes none.
   std::vector<std::filesystem::path> readable_paths = {};
+  // The most bytes of tensors that runs may have made and not yet freed, variables among them. A
+  // run that needs more fails. 0 is no limit.
+  int64_t memory_limit = 0;
+  // A run that takes longer fails. 0 is no limit.
+  std::chrono::duration<double> timeout = {};
+  // If set, the graph is placed over the tasks of this cluster. See sluice/cluster.h.
+  const Cluster* cluster = nullptr;
+  // Each task of the cluster runs all of the graph, with variables of its own.
+  bool replicate = false;
   // If not set, warnings go to stderr.
   std::function<void(absl::string_view)> on_warning = {};
   // If null, the global registries, or the ops of the builder. They must outlive the session.
@@ -109,6 +121,10 @@ class Session {
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const std::pair<Name, Tensor>> feeds,
                                           std::vector<Name> fetches,
                                           std::vector<Name> targets = {}) const;
+
+  // Makes the runs that are under way fail soon; later ones are not affected. A signal handler may
+  // call it.
+  void Cancel() const;
 
   // Writes the variables as a TensorFlow checkpoint: PREFIX.index and PREFIX.data-*. Those that the
   // model's saver knows get its names for them, and the rest the names of their nodes.
