@@ -3,19 +3,32 @@
 #include "cli/commands.h"
 #include "cli/loading.h"
 #include "core/words.h"
+#include "importers/import_faults.h"
 #include "importers/model_file.h"
 #include "importers/proto_format.h"
+#include "importers/tensorflow_names.h"
 #include "session/freeze.h"
 #include "session/saver.h"
 
 namespace sluice::internal::cli {
 namespace {
 
-// The message goes as it is, so that no field is lost.
+// TensorFlow's messages go as they are, so that no field is lost. A Paddle config becomes a graph.
 absl::Status ChangeForm(const ConvertOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(const std::filesystem::path file, FindModelFile(options.model.path));
   SLUICE_ASSIGN_OR_RETURN(const ModelMessage message, LoadModelMessage(file));
-  return std::visit([&](const auto& held) { return SaveMessage(held, options.output); }, message);
+  return std::visit(
+      [&]<typename Message>(const Message& held) -> absl::Status {
+        if constexpr (std::is_same_v<Message, paddle::Config>) {
+          SLUICE_ASSIGN_OR_RETURN(
+              const Graph graph,
+              WithContext(options.model.path, RefuseImportFaults(paddle::Import(held))));
+          return SaveGraph(graph, options.output);
+        } else {
+          return SaveMessage(held, options.output);
+        }
+      },
+      message);
 }
 
 absl::StatusOr<std::vector<std::string>> OutputsToKeep(const Graph& graph,
@@ -48,7 +61,16 @@ absl::Status Convert(const ConvertOptions& options) {
                           WithContext(options.model.path, OutputsToKeep(graph, options)));
   SLUICE_ASSIGN_OR_RETURN(const auto session, SessionState::Create(std::move(graph), {}));
   if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore));
-  SLUICE_ASSIGN_OR_RETURN(const Graph frozen, Freeze(*session, outputs));
+  SLUICE_ASSIGN_OR_RETURN(Graph frozen, Freeze(*session, outputs));
+  SLUICE_ASSIGN_OR_RETURN(const NewNames renamed, RenameForTensorFlow(frozen));
+  for (const auto& [before, after] : renamed) {
+    const auto is_it = [&name = before](const std::string& output) {
+      return TensorName::Parse(output).node == name;
+    };
+    if (frozen.Find(after)->op == "Placeholder" || std::ranges::any_of(outputs, is_it)) {
+      std::cerr << Quoted(before) << " is named " << Quoted(after) << ", for TensorFlow\n";
+    }
+  }
   return SaveGraph(frozen, options.output);
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/graph/graph_def.h"
 #include "core/guard.h"
+#include "importers/import_faults.h"
 #include "importers/meta_graph.h"
 #include "importers/proto_format.h"
 #include "sluice/status.h"
@@ -17,11 +18,17 @@ using internal::CatchExceptions;
 absl::StatusOr<Graph> ParseGraph(absl::string_view content, const LoadOptions& options) {
   return CatchExceptions([&]() -> absl::StatusOr<Graph> {
     SLUICE_ASSIGN_OR_RETURN(internal::ModelMessage message, internal::ParseModelMessage(content));
-    return internal::DecodeModel(std::move(message), options, std::nullopt);
+    return internal::RefuseImportFaults(
+        internal::DecodeModel(std::move(message), options, std::nullopt));
   });
 }
 
 absl::StatusOr<Graph> LoadGraph(const std::filesystem::path& path, const LoadOptions& options) {
+  return internal::RefuseImportFaults(internal::LoadGraphWithFaults(path, options));
+}
+
+absl::StatusOr<Graph> internal::LoadGraphWithFaults(const std::filesystem::path& path,
+                                                    const LoadOptions& options) {
   return CatchExceptions([&]() -> absl::StatusOr<Graph> {
     SLUICE_ASSIGN_OR_RETURN(const std::filesystem::path file, internal::FindModelFile(path));
     SLUICE_ASSIGN_OR_RETURN(internal::ModelMessage message, internal::LoadModelMessage(file));

@@ -119,6 +119,7 @@ absl::StatusOr<Graph> DecodeModel(ModelMessage message, const LoadOptions& optio
     return DecodeMetaGraph(std::move(*meta), std::move(model));
   }
   if (!options.tags.empty()) return InvalidArgument("it is not a SavedModel, so it has no tags");
+  if (const auto* config = std::get_if<paddle::Config>(&message)) return paddle::Import(*config);
   if (auto* meta = std::get_if<proto::MetaGraphDef>(&message)) {
     return DecodeMetaGraph(std::move(*meta), {});
   }

@@ -46,9 +46,10 @@ absl::StatusOr<ModelMessage> ParseTextAs(const std::string& text) {
   return message;
 }
 
-// No two of the three have a field of the same name.
+// No two of the kinds have a field of the same name.
 absl::StatusOr<ModelMessage> ParseTextModel(const std::string& text) {
   const std::string field = FirstWordOf(text);
+  if (paddle::IsConfigField(field)) return paddle::ParseTextConfig(text);
   if (proto::SavedModel::descriptor()->FindFieldByName(field) != nullptr) {
     return ParseTextAs<proto::SavedModel>(text);
   }
@@ -99,7 +100,7 @@ absl::Status WhatItIsInstead(absl::string_view content) {
                            content.size());
   }
   return InvalidArgument(
-      "it is not a GraphDef, a MetaGraphDef or a SavedModel, or is a damaged one");
+      "it is not a GraphDef, a MetaGraphDef, a SavedModel or a Paddle config, or is a damaged one");
 }
 
 }  // namespace
@@ -111,6 +112,7 @@ absl::StatusOr<ModelMessage> ParseModelMessage(absl::string_view content) {
     SLUICE_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::string(content)));
     return ParseTextModel(text);
   }
+  if (paddle::StartsAsBinaryConfig(content)) return paddle::ParseBinaryConfig(content);
   // The other two start with a message as their field 1.
   const bool may_be_saved_model = content.front() != '\x0A';
   ModelMessage message;

@@ -1,4 +1,4 @@
-// Finding TensorFlow's model files, and telling their kinds apart.
+// Finding model files, and telling their kinds apart.
 #pragma once
 
 #include <filesystem>
@@ -7,11 +7,13 @@
 #include <absl/status/statusor.h>
 #include <absl/strings/string_view.h>
 
+#include "importers/paddle/config.h"
 #include "proto/sluice_model.pb.h"
 
 namespace sluice::internal {
 
-using ModelMessage = std::variant<proto::GraphDef, proto::MetaGraphDef, proto::SavedModel>;
+using ModelMessage =
+    std::variant<proto::GraphDef, proto::MetaGraphDef, proto::SavedModel, paddle::Config>;
 
 absl::StatusOr<ModelMessage> ParseModelMessage(absl::string_view content);
 absl::StatusOr<ModelMessage> LoadModelMessage(const std::filesystem::path& file);

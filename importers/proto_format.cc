@@ -51,10 +51,11 @@ bool LooksLikeText(absl::string_view content) {
          std::ranges::none_of(content.substr(0, kSample), is_control);
 }
 
-absl::Status ParseText(const std::string& text, protobuf::Message& message) {
+absl::Status ParseText(const std::string& text, protobuf::Message& message, UnknownFields unknown) {
   FirstError error;
   protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
+  parser.AllowUnknownField(unknown == UnknownFields::kSkip);
   parser.SetRecursionLimit(kMaxNesting);
   if (parser.ParseFromString(text, &message)) return absl::OkStatus();
   return InvalidArgument("it is not a whole %s in text form: %s", message.GetDescriptor()->name(),

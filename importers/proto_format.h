@@ -1,6 +1,7 @@
 // Protobuf messages in either of their forms, binary and text.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 
@@ -15,8 +16,10 @@ namespace sluice::internal {
 
 bool LooksLikeText(absl::string_view content);
 
-// It is strict: a mistyped field is an error.
-absl::Status ParseText(const std::string& text, google::protobuf::Message& message);
+// Skipping lets a mistyped field pass, so it is only for a schema that leaves fields out.
+enum class UnknownFields : uint8_t { kRefuse, kSkip };
+absl::Status ParseText(const std::string& text, google::protobuf::Message& message,
+                       UnknownFields unknown = UnknownFields::kRefuse);
 bool ParseBinary(absl::string_view content, google::protobuf::Message& message);
 
 // As text if the name ends in .pbtxt, .txtpb or .txt.

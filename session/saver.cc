@@ -7,6 +7,7 @@
 #include "core/graph/graph_access.h"
 #include "core/words.h"
 #include "storage/checkpoint/checkpoint.h"
+#include "storage/checkpoint/parameter_files.h"
 
 namespace sluice::internal {
 namespace {
@@ -53,6 +54,7 @@ class Saver {
       tensors.push_back({name, std::move(value)});
     }
     if (tensors.empty()) return FailedPrecondition("no variable has a value to save");
+    if (const auto files = ParameterFiles::Of(graph_)) return files->Write(prefix, tensors);
     return WriteCheckpoint(prefix, tensors);
   }
 
@@ -208,7 +210,7 @@ absl::Status Start(SessionState& session) {
 }
 
 absl::Status RestoreAndWarn(SessionState& session, const std::filesystem::path& path) {
-  SLUICE_ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::Open(path));
+  SLUICE_ASSIGN_OR_RETURN(const Checkpoint checkpoint, OpenCheckpointFor(session.graph(), path));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> missing,
                           Saver(session).Restore(checkpoint));
   if (!missing.empty()) {

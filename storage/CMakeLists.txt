@@ -3,6 +3,7 @@ sluice_add_layer(
   SOURCES
     checkpoint/checkpoint.cc
     checkpoint/locate.cc
+    checkpoint/parameter_files.cc
     checkpoint/region.cc
     checkpoint/sorted_table.cc
     checkpoint/version_1.cc

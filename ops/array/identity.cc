@@ -1,5 +1,6 @@
 // Ops that compute nothing: they pass a tensor on, order other nodes, or stop a run.
 
+#include "core/graph/annotations.h"
 #include "ops/op_kit.h"
 
 namespace sluice {
@@ -8,6 +9,15 @@ namespace {
 
 absl::Status AssertShape(ShapeContext& c) {
   return Compatible(ElementCount(c.input(0)), 1) ? absl::OkStatus() : RequireScalar(c, 0);
+}
+
+Gradients IdentityGradient(const GradientContext& c) {
+  const auto* limit = c.attrs().get_if<float>(annotation::kGradientLimit);
+  const auto* scale = c.attrs().get_if<float>(annotation::kGradientScale);
+  if (limit == nullptr && scale == nullptr) return PassThroughGradient(c);
+  Output dy = c.upstream();
+  if (limit != nullptr) dy = Apply("ClipByValue", {dy, double{-*limit}, double{*limit}});
+  return {scale != nullptr ? dy * double{*scale} : dy};
 }
 
 Gradients CheckNumericsGradient(const GradientContext& c) {
@@ -51,7 +61,7 @@ void RegisterIdentityOps(OpRegistry& ops) {
       .outputs = {"output: T"},
       .attrs = {"T: any"},
       .shape = UnchangedShape,
-      .gradient = PassThroughGradient,
+      .gradient = IdentityGradient,
   });
   ops.Add({
       .name = "RefIdentity",

@@ -1,5 +1,6 @@
 // Ops that are linear in pieces, with settings that say where the pieces lie.
 
+#include "core/graph/annotations.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {
@@ -14,6 +15,7 @@ absl::Status ClipShape(ShapeContext& c) {
 }
 
 Gradients ClipGradient(const GradientContext& c) {
+  if (c.attr<bool>(annotation::kPassesGradient)) return PassThroughGradient(c);
   const Output dy = c.upstream();
   const Output is_below = Less(c.input(0), c.input(1));
   const Output is_above = Less(c.input(2), c.input(0));

@@ -47,6 +47,8 @@ class Checkpoint {
                               const std::optional<Region>& region = {}) const;
 
  private:
+  friend class ParameterFiles;
+
   Checkpoint(std::filesystem::path prefix, StoredTensors tensors)
       : prefix_(std::move(prefix)), tensors_(std::move(tensors)) {}
 

@@ -1,0 +1,18 @@
+sluice_add_layer(
+  paddle
+  SOURCES
+    batch.cc
+    config.cc
+    import.cc
+    layer.cc
+    layers/convolution.cc
+    layers/costs.cc
+    layers/dense.cc
+    layers/images.cc
+    layers/mixed.cc
+    layers/recurrent.cc
+    layers/sequences.cc
+    layers/windows.cc
+    parameter.cc
+  DEPENDS core
+  PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/layer.h")
