@@ -1,7 +1,8 @@
 """Checks that TensorFlow runs frozen Paddle models, and gives what Sluice gives.
 
 Give it ModelConfig files. Each is initialised, saved as parameter files and frozen. Both programs
-then compute its outputs on a random batch, Sluice from the config itself.
+then compute its outputs on a random batch, Sluice from the config itself. All inputs get as
+many rows, so a model that takes one row for each sequence refuses that batch.
 """
 
 import argparse
