@@ -112,9 +112,11 @@ class Importer {
   }
 
   void AddLayer(const schema::LayerConfig& config) {
+    if (config.name().empty() || BuilderState::Of(builder()).graph().IndexOf(config.name())) {
+      faults_.push_back(absl::StrFormat("layer %s needs a name of its own", Quoted(config.name())));
+      return;
+    }
     Layer layer(config, network_);
-    layer.Require(!config.name().empty(), "it has no name");
-    layer.Require(!BuilderState::Of(builder()).graph().IndexOf(config.name()), "its name is taken");
     const bool is_ids = config.type() == "data" && network_.id_readers.contains(config.name());
     Output values;
     if (layer.Require(

@@ -14,7 +14,9 @@ absl::StatusOr<Shape> DeclaredShapeOf(const schema::ParameterConfig& config) {
   std::ranges::transform(config.dims(), dims.begin(), ToDim);
   if (dims.empty()) dims = {ToDim(config.size())};
   Shape shape(dims);
-  if (!shape.is_valid()) return InvalidArgument("no tensor has the shape %s", shape);
+  if (!shape.is_valid() || std::ranges::max(dims) == INT64_MAX) {
+    return InvalidArgument("no tensor has the shape %s", shape);
+  }
   if (shape.num_elements() != ToDim(config.size())) {
     return InvalidArgument("its size is %d, but its dims are %s", config.size(), shape);
   }

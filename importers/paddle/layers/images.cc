@@ -102,8 +102,8 @@ Output Statistic(Layer& layer, int index, const Output& of_batch) {
       config.use_global_stats() ? Select(layer.network().is_training, of_batch, moving) : of_batch;
   const Output variable = layer.Variable(layer.input(index).input_parameter_name());
   const Output step = (used - moving) * (1 - config.moving_average_fraction());
-  layer.network().statistics_updates.push_back(
-      AssignAdd(variable, Reshape(step, variable.shape().dims())));
+  const Operation update = AssignAdd(variable, Reshape(step, variable.shape().dims()));
+  if (update.is_valid()) layer.network().statistics_updates.push_back(update);
   return used;
 }
 
