@@ -95,9 +95,9 @@ class Importer {
 
   void AddParameters() {
     for (const schema::ParameterConfig& config : config_.parameters()) {
-      absl::StatusOr<Output> variable = AddParameter(builder(), config);
+      const absl::StatusOr<Output> variable = AddParameter(builder(), config);
       if (!variable.ok()) faults_.emplace_back(variable.status().message());
-      network_.parameters.try_emplace(config.name(), std::move(variable));
+      network_.parameters.try_emplace(config.name(), variable);
     }
   }
 

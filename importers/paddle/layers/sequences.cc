@@ -30,8 +30,8 @@ Runs PooledRuns(Layer& layer) {
     layer.set_layout({config.name()});
     return sequences;
   }
-  Runs runs = is_nested ? layer.Sequences(0, /*nested=*/true)
-                        : Strides(sequences, stride, config.select_first());
+  const Runs runs = is_nested ? layer.Sequences(0, /*nested=*/true)
+                              : Strides(sequences, stride, config.select_first());
   // The layer does not need its own starts, but must not pool runs that straddle sequences.
   const Output starts = sequences.StartsIn(runs);
   layer.set_layout({config.name(), starts});

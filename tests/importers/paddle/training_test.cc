@@ -51,7 +51,7 @@ TEST(PaddleTraining, LowersTheLossTenfoldAndLoadsWhatItSaved) {
   ASSERT_THAT(trained.Run({}, {}, {"init"}), IsOk());
 
   ASSERT_OK_AND_ASSIGN(const Tensor first, Fetch(trained, exclusive_or, loss));
-  float last = first.scalar<float>();
+  auto last = first.scalar<float>();
   for (int step = 0; step < 1000 && last >= first.scalar<float>() / 10; ++step) {
     ASSERT_OK_AND_ASSIGN(const auto fetched, trained.Run(exclusive_or, {loss}, {train}));
     last = fetched.front().scalar<float>();
