@@ -1,15 +1,17 @@
 // Ops that declare variables and read them.
 
+#include "core/builder/builder_state.h"
 #include "ops/op_kit.h"
 
 namespace sluice {
 namespace internal {
 namespace {
 
-Output Declare(const GraphBuilder& graph, const char* op, const Output& initial_value) {
-  const Operation variable =
-      graph.Named(graph.NameOr("Variable"))
-          .AddOp(op, {}, {{"dtype", initial_value.dtype()}, {"shape", initial_value.shape()}});
+Output Declare(const GraphBuilder& graph, const char* op, const Output& initial_value,
+               const std::string& shared_name = "") {
+  Attrs attrs = {{"dtype", initial_value.dtype()}, {"shape", initial_value.shape()}};
+  if (!shared_name.empty()) attrs.Set("shared_name", shared_name);
+  const Operation variable = graph.Named(graph.NameOr("Variable")).AddOp(op, {}, attrs);
   const auto scope = graph.NameScope(variable.name().substr(variable.name().rfind('/') + 1));
   graph.AddInitializer(Assign(variable.output(), initial_value));
   return variable.output();
@@ -78,7 +80,14 @@ Output Variable(const GraphBuilder& graph, const Output& initial_value) {
 }
 
 Output ResourceVariable(const GraphBuilder& graph, const Output& initial_value) {
-  return internal::Declare(graph, "VarHandleOp", initial_value);
+  // To TensorFlow, all handles without a shared name are one variable. So it is the node's name.
+  internal::BuilderState& state = internal::BuilderState::Of(graph);
+  const std::string prefix = state.context().prefix;
+  std::string name = graph.NameOr("Variable");
+  for (int suffix = 1; state.graph().IndexOf(prefix + name); ++suffix) {
+    name = absl::StrCat(graph.NameOr("Variable"), "_", suffix);
+  }
+  return internal::Declare(graph.Named(name), "VarHandleOp", initial_value, prefix + name);
 }
 
 Output ReadVariable(const Output& variable) {
