@@ -86,9 +86,32 @@ Output ByOperand(const GradientContext& c, const EinsumEquation& equation, int i
   return apply({{distinct}, own}, {SumToShapeOf(spread, ones)});
 }
 
+// TensorFlow does not sum over an ellipsis, which the gradient of an operand that has none would
+// do. So where one operand alone has it, and the rank is known, its axes get letters.
+EinsumEquation WithLoneEllipsisSpelledOut(EinsumEquation equation, const PartialShape& result) {
+  const auto has_ellipsis = [](const std::string& term) {
+    return absl::StrContains(term, EinsumEquation::kEllipsis);
+  };
+  if (std::ranges::count_if(equation.inputs, has_ellipsis) != 1 || !has_ellipsis(equation.output) ||
+      !result.has_rank()) {
+    return equation;
+  }
+  const size_t axes = result.rank() + 1 - equation.output.size();
+  std::string letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  std::erase_if(letters,
+                [&](char letter) { return absl::StrContains(equation.ToString(), letter); });
+  if (letters.size() < axes) return equation;
+  for (std::string* term :
+       {&*std::ranges::find_if(equation.inputs, has_ellipsis), &equation.output}) {
+    term->replace(term->find(EinsumEquation::kEllipsis), 1, letters, 0, axes);
+  }
+  return equation;
+}
+
 Gradients EinsumGradient(const GradientContext& c) {
   // The shape function has read it before.
-  const EinsumEquation equation = *EinsumEquation::Parse(c.attr<std::string>("equation"));
+  const EinsumEquation equation = WithLoneEllipsisSpelledOut(
+      *EinsumEquation::Parse(c.attr<std::string>("equation")), c.output().shape());
   Gradients gradients(c.num_inputs());
   for (int i = 0; i < c.num_inputs(); ++i) {
     if (c.needs(i)) gradients[i] = ByOperand(c, equation, i);
