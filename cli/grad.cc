@@ -5,6 +5,7 @@
 #include "cli/placing.h"
 #include "core/graph/graph_access.h"
 #include "core/words.h"
+#include "ops/training/gradient_path.h"
 #include "sluice/gradients.h"
 #include "sluice/graph_io.h"
 #include "sluice/ops.h"
@@ -25,9 +26,9 @@ absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
   for (size_t i = 0; i < xs.size(); ++i) {
     const std::string name = "grad/" + xs[i].operation().name();
     if (!gradients[i].exists()) {
-      WarnAbout(options.model.path)(
-          absl::StrFormat("no gradient flows from %s to %s, so %s is zeros", Quoted(options.of),
-                          Quoted(options.wrt[i]), Quoted(name)));
+      WarnAbout(options.model.path)(absl::StrFormat(
+          "no gradient flows from %s to %s, so %s is zeros: it %s", Quoted(options.of),
+          Quoted(options.wrt[i]), Quoted(name), WhyNoGradient(xs[i], y)));
     }
     const Output result = Identity(graph.Named(name), ToDense(gradients[i], xs[i]));
     SLUICE_RETURN_IF_ERROR(graph.status());

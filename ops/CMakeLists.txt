@@ -23,6 +23,9 @@ sluice_add_layer(
     image/boxes.cc
     image/resize.cc
     image/space.cc
+    layers/layers.cc
+    layers/losses.cc
+    layers/masks.cc
     linalg/diagonal.cc
     linalg/einsum.cc
     linalg/solve.cc
@@ -64,6 +67,7 @@ sluice_add_layer(
     text/strings.cc
     text/tables.cc
     training/ancestors.cc
+    training/gradient_path.cc
     training/gradients.cc
     training/optimizers.cc
     training/schedules.cc

@@ -5,6 +5,7 @@
 #include "ops/op_kit.h"
 #include "ops/state/update_op.h"
 #include "ops/training/ancestors.h"
+#include "ops/training/gradient_path.h"
 
 namespace sluice {
 namespace {
@@ -38,14 +39,18 @@ std::vector<Trained> Differentiate(const Output& loss, absl::Span<const Output> 
     if (gradients[i].exists()) {
       trained.push_back({variables[i], gradients[i]});
     } else if (!listed.empty()) {
-      loss.graph().Fail(InvalidArgument("variable %s has no path to the loss %s",
-                                        internal::Quoted(variables[i].name()),
-                                        internal::Quoted(loss.name())));
+      loss.graph().Fail(InvalidArgument("variable %s %s", internal::Quoted(variables[i].name()),
+                                        internal::WhyNoGradient(variables[i], loss)));
     }
   }
   if (trained.empty()) {
     loss.graph().Fail(
         InvalidArgument("no variable has a path to the loss %s", internal::Quoted(loss.name())));
+  }
+  if (listed.empty()) {
+    std::vector<Output> with_gradients(trained.size());
+    std::ranges::transform(trained, with_gradients.begin(), &Trained::variable);
+    internal::WarnOfUntrainedVariables(loss, with_gradients);
   }
   return trained;
 }

@@ -9,6 +9,7 @@ sluice_add_test(
     gradient_cases/math.cc
     gradient_cases/sparse.cc
     gradients_test.cc
+    layers_test.cc
     node_search.cc
     optimizers_test.cc
     shapes_test.cc

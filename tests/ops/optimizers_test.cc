@@ -102,12 +102,43 @@ TEST(Schedule, AdvancesOnceInEachTrainingStep) {
               IsOkAndHolds(ElementsAre(TensorEq<float>({}, {21}))));
 }
 
+TEST(StepCounter, HasASharedNameOfItsOwnSinceTensorFlowWouldMergeThoseWithout) {
+  const GraphBuilder graph;
+  const auto scope = graph.NameScope("a");
+  for (const char* name : {"a/step", "a/step_1"}) {
+    const Operation handle = StepCounter(graph).operation().input(0).operation();
+    EXPECT_EQ(handle.name(), name);
+    EXPECT_EQ(handle.attrs().get<std::string>("shared_name"), name);
+  }
+}
+
 TEST(Minimize, RejectsAListedVariableWithNoPathToTheLoss) {
   const GraphBuilder graph;
   const Output used = Variable(graph, Zeros(graph, {}));
   const Output unused = Variable(graph.Named("unused"), Zeros(graph, {}));
   Minimize(Square(used), GradientDescent{1}, {used, unused});
   EXPECT_THAT(graph.status(), FailsWith("variable 'unused' has no path"));
+}
+
+TEST(Minimize, NamesTheNodeThatKeepsAGradientFromAListedVariable) {
+  const GraphBuilder graph;
+  const Output x = Variable(graph, Zeros(graph, {}));
+  Minimize(Square(AddOp("Floor", {-x}).output()), GradientDescent{1}, {x});
+  EXPECT_THAT(graph.status(), FailsWith("node 'Floor' (Floor) passes none"));
+}
+
+TEST(Minimize, WarnsOfTheVariablesThatNothingWillChange) {
+  const GraphBuilder graph;
+  const auto variable = [&](const char* name) {
+    return Variable(graph.Named(name), Zeros(graph, {}));
+  };
+  variable("forgotten");
+  AssignAdd(variable("average"), 1);
+  const Output loss = variable("trained") * StopGradient(variable("held"));
+  ::testing::internal::CaptureStderr();
+  Minimize(loss, Adam{});
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(),
+              HasSubstr("to 1 variable, which will not be trained: 'forgotten'."));
 }
 
 }  // namespace
