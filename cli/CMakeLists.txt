@@ -3,6 +3,7 @@ add_executable(
   bench.cc
   convert.cc
   grad.cc
+  inspect.cc
   job.cc
   loading.cc
   log.cc

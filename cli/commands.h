@@ -110,6 +110,16 @@ struct PlaceOptions {
 };
 absl::Status Place(const PlaceOptions& options);
 
+struct InspectFlags {
+  ModelFlags model;
+  std::vector<std::string> losses;
+  std::vector<std::string> outputs;
+  bool json = false;
+  bool full = false;
+};
+absl::Status PrintSummary(const InspectFlags& flags);
+absl::Status Lint(const InspectFlags& flags);
+
 struct LogOptions {
   std::string log;
   DeviceName device;  // Keeps the nodes that it admits.

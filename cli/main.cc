@@ -233,6 +233,14 @@ void AddPlaceFlags(CLI::App& app, PlaceOptions& options) {
   AddText(app, "--dot", options.dot, "FILE", "Write the placed graph for Graphviz");
 }
 
+void AddInspectFlags(CLI::App& app, InspectFlags& flags, const char* what_full_shows) {
+  AddModel(app, flags.model);
+  AddList(app, "--loss", flags.losses, "TENSOR", "What training lowers");
+  AddList(app, "--output", flags.outputs, "TENSOR", "A result that is wanted");
+  app.add_flag("--full,--all", flags.full, what_full_shows);
+  app.add_flag("--json", flags.json, "Print JSON");
+}
+
 void AddLogFlags(CLI::App& app, LogOptions& options) {
   AddText(app, "LOG", options.log, "", "The output of Sluice or of TensorFlow")->required();
   const auto parse_device = [&](const std::string& text) { options.device = ParseDevice(text); };
@@ -266,6 +274,13 @@ absl::StatusOr<int> Main(int argc, char** argv) {
   PlaceOptions place;
   AddPlaceFlags(AddCommand(app, "place", "Show where nodes go, and why", Place, place, command),
                 place);
+  InspectFlags inspect;
+  AddInspectFlags(
+      AddCommand(app, "summary", "Show what is in a model", PrintSummary, inspect, command),
+      inspect, "Add the tables of variables and functions");
+  AddInspectFlags(
+      AddCommand(app, "lint", "Find a model's faults before it runs", Lint, inspect, command),
+      inspect, "List every node of each finding");
   LogOptions log;
   AddLogFlags(AddCommand(app, "log", "Inspect a placement log", Log, log, command), log);
   OpsOptions ops;

@@ -2,9 +2,9 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "cli/loading.h"
 #include "cli/placing.h"
 #include "core/words.h"
+#include "importers/samediff/counterparts.h"
 #include "inspect/pictures.h"
 #include "inspect/placement_summary.h"
 #include "inspect/table.h"
@@ -52,17 +52,14 @@ absl::Status Report(const Graph& graph, PlacementReport report, const PlaceOptio
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status Place(const PlaceOptions& options) {
+absl::Status PlaceGraph(const Graph& graph, const OpRegistry& ops,
+                        const std::vector<Device>& devices, const PlaceOptions& options) {
   const PlacementFlags& flags = options.placement;
-  SLUICE_ASSIGN_OR_RETURN(const Graph graph, LoadModel(options.model));
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Device> devices, LoadDevices(flags));
   SLUICE_ASSIGN_OR_RETURN(const Measurements measurements, LoadMeasurements(flags, graph));
   SLUICE_ASSIGN_OR_RETURN(
       const TypedGraph typed,
-      WithContext(options.model.path, Resolve(graph, RequestFor(graph, options), GlobalOps(),
-                                              WarnAbout(options.model.path))));
+      WithContext(options.model.path,
+                  Resolve(graph, RequestFor(graph, options), ops, WarnAbout(options.model.path))));
   SLUICE_ASSIGN_OR_RETURN(
       const Constraints constraints,
       WithContext(options.model.path, Constraints::Of(typed, devices, flags.rules)));
@@ -81,6 +78,32 @@ absl::Status Place(const PlaceOptions& options) {
     (options.summary ? std::cout : std::cerr) << placements.Compare(constraints, costs);
   }
   return absl::OkStatus();
+}
+
+// It is planned for and never run, so a CPU is taken to have all its ops.
+absl::Status PlaceListing(const Listing& listing, std::vector<Device> devices,
+                          PlaceOptions options) {
+  OpRegistry ops;
+  const StandInGraph stand_in = StandInFor(listing, GlobalOps(), ops);
+  for (std::string& fetch : options.fetches) {
+    if (stand_in.tensors.contains(fetch)) fetch = stand_in.tensors.at(fetch).ToString();
+  }
+  for (Device& device : devices) {
+    if (device.is_cpu()) device.has_kernel = [](const TypedNode& /*node*/) { return true; };
+  }
+  return PlaceGraph(stand_in.graph, ops, devices, options);
+}
+
+}  // namespace
+
+absl::Status Place(const PlaceOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(const GraphOrListing model,
+                          LoadGraphOrListing(options.model.path, {.tags = options.model.tags}));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Device> devices, LoadDevices(options.placement));
+  if (const auto* listing = std::get_if<Listing>(&model)) {
+    return PlaceListing(*listing, devices, options);
+  }
+  return PlaceGraph(std::get<Graph>(model), GlobalOps(), devices, options);
 }
 
 }  // namespace sluice::internal::cli

@@ -6,7 +6,10 @@ sluice_add_layer(
     meta_graph.cc
     model_file.cc
     proto_format.cc
+    samediff/counterparts.cc
+    samediff/listing.cc
     tensorflow_names.cc
-  DEPENDS core storage)
+  DEPENDS core storage
+  USES Sluice::re2)
 
 add_subdirectory(paddle)

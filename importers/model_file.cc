@@ -10,6 +10,7 @@
 
 #include "core/words.h"
 #include "importers/proto_format.h"
+#include "importers/samediff/listing.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
 #include "storage/checkpoint/sorted_table.h"
@@ -48,6 +49,12 @@ absl::StatusOr<ModelMessage> ParseTextAs(const std::string& text) {
 
 // No two of the kinds have a field of the same name.
 absl::StatusOr<ModelMessage> ParseTextModel(const std::string& text) {
+  if (HoldsListing(text)) {
+    return InvalidArgument(
+        "it is a SameDiff listing, which has a model's structure but not its attrs or values, so "
+        "it cannot be run, differentiated or converted. `sluice summary`, `lint` and `place` take "
+        "it.");
+  }
   const std::string field = FirstWordOf(text);
   if (paddle::IsConfigField(field)) return paddle::ParseTextConfig(text);
   if (proto::SavedModel::descriptor()->FindFieldByName(field) != nullptr) {

@@ -8,13 +8,28 @@ sluice_add_layer(
   inspect
   SOURCES
     chrome_trace.cc
+    inspection.cc
+    inspection_json.cc
+    lint/facts.cc
+    lint/loss_rules.cc
+    lint/report.cc
+    lint/state_rules.cc
+    lint/structure_rules.cc
     log_summary.cc
     op_table.cc
+    outline/of_graph.cc
+    outline/of_listing.cc
+    outline/outline.cc
+    outline/roles.cc
     pictures.cc
     placement_report.cc
     placement_summary.cc
     profile.cc
+    summary/flops.cc
+    summary/report.cc
+    summary/run_command.cc
+    summary/summary.cc
     table.cc
-  DEPENDS core placer session
+  DEPENDS core ops placer session importers
   USES nlohmann_json::nlohmann_json
   PRECOMPILE <placer/simple_placer.h>)

@@ -68,4 +68,15 @@ std::string FormatSeconds(double seconds) {
   return WithUnit(seconds * 1e9, {"ns", "us", "ms", "s"});
 }
 
+std::string FormatFlops(double flops) {
+  return WithUnit(flops, {"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP"});
+}
+
+std::string WithCommas(int64_t count) {
+  std::string digits = absl::StrCat(count);
+  for (int64_t at = std::ssize(digits) - 3; at > 0; at -= 3)
+    digits.insert(digits.begin() + at, ',');
+  return digits;
+}
+
 }  // namespace sluice::internal

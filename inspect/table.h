@@ -32,5 +32,7 @@ std::string Printable(absl::string_view text);
 
 std::string FormatBytes(const ByteCount& size);  // "25.6 MB", or "512 B+" for a lower bound.
 std::string FormatSeconds(double seconds);       // "1.25 ms"
+std::string FormatFlops(double flops);           // "3.4 GFLOP"
+std::string WithCommas(int64_t count);           // "17,664"
 
 }  // namespace sluice::internal

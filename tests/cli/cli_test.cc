@@ -1,6 +1,7 @@
 #include "sluice/graph_io.h"
 #include "sluice/npy.h"
 #include "tests/placer/placer_kit.h"
+#include "tests/samediff_listing.h"
 #include "tests/shell.h"
 
 namespace sluice::testing {
@@ -45,6 +46,24 @@ TEST_F(Cli, RunInitialisesStepsAndThenFetches) {
   EXPECT_THAT(LoadNpy(Path("y.npy")), Gives(Tensor::Scalar(49.0F)));
 }
 
+TEST_F(Cli, LintExitsWithOneForAnError) {
+  EXPECT_THAT(Sluice("lint model.pb"), Prints("model.pb: no faults found\n"));
+  folder().Write("listing.txt", SoundListing());
+  EXPECT_THAT(Sluice("lint listing.txt --loss x --json"),
+              FieldsAre(1, HasSubstr(R"("rule": "disconnected-loss")"), HasSubstr("1 error")));
+}
+
+TEST_F(Cli, AListingIsSummarisedAndPlacedButNotRun) {
+  folder().Write("listing.txt", SoundListing());
+  EXPECT_THAT(Shell(folder(), "cat listing.txt | '" SLUICE_PROGRAM "' summary /dev/stdin"),
+              Prints(ContainsRegex("parameters +15 ")));
+  EXPECT_THAT(Sluice("place listing.txt --device gpu:0=gpu.csv"),
+              Prints(AllOf(ContainsRegex("times: [^ ]*gpu:0"), ContainsRegex("sum: [^ ]*cpu:0"))));
+  EXPECT_THAT(Sluice("place listing.txt --fetch y"),
+              Prints(AllOf(HasSubstr("times: "), Not(HasSubstr("sum: ")))));
+  EXPECT_THAT(Sluice("run listing.txt --fetch y"), Exits(1, "not its attrs or values"));
+}
+
 TEST_F(Cli, BadInputExitsWithOne) {
   EXPECT_THAT(Sluice("run absent.pb --fetch y"), Exits(1, "absent.pb"));
   EXPECT_THAT(Sluice("run model.pb --fetch y"), Exits(1, "model.pb: node 'y' (Square): it asks"));
@@ -69,8 +88,9 @@ TEST_F(Cli, BadUsageExitsWithTwo) {
 }
 
 TEST_F(Cli, GradAddsADenseNodeForEachTensorAndWarnsIfThereIsNoPath) {
-  EXPECT_THAT(Sluice("grad model.pb --of minus --wrt v x -o grad.pbtxt"),
-              Exits(0, "no gradient flows from 'minus' to 'x'"));
+  EXPECT_THAT(
+      Sluice("grad model.pb --of minus --wrt v x -o grad.pbtxt"),
+      Exits(0, "no gradient flows from 'minus' to 'x', so 'grad/x' is zeros: it has no path"));
   EXPECT_THAT(Sluice("run grad.pbtxt --clear-devices --init init --feed x=x.npy --fetch grad/v "
                      "--fetch grad/x"),
               Prints("grad/v: float32[] -2\ngrad/x: float32[] 0\n"));

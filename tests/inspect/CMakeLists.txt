@@ -1,1 +1,1 @@
-sluice_add_test(inspect SOURCES page_test.cc report_test.cc)
+sluice_add_test(inspect SOURCES lint_test.cc page_test.cc report_test.cc summary_test.cc)
