@@ -31,7 +31,9 @@ sluice_add_library_of_layers(sluice)
 
 add_subdirectory(testing)
 add_subdirectory(cli)
+add_subdirectory(examples/common)
 add_subdirectory(examples/embed)
+add_subdirectory(examples/transformer)
 add_subdirectory(examples/word2vec)
 
 if(SLUICE_BUILD_TESTS)

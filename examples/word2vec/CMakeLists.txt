@@ -5,7 +5,6 @@ add_library(
   basic/recipe.cc
   memory_limit.cc
   original_flags.cc
-  progress.cc
   sgns/alias_table.cc
   sgns/huffman_tree.cc
   sgns/losses.cc
@@ -35,8 +34,7 @@ add_library(
   vectors/tsne.cc
   vectors/write.cc)
 sluice_configure(sluice_word2vec)
-target_include_directories(sluice_word2vec PUBLIC ..)
-target_link_libraries(sluice_word2vec PUBLIC Sluice::sluice
+target_link_libraries(sluice_word2vec PUBLIC sluice_examples_common
                       PRIVATE hwy::hwy Sluice::unistring Sluice::zip TBB::tbb ZLIB::ZLIB)
 # Highway compiles this file once for each instruction set, by having it include itself.
 set_source_files_properties(sgns/train_tiles.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

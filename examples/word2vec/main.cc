@@ -194,11 +194,12 @@ class TrainFlags {
   BasicOptions basic_;
 };
 
-using Command = std::function<absl::Status(const Console&)>;
+using Command = std::function<absl::Status(const examples::Console&)>;
 
 void AddUseCommands(CLI::App& app, UseOptions& options, Command& chosen) {
-  const auto add = [&](const char* name, const char* help,
-                       absl::Status (*run)(const UseOptions&, const Console&)) -> CLI::App& {
+  const auto add =
+      [&](const char* name, const char* help,
+          absl::Status (*run)(const UseOptions&, const examples::Console&)) -> CLI::App& {
     CLI::App& command = *app.add_subcommand(name, help);
     command
         .add_option("VECTORS", options.vectors, "In word2vec's or GloVe's format, perhaps gzipped")

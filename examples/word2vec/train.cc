@@ -40,7 +40,7 @@ absl::Status CheckOutput(const fs::path& output, const Input& input) {
 
 class Job {
  public:
-  Job(const TrainOptions& options, Input input, const Console& console)
+  Job(const TrainOptions& options, Input input, const examples::Console& console)
       : options_(options),
         words_(options.vocabulary),
         console_(console),
@@ -156,7 +156,7 @@ class Job {
 
   const TrainOptions& options_;
   const VocabularyOptions& words_;
-  const Console& console_;
+  const examples::Console& console_;
   Text text_;
 };
 
@@ -175,7 +175,7 @@ absl::Status WriteResult(const WordVectors& vectors, const TrainOptions& options
 
 }  // namespace
 
-absl::Status TrainCommand(const TrainOptions& options, const Console& console) {
+absl::Status TrainCommand(const TrainOptions& options, const examples::Console& console) {
   SLUICE_ASSIGN_OR_RETURN(Input input, Input::Open(options.texts));
   const fs::path& prefix = options.checkpoints.prefix;
   for (const fs::path& output : {options.output, options.vocabulary.write_to,

@@ -9,9 +9,9 @@
 
 #include <absl/status/status.h>
 
+#include "common/progress.h"
 #include "sluice/session.h"
 #include "word2vec/basic/model.h"
-#include "word2vec/progress.h"
 #include "word2vec/sgns/model.h"
 #include "word2vec/vectors/vectors.h"
 
@@ -44,6 +44,6 @@ struct TrainOptions {
   sluice::SessionOptions session = {};
 };
 
-absl::Status TrainCommand(const TrainOptions& options, const Console& console);
+absl::Status TrainCommand(const TrainOptions& options, const examples::Console& console);
 
 }  // namespace word2vec

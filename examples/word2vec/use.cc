@@ -27,7 +27,7 @@ absl::StatusOr<std::vector<int32_t>> FindWords(const WordVectors& vectors, const
   return ids;
 }
 
-absl::Status Search(const UseOptions& options, const Console& console, bool is_analogy) {
+absl::Status Search(const UseOptions& options, const examples::Console& console, bool is_analogy) {
   SLUICE_ASSIGN_OR_RETURN(const WordVectors vectors,
                           ReadVectors(options.vectors, console.messages));
   SLUICE_ASSIGN_OR_RETURN(
@@ -59,15 +59,15 @@ absl::Status Search(const UseOptions& options, const Console& console, bool is_a
 
 }  // namespace
 
-absl::Status NearestCommand(const UseOptions& options, const Console& console) {
+absl::Status NearestCommand(const UseOptions& options, const examples::Console& console) {
   return Search(options, console, /*is_analogy=*/false);
 }
 
-absl::Status AnalogyCommand(const UseOptions& options, const Console& console) {
+absl::Status AnalogyCommand(const UseOptions& options, const examples::Console& console) {
   return Search(options, console, /*is_analogy=*/true);
 }
 
-absl::Status EvalCommand(const UseOptions& options, const Console& console) {
+absl::Status EvalCommand(const UseOptions& options, const examples::Console& console) {
   SLUICE_ASSIGN_OR_RETURN(const WordVectors vectors,
                           ReadVectors(options.vectors, console.messages));
   for (const std::string& file : options.arguments) {
@@ -81,7 +81,7 @@ absl::Status EvalCommand(const UseOptions& options, const Console& console) {
   return absl::OkStatus();
 }
 
-absl::Status ConvertCommand(const UseOptions& options, const Console& console) {
+absl::Status ConvertCommand(const UseOptions& options, const examples::Console& console) {
   SLUICE_ASSIGN_OR_RETURN(const WordVectors vectors,
                           ReadVectors(options.vectors, console.messages));
   const auto has_space = [](const std::string& word) {
@@ -96,7 +96,7 @@ absl::Status ConvertCommand(const UseOptions& options, const Console& console) {
   return WriteVectors(options.output, vectors, options.format);
 }
 
-absl::Status PlotCommand(const UseOptions& options, const Console& console) {
+absl::Status PlotCommand(const UseOptions& options, const examples::Console& console) {
   SLUICE_ASSIGN_OR_RETURN(const WordVectors vectors,
                           ReadVectors(options.vectors, console.messages));
   SLUICE_ASSIGN_OR_RETURN(

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "word2vec/progress.h"
+#include "common/progress.h"
 #include "word2vec/vectors/vectors.h"
 
 namespace word2vec {
@@ -22,10 +22,10 @@ struct UseOptions {
   int threads = 0;
 };
 
-absl::Status NearestCommand(const UseOptions& options, const Console& console);
-absl::Status AnalogyCommand(const UseOptions& options, const Console& console);
-absl::Status EvalCommand(const UseOptions& options, const Console& console);
-absl::Status ConvertCommand(const UseOptions& options, const Console& console);
-absl::Status PlotCommand(const UseOptions& options, const Console& console);
+absl::Status NearestCommand(const UseOptions& options, const examples::Console& console);
+absl::Status AnalogyCommand(const UseOptions& options, const examples::Console& console);
+absl::Status EvalCommand(const UseOptions& options, const examples::Console& console);
+absl::Status ConvertCommand(const UseOptions& options, const examples::Console& console);
+absl::Status PlotCommand(const UseOptions& options, const examples::Console& console);
 
 }  // namespace word2vec

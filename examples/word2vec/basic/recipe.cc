@@ -51,7 +51,7 @@ BasicBatch BatchOf(const BasicWindow& text) {
 
 absl::StatusOr<WordVectors> Train(const Corpus& corpus, const BasicOptions& options,
                                   const sluice::SessionOptions& session_options,
-                                  const Console& console) {
+                                  const examples::Console& console) {
   const sluice::GraphBuilder graph;
   const BasicModel model = AddBasicModel(graph, corpus.vocabulary().size(), options);
   SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph, session_options));
@@ -66,7 +66,7 @@ absl::StatusOr<WordVectors> Train(const Corpus& corpus, const BasicOptions& opti
     return WordVectors{.words = corpus.vocabulary().words, .values = fetched[0]};
   };
 
-  Progress progress(console, options.steps, "steps");
+  examples::Progress progress(console, options.steps, "steps");
   double loss_sum = 0;
   int losses = 0;
   for (int64_t step = 0; step < options.steps; ++step) {

@@ -6,9 +6,9 @@
 
 #include <absl/status/statusor.h>
 
+#include "common/progress.h"
 #include "sluice/session.h"
 #include "word2vec/basic/model.h"
-#include "word2vec/progress.h"
 #include "word2vec/text/corpus.h"
 #include "word2vec/vectors/vectors.h"
 
@@ -31,6 +31,6 @@ BasicBatch BatchOf(const BasicWindow& text);
 
 absl::StatusOr<WordVectors> Train(const Corpus& corpus, const BasicOptions& options,
                                   const sluice::SessionOptions& session_options,
-                                  const Console& console);
+                                  const examples::Console& console);
 
 }  // namespace word2vec

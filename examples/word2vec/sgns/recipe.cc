@@ -43,7 +43,7 @@ class Training {
         snapshots_(model_, corpus.vocabulary(), options, job_) {}
 
   absl::StatusOr<WordVectors> Run(const sluice::SessionOptions& session_options,
-                                  const Console& console) {
+                                  const examples::Console& console) {
     SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph_, session_options));
     if (checkpointing_.start)
       SLUICE_RETURN_IF_ERROR(StartFrom(*std::exchange(checkpointing_.start, {}), session));
@@ -70,13 +70,13 @@ class Training {
     return snapshots_.Load(session, snapshot);
   }
 
-  absl::Status RunEpochs(const sluice::Session& session, const Console& console) {
+  absl::Status RunEpochs(const sluice::Session& session, const examples::Console& console) {
     SLUICE_ASSIGN_OR_RETURN(
         const sluice::Plan plan,
         session.Compile({.feeds = {model_.text, model_.position}, .fetches = {model_.loss}}));
     const int64_t total = options_.epochs * corpus_.size();
     const Interruption interruption;
-    Progress progress(console, total, "words", done_);
+    examples::Progress progress(console, total, "words", done_);
     Clock::time_point last_saved = Clock::now();
     std::vector<int32_t> text;
     while (done_ < total) {
@@ -120,7 +120,7 @@ class Training {
 absl::StatusOr<WordVectors> Train(const Corpus& corpus, const SgnsOptions& options,
                                   Checkpointing checkpointing,
                                   const sluice::SessionOptions& session_options,
-                                  const Console& console) {
+                                  const examples::Console& console) {
   return Training(corpus, options, std::move(checkpointing)).Run(session_options, console);
 }
 

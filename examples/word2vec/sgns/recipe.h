@@ -6,8 +6,8 @@
 
 #include <absl/status/statusor.h>
 
+#include "common/progress.h"
 #include "sluice/session.h"
-#include "word2vec/progress.h"
 #include "word2vec/sgns/model.h"
 #include "word2vec/sgns/snapshot.h"
 #include "word2vec/text/corpus.h"
@@ -27,6 +27,6 @@ struct Checkpointing {
 absl::StatusOr<WordVectors> Train(const Corpus& corpus, const SgnsOptions& options,
                                   Checkpointing checkpointing,
                                   const sluice::SessionOptions& session_options,
-                                  const Console& console);
+                                  const examples::Console& console);
 
 }  // namespace word2vec

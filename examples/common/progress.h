@@ -6,7 +6,7 @@
 #include <iosfwd>
 #include <string>
 
-namespace word2vec {
+namespace examples {
 
 struct Console {
   std::ostream& results;
@@ -42,4 +42,4 @@ class Progress {
   bool bar_is_on_screen_ = false;
 };
 
-}  // namespace word2vec
+}  // namespace examples

@@ -1,4 +1,4 @@
-#include "word2vec/progress.h"
+#include "common/progress.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 
 #include <absl/strings/str_format.h>
 
-namespace word2vec {
+namespace examples {
 namespace {
 
 constexpr auto kRedrawTime = std::chrono::milliseconds(100);
@@ -50,8 +50,10 @@ std::string Progress::Describe(int64_t done, double loss, Clock::time_point now)
   const std::string time =
       done == total_ ? "took " + MinutesAndSeconds(seconds)
                      : MinutesAndSeconds(static_cast<double>(total_ - done) / rate) + " left";
-  return absl::StrFormat("%3d%%  %.1fk %s/s  loss %.3f  %s", 100 * done / total_, rate / 1000,
-                         unit_, loss, time);
+  const std::string speed =
+      rate < 999.5 ? absl::StrFormat("%.3g", rate) : absl::StrFormat("%.1fk", rate / 1000);
+  return absl::StrFormat("%3d%%  %s %s/s  loss %.3f  %s", 100 * done / total_, speed, unit_, loss,
+                         time);
 }
 
-}  // namespace word2vec
+}  // namespace examples
