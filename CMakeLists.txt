@@ -7,6 +7,7 @@ project(
 
 option(SLUICE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_WITH_MPI "Run across MPI ranks, if MPI is installed" ON)
 option(SLUICE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(SLUICE_SANITIZERS "" CACHE STRING "What to give -fsanitize=, such as address,undefined")
 

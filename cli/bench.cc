@@ -59,6 +59,9 @@ absl::Status Bench(const BenchOptions& options) {
   if (flags.fetches.empty() && flags.targets.empty() && flags.signature.empty())
     flags.signature = "serving_default";
   SLUICE_ASSIGN_OR_RETURN(Job job, Job::Open(flags));
+  if (job.has_other_tasks() && !flags.steps) {
+    return InvalidArgument("all ranks must take the same number of steps, so give --steps");
+  }
   SLUICE_RETURN_IF_ERROR(WithContext(flags.model.path, FeedWhatIsMissing(job, options.batch)));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<const CompiledRun*> inits, job.CompileInitializers());
   SLUICE_ASSIGN_OR_RETURN(const CompiledRun* const run, job.Compile(job.fetches(), job.targets()));
@@ -67,7 +70,8 @@ absl::Status Bench(const BenchOptions& options) {
   for (const CompiledRun* init : inits) SLUICE_RETURN_IF_ERROR(job.Repeat(init, 1));
   SLUICE_ASSIGN_OR_RETURN(const Profile profile,
                           MeasureProfile(*run, job.feeds().values, flags.steps.value_or(0)));
-  std::cout << (options.json ? profile.ToJson() : profile.ToText(options.most_rows));
+  if (job.speaks())
+    std::cout << (options.json ? profile.ToJson() : profile.ToText(options.most_rows));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, job.Repeat(run, 1));
   return job.WriteFiles(fetched);
 }

@@ -40,6 +40,7 @@ struct PlacementFlags {
   };
 
   int cpu_devices = 1;
+  std::string cluster;  // Its jobs.
   std::vector<Profile> profiles;
   ConstraintOptions rules;
   Heuristics heuristics = Heuristics::kSameType;
@@ -60,6 +61,8 @@ struct RunOptions {
   bool log_placement = false;
   int threads = 0;
   bool no_optimize = false;
+  double timeout = 0;
+  int64_t memory_limit = 0;
   std::string save;
   std::vector<std::string> readable_paths;
   std::string trace;

@@ -15,7 +15,8 @@ namespace {
 // The last ones, when memory is warm. A trace of them all could fill the disk.
 constexpr int64_t kStepsTraced = 10;
 
-absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& options) {
+absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& options,
+                                                            const std::optional<Cluster>& cluster) {
   const PlacementFlags& flags = options.placement;
   if (!flags.profiles.empty()) {
     return Unimplemented(
@@ -40,7 +41,10 @@ absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& op
        .clear_devices = flags.rules.clear_devices,
        .log_placement = options.log_placement,
        .optimize = !options.no_optimize,
-       .readable_paths = {options.readable_paths.begin(), options.readable_paths.end()}},
+       .readable_paths = {options.readable_paths.begin(), options.readable_paths.end()},
+       .memory_limit = options.memory_limit,
+       .timeout = std::chrono::duration<double>(options.timeout),
+       .cluster = cluster ? &*cluster : nullptr},
       place);
 }
 
@@ -59,9 +63,13 @@ absl::StatusOr<Request> RequestOf(RunOptions& options, const Graph& graph, const
 }  // namespace
 
 absl::StatusOr<Job> Job::Open(RunOptions options) {
+  std::optional<Cluster> cluster;
+  if (IsLaunchedByMpi() || !options.placement.cluster.empty()) {
+    SLUICE_ASSIGN_OR_RETURN(cluster, Cluster::Join(options.placement.cluster));
+  }
   // A folder that is missing or read-only should not come to light after the training.
   if (!options.save.empty()) SLUICE_RETURN_IF_ERROR(FileWriter::Open(options.save + ".index"));
-  SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<SessionState> session, CreateSession(options));
+  SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<SessionState> session, CreateSession(options, cluster));
   if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore));
   SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds));
   SLUICE_ASSIGN_OR_RETURN(
@@ -93,6 +101,13 @@ absl::StatusOr<std::vector<Tensor>> Job::Repeat(const CompiledRun* run, int64_t 
   std::vector<Tensor> fetched;
   for (int64_t left = times; run != nullptr && left > 0; --left) {
     const bool is_traced = !options_.trace.empty() && left <= kStepsTraced;
+    // The session's timeout is for one run.
+    if (options_.timeout > 0 &&
+        std::chrono::duration<double>(Clock::now() - start_).count() > options_.timeout) {
+      return absl::DeadlineExceededError(
+          absl::StrFormat("%s: the steps took longer than their timeout of %g s",
+                          options_.model.path, options_.timeout));
+    }
     TracedRun traced;
     SLUICE_ASSIGN_OR_RETURN(fetched, run->Run(feeds_.values, is_traced ? &traced : nullptr));
     if (is_traced) timeline_.Add(*run, traced);
@@ -102,6 +117,7 @@ absl::StatusOr<std::vector<Tensor>> Job::Repeat(const CompiledRun* run, int64_t 
 
 absl::Status Job::WriteFiles(absl::Span<const Tensor> fetched) {
   if (!options_.save.empty()) SLUICE_RETURN_IF_ERROR(SaveVariables(*session_, options_.save));
+  if (!speaks()) return absl::OkStatus();
   for (size_t i = 0; i < fetched.size(); ++i) {
     const auto& [name, file] = options_.fetches[i];
     if (!file.empty())
@@ -113,7 +129,7 @@ absl::Status Job::WriteFiles(absl::Span<const Tensor> fetched) {
 }
 
 void Job::PrintFetches(absl::Span<const Tensor> fetched) const {
-  for (size_t i = 0; i < fetched.size(); ++i) {
+  for (size_t i = 0; speaks() && i < fetched.size(); ++i) {
     const auto& [name, file] = options_.fetches[i];
     if (file.empty()) std::cout << name << ": " << fetched[i] << "\n";
   }

@@ -1,6 +1,7 @@
 // What `run` and `bench` share: a session with its feeds, and the runs that the flags ask for.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <vector>
 
@@ -21,6 +22,11 @@ class Job {
   const std::vector<std::string>& fetches() const { return request_.fetches; }
   Feeds& feeds() { return feeds_; }
   const Graph& graph() const { return session_->graph(); }
+  bool has_other_tasks() const { return session_->membership() != nullptr; }
+  // In a cluster, only the first rank gives results.
+  bool speaks() const {
+    return !has_other_tasks() || session_->membership()->cluster().rank() == 0;
+  }
 
   // Null if it is asked for nothing.
   absl::StatusOr<const CompiledRun*> Compile(std::vector<std::string> fetches,
@@ -34,6 +40,8 @@ class Job {
   void PrintFetches(absl::Span<const Tensor> fetched) const;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   Job(RunOptions options, std::shared_ptr<SessionState> session, Feeds feeds, Request request)
       : options_(std::move(options)),
         session_(std::move(session)),
@@ -45,6 +53,7 @@ class Job {
   Feeds feeds_;
   Request request_;
   ChromeTrace timeline_;
+  Clock::time_point start_ = Clock::now();
 };
 
 }  // namespace sluice::internal::cli

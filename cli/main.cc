@@ -137,6 +137,7 @@ void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
   };
   app.add_option_function<std::string>("--devices", parse_devices, "Use cpu:0 to cpu:N-1")
       ->type_name("cpu:N");
+  AddText(app, "--cluster", flags.cluster, "JOB:N,...", "The jobs of the ranks (default: workers)");
   AddBindings(
       app, "--device", [&flags](const Binding& binding) { AddProfile(flags, binding); },
       "gpu:0=PROFILE.csv", "Plan for a device that has the ops in this table");
@@ -177,6 +178,13 @@ void AddJobFlags(CLI::App& app, RunOptions& options) {
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
       ->type_name("N");
   app.add_flag("--no-optimize", options.no_optimize, "Run each node as it is written");
+  app.add_option("--timeout", options.timeout, "Fail if a run, or all steps, take longer")
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("SECONDS");
+  app.add_option("--memory-limit", options.memory_limit, "Fail if tensors need more, such as 2GiB")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("BYTES");
   AddText(app, "--trace", options.trace, "FILE.json", "Write a Chrome trace of the last steps");
 }
 

@@ -46,6 +46,9 @@ absl::Status Report(const Graph& graph, PlacementReport report, const PlaceOptio
     std::cout << SummarizeScopes(report, options.most_rows)
               << SummarizeCrossings(report, options.most_rows);
   }
+  if (!options.placement.cluster.empty()) {
+    (options.summary ? std::cout : std::cerr) << SummarizeTraffic(report, options.most_rows);
+  }
   if (!options.html.empty())
     SLUICE_RETURN_IF_ERROR(WriteFile(options.html, PlacementToHtml(report)));
   if (!options.dot.empty()) SLUICE_RETURN_IF_ERROR(WriteFile(options.dot, PlacementToDot(report)));
@@ -71,7 +74,7 @@ absl::Status PlaceGraph(const Graph& graph, const OpRegistry& ops,
   for (size_t id = 0; lists_nodes && id < placement.size(); ++id) {
     std::cout << PlacementLine(typed.nodes[id].name, devices[placement[id].device].name);
   }
-  if (!lists_nodes || !options.html.empty() || !options.dot.empty()) {
+  if (!lists_nodes || !options.html.empty() || !options.dot.empty() || !flags.cluster.empty()) {
     SLUICE_RETURN_IF_ERROR(Report(graph, ReportPlacement(constraints, placement, costs), options));
   }
   if (options.summary || flags.is_balanced) {

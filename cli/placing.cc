@@ -9,6 +9,7 @@
 #include "inspect/placement_summary.h"
 #include "placer/balanced_placer.h"
 #include "placer/devices/profile.h"
+#include "placer/devices/tasks.h"
 #include "sluice/file.h"
 
 namespace sluice::internal::cli {
@@ -27,7 +28,9 @@ absl::StatusOr<std::vector<Device>> LoadDevices(const PlacementFlags& flags) {
         WithContext(file, ParseProfile(name, std::move(table), GlobalOps(), WarnAbout(file))));
   }
   SortByPriority(devices);
-  return devices;
+  if (flags.cluster.empty()) return devices;
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> tasks, ParseJobs(flags.cluster));
+  return OnEachTask(devices, tasks);
 }
 
 absl::StatusOr<Measurements> LoadMeasurements(const PlacementFlags& flags, const Graph& graph) {

@@ -11,6 +11,13 @@ find_package(ZLIB REQUIRED)
 if(SLUICE_BUILD_BENCHMARKS)
   find_package(benchmark REQUIRED)
 endif()
+if(SLUICE_WITH_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3.0 COMPONENTS CXX)
+  if(MPI_FOUND)
+    set(SLUICE_MPI MPI::MPI_CXX)
+  endif()
+endif()
 
 # These come without a CMake package.
 function(sluice_find_library name header)

@@ -33,6 +33,7 @@ sluice_add_layer(
     runtime/executor.cc
     runtime/kernel_context.cc
     runtime/readable_files.cc
+    runtime/run_limits.cc
     runtime/thread_pool.cc
     runtime/variable.cc
     runtime/variable_store.cc

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -118,6 +119,33 @@ std::string SummarizeCrossings(const PlacementReport& report, size_t most_rows) 
       "Crossing devices in each step: ", CountOf(std::ssize(crossings) - control_edges, "tensor"),
       " and ", CountOf(control_edges, "control edge"), ", ", FormatBytes(TotalSize(crossings)),
       "\n\n", table.ToString(most_rows), SummarizeCauses(report, crossings, most_rows));
+}
+
+std::string SummarizeTraffic(const PlacementReport& report, size_t most_rows) {
+  const auto task_of = [&](int node) {
+    const std::string& device = report.devices[report.nodes[node].device];
+    return device.substr(0, device.rfind('/'));
+  };
+  std::map<std::string, ByteCount> by_route;
+  std::set<std::pair<Endpoint, std::string>> sent;
+  ByteCount total;
+  for (const auto& [input, consumers] : report.FindCrossings()) {
+    const ReportedNode& source = report.nodes[input.source.node];
+    const std::string from = task_of(input.source.node);
+    const std::string to = task_of(consumers.front());
+    // Each task has the feeds and the constants.
+    const bool is_everywhere =
+        source.inputs.empty() && (source.op == "Const" || source.op == "Placeholder");
+    if (from == to || is_everywhere || !sent.emplace(input.source, to).second) continue;
+    by_route[absl::StrCat(from, " to ", to)] += input.size;
+    total += input.size;
+  }
+  Table table({">bytes", "tasks"});
+  for (const auto& [route, size] : LargestFirst(by_route, std::mem_fn(&ByteCount::bytes))) {
+    table.AddRow({FormatBytes(size), route});
+  }
+  return absl::StrCat("Between tasks in each step: ", CountOf(std::ssize(sent), "message"), ", ",
+                      FormatBytes(total), "\n\n", table.ToString(most_rows));
 }
 
 std::string SummarizePredictions(const Constraints& constraints, const Costs& costs,

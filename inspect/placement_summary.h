@@ -15,6 +15,9 @@ std::string SummarizeOps(const PlacementReport& report, size_t most_rows);
 // The edges between devices, and where the report has causes, the crossings and nodes due to each.
 std::string SummarizeCrossings(const PlacementReport& report, size_t most_rows);
 
+// The bytes that each task of a cluster sends each other one.
+std::string SummarizeTraffic(const PlacementReport& report, size_t most_rows);
+
 // The predicted step time and traffic of each placement, side by side.
 struct NamedPlacement {
   std::string strategy;

@@ -13,6 +13,7 @@ sluice_add_layer(
     array/slice.cc
     array/sources.cc
     builder_rules.cc
+    flow/collectives.cc
     flow/dataflow.cc
     flow/function_builder.cc
     flow/functional.cc

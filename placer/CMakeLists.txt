@@ -8,6 +8,7 @@ sluice_add_layer(
     devices/device.cc
     devices/device_name.cc
     devices/profile.cc
+    devices/tasks.cc
     explainer.cc
     logs/log_reader.cc
     logs/log_writer.cc

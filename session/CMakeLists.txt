@@ -1,6 +1,12 @@
 sluice_add_layer(
   session
   SOURCES
+    cluster/cluster.cc
+    cluster/holdings.cc
+    cluster/local_transport.cc
+    cluster/mailroom.cc
+    cluster/mpi_transport.cc
+    cluster/task_graph.cc
     compiled_run.cc
     freeze.cc
     kernel_maker.cc
@@ -19,4 +25,9 @@ sluice_add_layer(
     saver.cc
     session.cc
     session_state.cc
-  DEPENDS core storage ops kernels placer)
+  DEPENDS core storage ops kernels placer
+  USES Sluice::farmhash ${SLUICE_MPI})
+if(SLUICE_MPI)
+  set_source_files_properties(cluster/mpi_transport.cc PROPERTIES COMPILE_DEFINITIONS
+                              SLUICE_HAS_MPI)
+endif()

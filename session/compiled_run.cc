@@ -22,7 +22,8 @@ void ForgetShapesOfReferences(const Graph& whole, TypedGraph& graph) {
   };
   if (std::ranges::none_of(whole.nodes(), reshapes)) return;
   for (TypedNode& node : graph.nodes) {
-    if (VariableState::KindDeclaredBy(node.op->name) == VariableState::Kind::kReference)
+    if (VariableState::KindDeclaredBy(node.op->name) == VariableState::Kind::kReference ||
+        FlowRoleOf(node.op->name) == FlowRole::kRecv)
       node.outputs[0] = {};
   }
 }
@@ -30,28 +31,43 @@ void ForgetShapesOfReferences(const Graph& whole, TypedGraph& graph) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<CompiledRun>> CompiledRun::Create(SessionState& session,
-                                                                 PartitionedGraph placed) {
+                                                                 PartitionedGraph placed,
+                                                                 int64_t number) {
   ForgetShapesOfReferences(session.graph(), placed.graph);
   SLUICE_RETURN_IF_ERROR(session.kernel_maker().Complete(placed.graph, placed.kernels));
-  std::unique_ptr<CompiledRun> run(new CompiledRun(session, std::move(placed)));
+  std::unique_ptr<CompiledRun> run(new CompiledRun(session, std::move(placed), number));
   if (session.options().optimize) {
     run->read_only_ = FindReadOnlyVariables(run->placed_.graph, session.variables());
   } else {
-    SLUICE_ASSIGN_OR_RETURN(run->unoptimized_, run->Link(run->placed_, nullptr));
+    SLUICE_ASSIGN_OR_RETURN(run->unoptimized_, run->Assemble(run->placed_, nullptr));
   }
   return run;
 }
 
-CompiledRun::CompiledRun(SessionState& session, PartitionedGraph placed)
-    : session_(session), placed_(std::move(placed)) {}
+CompiledRun::CompiledRun(SessionState& session, PartitionedGraph placed, int64_t number)
+    : session_(session), placed_(std::move(placed)), number_(number) {}
 
 absl::StatusOr<std::vector<Tensor>> CompiledRun::Run(absl::Span<const Tensor> feeds,
                                                      TracedRun* traced) const {
+  const RunLimits limits(session_.limits());
+  const RunLimits::Scope scope(&limits);
+  const Membership* const membership = session_.membership();
+  if (membership == nullptr) return RunHere(feeds, traced, nullptr);
+  return CatchExceptions([&]() -> absl::StatusOr<std::vector<Tensor>> {
+    RunLink link = membership->Begin(number_, num_runs_++);
+    absl::StatusOr<std::vector<Tensor>> fetches = RunHere(feeds, traced, &link);
+    SLUICE_RETURN_IF_ERROR(std::move(link).Finish(AsReport(fetches.status())));
+    return fetches;
+  });
+}
+
+absl::StatusOr<std::vector<Tensor>> CompiledRun::RunHere(absl::Span<const Tensor> feeds,
+                                                         TracedRun* traced, Link* link) const {
   return WithContext(
       session_.graph().source(), CatchExceptions([&]() -> absl::StatusOr<std::vector<Tensor>> {
         SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<const Program> program, ProgramFor(feeds));
         if (traced != nullptr) traced->program = program;
-        return program->executor.Run(feeds, traced != nullptr ? &traced->trace : nullptr);
+        return program->executor.Run(feeds, traced != nullptr ? &traced->trace : nullptr, link);
       }));
 }
 
@@ -77,7 +93,7 @@ absl::StatusOr<std::shared_ptr<const Program>> CompiledRun::ProgramFor(
   }
   Specialize(editor);
   SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<const Program> program,
-                          Link(std::move(editor).Finish(), &family.kernels));
+                          Assemble(std::move(editor).Finish(), &family.kernels));
   if (!has_room) return family.general = std::move(program);
   family.by_feed_shapes.emplace_back(std::move(shapes), program);
   return program;
@@ -104,8 +120,8 @@ GraphEditor CompiledRun::Edit(PartitionedGraph graph) const {
   return {std::move(graph), session_.kernel_maker(), session_.ops(), session_.pool()};
 }
 
-absl::StatusOr<std::shared_ptr<const Program>> CompiledRun::Link(PartitionedGraph graph,
-                                                                 PreparedKernels* prepared) const {
+absl::StatusOr<std::shared_ptr<const Program>> CompiledRun::Assemble(
+    PartitionedGraph graph, PreparedKernels* prepared) const {
   SLUICE_RETURN_IF_ERROR(session_.kernel_maker().Complete(graph.graph, graph.kernels, prepared));
   return std::shared_ptr<const Program>(new Program{
       std::move(graph.device_of),

@@ -1,6 +1,7 @@
 // A placed request, and the programs that it is compiled to.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -37,9 +38,10 @@ struct TracedRun {
 // known, and again when those change. Many threads may run it at once.
 class CompiledRun {
  public:
-  // Fails if a node has no kernel.
+  // Fails if a node has no kernel. All tasks of a cluster give it the same `number`.
   static absl::StatusOr<std::unique_ptr<CompiledRun>> Create(SessionState& session,
-                                                             PartitionedGraph placed);
+                                                             PartitionedGraph placed,
+                                                             int64_t number);
 
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
                                           TracedRun* traced = nullptr) const;
@@ -57,16 +59,20 @@ class CompiledRun {
     PreparedKernels kernels = {};
   };
 
-  CompiledRun(SessionState& session, PartitionedGraph placed);
+  CompiledRun(SessionState& session, PartitionedGraph placed, int64_t number);
 
+  absl::StatusOr<std::vector<Tensor>> RunHere(absl::Span<const Tensor> feeds, TracedRun* traced,
+                                              Link* link) const;
   absl::StatusOr<std::shared_ptr<const Program>> ProgramFor(absl::Span<const Tensor> feeds) const;
   Family& CurrentFamily() const;
   GraphEditor Edit(PartitionedGraph graph) const;
-  absl::StatusOr<std::shared_ptr<const Program>> Link(PartitionedGraph graph,
-                                                      PreparedKernels* prepared) const;
+  absl::StatusOr<std::shared_ptr<const Program>> Assemble(PartitionedGraph graph,
+                                                          PreparedKernels* prepared) const;
 
   SessionState& session_;
   const PartitionedGraph placed_;
+  const int64_t number_;  // With the count of its runs, what a cluster calls a run.
+  mutable std::atomic<int64_t> num_runs_ = 0;
   VariablesByNode read_only_;
   std::shared_ptr<const Program> unoptimized_;  // If set, it is the only one.
 

@@ -1,9 +1,12 @@
 #include "session/partition.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_cat.h>
+
+#include "core/flow/roles.h"
 
 namespace sluice::internal {
 namespace {
@@ -32,12 +35,12 @@ class Partitioner {
  public:
   explicit Partitioner(absl::Span<const Device> devices) : devices_(devices) {}
 
-  PartitionedGraph Partition(TypedGraph graph, const Placement& placement) && {
+  PartitionedGraph Partition(TypedGraph graph, absl::Span<const int> device_of) && {
     std::vector<int> new_id;
     new_id.reserve(graph.nodes.size());
     result_.graph.nodes.reserve(graph.nodes.size());
     for (TypedNode& node : graph.nodes) {
-      const int device = placement[new_id.size()].device;
+      const int device = device_of[new_id.size()];
       for (Endpoint& input : node.inputs) input = Reach({new_id[input.node], input.index}, device);
       for (int& input : node.control_inputs) input = Reach({new_id[input], kControl}, device).node;
       new_id.push_back(Add(std::move(node), device));
@@ -95,12 +98,22 @@ class Partitioner {
 
 }  // namespace
 
-PartitionedGraph Partition(TypedGraph graph, const Placement& placement,
+PartitionedGraph Partition(TypedGraph graph, absl::Span<const int> device_of,
                            absl::Span<const Device> devices) {
-  return Partitioner(devices).Partition(std::move(graph), placement);
+  return Partitioner(devices).Partition(std::move(graph), device_of);
 }
 
-bool IsTransfer(const TypedNode& node) { return node.op == &SendOp() || node.op == &RecvOp(); }
+std::vector<int> DevicesOf(const Placement& placement) {
+  std::vector<int> devices(placement.size());
+  std::ranges::transform(placement, devices.begin(), &Choice::device);
+  return devices;
+}
+
+bool IsTransfer(const TypedNode& node) {
+  const FlowRole role = FlowRoleOf(node.op->name);
+  return node.op == &SendOp() || node.op == &RecvOp() || role == FlowRole::kSend ||
+         role == FlowRole::kRecv;
+}
 
 std::shared_ptr<const Kernel> MakeTransferKernel() { return std::make_shared<TransferKernel>(); }
 

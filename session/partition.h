@@ -22,10 +22,12 @@ struct PartitionedGraph {
 
 // Adds one _Send and one _Recv for each tensor and each other device that uses it, and likewise for
 // each node and each other device that waits for it.
-PartitionedGraph Partition(TypedGraph graph, const Placement& placement,
+PartitionedGraph Partition(TypedGraph graph, absl::Span<const int> device_of,
                            absl::Span<const Device> devices);
 
-// Whether a node is a _Send or a _Recv.
+std::vector<int> DevicesOf(const Placement& placement);
+
+// Whether a node is a _Send or a _Recv, or one of those between tasks.
 bool IsTransfer(const TypedNode& node);
 // Their kernel. The devices of one process share memory, so a tensor crosses without a copy.
 std::shared_ptr<const Kernel> MakeTransferKernel();

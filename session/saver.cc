@@ -5,7 +5,9 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/graph/graph_access.h"
+#include "core/graph/shard.h"
 #include "core/words.h"
+#include "session/cluster/holdings.h"
 #include "storage/checkpoint/checkpoint.h"
 #include "storage/checkpoint/parameter_files.h"
 
@@ -30,59 +32,80 @@ std::vector<DType> RestoredTypes(const Node& node) {
 }
 
 struct NamedVariable {
-  std::string node_name;
+  std::string key;  // In a checkpoint.
+  std::optional<Region> region;
   std::shared_ptr<VariableState> state;
+};
+
+struct Restoration {
+  std::string prefix;
+  Graph graph;  // The model's saver, with values in the place of its readers.
+  std::vector<std::string> targets;
+  std::vector<std::pair<VariableState*, Tensor>> assignments;
+  std::vector<std::string> missing;  // The variables that the checkpoint has nothing for.
 };
 
 class Saver {
  public:
-  explicit Saver(SessionState& session)
-      : session_(session), graph_(session.graph()), model_(GraphAccess::Model(graph_)) {}
+  Saver(SessionState& session, Holdings holdings)
+      : session_(session),
+        graph_(session.graph()),
+        model_(GraphAccess::Model(graph_)),
+        holdings_(std::move(holdings)) {}
 
-  absl::Status Save(const std::filesystem::path& prefix) {
+  absl::StatusOr<std::vector<TensorToStore>> TensorsToSave() {
     SLUICE_ASSIGN_OR_RETURN(const std::vector<const Node*> nodes, Needed(model_.saver.save_tensor));
     std::vector<TensorToStore> tensors;
     for (const Node* node : nodes) {
       if (!WritesCheckpoint(*node)) continue;
       SLUICE_ASSIGN_OR_RETURN(const std::vector<TensorToStore> own, Describe(*node));
-      tensors.insert(tensors.end(), own.begin(), own.end());
+      std::ranges::copy_if(own, std::back_inserter(tensors),
+                           [](const TensorToStore& tensor) { return tensor.value.has_value(); });
     }
     SLUICE_ASSIGN_OR_RETURN(const std::vector<NamedVariable> others, VariablesOutside(nodes));
-    for (const auto& [name, state] : others) {
+    for (const auto& [key, region, state] : others) {
       if (!state->is_initialized()) continue;
       SLUICE_ASSIGN_OR_RETURN(Tensor value, state->Read());
-      tensors.push_back({name, std::move(value)});
+      tensors.push_back({key, std::move(value), region});
     }
-    if (tensors.empty()) return FailedPrecondition("no variable has a value to save");
-    if (const auto files = ParameterFiles::Of(graph_)) return files->Write(prefix, tensors);
-    return WriteCheckpoint(prefix, tensors);
+    return tensors;
   }
 
-  // Returns the names of the variables that the checkpoint has nothing for.
-  absl::StatusOr<std::vector<std::string>> Restore(const Checkpoint& checkpoint) {
+  // Reads and checks all, but changes nothing yet.
+  absl::StatusOr<Restoration> Prepare(const Checkpoint& checkpoint) {
     SLUICE_ASSIGN_OR_RETURN(const std::vector<const Node*> nodes,
                             Needed(model_.saver.restore_node));
     SLUICE_ASSIGN_OR_RETURN(const std::vector<NamedVariable> others, VariablesOutside(nodes));
-    std::vector<std::string> missing;
-    std::vector<std::pair<VariableState*, Tensor>> assignments;
-    for (const auto& [name, state] : others) {
-      if (!checkpoint.tensors().contains(name)) {
-        missing.push_back(Quoted(name));
+    Restoration restoration;
+    for (const auto& [key, region, state] : others) {
+      if (!checkpoint.tensors().contains(key)) {
+        restoration.missing.push_back(Quoted(key));
         continue;
       }
-      SLUICE_ASSIGN_OR_RETURN(Tensor value, checkpoint.Read(name));
+      SLUICE_ASSIGN_OR_RETURN(Tensor value, checkpoint.Read(key, region));
       const VariableState::Declaration& declared = state->declaration();
-      SLUICE_RETURN_IF_ERROR(CheckFits(checkpoint, name, value, declared.dtype, declared.shape));
-      assignments.emplace_back(state.get(), std::move(value));
+      SLUICE_RETURN_IF_ERROR(CheckFits(checkpoint, key, value, declared.dtype, declared.shape));
+      restoration.assignments.emplace_back(state.get(), std::move(value));
     }
-    if (nodes.empty() && assignments.empty()) {
+    if (!nodes.empty()) {
+      SLUICE_RETURN_IF_ERROR(AddRestoreGraph(nodes, checkpoint, restoration));
+    } else if (restoration.assignments.empty() && (!others.empty() || !session_.is_spread())) {
       return NotFound("checkpoint %s has none of the graph's variables; it has %s",
                       checkpoint.prefix().string(), ListOfKeys(checkpoint.tensors()));
     }
-    if (!nodes.empty()) SLUICE_RETURN_IF_ERROR(RunRestoreGraph(nodes, checkpoint));
-    for (auto& [state, value] : assignments)
+    restoration.prefix = checkpoint.prefix().string();
+    return restoration;
+  }
+
+  // Shapes that do not fit are found when the graph is compiled, and so before any is assigned.
+  absl::Status Apply(Restoration& restoration) {
+    if (!restoration.targets.empty()) {
+      SLUICE_RETURN_IF_ERROR(WithContext("restoring " + restoration.prefix,
+                                         Run(restoration.graph, {.targets = restoration.targets})));
+    }
+    for (auto& [state, value] : restoration.assignments)
       SLUICE_RETURN_IF_ERROR(state->Assign(std::move(value)));
-    return missing;
+    return absl::OkStatus();
   }
 
   // `graph` is the session's, or a copy with other nodes.
@@ -127,18 +150,29 @@ class Saver {
     std::vector<NamedVariable> others;
     for (const Node& node : graph_.nodes()) {
       SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<VariableState> state, VariableOf(session_, node));
-      if (seen.insert(state).second) others.push_back({node.name, std::move(state)});
+      if (!seen.insert(state).second || holdings_.IsElsewhere(node.name)) continue;
+      SLUICE_ASSIGN_OR_RETURN(const std::optional<Region> region,
+                              WithContext(DescribeNode(node.name, node.op),
+                                          Region::Parse(node.attrs.get<std::string>(kSliceAttr))));
+      others.push_back({region ? NameOfWhole(node.name) : node.name, region, std::move(state)});
     }
     return others;
   }
 
-  // The tensors of a node that writes; or those of one that reads, without their values.
+  // The tensors of a node that writes, with the values of those that are this task's to save; or
+  // those of one that reads.
   absl::StatusOr<std::vector<TensorToStore>> Describe(const Node& node) {
     const size_t num_labels = NumLabelInputs(node);
     Request request;
-    for (size_t i = 1; i < node.inputs.size(); ++i)
+    std::vector<size_t> positions;
+    for (size_t i = 1; i < node.inputs.size(); ++i) {
+      if (i > num_labels && !holdings_.Saves(node.inputs[i].node)) continue;
       request.fetches.push_back(node.inputs[i].ToString());
-    SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, Run(graph_, request));
+      positions.push_back(i - 1);
+    }
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, Run(graph_, request));
+    std::vector<Tensor> inputs(std::max<size_t>(node.inputs.size(), 1) - 1);
+    for (size_t i = 0; i < fetched.size(); ++i) inputs[positions[i]] = fetched[i];
     const auto malformed = [&] {
       return InvalidArgument("%s: it must have a name and a slice for each tensor",
                              DescribeNode(node.name, node.op));
@@ -160,12 +194,15 @@ class Saver {
 
   // Adds Const nodes to `graph`, and returns what stands for `reader`.
   absl::StatusOr<Node> ReplaceByValues(const Node& reader, const Checkpoint& checkpoint,
-                                       Graph& graph) {
+                                       const std::set<std::string>& used, Graph& graph) {
     SLUICE_ASSIGN_OR_RETURN(const std::vector<TensorToStore> wanted, Describe(reader));
     const std::vector<DType> types = RestoredTypes(reader);
     Node bundle = {.name = reader.name, .op = "IdentityN", .attrs = {{"T", types}}};
     for (size_t i = 0; i < wanted.size(); ++i) {
-      SLUICE_ASSIGN_OR_RETURN(Tensor value, checkpoint.Read(wanted[i].name, wanted[i].region));
+      const bool is_used = used.contains(TensorName{reader.name, static_cast<int>(i)}.ToString());
+      SLUICE_ASSIGN_OR_RETURN(Tensor value, is_used
+                                                ? checkpoint.Read(wanted[i].name, wanted[i].region)
+                                                : Tensor::Zeros(types[i], {0}));
       SLUICE_RETURN_IF_ERROR(
           CheckFits(checkpoint, wanted[i].name, value, types[i], PartialShape::Unknown()));
       bundle.inputs.push_back({absl::StrCat(reader.name, " (", i, ") ", wanted[i].name)});
@@ -177,57 +214,113 @@ class Saver {
     return bundle;
   }
 
-  // Shapes that do not fit are found when this is compiled, and so before anything is assigned.
-  absl::Status RunRestoreGraph(absl::Span<const Node* const> nodes, const Checkpoint& checkpoint) {
-    Graph graph;
+  absl::Status AddRestoreGraph(absl::Span<const Node* const> nodes, const Checkpoint& checkpoint,
+                               Restoration& restoration) {
+    std::vector<int> roots;
     for (const Node* node : nodes) {
-      SLUICE_ASSIGN_OR_RETURN(
-          Node copy, ReadsCheckpoint(*node) ? ReplaceByValues(*node, checkpoint, graph) : *node);
-      SLUICE_RETURN_IF_ERROR(graph.AddNode(std::move(copy)));
+      if (session_.is_spread() ? !holdings_.IsHere(node->name)
+                               : node->name != TensorName::Parse(model_.saver.restore_node).node)
+        continue;
+      restoration.targets.push_back(node->name);
+      roots.push_back(static_cast<int>(node - graph_.nodes().data()));
     }
-    return WithContext("restoring " + checkpoint.prefix().string(),
-                       Run(graph, {.targets = {model_.saver.restore_node}}).status());
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<LinkedNode> own, Prune(graph_, roots));
+    std::set<std::string> used;
+    for (const LinkedNode& linked : own) {
+      for (const TensorName& input : graph_.nodes()[linked.index].inputs)
+        used.insert(input.ToString());
+    }
+    for (const LinkedNode& linked : own) {
+      const Node& node = graph_.nodes()[linked.index];
+      SLUICE_ASSIGN_OR_RETURN(Node copy,
+                              ReadsCheckpoint(node)
+                                  ? ReplaceByValues(node, checkpoint, used, restoration.graph)
+                                  : node);
+      SLUICE_RETURN_IF_ERROR(restoration.graph.AddNode(std::move(copy)));
+    }
+    return absl::OkStatus();
   }
 
   SessionState& session_;
   const Graph& graph_;
   const ModelInfo& model_;
+  const Holdings holdings_;
 };
+
+Writers AllTasksOf(SessionState& session) {
+  Membership* const membership = session.membership();
+  if (membership == nullptr) return Writers::Alone();
+  return {
+      membership->cluster().rank(), membership->cluster().size(),
+      [membership](absl::StatusOr<std::string> own) { return membership->Share(std::move(own)); }};
+}
+
+absl::Status Save(SessionState& session, const std::filesystem::path& prefix) {
+  const std::optional<ParameterFiles> files = ParameterFiles::Of(session.graph());
+  if (files && session.is_spread()) {
+    return Unimplemented("Paddle's parameter files cannot be written by several tasks");
+  }
+  SLUICE_ASSIGN_OR_RETURN(Holdings holdings, Holdings::Of(session));
+  const Writers tasks = AllTasksOf(session);
+  // Replicas have equal variables, so the first one saves for all.
+  absl::StatusOr<std::vector<TensorToStore>> tensors = std::vector<TensorToStore>();
+  if (session.is_spread() || tasks.rank == 0) {
+    tensors = Saver(session, std::move(holdings)).TensorsToSave();
+  }
+  SLUICE_RETURN_IF_ERROR(tasks.share(AsReport(tensors.status())));
+  SLUICE_ASSIGN_OR_RETURN(const auto counts, tasks.share(absl::StrCat(tensors->size())));
+  if (std::ranges::count(counts, "0") == tasks.size) {
+    return FailedPrecondition("no variable has a value to save");
+  }
+  if (session.is_spread()) return WriteCheckpoint(prefix, *tensors, tasks);
+  absl::Status written;
+  if (tasks.rank == 0) {
+    written = files ? files->Write(prefix, *tensors) : WriteCheckpoint(prefix, *tensors);
+  }
+  return tasks.share(AsReport(written)).status();
+}
+
+// Returns the variables that the checkpoint has nothing for.
+absl::StatusOr<std::vector<std::string>> Restore(SessionState& session,
+                                                 const std::filesystem::path& path) {
+  SLUICE_ASSIGN_OR_RETURN(Holdings holdings, Holdings::Of(session));
+  Saver saver(session, std::move(holdings));
+  const Writers tasks = AllTasksOf(session);
+  const absl::StatusOr<Checkpoint> checkpoint = OpenCheckpointFor(session.graph(), path);
+  absl::StatusOr<Restoration> restoration =
+      checkpoint.ok() ? saver.Prepare(*checkpoint) : checkpoint.status();
+  SLUICE_RETURN_IF_ERROR(tasks.share(AsReport(restoration.status())));
+  SLUICE_RETURN_IF_ERROR(tasks.share(AsReport(saver.Apply(*restoration))));
+  return restoration->missing;
+}
 
 absl::Status Start(SessionState& session) {
   const ModelInfo& model = GraphAccess::Model(session.graph());
-  Saver saver(session);
   if (!model.checkpoint.empty() && !model.saver.restore_node.empty()) {
-    SLUICE_ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::Open(model.checkpoint));
-    SLUICE_RETURN_IF_ERROR(saver.Restore(checkpoint));
+    SLUICE_RETURN_IF_ERROR(Restore(session, model.checkpoint));
   }
   if (model.init_node.empty()) return absl::OkStatus();
-  absl::Status status = saver.Run(session.graph(), {.targets = {model.init_node}}).status();
+  absl::Status status =
+      Saver(session, {}).Run(session.graph(), {.targets = {model.init_node}}).status();
   if (!absl::IsUnimplemented(status)) return status;
   // Many runs do not need it, and one that does will say what is not initialised.
   session.Warn(absl::StrCat("its initialiser did not run: ", status.message()));
   return absl::OkStatus();
 }
 
-absl::Status RestoreAndWarn(SessionState& session, const std::filesystem::path& path) {
-  SLUICE_ASSIGN_OR_RETURN(const Checkpoint checkpoint, OpenCheckpointFor(session.graph(), path));
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> missing,
-                          Saver(session).Restore(checkpoint));
-  if (!missing.empty()) {
-    session.Warn(absl::StrCat("checkpoint ", checkpoint.prefix().string(), " has no value for ",
-                              ListOf(missing)));
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status SaveVariables(SessionState& session, const std::filesystem::path& prefix) {
-  return WithContext(session.graph().source(), Saver(session).Save(prefix));
+  return WithContext(session.graph().source(), Save(session, prefix));
 }
 
 absl::Status RestoreVariables(SessionState& session, const std::filesystem::path& path) {
-  return WithContext(session.graph().source(), RestoreAndWarn(session, path));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> missing,
+                          WithContext(session.graph().source(), Restore(session, path)));
+  if (!missing.empty()) {
+    session.Warn(absl::StrCat("checkpoint ", path.string(), " has no value for ", ListOf(missing)));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status StartModel(SessionState& session) {

@@ -79,6 +79,8 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(absl::Span<const std::pair<Name
   });
 }
 
+void Session::Cancel() const { state_->limits().Cancel(); }
+
 absl::Status Session::Save(const std::filesystem::path& prefix) const {
   return CatchExceptions([&] { return internal::SaveVariables(*state_, prefix); });
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,11 @@
 
 #include "core/graph/resolve.h"
 #include "core/runtime/executor.h"
+#include "core/runtime/run_limits.h"
 #include "core/runtime/variable_store.h"
 #include "placer/simple_placer.h"
+#include "session/cluster/membership.h"
+#include "session/cluster/task_graph.h"
 #include "session/compiled_run.h"
 #include "sluice/session.h"
 
@@ -48,6 +52,14 @@ class SessionState {
   const ThreadPool& pool() const { return pool_; }
   VariableStore& variables() { return variables_; }
   KernelMaker& kernel_maker() { return kernel_maker_; }
+  Limits& limits() { return limits_; }
+
+  // Null unless there are other tasks.
+  Membership* membership() { return membership_ ? &*membership_ : nullptr; }
+  // Whether they have parts of one graph, and not each a replica.
+  bool is_spread() const { return membership_ && !options_.replicate; }
+  // The rank that has a stateful node, which must have been placed.
+  int RankOf(const std::string& node);
 
   // Gives each warning once.
   void Warn(absl::string_view warning);
@@ -56,14 +68,24 @@ class SessionState {
   SessionState(Graph graph, SessionOptions options, std::vector<Device> devices,
                PlacementStrategy strategy);
 
-  absl::StatusOr<std::unique_ptr<CompiledRun>> CompileAnew(const Request& request);
-  void RecordPlacement(const PartitionedGraph& partitioned);
+  struct Compiled {
+    std::unique_ptr<CompiledRun> run;
+    EarlierDevices stateful_devices;  // Those of other tasks too.
+    std::string traffic;
+  };
+
+  absl::StatusOr<Compiled> CompileAnew(const Request& request, int64_t number);
+  absl::StatusOr<TaskGraph> OwnPartOf(TaskGraph whole) const;
+  absl::Status AgreeOn(const Request& request, const absl::StatusOr<Compiled>& compiled);
+  void LogNewPlacements(const PartitionedGraph& partitioned) const;
 
   const Graph graph_;
   const SessionOptions options_;
   const std::vector<Device> devices_;
   const PlacementStrategy strategy_;
   const ThreadPool pool_;
+  Limits limits_;
+  std::optional<Membership> membership_;
   VariableStore variables_;
   KernelMaker kernel_maker_;
 

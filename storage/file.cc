@@ -16,16 +16,13 @@
 #include "sluice/status.h"
 
 namespace sluice {
-namespace internal {
+namespace {
 
 struct CloseFile {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
 };
 
-}  // namespace internal
-namespace {
-
-using File = std::unique_ptr<std::FILE, internal::CloseFile>;
+using File = std::unique_ptr<std::FILE, CloseFile>;
 
 absl::Status FileError(const std::filesystem::path& path, absl::string_view action, int error) {
   return absl::ErrnoToStatus(error, absl::StrCat(path.string(), ": cannot ", action));

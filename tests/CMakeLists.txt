@@ -25,6 +25,16 @@ function(sluice_add_test name)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
+# sluice_add_mpi_test(name ranks command...). Open MPI leaks, so the sanitizers leave these out.
+function(sluice_add_mpi_test name ranks)
+  if(SLUICE_MPI AND NOT SLUICE_SANITIZERS)
+    add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} ${ARGN})
+    set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+                    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" RESOURCE_LOCK mpi)
+  endif()
+endfunction()
+
 # Each folder tests the folder of the same name.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list IN LISTS lists)

@@ -21,7 +21,8 @@ struct Outcome {
 inline Outcome Shell(const ScratchFolder& folder, const std::string& command) {
   const std::string line =
       absl::StrFormat("cd '%s' && { %s; } >stdout 2>stderr", folder.path().string(), command);
-  const int status = std::system(line.c_str());  // NOLINT(cert-env33-c, concurrency-mt-unsafe)
+  const int status =
+      std::system(line.c_str());  // NOLINT(*-command-processor, cert-env33-c, *-mt-unsafe)
   return {WEXITSTATUS(status), ReadFile(folder.path() / "stdout").value(),
           ReadFile(folder.path() / "stderr").value()};
 }

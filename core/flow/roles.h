@@ -2,6 +2,7 @@
 //
 // A Switch leaves one of its outputs dead, and a node with a dead input is dead too, until a Merge.
 // Enter passes a value into the frame of a loop, NextIteration to its next turn, and Exit out.
+// The transfers between the tasks of a cluster pass deadness on.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,17 @@
 
 namespace sluice::internal {
 
-enum class FlowRole : uint8_t { kNone, kSwitch, kMerge, kEnter, kExit, kNextIteration, kTrigger };
+enum class FlowRole : uint8_t {
+  kNone,
+  kSwitch,
+  kMerge,
+  kEnter,
+  kExit,
+  kNextIteration,
+  kTrigger,
+  kSend,
+  kRecv
+};
 
 inline FlowRole FlowRoleOf(absl::string_view op) {
   absl::ConsumePrefix(&op, "Ref");
@@ -20,6 +31,8 @@ inline FlowRole FlowRoleOf(absl::string_view op) {
   if (op == "Enter") return FlowRole::kEnter;
   if (op == "Exit") return FlowRole::kExit;
   if (op == "NextIteration") return FlowRole::kNextIteration;
+  if (op == "_RemoteSend") return FlowRole::kSend;
+  if (op == "_RemoteRecv") return FlowRole::kRecv;
   return op == "ControlTrigger" ? FlowRole::kTrigger : FlowRole::kNone;
 }
 

@@ -12,6 +12,7 @@
 #include "core/runtime/flush_denormals.h"
 #include "core/runtime/kernel_call.h"
 #include "core/runtime/remake.h"
+#include "core/runtime/run_limits.h"
 #include "core/runtime/variable.h"
 #include "core/tensor/tensor_access.h"
 #include "core/words.h"
@@ -28,6 +29,8 @@ constexpr int64_t kCostlyInputElements = 1 << 16;
 // The first runs are timed, since the very first is slowed by cold memory, and then one in so many.
 constexpr int64_t kFirstRunsTimed = 3;
 constexpr int64_t kRunsPerTimedRun = 64;
+// How often a thread looks at the limits and the network.
+constexpr int kStepsPerLook = 16;
 
 absl::Status ReadVariable(Tensor& slot) {
   SLUICE_ASSIGN_OR_RETURN(VariableState* const variable, VariableState::Of(slot));
@@ -74,10 +77,13 @@ class Executor::Workspace {
     }
   }
 
-  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds, Trace* trace) {
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds, Trace* trace,
+                                          Link* link) {
     const bool is_due = runs_ < kFirstRunsTimed || runs_ % kRunsPerTimedRun == 0;
     is_timed_ = trace != nullptr || (pool_.is_parallel() && is_due);
     trace_ = trace;
+    link_ = link;
+    limits_ = RunLimits::current();
     has_spawned_.store(false, std::memory_order_relaxed);
     Work([&](Worker& worker) {
       for (int id = 0; id < std::ssize(feeds); ++id) {
@@ -87,6 +93,7 @@ class Executor::Workspace {
       for (const int root : plan_.roots) MakeReady(root, worker);
     });
     tasks_.Wait();
+    if (link != nullptr) WorkOnArrivals();
     ++runs_;
     if (has_failed_) return error_;
     SLUICE_RETURN_IF_ERROR(CheckLoopsHaveRun());
@@ -106,7 +113,22 @@ class Executor::Workspace {
     absl::FixedArray<Tensor, 8> outputs;
     absl::InlinedVector<int, 256> cheap = {};
     absl::InlinedVector<int, 8> costly = {};
+    int64_t num_steps_taken = 0;
   };
+
+  // Only the caller waits for the network, and only when no step is ready or running.
+  void WorkOnArrivals() {
+    for (Backoff backoff; !has_failed_ && link_->is_expecting();) {
+      const int64_t before = num_arrivals_;
+      Work([](Worker& /*worker*/) {});
+      tasks_.Wait();
+      if (num_arrivals_ == before) {
+        backoff.Pause();
+      } else {
+        backoff = {};
+      }
+    }
+  }
 
   void Work(absl::FunctionRef<void(Worker&)> start) {
     const FlushDenormals flush;
@@ -122,7 +144,24 @@ class Executor::Workspace {
       }
       return absl::OkStatus();
     });
+    FailUnlessOk(status);
+  }
+
+  void FailUnlessOk(const absl::Status& status) {
     if (!status.ok() && !has_failed_.exchange(true)) error_ = status;
+  }
+
+  absl::Status LookAround(Worker& worker) {
+    SLUICE_RETURN_IF_ERROR(RunLimits::Check());
+    while (link_ != nullptr) {
+      SLUICE_ASSIGN_OR_RETURN(std::optional<Link::Arrival> arrival, link_->Poll());
+      if (!arrival) break;
+      ++num_arrivals_;
+      const bool is_dead = !arrival->value.has_value();
+      worker.outputs[0] = std::move(arrival->value);
+      Publish(arrival->step, worker, is_dead);
+    }
+    return absl::OkStatus();
   }
 
   // Cheap steps go first, since they may make more costly ones ready to share out.
@@ -132,11 +171,14 @@ class Executor::Workspace {
       stack.pop_back();
       return top;
     };
+    if (++worker.num_steps_taken % kStepsPerLook == 0 || (link_ != nullptr && worker.cheap.empty()))
+      FailUnlessOk(LookAround(worker));
     if (has_failed_.load(std::memory_order_relaxed)) return ExecutionPlan::kNone;
     if (!worker.cheap.empty()) return pop(worker.cheap);
     while (worker.costly.size() > 1) {
       has_spawned_.store(true, std::memory_order_relaxed);
       tasks_.Spawn([this, id = pop(worker.costly)] {
+        const RunLimits::Scope scope(limits_);
         Work([id](Worker& other) { other.costly.push_back(id); });
       });
     }
@@ -169,7 +211,8 @@ class Executor::Workspace {
     }
   }
 
-  // Takes a step that runs no kernel, since it is dead or belongs to a loop. False for any other.
+  // Takes a step that runs no kernel, since it is dead, belongs to a loop or waits for another
+  // task. False for any other.
   bool Steer(int id, Worker& worker) {
     std::atomic<bool>& has_dead_control_input = steps_[id].has_dead_control_input;
     const bool was_cut_off = has_dead_control_input.load(std::memory_order_relaxed);
@@ -184,10 +227,15 @@ class Executor::Workspace {
     }
     const absl::Span<Tensor> inputs = InputsOf(id);
     const FlowRole role = plan_.steps[id].role;
+    if (role == FlowRole::kRecv) {
+      link_->Expect(plan_.graph.nodes[id], id);
+      return true;
+    }
     const bool is_live = role == FlowRole::kMerge
                              ? std::ranges::any_of(inputs, &Tensor::has_value)
                              : !was_cut_off && std::ranges::all_of(inputs, &Tensor::has_value);
     if (is_live || role == FlowRole::kTrigger) return false;
+    if (role == FlowRole::kSend) FailUnlessOk(link_->Send(plan_.graph.nodes[id], Tensor()));
     ResetInputs(plan_.steps[id]);
     Publish(id, worker, /*is_dead=*/true);
     return true;
@@ -249,6 +297,11 @@ class Executor::Workspace {
       if (plan_.slot_reads_variable[step.first_slot + i] && call.inputs[i].has_value()) {
         SLUICE_RETURN_IF_ERROR(ReadVariable(call.inputs[i]));
       }
+    }
+    if (step.role == FlowRole::kSend) {
+      Tensor value = call.inputs.empty() ? Tensor::Scalar(true) : std::move(call.inputs[0]);
+      ResetInputs(step);
+      return link_->Send(call.node, std::move(value));
     }
     if (step.role != FlowRole::kMerge) {
       SLUICE_RETURN_IF_ERROR(steps_[id].shapes.Check(call.node, call.inputs));
@@ -333,6 +386,9 @@ class Executor::Workspace {
   int64_t runs_ = 0;
   bool is_timed_ = false;
   Trace* trace_ = nullptr;
+  Link* link_ = nullptr;
+  const RunLimits* limits_ = nullptr;
+  std::atomic<int64_t> num_arrivals_ = 0;
   std::atomic<bool> has_spawned_ = false;
   std::atomic<bool> has_failed_ = false;
   absl::Status error_;  // The first, written by whoever sets has_failed_.
@@ -344,11 +400,11 @@ Executor::Executor(ExecutionPlan plan, const ThreadPool& pool)
 
 Executor::~Executor() = default;
 
-absl::StatusOr<std::vector<Tensor>> Executor::Run(absl::Span<const Tensor> feeds,
-                                                  Trace* trace) const {
+absl::StatusOr<std::vector<Tensor>> Executor::Run(absl::Span<const Tensor> feeds, Trace* trace,
+                                                  Link* link) const {
   SLUICE_RETURN_IF_ERROR(CheckFeeds(plan_.graph, feeds));
   std::unique_ptr<Workspace> workspace = TakeWorkspace();
-  absl::StatusOr<std::vector<Tensor>> fetches = workspace->Run(feeds, trace);
+  absl::StatusOr<std::vector<Tensor>> fetches = workspace->Run(feeds, trace, link);
   // A run that failed leaves counts and slots half way, so its workspace is dropped.
   if (fetches.ok()) {
     const std::scoped_lock lock(mutex_);

@@ -9,6 +9,7 @@
 #include <absl/types/span.h>
 
 #include "core/runtime/execution_plan.h"
+#include "core/runtime/link.h"
 #include "core/runtime/thread_pool.h"
 #include "core/runtime/trace.h"
 
@@ -29,8 +30,9 @@ class Executor {
   const ExecutionPlan& plan() const { return plan_; }
 
   // Many threads may call it at once. Each step that runs is added to `trace`, unless that is null.
-  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
-                                          Trace* trace = nullptr) const;
+  // A plan with remote transfers needs a link. The caller's RunLimits hold for all of the run.
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds, Trace* trace = nullptr,
+                                          Link* link = nullptr) const;
 
  private:
   class Workspace;

@@ -2,6 +2,7 @@
 
 #include "core/runtime/kernel_call.h"
 #include "core/runtime/remake.h"
+#include "core/runtime/run_limits.h"
 #include "core/runtime/variable.h"
 #include "core/tensor/tensor_access.h"
 #include "core/words.h"
@@ -10,6 +11,7 @@
 namespace sluice {
 
 using internal::Remake;
+using internal::RunLimits;
 using internal::TensorAccess;
 using internal::VariableState;
 
@@ -67,6 +69,7 @@ absl::Status KernelContext::UpdateVariables(
                                       internal::Quoted(variables[i]->declaration().name));
           }
         }
+        const RunLimits::Scope unlimited(nullptr);  // An update is never left half done.
         return update(views);
       });
 }

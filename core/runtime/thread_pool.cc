@@ -11,6 +11,7 @@
 #include <oneapi/tbb/task_group.h>
 
 #include "core/runtime/flush_denormals.h"
+#include "core/runtime/run_limits.h"
 
 namespace sluice::internal {
 
@@ -38,13 +39,21 @@ ThreadPool::ThreadPool(int threads) {
 ThreadPool::~ThreadPool() = default;
 
 void ThreadPool::ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> work) const {
+  const auto run = [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      RunLimits::ThrowIfStopped();
+      work(i);
+    }
+  };
   if (!is_parallel() || count <= 1) {
-    for (int64_t i = 0; i < count; ++i) work(i);
+    run(0, count);
     return;
   }
+  const RunLimits* const limits = RunLimits::current();
   const auto run_range = [&](const tbb::blocked_range<int64_t>& range) {
     const FlushDenormals flush;
-    for (int64_t i = range.begin(); i < range.end(); ++i) work(i);
+    const RunLimits::Scope scope(limits);
+    run(range.begin(), range.end());
   };
   arena_->Execute([&] {
     tbb::this_task_arena::isolate(

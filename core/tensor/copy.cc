@@ -42,7 +42,7 @@ To Convert(From value) {
   if constexpr (std::is_same_v<To, bool>) {
     return value != From{0};
   } else if constexpr (Complex<To>) {
-    using Part = typename To::value_type;
+    using Part = To::value_type;
     return To(static_cast<Part>(std::real(value)), static_cast<Part>(std::imag(value)));
   } else if constexpr (Complex<From>) {
     return Convert<To>(value.real());

@@ -7,6 +7,7 @@
 
 #include "core/tensor/copy.h"
 #include "core/tensor/element_types.h"
+#include "core/tensor/memory_budget.h"
 #include "core/tensor/memory_pool.h"
 #include "core/tensor/resource.h"
 #include "core/tensor/tensor_access.h"
@@ -25,8 +26,11 @@ class alignas(kBlockAlignment) Buffer {
         __builtin_add_overflow(bytes, sizeof(Buffer), &bytes)) {
       return nullptr;
     }
-    void* block = AllocateBlock(bytes);
-    return block == nullptr ? nullptr : new (block) Buffer(dtype, count, bytes);
+    MemoryBudget* const budget = MemoryBudget::current;
+    if (budget != nullptr && !budget->Take(bytes)) return nullptr;
+    if (void* block = AllocateBlock(bytes)) return new (block) Buffer(dtype, count, bytes, budget);
+    if (budget != nullptr) budget->GiveBack(bytes);
+    return nullptr;
   }
 
   void* data() { return this + 1; }
@@ -36,6 +40,7 @@ class alignas(kBlockAlignment) Buffer {
     // The only holder needs no atomic write, which is most of the cost of a release.
     if (!is_exclusive() && references_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
     ForObjects([&](auto* objects) { std::destroy_n(objects, count_); });
+    if (budget_ != nullptr) std::exchange(budget_, nullptr)->GiveBack(block_bytes_);
     FreeBlock(this, block_bytes_);
   }
 
@@ -44,8 +49,9 @@ class alignas(kBlockAlignment) Buffer {
   void MarkAliased() { is_aliased_ = true; }
 
  private:
-  Buffer(DType dtype, int64_t count, size_t block_bytes)
+  Buffer(DType dtype, int64_t count, size_t block_bytes, MemoryBudget* budget)
       : dtype_(dtype), count_(count), block_bytes_(block_bytes) {
+    if (budget != nullptr) budget_ = budget->shared_from_this();
     ForObjects([&](auto* objects) { std::uninitialized_default_construct_n(objects, count_); });
   }
 
@@ -61,6 +67,7 @@ class alignas(kBlockAlignment) Buffer {
   DType dtype_;
   int64_t count_;
   size_t block_bytes_;
+  std::shared_ptr<MemoryBudget> budget_;
 };
 
 void BufferRef::Retain(Buffer* buffer) { buffer->Retain(); }
@@ -91,8 +98,10 @@ absl::StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape) {
   if (!shape.is_valid()) return InvalidArgument("no tensor can have the shape %s", shape);
   internal::Buffer* buffer = internal::Buffer::Create(dtype, shape.num_elements());
   if (buffer == nullptr) {
-    return absl::ResourceExhaustedError(
-        absl::StrFormat("not enough memory for a %s%s tensor", dtype, shape));
+    const internal::MemoryBudget* const budget = internal::MemoryBudget::current;
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "not enough memory for a %s%s tensor%s", dtype, shape,
+        budget != nullptr ? absl::StrFormat(", with a limit of %d bytes", budget->limit()) : ""));
   }
   return Tensor(dtype, std::move(shape), buffer->data(), internal::BufferRef(buffer));
 }

@@ -10,6 +10,7 @@ add_library(
   sgns/losses.cc
   sgns/model.cc
   sgns/recipe.cc
+  sgns/row_exchange.cc
   sgns/snapshot.cc
   sgns/tile_sampler.cc
   sgns/train_tiles.cc
@@ -35,7 +36,8 @@ add_library(
   vectors/write.cc)
 sluice_configure(sluice_word2vec)
 target_link_libraries(sluice_word2vec PUBLIC sluice_examples_common
-                      PRIVATE hwy::hwy Sluice::unistring Sluice::zip TBB::tbb ZLIB::ZLIB)
+                      PRIVATE Eigen3::Eigen hwy::hwy Sluice::unistring Sluice::zip TBB::tbb
+                              ZLIB::ZLIB)
 # Highway compiles this file once for each instruction set, by having it include itself.
 set_source_files_properties(sgns/train_tiles.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

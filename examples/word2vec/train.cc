@@ -47,6 +47,7 @@ class Job {
         text_(std::move(input), {words_.normalize, options.session.threads}, console.messages) {}
 
   absl::StatusOr<WordVectors> operator()(const BasicOptions& recipe) {
+    if (num_tasks() > 1) return sluice::InvalidArgument("--recipe basic runs on one rank only");
     SLUICE_ASSIGN_OR_RETURN(const Vocabulary all, Count());
     Vocabulary vocabulary = WithUnknownWord(all, words_.most_words.value_or(kBasicVocabularySize));
     SLUICE_RETURN_IF_ERROR(CheckFitsInMemory(
@@ -59,7 +60,7 @@ class Job {
   absl::StatusOr<WordVectors> operator()(const SgnsOptions& recipe) {
     SLUICE_ASSIGN_OR_RETURN(Checkpointing checkpointing, PlanCheckpoints());
     SLUICE_ASSIGN_OR_RETURN(Vocabulary vocabulary, ChooseWords(checkpointing));
-    SLUICE_RETURN_IF_ERROR(CheckFitsInMemory(BytesNeeded(vocabulary.size(), recipe)));
+    SLUICE_RETURN_IF_ERROR(CheckFitsInMemory(BytesNeeded(vocabulary.size(), recipe, num_tasks())));
     SLUICE_ASSIGN_OR_RETURN(const Corpus corpus, Encode(std::move(vocabulary), std::nullopt));
     if (!corpus.has_neighbours()) {
       return AboutText(sluice::InvalidArgument(
@@ -84,6 +85,10 @@ class Job {
   }
 
  private:
+  int num_tasks() const {
+    return options_.session.cluster != nullptr ? options_.session.cluster->size() : 1;
+  }
+
   absl::Status AboutText(const absl::Status& status) const {
     const fs::path& first = options_.texts.front();
     return sluice::WithContext(absl::StrCat(first == "-" ? "standard input" : first.string(),
@@ -173,9 +178,7 @@ absl::Status WriteResult(const WordVectors& vectors, const TrainOptions& options
   return sluice::WriteFile(options.output, lines);
 }
 
-}  // namespace
-
-absl::Status TrainCommand(const TrainOptions& options, const examples::Console& console) {
+absl::Status TrainAndWrite(const TrainOptions& options, const examples::Console& console) {
   SLUICE_ASSIGN_OR_RETURN(Input input, Input::Open(options.texts));
   const fs::path& prefix = options.checkpoints.prefix;
   for (const fs::path& output : {options.output, options.vocabulary.write_to,
@@ -184,6 +187,8 @@ absl::Status TrainCommand(const TrainOptions& options, const examples::Console& 
   }
   Job job(options, std::move(input), console);
   SLUICE_ASSIGN_OR_RETURN(const WordVectors vectors, std::visit(job, options.recipe));
+  if (options.session.cluster != nullptr && options.session.cluster->rank() > 0)
+    return absl::OkStatus();
   SLUICE_RETURN_IF_ERROR(WriteResult(vectors, options));
   if (prefix.empty() && std::holds_alternative<SgnsOptions>(options.recipe))
     RemoveSnapshot(job.checkpoint());
@@ -191,6 +196,24 @@ absl::Status TrainCommand(const TrainOptions& options, const examples::Console& 
                                       options.output.string(), vectors.size(),
                                       vectors.dimensions());
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status TrainCommand(const TrainOptions& options, const examples::Console& console) {
+  SLUICE_ASSIGN_OR_RETURN(const sluice::Cluster cluster, sluice::Cluster::Join());
+  if (cluster.size() == 1) return TrainAndWrite(options, console);
+  if (std::ranges::count(options.texts, "-") > 0) {
+    return sluice::InvalidArgument("every rank reads the text, so it cannot be standard input");
+  }
+  TrainOptions replica = options;
+  replica.session.cluster = &cluster;
+  replica.session.replicate = true;
+  if (cluster.rank() == 0) return TrainAndWrite(replica, console);
+  // The first rank speaks and writes for all.
+  replica.vocabulary.write_to.clear();
+  std::ostream nowhere(nullptr);
+  return TrainAndWrite(replica, {nowhere, nowhere});
 }
 
 }  // namespace word2vec

@@ -37,7 +37,8 @@ void RegisterDataflowKernels(KernelRegistry& kernels) {
     kernels.Add(prefix + "Switch", PassToChosenOutput);
     kernels.Add(prefix + "Merge", PassFirstLiveInput);
   }
-  for (const char* op : {"LoopCond", "ControlTrigger", "IdentityN"}) kernels.Add(op, PassAllOn);
+  for (const char* op : {"LoopCond", "ControlTrigger", "IdentityN", "Exchange"})
+    kernels.Add(op, PassAllOn);
   kernels.Add("ToBool", TellTruth);
 }
 

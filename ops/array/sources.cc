@@ -26,8 +26,22 @@ Gradients FillGradient(const GradientContext& c) {
   return {{}, Reshape(Sum(c.upstream()), ShapeOf(c.input(1)))};
 }
 
-// How many of start, start + delta, ... come before limit. The arithmetic is that of T, so that a
-// float range ends where TensorFlow's does.
+// The arithmetic is that of T, so that a float range ends where TensorFlow's does.
+template <std::floating_point T>
+T StepsBetween(T start, T limit, T delta) {
+  return std::ceil((limit - start) / delta);
+}
+
+template <std::integral T>
+uint64_t StepsBetween(T start, T limit, T delta) {
+  // Unsigned, any difference fits.
+  const auto distance = [](T a, T b) {
+    return static_cast<uint64_t>(std::max(a, b)) - static_cast<uint64_t>(std::min(a, b));
+  };
+  return start == limit ? 0 : ((distance(start, limit) - 1) / distance(0, delta)) + 1;
+}
+
+// How many of start, start + delta, ... come before limit.
 template <typename T>
 absl::StatusOr<Dim> CountSteps(const Tensor& start_in, const Tensor& limit_in,
                                const Tensor& delta_in) {
@@ -42,10 +56,10 @@ absl::StatusOr<Dim> CountSteps(const Tensor& start_in, const Tensor& limit_in,
     return InvalidArgument("a delta of %g leads from %g away from the limit %g", delta, start,
                            limit);
   }
-  // A long double holds any difference of two int64s exactly.
-  using Real = std::conditional_t<std::is_integral_v<T>, long double, T>;
-  const Real count = std::ceil((static_cast<Real>(limit) - start) / delta);
-  if (!(count < 0x1p62)) return InvalidArgument("the range would have %g elements", count);
+  const auto count = StepsBetween(start, limit, delta);
+  if (!(static_cast<double>(count) < 0x1p62)) {
+    return InvalidArgument("the range would have %g elements", static_cast<double>(count));
+  }
   return static_cast<Dim>(count);
 }
 

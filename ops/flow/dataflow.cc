@@ -52,6 +52,28 @@ Gradients IdentityNGradient(const GradientContext& c) {
   return gradients;
 }
 
+// The tasks' tensors may differ in their numbers of rows.
+absl::Status ExchangeShape(ShapeContext& c) {
+  PartialShape common = PartialShape::Unknown();
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    SLUICE_ASSIGN_OR_RETURN(const PartialShape own, c.input(i, Rank::AtLeast(1)));
+    const auto merged = Merge(common, JoinShapes({kUnknownDim}, DropAxes(own, 1)));
+    if (!merged)
+      return InvalidArgument("%s has shape %s, but must be %s", c.input_name(i), own, common);
+    common = *merged;
+  }
+  for (int i = 0; i < c.num_inputs(); ++i) SLUICE_RETURN_IF_ERROR(c.set_output(i, common));
+  return absl::OkStatus();
+}
+
+Gradients ExchangeGradient(const GradientContext& c) {
+  std::vector<Operand> upstream;
+  upstream.reserve(c.num_outputs());
+  for (int i = 0; i < c.num_outputs(); ++i) upstream.emplace_back(c.upstream(i));
+  const std::vector<Output> returned = OutputsOf(AddOp("Exchange", upstream), c.num_inputs());
+  return {returned.begin(), returned.end()};
+}
+
 // The form that starts with "Ref" passes references on.
 void AddSteeringOps(OpRegistry& ops, const std::string& prefix) {
   const auto of = [&](const std::string& type) {
@@ -120,6 +142,16 @@ void RegisterDataflowOps(OpRegistry& ops) {
       .attrs = {"T: list(any) >= 1"},
       .shape = IdentityNShape,
       .gradient = IdentityNGradient,
+  });
+  ops.Add({
+      .name = "Exchange",
+      .summary = "Among a cluster's replicas, input k goes to rank k, and output k comes from it.",
+      .inputs = {"sent: N * T"},
+      .outputs = {"received: N * T"},
+      .attrs = {"T: type", "N: int >= 1"},
+      .shape = ExchangeShape,
+      .gradient = ExchangeGradient,
+      .is_stateful = true,
   });
 }
 

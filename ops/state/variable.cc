@@ -1,23 +1,28 @@
 // Ops that declare variables and read them.
 
+#include "ops/state/variable.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
 #include "core/builder/builder_state.h"
+#include "core/graph/shard.h"
 #include "ops/op_kit.h"
+#include "sluice/cluster.h"
 
 namespace sluice {
 namespace internal {
-namespace {
 
-Output Declare(const GraphBuilder& graph, const char* op, const Output& initial_value,
-               const std::string& shared_name = "") {
-  Attrs attrs = {{"dtype", initial_value.dtype()}, {"shape", initial_value.shape()}};
-  if (!shared_name.empty()) attrs.Set("shared_name", shared_name);
-  const Operation variable = graph.Named(graph.NameOr("Variable")).AddOp(op, {}, attrs);
+Output DeclareVariable(const GraphBuilder& graph, absl::string_view op, const Output& initial_value,
+                       Attrs annotations) {
+  annotations.Set("dtype", initial_value.dtype());
+  annotations.Set("shape", initial_value.shape());
+  const Operation variable =
+      graph.Named(graph.NameOr("Variable")).AddOp(op, {}, std::move(annotations));
   const auto scope = graph.NameScope(variable.name().substr(variable.name().rfind('/') + 1));
   graph.AddInitializer(Assign(variable.output(), initial_value));
   return variable.output();
 }
-
-}  // namespace
 
 void RegisterVariableOps(OpRegistry& ops) {
   std::vector<std::string> attrs = {"dtype: type", "shape: shape", "container: string = ''",
@@ -76,7 +81,7 @@ void RegisterVariableOps(OpRegistry& ops) {
 }  // namespace internal
 
 Output Variable(const GraphBuilder& graph, const Output& initial_value) {
-  return internal::Declare(graph, "VariableV2", initial_value);
+  return internal::DeclareVariable(graph, "VariableV2", initial_value);
 }
 
 Output ResourceVariable(const GraphBuilder& graph, const Output& initial_value) {
@@ -87,7 +92,37 @@ Output ResourceVariable(const GraphBuilder& graph, const Output& initial_value) 
   for (int suffix = 1; state.graph().IndexOf(prefix + name); ++suffix) {
     name = absl::StrCat(graph.NameOr("Variable"), "_", suffix);
   }
-  return internal::Declare(graph.Named(name), "VarHandleOp", initial_value, prefix + name);
+  return internal::DeclareVariable(graph.Named(name), "VarHandleOp", initial_value,
+                                   {{"shared_name", prefix + name}});
+}
+
+Table ShardedVariable(const GraphBuilder& graph, const Dims& shape,
+                      absl::Span<const std::string> devices,
+                      const std::function<Output(const Dims&)>& initial_value) {
+  if (shape.empty() || !Shape(shape).is_valid() || devices.empty()) {
+    graph.Fail(InvalidArgument("a sharded variable needs a known shape with rows, and a device"));
+    return Output();
+  }
+  const auto scope = graph.NameScope(graph.NameOr("Variable"));
+  std::vector<Output> shards;
+  Dim first_row = 0;
+  for (Dim part = 0, parts = std::ssize(devices); part < parts; ++part) {
+    Dims own = shape;
+    own[0] = (shape[0] + parts - 1 - part) / parts;
+    const auto on_device = graph.DeviceScope(devices[part]);
+    const Output initial = initial_value(own);
+    if (initial.is_valid() && initial.shape() != PartialShape(own)) {
+      graph.Fail(InvalidArgument("the first value of a shard has shape %s, but must have %s",
+                                 initial.shape(), PartialShape(own)));
+    }
+    std::string slice = absl::StrCat(absl::StrJoin(shape, " "), " ", first_row, ",", own[0]);
+    for (size_t axis = 1; axis < shape.size(); ++axis) slice += ":-";
+    shards.push_back(
+        internal::DeclareVariable(graph.Named(absl::StrCat(internal::kShardPrefix, part)),
+                                  "VariableV2", initial, {{internal::kSliceAttr, slice}}));
+    first_row += own[0];
+  }
+  return {std::move(shards), Sharding::kDiv};
 }
 
 Output ReadVariable(const Output& variable) {

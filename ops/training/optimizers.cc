@@ -1,17 +1,26 @@
 #include <absl/functional/function_ref.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/graph/shard.h"
 #include "core/words.h"
 #include "ops/op_kit.h"
 #include "ops/state/update_op.h"
+#include "ops/state/variable.h"
 #include "ops/training/ancestors.h"
 #include "ops/training/gradient_path.h"
+#include "sluice/cluster.h"
 
 namespace sluice {
 namespace {
 
 using internal::AddUpdate;
 using internal::Apply;
+
+struct Goal {
+  const Output& loss;
+  absl::Span<const Output> variables;
+  const Cluster* replicas = nullptr;
+};
 
 struct Trained {
   Output variable;
@@ -101,8 +110,23 @@ Output Slot(const Output& variable, const std::string& name, double initial_valu
       Tensor::Scalar(initial_value).Cast(internal::ValueType(variable)).value_or(Tensor());
   const std::string full_name = variable.operation().name() + "/" + name;
   const Output initial = Fill(graph.Named(full_name + "/initial"), ShapeOf(variable), value);
-  return (variable.dtype() == DType::kResource ? ResourceVariable : Variable)(
-      graph.Named(full_name), initial);
+  Attrs annotations;
+  if (const auto* slice = variable.operation().attrs().get_if<std::string>(internal::kSliceAttr)) {
+    annotations.Set(internal::kSliceAttr, *slice);
+  }
+  return internal::DeclareVariable(
+      graph.Named(full_name), variable.dtype() == DType::kResource ? "VarHandleOp" : "VariableV2",
+      initial, std::move(annotations));
+}
+
+void Synchronize(const Cluster& replicas, Trained& one) {
+  const GraphBuilder graph = one.variable.graph();
+  const auto scope = graph.NameScope("data_parallel");
+  graph.AddInitializer(Assign(one.variable, Broadcast(replicas, ReadVariable(one.variable))));
+  const Output share = one.gradient.values / replicas.size();
+  one.gradient = one.gradient.is_sparse() ? Gradient(AllGather(replicas, one.gradient.indices),
+                                                     AllGather(replicas, share))
+                                          : Gradient(AllReduce(replicas, share));
 }
 
 // What sets one optimizer apart from the others.
@@ -113,11 +137,13 @@ struct Method {
 };
 
 // Adds `update` for each trained variable, on that variable's device, and groups them.
-Operation Train(const Output& loss, absl::Span<const Output> variables, const Method& method,
+Operation Train(const Goal& goal, const Method& method,
                 absl::FunctionRef<Operation(const Trained&)> update) {
+  const Output& loss = goal.loss;
   const GraphBuilder graph = loss.graph();
-  std::vector<Trained> trained = Differentiate(loss, variables);
+  std::vector<Trained> trained = Differentiate(loss, goal.variables);
   for (Trained& one : trained) {
+    if (goal.replicas != nullptr) Synchronize(*goal.replicas, one);
     for (const double initial_value : method.slots) {
       one.slots.push_back(Slot(one.variable, method.name, initial_value));
     }
@@ -174,47 +200,41 @@ Operation ApplyLazyAdam(const Adam& adam, const Trained& one, const Output& unbi
   return Group(one.variable.graph(), writes);
 }
 
-}  // namespace
-
-Operation Minimize(const Output& loss, const GradientDescent& optimizer,
-                   absl::Span<const Output> variables) {
-  return Train(loss, variables, {"GradientDescent", optimizer.clip}, [&](const Trained& one) {
+Operation Step(const Goal& goal, const GradientDescent& optimizer) {
+  return Train(goal, {"GradientDescent", optimizer.clip}, [&](const Trained& one) {
     const Gradient& gradient = one.gradient;
     if (!gradient.is_sparse()) return ApplyRule("GradientDescent", one, {optimizer.learning_rate});
     return ScatterSub(one.variable, gradient.indices, gradient.values * optimizer.learning_rate);
   });
 }
 
-Operation Minimize(const Output& loss, const Momentum& optimizer,
-                   absl::Span<const Output> variables) {
-  return Train(loss, variables, {"Momentum", optimizer.clip, {0}}, [&](const Trained& one) {
+Operation Step(const Goal& goal, const Momentum& optimizer) {
+  return Train(goal, {"Momentum", optimizer.clip, {0}}, [&](const Trained& one) {
     return ApplyRule("Momentum", one, {optimizer.learning_rate}, {optimizer.momentum},
                      {{"use_nesterov", optimizer.use_nesterov}});
   });
 }
 
-Operation Minimize(const Output& loss, const Adagrad& optimizer,
-                   absl::Span<const Output> variables) {
+Operation Step(const Goal& goal, const Adagrad& optimizer) {
   const Method method = {"Adagrad", optimizer.clip, {optimizer.initial_accumulator}};
-  return Train(loss, variables, method, [&](const Trained& one) {
+  return Train(goal, method, [&](const Trained& one) {
     return ApplyRule("Adagrad", one, {optimizer.learning_rate});
   });
 }
 
-Operation Minimize(const Output& loss, const RMSProp& optimizer,
-                   absl::Span<const Output> variables) {
-  return Train(loss, variables, {"RMSProp", optimizer.clip, {1, 0}}, [&](const Trained& one) {
+Operation Step(const Goal& goal, const RMSProp& optimizer) {
+  return Train(goal, {"RMSProp", optimizer.clip, {1, 0}}, [&](const Trained& one) {
     return ApplyRule(
         "RMSProp", one,
         {optimizer.learning_rate, optimizer.decay, optimizer.momentum, optimizer.epsilon});
   });
 }
 
-Operation Minimize(const Output& loss, const Adam& optimizer, absl::Span<const Output> variables) {
-  const Output steps = Cast(StepCounter(loss.graph().Named("adam_step")), DType::kDouble) + 1;
+Operation Step(const Goal& goal, const Adam& optimizer) {
+  const Output steps = Cast(StepCounter(goal.loss.graph().Named("adam_step")), DType::kDouble) + 1;
   const Output beta1_power = Pow(optimizer.beta1, steps);
   const Output beta2_power = Pow(optimizer.beta2, steps);
-  return Train(loss, variables, {"Adam", optimizer.clip, {0, 0}}, [&](const Trained& one) {
+  return Train(goal, {"Adam", optimizer.clip, {0, 0}}, [&](const Trained& one) {
     const DType dtype = one.gradient.values.dtype();
     if (one.gradient.is_sparse()) {
       const Output correction = Cast(Sqrt(1 - beta2_power) / (1 - beta1_power), dtype);
@@ -224,6 +244,38 @@ Operation Minimize(const Output& loss, const Adam& optimizer, absl::Span<const O
                      {Cast(beta1_power, dtype), Cast(beta2_power, dtype), optimizer.learning_rate,
                       optimizer.beta1, optimizer.beta2, optimizer.epsilon});
   });
+}
+
+}  // namespace
+
+Operation Minimize(const Output& loss, const GradientDescent& optimizer,
+                   absl::Span<const Output> variables) {
+  return Step({loss, variables}, optimizer);
+}
+
+Operation Minimize(const Output& loss, const Momentum& optimizer,
+                   absl::Span<const Output> variables) {
+  return Step({loss, variables}, optimizer);
+}
+
+Operation Minimize(const Output& loss, const Adagrad& optimizer,
+                   absl::Span<const Output> variables) {
+  return Step({loss, variables}, optimizer);
+}
+
+Operation Minimize(const Output& loss, const RMSProp& optimizer,
+                   absl::Span<const Output> variables) {
+  return Step({loss, variables}, optimizer);
+}
+
+Operation Minimize(const Output& loss, const Adam& optimizer, absl::Span<const Output> variables) {
+  return Step({loss, variables}, optimizer);
+}
+
+Operation Minimize(const Output& loss, const DataParallel& optimizer,
+                   absl::Span<const Output> variables) {
+  const Goal goal = {loss, variables, &optimizer.cluster};
+  return std::visit([&](const auto& own) { return Step(goal, own); }, optimizer.optimizer);
 }
 
 }  // namespace sluice

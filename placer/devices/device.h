@@ -21,6 +21,7 @@ struct Device {
 
   DeviceName name;
   std::function<bool(const TypedNode&)> has_kernel;
+  int rank = 0;  // Of its task, in a cluster.
 };
 
 // cpu:0 to cpu:<count - 1>. `kernels` must outlive them.

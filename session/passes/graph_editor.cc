@@ -163,7 +163,7 @@ Endpoint GraphEditor::AddReshape(int beside, Endpoint x, const Dims& dims) {
 
 void GraphEditor::Infer(int id) {
   TypedNode& node = (*this)[id];
-  if (node.inputs.empty() || !node.back_edges.empty()) return;
+  if (node.inputs.empty() || node.outputs.empty() || !node.back_edges.empty()) return;
   if (IsTransfer(node)) {
     node.outputs = {(*this)[node.inputs[0].node].outputs[node.inputs[0].index]};
   } else if (!node.Connect([&](int input) -> auto& { return (*this)[input]; }).ok()) {

@@ -62,8 +62,21 @@ struct TensorToStore {
   std::optional<Region> region = {};  // If the value is only a part of the tensor of that name.
 };
 
+// The processes that write one checkpoint together, a data file each, into a folder that all see.
+struct Writers {
+  using Share =
+      std::function<absl::StatusOr<std::vector<std::string>>(absl::StatusOr<std::string>)>;
+
+  static Writers Alone();
+
+  int rank;
+  int size;
+  Share share;  // Waits for all, and returns what each has given, or one's error.
+};
+
 // Whenever it is cut off, `prefix` holds either the checkpoint that it had or the new one.
 absl::Status WriteCheckpoint(const std::filesystem::path& prefix,
-                             absl::Span<const TensorToStore> tensors);
+                             absl::Span<const TensorToStore> tensors,
+                             const Writers& writers = Writers::Alone());
 
 }  // namespace sluice::internal

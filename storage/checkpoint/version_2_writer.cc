@@ -1,5 +1,8 @@
 #include <deque>
 
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
@@ -14,9 +17,13 @@
 namespace sluice::internal {
 namespace {
 
-// A checkpoint of one shard, of which nothing has been written yet.
+namespace fs = std::filesystem;
+
+// One shard of a checkpoint, of which nothing has been written yet.
 class Bundle {
  public:
+  explicit Bundle(int shard) : shard_(shard) {}
+
   absl::Status Add(const TensorToStore& tensor) {
     const Tensor& value = tensor.value;
     if (!IsPlain(value.dtype()) && value.dtype() != DType::kString) {
@@ -34,6 +41,7 @@ class Bundle {
     }
     if (key.empty() || entries_.contains(key)) return InvalidArgument("its name is empty or taken");
     proto::BundleEntryProto& entry = Declare(key, value.dtype(), value.shape());
+    entry.set_shard_id(shard_);
     entry.set_offset(size_);
     entry.set_crc32c(value.dtype() == DType::kString ? AddStrings(value.values<std::string>())
                                                      : AddNumbers(value));
@@ -41,21 +49,16 @@ class Bundle {
     return absl::OkStatus();
   }
 
-  // The index goes last, so that it never points at data that is not there yet.
-  absl::Status Write(const std::filesystem::path& prefix, int num_shards) const {
-    SLUICE_ASSIGN_OR_RETURN(FileWriter data, FileWriter::Open(ShardPath(prefix, 0, num_shards)));
+  absl::Status WriteData(const fs::path& path) const {
+    SLUICE_ASSIGN_OR_RETURN(FileWriter data, FileWriter::Open(path));
     for (const absl::string_view part : parts_) data.Write(part);
-    SLUICE_RETURN_IF_ERROR(std::move(data).Commit());
-    return WriteIndex(prefix, num_shards);
+    return std::move(data).Commit();
   }
 
-  absl::Status WriteIndex(const std::filesystem::path& prefix, int num_shards) const {
-    proto::BundleHeaderProto header;
-    header.set_num_shards(num_shards);
-    header.mutable_version()->set_producer(1);
-    SortedTable index = {{"", header.SerializeAsString()}};
-    for (const auto& [key, entry] : entries_) index[key] = entry.SerializeAsString();
-    return WriteFile(IndexPath(prefix), SerializeSortedTable(index));
+  std::string SerializeEntries() const {
+    SortedTable table;
+    for (const auto& [key, entry] : entries_) table[key] = entry.SerializeAsString();
+    return SerializeSortedTable(table);
   }
 
  private:
@@ -100,44 +103,113 @@ class Bundle {
     return checksum.masked();
   }
 
+  int shard_;
   std::map<std::string, proto::BundleEntryProto> entries_;
   std::vector<absl::string_view> parts_;  // Of the data file.
   std::deque<std::string> string_headers_;
   int64_t size_ = 0;
 };
 
-// Two files cannot be renamed at once. So the new checkpoint first stands under a number of shards
-// that the old one does not have, and then its data file gets the usual name as well.
-absl::Status ReplaceEarlier(const Bundle& bundle, const std::filesystem::path& prefix) {
-  namespace fs = std::filesystem;
+// `shards` has the entries of each. Several may have slices of one tensor.
+absl::Status WriteIndex(const fs::path& prefix, absl::Span<const std::string> shards,
+                        int num_shards) {
+  proto::BundleHeaderProto header;
+  header.set_num_shards(num_shards);
+  header.mutable_version()->set_producer(1);
+  SortedTable index = {{"", header.SerializeAsString()}};
+  for (const std::string& shard : shards) {
+    SLUICE_ASSIGN_OR_RETURN(const SortedTable entries, ParseSortedTable(shard));
+    for (const auto& [key, bytes] : entries) {
+      if (index.try_emplace(key, bytes).second) continue;
+      proto::BundleEntryProto more;
+      if (!more.ParseFromString(bytes) || more.slices().empty()) {
+        return InvalidArgument("two tasks have a tensor named %s", Quoted(key));
+      }
+      more.clear_shape();
+      more.AppendToString(&index[key]);  // Which adds to the list of slices.
+    }
+  }
+  return WriteFile(IndexPath(prefix), SerializeSortedTable(index));
+}
+
+// Two files cannot be renamed at once. So a checkpoint that replaces another first stands under a
+// number of shards that the old one does not have, and then gets the usual names as well.
+int FirstNumberOfShards(const fs::path& prefix, int usual) {
+  std::error_code absent;
+  if (!fs::exists(IndexPath(prefix), absent)) return usual;
+  int interim = usual + 1;
+  while (fs::exists(ShardPath(prefix, 0, interim), absent)) ++interim;
+  return interim;
+}
+
+// They are interim ones, or are left from a checkpoint by another number of tasks.
+void RemoveOtherDataFiles(const fs::path& prefix, int num_shards) {
+  const std::string start = prefix.filename().string() + ".data-";
   std::error_code error;
-  int num_shards = 2;
-  while (fs::exists(ShardPath(prefix, 0, num_shards), error)) ++num_shards;
-  const fs::path interim = ShardPath(prefix, 0, num_shards);
-  const fs::path usual = ShardPath(prefix, 0, 1);
-  SLUICE_RETURN_IF_ERROR(bundle.Write(prefix, num_shards));
-  fs::remove(usual, error);
-  fs::create_hard_link(interim, usual, error);
-  SLUICE_RETURN_IF_ERROR(error ? bundle.Write(prefix, 1) : bundle.WriteIndex(prefix, 1));
-  fs::remove(interim, error);
-  return absl::OkStatus();
+  for (const auto& file : fs::directory_iterator(fs::absolute(prefix).parent_path(), error)) {
+    const fs::path& path = file.path();
+    const std::string name = path.filename().string();
+    if (!name.starts_with(start)) continue;
+    const std::pair<std::string, std::string> numbers =
+        absl::StrSplit(name.substr(start.size()), "-of-");
+    int shard = 0;
+    int count = 0;
+    if (absl::SimpleAtoi(numbers.first, &shard) && absl::SimpleAtoi(numbers.second, &count) &&
+        count != num_shards && ShardPath(prefix, shard, count).filename() == name) {
+      fs::remove(path, error);
+    }
+  }
+}
+
+absl::StatusOr<Bundle> BundleOf(absl::Span<const TensorToStore> tensors, int shard) {
+  Bundle bundle(shard);
+  for (const TensorToStore& tensor : tensors) {
+    SLUICE_RETURN_IF_ERROR(WithContext("tensor " + Quoted(tensor.name), bundle.Add(tensor)));
+  }
+  return bundle;
 }
 
 }  // namespace
 
-absl::Status WriteCheckpoint(const std::filesystem::path& prefix,
-                             absl::Span<const TensorToStore> tensors) {
+Writers Writers::Alone() {
+  return {0, 1, [](absl::StatusOr<std::string> own) -> absl::StatusOr<std::vector<std::string>> {
+            SLUICE_RETURN_IF_ERROR(own);
+            return std::vector{*std::move(own)};
+          }};
+}
+
+// The index goes last, so that it never points at data that is not there yet.
+absl::Status WriteCheckpoint(const fs::path& prefix, absl::Span<const TensorToStore> tensors,
+                             const Writers& writers) {
   if (prefix.filename().empty()) {
     return InvalidArgument("%s names no file. Add a prefix for the checkpoint's files, as in %s.",
                            Quoted(prefix.string()), (prefix / "model").string());
   }
-  Bundle bundle;
-  for (const TensorToStore& tensor : tensors) {
-    SLUICE_RETURN_IF_ERROR(WithContext("tensor " + Quoted(tensor.name), bundle.Add(tensor)));
-  }
-  std::error_code absent;
-  return std::filesystem::exists(IndexPath(prefix), absent) ? ReplaceEarlier(bundle, prefix)
-                                                            : bundle.Write(prefix, 1);
+  const auto share = [&](const absl::Status& status, const std::string& news = "") {
+    return writers.share(status.ok() ? absl::StatusOr<std::string>(news) : status);
+  };
+  const absl::StatusOr<Bundle> bundle = BundleOf(tensors, writers.rank);
+  SLUICE_ASSIGN_OR_RETURN(
+      const auto counts,
+      share(bundle.status(), absl::StrCat(FirstNumberOfShards(prefix, writers.size))));
+  const int first_count = std::stoi(counts.front());
+  const fs::path first = ShardPath(prefix, writers.rank, first_count);
+  SLUICE_ASSIGN_OR_RETURN(const auto entries,
+                          share(bundle->WriteData(first), bundle->SerializeEntries()));
+  const auto write_index = [&](int count) {
+    return share(writers.rank == 0 ? WriteIndex(prefix, entries, count) : absl::OkStatus());
+  };
+  SLUICE_RETURN_IF_ERROR(write_index(first_count));
+  if (first_count == writers.size) return absl::OkStatus();
+
+  const fs::path usual = ShardPath(prefix, writers.rank, writers.size);
+  std::error_code error;
+  fs::remove(usual, error);
+  fs::create_hard_link(first, usual, error);
+  SLUICE_RETURN_IF_ERROR(share(error ? bundle->WriteData(usual) : absl::OkStatus()));
+  SLUICE_RETURN_IF_ERROR(write_index(writers.size));
+  if (writers.rank == 0) RemoveOtherDataFiles(prefix, writers.size);
+  return absl::OkStatus();
 }
 
 }  // namespace sluice::internal

@@ -77,6 +77,7 @@ std::map<std::string, Hint> Hints() {
       {"DepthwiseConv2dNativeBackpropFilter",
        {{{"T", DType::kFloat}}, {images, IntVector({1, 1, 3, 1}), images}}},
       {"Einsum", {{{"equation", "...a,...->a..."}, {"N", 2}}}},
+      {"Exchange", {{{"N", 1}}}},
       {"Mfcc",
        {{{"filterbank_channel_count", 4}, {"dct_coefficient_count", 2}},
         {Random<float>({2, 3, 9}, 0, 1), Int(16000)}}},

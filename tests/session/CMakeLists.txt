@@ -1,1 +1,16 @@
-sluice_add_test(session SOURCES devices_test.cc passes_property_test.cc passes_test.cc saver_test.cc session_test.cc)
+sluice_add_test(
+  session
+  SOURCES
+    cluster_test.cc
+    devices_test.cc
+    limits_test.cc
+    passes_property_test.cc
+    passes_test.cc
+    saver_test.cc
+    session_test.cc)
+
+# Alone, the tests of a cluster have threads for tasks.
+foreach(ranks 2 3)
+  sluice_add_mpi_test(Mpi.Cluster${ranks} ${ranks} $<TARGET_FILE:session_test>
+                      --gtest_filter=Cluster.* --gtest_brief=1)
+endforeach()

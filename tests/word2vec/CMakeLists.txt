@@ -4,11 +4,11 @@ sluice_add_test(
     corpus_test.cc
     original_flags_test.cc
     progress_test.cc
+    row_exchange_test.cc
     sampling_test.cc
     train_test.cc
     vectors_test.cc
-    windows_test.cc
-    train_test.cc)
+    windows_test.cc)
 target_link_libraries(word2vec_test PRIVATE sluice_word2vec Sluice::zip ZLIB::ZLIB)
 
 # sluice_expect_word2vec(name exit_code words argument...) runs the program itself.
@@ -30,3 +30,4 @@ sluice_expect_word2vec(BadInputExitsWithOne 1 "absent.txt: cannot open" train ab
 sluice_expect_word2vec(NeedsAnOutput 2 "--output is required" train text.txt)
 sluice_expect_word2vec(RefusesNotANumber 2 "nan is not a number" ${train} --learning-rate nan)
 sluice_expect_word2vec(RefusesAFlagOfTheOtherRecipe 2 "--steps: --recipe sgns" ${train} --steps 5)
+sluice_add_mpi_test(Mpi.Word2vec 2 $<TARGET_FILE:sluice-word2vec> ${train} --dimensions 7)

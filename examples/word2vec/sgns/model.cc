@@ -2,6 +2,7 @@
 
 #include "sluice/ops.h"
 #include "word2vec/recipe.h"
+#include "word2vec/sgns/row_exchange.h"
 #include "word2vec/sgns/train_tiles.h"
 
 namespace word2vec {
@@ -15,10 +16,24 @@ int64_t Padded(int64_t dimensions) {
   return (dimensions + kFloatsPerLine - 1) / kFloatsPerLine * kFloatsPerLine;
 }
 
+Output TrainTogether(const sluice::Cluster& cluster, const WindowArguments& windows) {
+  const sluice::GraphBuilder graph = windows.text.graph();
+  const sluice::Operation contexts = sluice::AddOp("Snapshot", {windows.contexts});
+  const sluice::Operation targets = sluice::AddOp("Snapshot", {windows.targets});
+  const auto after_snapshots = graph.ControlDependencies({contexts, targets});
+  const Output loss = TrainWindows(windows);
+  const auto after_training = graph.ControlDependencies({loss.operation()});
+  const auto after_merging =
+      graph.ControlDependencies({ExchangeRows(cluster, windows.contexts, contexts.output()),
+                                 ExchangeRows(cluster, windows.targets, targets.output())});
+  return AllReduce(cluster, loss) / cluster.size();
+}
+
 }  // namespace
 
 SgnsModel AddSgnsModel(const sluice::GraphBuilder& graph, const std::vector<int64_t>& counts,
-                       int64_t text_size, const SgnsOptions& options) {
+                       int64_t text_size, const SgnsOptions& options,
+                       const sluice::Cluster* cluster) {
   SgnsModel model;
   model.text = Placeholder(graph.Named("text"), DType::kInt32, {sluice::kUnknownDim});
   model.position = Placeholder(graph.Named("position"), DType::kInt64, {});
@@ -37,7 +52,7 @@ SgnsModel AddSgnsModel(const sluice::GraphBuilder& graph, const std::vector<int6
       sluice::Pack({model.position, model.position + Cast(SizeOf(model.text), DType::kInt64)});
   const Output left =
       1 - (Cast(ends, DType::kFloat) / static_cast<double>(options.epochs * text_size));
-  model.loss = TrainWindows({
+  const WindowArguments windows = {
       .contexts = model.contexts,
       .targets = model.targets,
       .text = model.text,
@@ -47,12 +62,17 @@ SgnsModel AddSgnsModel(const sluice::GraphBuilder& graph, const std::vector<int6
       .sampling = options.sampling,
       .loss = options.loss,
       .seed = OpSeed(options.seed, 1),
-  });
+  };
+  model.loss = cluster != nullptr ? TrainTogether(*cluster, windows) : TrainWindows(windows);
+  model.votes = Placeholder(graph.Named("votes"), DType::kInt32, {sluice::kUnknownDim});
+  model.all_votes = cluster != nullptr ? AllReduce(*cluster, model.votes) : model.votes;
   return model;
 }
 
-double BytesNeeded(int64_t num_words, const SgnsOptions& options) {
-  const int64_t rows = (2 * num_words) + options.sampling.NumTargets(num_words);
+double BytesNeeded(int64_t num_words, const SgnsOptions& options, int num_tasks) {
+  const int64_t tables = num_words + options.sampling.NumTargets(num_words);
+  // Among several, a task keeps a snapshot, and each one's changes both apart and joined.
+  const int64_t rows = num_words + (tables * (num_tasks == 1 ? 1 : 2 + (2 * num_tasks)));
   return static_cast<double>(rows) *
          static_cast<double>(Padded(options.dimensions) * sizeof(float));
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "sluice/cluster.h"
 #include "sluice/graph_builder.h"
 #include "word2vec/sgns/window_op.h"
 
@@ -20,16 +21,20 @@ struct SgnsOptions {
 struct SgnsModel {
   sluice::Output text;
   sluice::Output position;  // int64: how many words of all epochs come before the text.
-  sluice::Output loss;
+  sluice::Output votes;     // int32 [?]: this task's, on whatever the tasks must decide together.
+  sluice::Output all_votes;
+  sluice::Output loss;      // Fetching it trains.
   sluice::Output contexts;  // The variables.
   sluice::Output targets;
   sluice::Output vectors;
 };
 
+// With a cluster, each task trains on its own text, and then they merge what they have changed.
 SgnsModel AddSgnsModel(const sluice::GraphBuilder& graph, const std::vector<int64_t>& counts,
-                       int64_t text_size, const SgnsOptions& options);
+                       int64_t text_size, const SgnsOptions& options,
+                       const sluice::Cluster* cluster);
 
-// What the model and a copy of its vectors take.
-double BytesNeeded(int64_t num_words, const SgnsOptions& options);
+// What the model and a copy of its vectors take, on each task.
+double BytesNeeded(int64_t num_words, const SgnsOptions& options, int num_tasks);
 
 }  // namespace word2vec

@@ -1,6 +1,7 @@
 #include "word2vec/sgns/recipe.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <ostream>
@@ -15,7 +16,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using sluice::Tensor;
 
-// Long enough to keep many threads busy, and short enough for the progress bar to move.
+// Long enough to keep many threads busy, and short enough for the progress bar to move. It is
+// also how far each task of a cluster goes before they merge their changes.
 constexpr int64_t kWordsPerRun = int64_t{1} << 19;
 // A run that is learning stays far below.
 constexpr float kDivergedLoss = 100;
@@ -34,12 +36,15 @@ std::string DescribeJob(const Corpus& corpus, const SgnsOptions& options) {
 
 class Training {
  public:
-  Training(const Corpus& corpus, const SgnsOptions& options, Checkpointing checkpointing)
+  Training(const Corpus& corpus, const SgnsOptions& options, Checkpointing checkpointing,
+           const sluice::Cluster* cluster)
       : corpus_(corpus),
+        rank_(cluster != nullptr ? cluster->rank() : 0),
+        num_tasks_(cluster != nullptr ? cluster->size() : 1),
         options_(options),
         checkpointing_(std::move(checkpointing)),
         job_(DescribeJob(corpus, options)),
-        model_(AddSgnsModel(graph_, corpus.vocabulary().counts, corpus.size(), options)),
+        model_(AddSgnsModel(graph_, corpus.vocabulary().counts, corpus.size(), options, cluster)),
         snapshots_(model_, corpus.vocabulary(), options, job_) {}
 
   absl::StatusOr<WordVectors> Run(const sluice::SessionOptions& session_options,
@@ -71,29 +76,34 @@ class Training {
   }
 
   absl::Status RunEpochs(const sluice::Session& session, const examples::Console& console) {
-    SLUICE_ASSIGN_OR_RETURN(
-        const sluice::Plan plan,
-        session.Compile({.feeds = {model_.text, model_.position}, .fetches = {model_.loss}}));
+    SLUICE_ASSIGN_OR_RETURN(const sluice::Plan plan,
+                            session.Compile({.feeds = {model_.text, model_.position, model_.votes},
+                                             .fetches = {model_.loss, model_.all_votes}}));
     const int64_t total = options_.epochs * corpus_.size();
     const Interruption interruption;
     examples::Progress progress(console, total, "words", done_);
     Clock::time_point last_saved = Clock::now();
     std::vector<int32_t> text;
     while (done_ < total) {
-      text.resize(std::min(kWordsPerRun, corpus_.size() - (done_ % corpus_.size())));
-      SLUICE_RETURN_IF_ERROR(corpus_.Read(done_, absl::MakeSpan(text)));
+      const int64_t stretch =
+          std::min(kWordsPerRun * num_tasks_, corpus_.size() - (done_ % corpus_.size()));
+      const auto start_of = [&](int rank) { return done_ + (stretch * rank / num_tasks_); };
+      text.resize(start_of(rank_ + 1) - start_of(rank_));
+      SLUICE_RETURN_IF_ERROR(corpus_.Read(start_of(rank_), absl::MakeSpan(text)));
+      const bool is_due = std::chrono::duration<double>(Clock::now() - last_saved).count() >=
+                          checkpointing_.every_seconds;
+      const std::array<int32_t, 2> votes = {Interruption::has_come() ? 1 : 0, is_due ? 1 : 0};
       SLUICE_ASSIGN_OR_RETURN(
           const auto fetched,
-          plan.Run({Tensor::Borrow<int32_t>({std::ssize(text)}, text), Tensor::Scalar(done_)}));
+          plan.Run({Tensor::Borrow<int32_t>({std::ssize(text)}, text),
+                    Tensor::Scalar(start_of(rank_)), Tensor::Vector<int32_t>(votes)}));
       const auto loss = fetched[0].scalar<float>();
       if (std::isnan(loss) || loss > kDivergedLoss) return Diverged(loss, options_.learning_rate);
-      done_ += std::ssize(text);
+      done_ += stretch;
       progress.Update(done_, loss);
 
-      const bool stops = Interruption::has_come();
-      if (!stops && std::chrono::duration<double>(Clock::now() - last_saved).count() <
-                        checkpointing_.every_seconds)
-        continue;
+      const bool stops = fetched[1].values<int32_t>()[0] > 0;
+      if (!stops && fetched[1].values<int32_t>()[1] == 0) continue;
       SLUICE_RETURN_IF_ERROR(snapshots_.Save(session, done_, checkpointing_.prefix));
       last_saved = Clock::now();
       if (stops) {
@@ -106,6 +116,8 @@ class Training {
   }
 
   const Corpus& corpus_;
+  const int rank_;
+  const int num_tasks_;
   const SgnsOptions options_;
   Checkpointing checkpointing_;
   const std::string job_;
@@ -121,7 +133,8 @@ absl::StatusOr<WordVectors> Train(const Corpus& corpus, const SgnsOptions& optio
                                   Checkpointing checkpointing,
                                   const sluice::SessionOptions& session_options,
                                   const examples::Console& console) {
-  return Training(corpus, options, std::move(checkpointing)).Run(session_options, console);
+  return Training(corpus, options, std::move(checkpointing), session_options.cluster)
+      .Run(session_options, console);
 }
 
 }  // namespace word2vec

@@ -20,7 +20,7 @@
 
 namespace sluice::internal::SLUICE_ISA {
 
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
 inline constexpr int kVectorBytes = 64;
 #elif defined(__AVX2__)
 inline constexpr int kVectorBytes = 32;
@@ -35,7 +35,7 @@ struct VectorOf {
 };
 // T has 4 or 8 bytes.
 template <typename T>
-using Vector = typename VectorOf<T>::Type;
+using Vector = VectorOf<T>::Type;
 template <typename T>
 inline constexpr int64_t kLanes = kVectorBytes / sizeof(T);
 
@@ -73,7 +73,7 @@ struct AllLanes {
 template <typename T>
 class FirstLanes {
  public:
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
   explicit FirstLanes(int64_t count) : mask_((1U << (count * sizeof(T) / 4)) - 1) {}
 
   Vector<T> Load(const T* from) const {

@@ -83,6 +83,7 @@ Output SquaredInALoop(const char* op, const Output& x) {
 
 void AddFlowGradientCases(GradientCases& cases) {
   cases.push_back({"IdentityN", {Any({2}), Any({})}});
+  cases.push_back({"Exchange", {Any({2, 3})}, {{"N", 1}}});
   for (const bool condition : {false, true}) {
     const auto branches = [=](Inputs xs) {
       const Operation fork = AddOp("Switch", {xs[0], Tensor::Scalar(condition)});

@@ -1,0 +1,64 @@
+// What may end a run before its time: a deadline, a cancellation or a lack of memory.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+
+#include <absl/status/status.h>
+
+#include "core/tensor/memory_budget.h"
+
+namespace sluice::internal {
+
+// Those of a session. Zero is no limit.
+class Limits {
+ public:
+  Limits(int64_t memory_bytes, std::chrono::duration<double> timeout);
+
+  // Ends the runs that have begun. A signal handler may call it.
+  void Cancel() { ++cancellations_; }
+
+ private:
+  friend class RunLimits;
+
+  const std::shared_ptr<MemoryBudget> memory_;
+  const std::chrono::duration<double> timeout_;
+  std::atomic<uint64_t> cancellations_ = 0;
+};
+
+// Those of one run, which begins when this is made.
+class RunLimits {
+ public:
+  // Holds a thread to limits, or frees it of them if they are null, for as long as it lives.
+  class Scope {
+   public:
+    explicit Scope(const RunLimits* limits) : outer_(current()) { Install(limits); }
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { Install(outer_); }
+
+   private:
+    const RunLimits* outer_;
+  };
+
+  explicit RunLimits(const Limits& limits);
+
+  static const RunLimits* current();
+  // An error if this thread's run should stop.
+  static absl::Status Check();
+  // For inside a kernel, where no status can be returned. The executor catches it.
+  static void ThrowIfStopped();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  static void Install(const RunLimits* limits);
+
+  const Limits& limits_;
+  const uint64_t cancellations_;
+  const Clock::time_point start_;
+};
+
+}  // namespace sluice::internal

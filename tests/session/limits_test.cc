@@ -1,0 +1,78 @@
+#include <atomic>
+#include <thread>
+
+#include "tests/flow/loops.h"
+
+namespace sluice::testing {
+namespace {
+
+using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
+
+// A float stops growing at 2^24, and so never reaches this.
+absl::Status Count(const Session& session, float limit = 1e30F) {
+  return session.Run({{"limit", Tensor::Scalar(limit)}}, {"outer/exit"}).status();
+}
+
+TEST(Limits, AnEndlessLoopTimesOutAndTheSessionGoesOn) {
+  ASSERT_OK_AND_ASSIGN(const Session session,
+                       Session::Create(NestedLoops(), {.clear_devices = true, .timeout = 500ms}));
+  EXPECT_THAT(Count(session), StatusIs(absl::StatusCode::kDeadlineExceeded, HasSubstr("0.5 s")));
+  EXPECT_THAT(Count(session, 0), IsOk());
+}
+
+TEST(Limits, ALongKernelTimesOutPartWay) {
+  const GraphBuilder graph;
+  const Output x = Placeholder(graph, DType::kFloat);
+  const Output image = Fill(graph, {1, 2000, 2000, 1}, x);
+  const Output y = AddOp("Conv2D", {image, Fill(graph, {1000, 1000, 1, 1}, x)},
+                         {{"strides", std::vector<int64_t>{1, 1, 1, 1}}, {"padding", "VALID"}})
+                       .output();
+  for (const int threads : {1, 2}) {
+    EXPECT_THAT(Session::Create(graph, {.threads = threads, .timeout = 200ms})
+                    ->Run({{x, Tensor::Scalar(1.0F)}}, {y}),
+                FailsWith("longer than its timeout"));
+  }
+}
+
+TEST(Limits, RunsFailAndAreCancelledAmongOthersThatSucceed) {
+  ASSERT_OK_AND_ASSIGN(const Session session,
+                       Session::Create(NestedLoops(), {.threads = 2, .clear_devices = true}));
+  std::atomic<int> running = 4;
+  std::vector<std::jthread> threads;
+  for (int i = 0; i < 4; ++i) {
+    threads.emplace_back([&] {
+      for (int turn = 0; turn < 5; ++turn) {
+        EXPECT_TRUE(absl::IsCancelled(Count(session)));
+        EXPECT_THAT(session.Run({{"limit", Int(1)}}, {"outer/exit"}), FailsWith("feed 'limit'"));
+        const absl::Status short_run = Count(session, 3);
+        EXPECT_TRUE(short_run.ok() || absl::IsCancelled(short_run)) << short_run;
+      }
+      --running;
+    });
+  }
+  for (; running > 0; std::this_thread::sleep_for(2ms)) session.Cancel();
+  threads.clear();
+  EXPECT_THAT(Count(session, 3), IsOk());
+}
+
+TEST(Limits, MemoryIsChargedWhileATensorLives) {
+  const GraphBuilder graph;
+  const Output size = Placeholder(graph, DType::kInt64, {1});
+  const Output y = Fill(graph, size, Tensor::Scalar(1.0F));
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.memory_limit = 1 << 20}));
+  const auto fill = [&](int64_t count) {
+    return session.Run({{size, Tensor::Vector<int64_t>({count})}}, {y});
+  };
+  const auto is_refused =
+      StatusIs(absl::StatusCode::kResourceExhausted, HasSubstr("1048576 bytes"));
+  EXPECT_THAT(fill(int64_t{1} << 40), is_refused);
+  {
+    const auto held = fill(200'000);
+    EXPECT_THAT(held, IsOk());
+    EXPECT_THAT(fill(200'000), is_refused);
+  }
+  EXPECT_THAT(fill(200'000), IsOk());
+}
+
+}  // namespace
+}  // namespace sluice::testing
