@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/placing.h"
 #include "core/words.h"
+#include "importers/import_faults.h"
 #include "importers/samediff/counterparts.h"
 #include "inspect/pictures.h"
 #include "inspect/placement_summary.h"
@@ -100,13 +101,14 @@ absl::Status PlaceListing(const Listing& listing, std::vector<Device> devices,
 }  // namespace
 
 absl::Status Place(const PlaceOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(const GraphOrListing model,
+  SLUICE_ASSIGN_OR_RETURN(GraphOrListing model,
                           LoadGraphOrListing(options.model.path, {.tags = options.model.tags}));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Device> devices, LoadDevices(options.placement));
   if (const auto* listing = std::get_if<Listing>(&model)) {
     return PlaceListing(*listing, devices, options);
   }
-  return PlaceGraph(std::get<Graph>(model), GlobalOps(), devices, options);
+  SLUICE_ASSIGN_OR_RETURN(const Graph graph, RefuseImportFaults(std::get<Graph>(std::move(model))));
+  return PlaceGraph(graph, GlobalOps(), devices, options);
 }
 
 }  // namespace sluice::internal::cli

@@ -15,6 +15,7 @@
 #include <re2/re2.h>
 
 #include "core/words.h"
+#include "importers/import_faults.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
 
@@ -140,7 +141,8 @@ class VariableReader {
 
   std::optional<Listing::Variable> Read(absl::string_view row) const {
     absl::string_view readers;
-    if (const size_t open = row.rfind('['); absl::EndsWith(row, "]") && open != row.npos) {
+    if (const size_t open = row.rfind('[');
+        absl::EndsWith(row, "]") && open != absl::string_view::npos) {
       readers = row.substr(open + 1, row.size() - open - 2);
       row = absl::StripTrailingAsciiWhitespace(row.substr(0, open));
     }
@@ -242,7 +244,7 @@ absl::StatusOr<GraphOrListing> LoadGraphOrListing(const std::filesystem::path& p
   const bool is_pipe = std::filesystem::is_other(path, absent);  // It can be read only once.
   absl::StatusOr<Graph> graph;
   if (!is_pipe) {
-    graph = LoadGraph(path, options);
+    graph = LoadGraphWithFaults(path, options);
     if (graph.ok() || !std::filesystem::is_regular_file(path, absent)) return graph;
   }
   SLUICE_ASSIGN_OR_RETURN(const std::string content, ReadFile(path));

@@ -57,7 +57,8 @@ bool HoldsListing(absl::string_view text);
 // Reads the first listing, whatever stands before and after it.
 absl::StatusOr<Listing> ParseListing(absl::string_view text);
 
-// For the commands that need only a model's structure. LoadGraph refuses a listing.
+// For the commands that need only a model's structure. LoadGraph refuses a listing, and a graph
+// with import faults.
 using GraphOrListing = std::variant<Graph, Listing>;
 absl::StatusOr<GraphOrListing> LoadGraphOrListing(const std::filesystem::path& path,
                                                   const LoadOptions& options);

@@ -1,6 +1,7 @@
 #include "inspect/lint/facts.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -43,6 +44,14 @@ bool RepeatsEvery(const Outline& outline, absl::Span<const int> functions, size_
     if (WiringOf(outline, functions.subspan(start, length)) != first) return false;
   }
   return true;
+}
+
+// Paddle's `expand` needs no more of a data layer than where its sequences start.
+bool IsReadForItsStarts(const Outline& outline, const std::string& name) {
+  return std::ranges::any_of(std::array{"/starts", "/sub_starts"}, [&](const char* part) {
+    const std::optional<int> starts = outline.Find(name + part);
+    return starts && !outline.values[*starts].readers.empty();
+  });
 }
 
 void SortEdges(const Outline& outline, std::vector<Edge>& edges) {
@@ -115,6 +124,7 @@ Ids UnusedPlaceholders(const Outline& outline) {
     // TensorFlow adds "unused_control_flow_input" when it freezes a loop.
     return outline.listing || (!outline.nodes[value.producers[0]].is_upkeep &&
                                !value.name.starts_with("unused_control_flow_input") &&
+                               !IsReadForItsStarts(outline, value.name) &&
                                std::ranges::count(outline.outputs, id) == 0);
   });
 }

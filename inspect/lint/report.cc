@@ -42,9 +42,14 @@ std::string Indented(absl::string_view paragraph) {
 }
 
 std::string FindingToText(const Finding& finding, bool lists_all) {
-  std::string text =
-      absl::StrFormat("%s: %s [%s]\n%s", finding.is_error ? "error" : "warning",
-                      Printable(finding.title), finding.rule, Indented(finding.detail));
+  std::string text = absl::StrFormat("%s: %s [%s]\n", finding.is_error ? "error" : "warning",
+                                     Printable(finding.title), finding.rule);
+  std::vector<std::string> details = absl::StrSplit(finding.detail, '\n');
+  if (!lists_all && details.size() > kNodesShown + 1) {
+    details[kNodesShown] = absl::StrFormat("and %d more (--all)", details.size() - kNodesShown);
+    details.resize(kNodesShown + 1);
+  }
+  for (const std::string& detail : details) text += Indented(detail);
   std::vector<std::string> names;
   for (const std::string& node : finding.nodes) {
     if (lists_all) absl::StrAppend(&text, "    ", Printable(node), "\n");
@@ -62,6 +67,11 @@ std::string FindingToText(const Finding& finding, bool lists_all) {
 
 Findings Lint(const Outline& outline) {
   Findings findings;
+  if (outline.HasImportFaults()) {
+    // The other rules would report the gaps that the import has left.
+    FindFaultyNodes(outline, findings);
+    return findings;
+  }
   for (const auto rule : kRules) rule(outline, findings);
   std::ranges::stable_partition(findings, &Finding::is_error);
   return findings;
@@ -79,7 +89,7 @@ std::string LintToText(const Outline& outline, const std::string& source, const 
   if (findings.size() > worst.size()) {
     absl::StrAppend(&verdict, "; ", findings.size() - worst.size(), " more");
   }
-  if (outline.losses.empty() && !Trainables(outline).empty()) {
+  if (outline.losses.empty() && !outline.HasImportFaults() && !Trainables(outline).empty()) {
     body += "No loss is known, so gradients were not checked. Name one with --loss.\n";
   }
   return absl::StrCat(Printable(source), source.empty() ? "" : ": ", Printable(verdict), "\n",

@@ -20,9 +20,8 @@ std::string BriefList(const std::vector<std::string>& names) {
   return ListOf(brief, "and", 3);
 }
 
-// The nodes with faults of one kind, and the first few messages.
+// The nodes with faults of one kind, and a line for each message.
 Finding FindingOfFaults(const Outline& outline, Outline::Fault::Kind kind) {
-  constexpr size_t kMostMessages = 3;
   Finding finding;
   std::set<std::string> messages;
   int last_node = -1;
@@ -30,9 +29,11 @@ Finding FindingOfFaults(const Outline& outline, Outline::Fault::Kind kind) {
     if (fault.kind != kind) continue;
     const Outline::Node& node = outline.nodes[fault.node];
     if (std::exchange(last_node, fault.node) != fault.node) finding.nodes.push_back(node.name);
-    if (messages.size() == kMostMessages || !messages.insert(fault.message).second) continue;
-    absl::StrAppend(&finding.detail, finding.detail.empty() ? "" : " ", Brief(node.name), " (",
-                    node.op, "): ", fault.message, fault.message.ends_with('.') ? "" : ".");
+    if (!messages.insert(fault.message).second) continue;
+    // The op of a stand-in is not the user's.
+    const std::string op = kind == Outline::Fault::kImport ? "" : absl::StrCat(" (", node.op, ")");
+    absl::StrAppend(&finding.detail, finding.detail.empty() ? "" : "\n", Brief(node.name), op, ": ",
+                    fault.message, fault.message.ends_with('.') ? "" : ".");
   }
   return finding;
 }
@@ -168,6 +169,8 @@ void FindFaultyNodes(const Outline& outline, Findings& findings) {
     const char* remedy;
   };
   for (const auto& [kind, rule, what, remedy] : {
+           Wording{Outline::Fault::kImport, "import-fault", "a fault that stops the import",
+                   "Correct the model's file. Until then nothing in it can run."},
            Wording{Outline::Fault::kOther, "invalid-node", "attrs or inputs that the op refuses",
                    "Correct the attrs and inputs."},
            Wording{Outline::Fault::kDType, "mixed-dtypes", "mixed dtypes",

@@ -6,6 +6,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/flow/lower.h"
+#include "core/graph/annotations.h"
 #include "core/graph/shape_inference.h"
 #include "core/words.h"
 #include "inspect/outline/outline.h"
@@ -14,7 +15,10 @@
 namespace sluice::internal {
 namespace {
 
-TensorKind KindOfOutputs(absl::string_view op) {
+TensorKind KindOfOutputs(const Node& node) {
+  // It stands for a layer that could not be imported.
+  if (node.attrs.Find(annotation::kImportFaults) != nullptr) return TensorKind::kArray;
+  const std::string& op = node.op;
   if (op == "Variable" || op == "VariableV2" || op == "VarHandleOp") return TensorKind::kVariable;
   if (op == "Placeholder" || op == "PlaceholderV2") return TensorKind::kPlaceholder;
   return op == "Const" ? TensorKind::kConstant : TensorKind::kArray;
@@ -52,7 +56,7 @@ class Outliner {
     const int value = outline_.FindOrMention(TensorName{node.name, index}.ToString());
     Outline::Value& output = outline_.values[value];
     output.is_defined = true;
-    output.kind = KindOfOutputs(node.op);
+    output.kind = KindOfOutputs(graph_.nodes()[id]);
     output.dtype = node.is_function ? port.dtype : node.attrs.get<DType>("dtype");
     output.producers = {id};
     node.outputs.push_back(value);
@@ -63,7 +67,7 @@ class Outliner {
 
   void Declare(const Node& node) {
     const int id = static_cast<int>(outline_.nodes.size());
-    const TensorKind kind = KindOfOutputs(node.op);
+    const TensorKind kind = KindOfOutputs(node);
     outline_.nodes.push_back({.name = node.name,
                               .op = node.op,
                               .meaning = node.op,
@@ -71,6 +75,10 @@ class Outliner {
                               .attrs = node.attrs,
                               .is_function = kind == TensorKind::kArray,
                               .is_inlined = original_.Find(node.name) == nullptr});
+    for (const std::string& fault :
+         node.attrs.get<std::vector<std::string>>(annotation::kImportFaults)) {
+      AddFault(Outline::Fault::kImport, id, fault);
+    }
     typed_.emplace_back();
     if (outline_.nodes[id].def == nullptr) return;
     absl::StatusOr<TypedNode> typed = TypedNode::Bind(node, *outline_.nodes[id].def);

@@ -1,10 +1,10 @@
 #include "inspect/outline/outline.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "core/flow/roles.h"
+#include "core/geometry/axes.h"
 
 namespace sluice::internal {
 namespace {
@@ -74,11 +74,6 @@ Ids IdsBelow(size_t count, const std::function<bool(int)>& holds) {
   return ids;
 }
 
-int64_t Saturated(long double number) {
-  constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
-  return number >= static_cast<long double>(kMost) ? kMost : static_cast<int64_t>(number);
-}
-
 }  // namespace
 
 std::optional<int> Outline::Find(absl::string_view tensor) const {
@@ -111,6 +106,10 @@ Ids Outline::DependenciesOf(int node) const {
     }
   }
   return earlier;
+}
+
+bool Outline::HasImportFaults() const {
+  return std::ranges::count(faults, Fault::kImport, &Fault::kind) > 0;
 }
 
 void Outline::Sort() {
@@ -176,18 +175,15 @@ std::vector<std::string> NodeNames(const Outline& outline, const Ids& nodes) {
 }
 
 Amount AmountOf(const Outline& outline, const Ids& values) {
-  long double elements = 0;  // It holds every int64_t exactly.
-  long double bytes = 0;
+  Amount amount;
   for (const int id : values) {
     const Outline::Value& value = outline.values[id];
-    if (!value.shape.has_rank() || std::ranges::count(value.shape.dims(), kUnknownDim) > 0)
-      continue;
-    long double count = 1;
-    for (const Dim dim : value.shape.dims()) count = Saturated(count * dim);
-    elements += count;
-    bytes += count * DTypeSize(value.dtype);
+    const Dim count = ElementCount(value.shape);
+    if (count == kUnknownDim) continue;
+    amount.elements = AddDims(amount.elements, count);
+    amount.bytes = AddDims(amount.bytes, MultiplyDims(count, DTypeSize(value.dtype)));
   }
-  return {Saturated(elements), Saturated(bytes)};
+  return amount;
 }
 
 }  // namespace sluice::internal

@@ -56,7 +56,7 @@ struct Outline {
 
   // Why a node cannot run.
   struct Fault {
-    enum Kind : uint8_t { kDType, kShape, kOther };
+    enum Kind : uint8_t { kImport, kDType, kShape, kOther };
     Kind kind;
     int node;
     std::string message;
@@ -69,6 +69,7 @@ struct Outline {
   void AddInput(int node, int value);
   // The nodes that must run before this one, in its own iteration of a loop.
   Ids DependenciesOf(int node) const;
+  bool HasImportFaults() const;
   // Fills `order`, once all edges are there.
   void Sort();
 

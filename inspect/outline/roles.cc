@@ -8,6 +8,7 @@
 #include <absl/strings/match.h>
 
 #include "core/flow/roles.h"
+#include "core/graph/annotations.h"
 #include "core/graph/graph_access.h"
 #include "ops/training/gradient_path.h"
 #include "proto/sluice_model.pb.h"
@@ -18,11 +19,12 @@ namespace {
 // "dense" for "dense_12".
 absl::string_view WithoutNumber(absl::string_view name) {
   const size_t last = name.find_last_not_of("0123456789");
-  return last != name.npos && name[last] == '_' ? name.substr(0, last) : name;
+  return last != absl::string_view::npos && name[last] == '_' ? name.substr(0, last) : name;
 }
 
 bool IsInScope(absl::string_view name, std::initializer_list<absl::string_view> scopes) {
-  for (size_t end = 0; (end = name.find('/')) != name.npos; name.remove_prefix(end + 1)) {
+  for (size_t end = 0; (end = name.find('/')) != absl::string_view::npos;
+       name.remove_prefix(end + 1)) {
     if (std::ranges::count(scopes, WithoutNumber(name.substr(0, end))) > 0) return true;
   }
   return false;
@@ -174,7 +176,8 @@ void MarkTrainables(const proto::MetaGraphDef& meta, Outline& outline) {
   for (int id = 0; id < std::ssize(outline.values); ++id) {
     Outline::Value& value = outline.values[id];
     value.is_trainable = value.kind == TensorKind::kVariable && IsFloating(value.dtype) &&
-                         !fixed.contains(value.name) && (!only_if_used || used.values[id]);
+                         !fixed.contains(value.name) && (!only_if_used || used.values[id]) &&
+                         !outline.nodes[value.producers[0]].attrs.get<bool>(annotation::kIsStatic);
   }
   if (!meta.has_object_graph_def()) UnmarkState(outline);
 }
@@ -209,10 +212,16 @@ bool IsLeftoverOfControlFlow(const Outline& outline, const Outline::Node& node) 
           std::ranges::any_of(outline.values[node.inputs[0]].producers, is_switch));
 }
 
+bool IsOptionalInput(const Outline& outline, const Outline::Node& node) {
+  return node.op == "PlaceholderWithDefault" && !node.inputs.empty() &&
+         outline.values[node.inputs[0]].kind == TensorKind::kConstant;
+}
+
 // Whether it computes something that only upkeep reads, if anything does.
 bool IsEnd(const Outline& outline, const Outline::Node& node) {
   if (!node.is_function || node.is_upkeep || node.is_inlined || node.outputs.empty() ||
-      !node.writes.empty() || IgnoresElements(node.op) || IsLeftoverOfControlFlow(outline, node)) {
+      !node.writes.empty() || IgnoresElements(node.op) || IsLeftoverOfControlFlow(outline, node) ||
+      IsOptionalInput(outline, node)) {
     return false;
   }
   return std::ranges::all_of(node.outputs, [&](int value) {

@@ -86,6 +86,13 @@ std::string OpCountTable(const Summary& summary, size_t most_rows) {
   return table.ToString(most_rows);
 }
 
+std::string NextStep(const Outline& outline, const Summary& summary) {
+  if (!summary.run_command.empty()) return Printable(summary.run_command);
+  return absl::StrCat(
+      outline.listing ? "A listing has no attrs or values" : "Part of it could not be imported",
+      ", so it cannot be run. Try `sluice lint`.");
+}
+
 std::string FullTables(const Outline& outline) {
   Table variables({"name", "shape", "type", "dtype", "output of function", "inputs to functions"});
   for (const int id : VariablesOf(outline)) {
@@ -130,9 +137,7 @@ std::string SummaryToText(const Inspected& model, const Summary& summary, bool w
   }
   text += SignatureTable(model, most_rows) + Totals(outline, summary);
   text += OpCountTable(summary, most_rows);
-  text += outline.listing
-              ? "A listing has no attrs or values, so it cannot be run. Try `sluice lint`."
-              : Printable(summary.run_command);
+  text += NextStep(outline, summary);
   return absl::StrCat(text, "\n", with_tables ? FullTables(outline) : "");
 }
 

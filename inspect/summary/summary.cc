@@ -57,14 +57,14 @@ Summary Summarize(const Inspected& model) {
   summary.parameter_bytes = parameters.bytes;
   const FlopCount count = CountFlopsOfOneExample(model);
   summary.flops = count.flops;
-  summary.flops_are_lower_bound = count.is_lower_bound;
+  summary.flops_are_lower_bound = count.is_lower_bound || outline.HasImportFaults();
   std::set<std::string> missing;
   for (const Outline::Node& node : outline.nodes) {
     if (node.is_function) ++summary.functions_by_op[node.op];
     if (node.def == nullptr) missing.insert(node.op);
   }
   summary.missing_ops.assign(missing.begin(), missing.end());
-  if (!outline.listing) summary.run_command = RunCommandFor(model);
+  if (!outline.listing && !outline.HasImportFaults()) summary.run_command = RunCommandFor(model);
   return summary;
 }
 

@@ -49,7 +49,7 @@ Output Project(const Output& x, const Projection& projection, int64_t seed) {
       RandomUniform(
           graph, dims,
           {.min = -limit, .max = limit, .dtype = x.dtype(), .seed = OwnSeed(graph, seed)}));
-  const Output product = Einsum(projection.equation, {x, kernel});
+  Output product = Einsum(projection.equation, {x, kernel});
   if (!projection.use_bias) return product;
   const Output bias = Variable(graph.Named("bias"), Zeros(graph, projection.to, x.dtype()));
   return projection.to.size() == 1 && x.shape().rank() > 1 ? BiasAdd(product, bias)

@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "sluice/inspect.h"
+#include "tests/importers/paddle/paddle_kit.h"
 #include "tests/placer/placer_kit.h"
 #include "tests/samediff_listing.h"
 
@@ -33,13 +34,13 @@ std::vector<std::string> Linted(const GraphBuilder& graph, const InspectOptions&
   return Described(Inspection::Of(graph.Build().value(), options));
 }
 
-absl::StatusOr<Inspection> InspectListing(const std::string& text) {
+absl::StatusOr<Inspection> InspectText(const std::string& text) {
   const ScratchFolder folder;
   return Inspection::Load(folder.Write("summary.txt", text));
 }
 
 std::vector<std::string> LintedWith(const char* from, const char* to) {
-  return Described(InspectListing(absl::StrReplaceAll(SoundListing(), {{from, to}})));
+  return Described(InspectText(absl::StrReplaceAll(SoundListing(), {{from, to}})));
 }
 
 Node With(Node node, const char* attr, const AttrValue& value) {
@@ -220,8 +221,33 @@ TEST(Lint, FindsAnErrorInEachRandomGraphThatCannotBeResolved) {
   }
 }
 
+// A layer "y" that gives each row of "steps" the result for its sequence.
+std::string ExpandingConfig(const std::string& type, const std::string& settings = "") {
+  using paddle::In;
+  return paddle::Data("x", 2) + paddle::Data("steps", 1) +
+         paddle::Layer("hidden", type, 3, In("x", "w")) +
+         paddle::Layer("y", "expand", 3, In("hidden") + In("steps")) +
+         paddle::Parameter("w", {2, 3}, settings) + "output_layer_names: 'y'";
+}
+
+TEST(LintPaddle, IsQuietAboutInputsThatNeedNotBeFed) {
+  EXPECT_THAT(Described(InspectText(ExpandingConfig("fc"))), IsEmpty());
+}
+
+TEST(LintPaddle, TakesAStaticParameterForNoTrainable) {
+  EXPECT_EQ(InspectText(ExpandingConfig("fc"))->Summarize().parameter_count, 6);
+  EXPECT_EQ(InspectText(ExpandingConfig("fc", "is_static: true"))->Summarize().parameter_count, 0);
+}
+
+TEST(LintPaddle, ReportsALayerThatCannotBeImportedAndNotTheGapThatItLeaves) {
+  const absl::StatusOr<Inspection> model = InspectText(ExpandingConfig("odd"));
+  ASSERT_THAT(Described(model), ElementsAre("error import-fault: hidden"));
+  EXPECT_THAT(model->PrintLint({}), HasSubstr("'hidden': Sluice has no layer type 'odd'."));
+  EXPECT_THAT(model->PrintSummary({}), AllOf(HasSubstr("[?,3]"), HasSubstr("cannot be run")));
+}
+
 TEST(LintListing, FindsEachFaultThatIsPutIntoASoundOne) {
-  EXPECT_THAT(Described(InspectListing(SoundListing())), IsEmpty());
+  EXPECT_THAT(Described(InspectText(SoundListing())), IsEmpty());
   EXPECT_THAT(LintedWith("[x, w]", "[x, v]"),
               ElementsAre("error undefined-reference: times", "error disconnected-loss: w"));
   EXPECT_THAT(LintedWith("Functions:  2", "Functions:  3"),
@@ -237,11 +263,11 @@ TEST(LintListing, FindsEachFaultThatIsPutIntoASoundOne) {
 TEST(LintListing, SaysTheWorstInItsFirstLineAndGivesTheFacts) {
   ASSERT_OK_AND_ASSIGN(
       const Inspection model,
-      InspectListing(ListingOf(
-          {"a [2] VARIABLE FLOAT <none> [f]", "b - ARRAY FLOAT f(abs) [g]",
-           "c - ARRAY FLOAT g(sum)", "d [3] VARIABLE FLOAT <none> [h]",
-           "e - ARRAY FLOAT h(abs) [i]", "loss - ARRAY FLOAT i(sum)"},
-          {"f Abs [a] [b]", "g Sum [b] [c]", "h Abs [d] [e]", "i Sum [e] [loss]"}, "loss")));
+      InspectText(ListingOf({"a [2] VARIABLE FLOAT <none> [f]", "b - ARRAY FLOAT f(abs) [g]",
+                             "c - ARRAY FLOAT g(sum)", "d [3] VARIABLE FLOAT <none> [h]",
+                             "e - ARRAY FLOAT h(abs) [i]", "loss - ARRAY FLOAT i(sum)"},
+                            {"f Abs [a] [b]", "g Sum [b] [c]", "h Abs [d] [e]", "i Sum [e] [loss]"},
+                            "loss")));
   EXPECT_THAT(model.PrintLint({}), HasSubstr("summary.txt: 1 of 2 trainable variables has no path "
                                              "to the loss; the model was built twice\n"));
   EXPECT_THAT(absl::StrReplaceAll(model.PrintLint({.json = true}), {{" ", ""}, {"\n", ""}}),
