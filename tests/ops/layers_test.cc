@@ -123,6 +123,18 @@ TEST_F(Layers, LossesAreMeansOverWhatHasWeight) {
                   is(std::log(2) / 2)));
 }
 
+// The model of docs/layers.md.
+TEST_F(Layers, ComposeWithTheBatchAndTheTimeLeftOpen) {
+  const Output x = Placeholder(graph.Named("x"), DType::kFloat, {kUnknownDim, kUnknownDim, 6});
+  const Output labels =
+      Placeholder(graph.Named("labels"), DType::kFloat, {kUnknownDim, kUnknownDim, 2});
+  Output h = LayerNorm(graph, Dense(graph.Named("embedding"), x, 32));
+  h = h + Dropout(MultiHeadAttention(graph, h, h, {.heads = 4, .causal = true}), 0.1);
+  const Operation train = Minimize(MeanSquaredError(Dense(graph, h, 2), labels), Adam{});
+  EXPECT_TRUE(train.is_valid()) << graph.status();
+  EXPECT_EQ(h.shape(), (PartialShape{kUnknownDim, kUnknownDim, 32}));
+}
+
 TEST(LayerGradients, MatchFiniteDifferences) {
   const auto masked = [](Inputs in) {
     const Output kept = UpperTriangle(Select(Greater(in[0], 0), in[0], in[1]));
