@@ -119,7 +119,9 @@ void AddReportFlags(CLI::App& app, size_t& most_rows, std::string& html) {
 }
 
 void AddModel(CLI::App& app, ModelFlags& model) {
-  AddText(app, "MODEL", model.path, "", "A GraphDef, a MetaGraphDef or a SavedModel")->required();
+  AddText(app, "MODEL", model.path, "",
+          "A GraphDef, a MetaGraphDef, a SavedModel or a Paddle config")
+      ->required();
   app.add_option("--tags", model.tags, "Which of a SavedModel's graphs (default: serve)")
       ->delimiter(',')
       ->allow_extra_args(false)
