@@ -61,7 +61,7 @@ absl::Status RunSteps(const sluice::Session& session, const Training& training,
   };
 
   SLUICE_ASSIGN_OR_RETURN(const auto taken, session.Run({}, {training.steps_taken}));
-  int64_t done = taken[0].scalar<int64_t>();
+  auto done = taken[0].scalar<int64_t>();
   const int64_t last = std::min(options.steps, options.stop_at.value_or(options.steps));
   if (done >= last) return report(done);
   examples::Progress progress(console, last, "steps", done);
@@ -71,7 +71,7 @@ absl::Status RunSteps(const sluice::Session& session, const Training& training,
     SLUICE_ASSIGN_OR_RETURN(const auto fetched,
                             step.Run({batch.source, batch.labels, batch.lengths,
                                       sluice::Tensor::Scalar(options.dropout)}));
-    const float loss = fetched[0].scalar<float>();
+    const auto loss = fetched[0].scalar<float>();
     if (!std::isfinite(loss)) {
       return sluice::InvalidArgument("the loss is %g at step %d. Lower --learning-rate.", loss,
                                      done);
