@@ -11,7 +11,7 @@ from pathlib import Path
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 
-from .measure import run_and_measure
+from .measure import Measured, run_and_measure
 
 # The defaults of sluice-word2vec. They print their time, so that Python's start is not counted.
 PEERS = {
@@ -66,23 +66,30 @@ def main() -> None:
     parser.add_argument("--model", choices=["skip-gram", "cbow"], default="skip-gram")
     parser.add_argument("--peers", nargs="*", choices=list(PEERS), default=list(PEERS))
     parser.add_argument("--threads", nargs="+", default=["1", "2"])
+    parser.add_argument("--ranks", help="also train with so many ranks of one thread, by mpirun")
     args = parser.parse_args()
 
     print(f"| {args.model} | threads | seconds | Sluice's speed | peak MB |", end=" ")
     print("WordSim-353 | SimLex-999 | analogies |\n" + "|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "vectors.bin")
+        train = [args.program, "train", args.text, "-o", output, "--model", args.model]
+
+        def report(name: str, threads: str, job: Measured, speed: str = "") -> None:
+            cost = f"{job.seconds:.1f} | {speed} | {job.peak_mb:.0f}"
+            print(f"| {name} | {threads} | {cost} | {scores(output, args.sets)} |", flush=True)
+
+        if args.ranks:
+            job = run_and_measure(["mpirun", "-np", args.ranks, *train, "--threads", "1"])
+            report(f"Sluice, {args.ranks} ranks", "1 each", job)
         for threads in args.threads:
-            flags = ["-o", str(output), "--threads", threads, "--model", args.model]
-            job = ours = run_and_measure([args.program, "train", args.text, *flags])
-            for name in ["Sluice", *args.peers]:
-                if name in PEERS:
-                    arguments = [args.text, output, threads, args.model]
-                    job = run_and_measure([sys.executable, "-c", PEERS[name], *arguments])
-                    job = job._replace(seconds=float(job.output))
-                speed = f"{job.seconds / ours.seconds:.1f}x" if name in PEERS else ""
-                cost = f"{job.seconds:.1f} | {speed} | {job.peak_mb:.0f}"
-                print(f"| {name} | {threads} | {cost} | {scores(output, args.sets)} |", flush=True)
+            ours = run_and_measure([*train, "--threads", threads])
+            report("Sluice", threads, ours)
+            for name in args.peers:
+                arguments = [args.text, output, threads, args.model]
+                job = run_and_measure([sys.executable, "-c", PEERS[name], *arguments])
+                job = job._replace(seconds=float(job.output))
+                report(name, threads, job, f"{job.seconds / ours.seconds:.1f}x")
 
 
 if __name__ == "__main__":

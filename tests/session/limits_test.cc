@@ -43,7 +43,7 @@ TEST(Limits, RunsFailAndAreCancelledAmongOthersThatSucceed) {
     threads.emplace_back([&] {
       for (int turn = 0; turn < 5; ++turn) {
         EXPECT_TRUE(absl::IsCancelled(Count(session)));
-        EXPECT_THAT(session.Run({{"limit", Int(1)}}, {"outer/exit"}), FailsWith("feed 'limit'"));
+        EXPECT_THAT(session.Run({{"limit", Int(1)}}, {"outer/exit"}), FailsWith("feed 'limit:0'"));
         const absl::Status short_run = Count(session, 3);
         EXPECT_TRUE(short_run.ok() || absl::IsCancelled(short_run)) << short_run;
       }

@@ -2,7 +2,6 @@
 
 #include "sluice/ops.h"
 #include "word2vec/recipe.h"
-#include "word2vec/sgns/row_exchange.h"
 #include "word2vec/sgns/train_tiles.h"
 
 namespace word2vec {
@@ -16,17 +15,12 @@ int64_t Padded(int64_t dimensions) {
   return (dimensions + kFloatsPerLine - 1) / kFloatsPerLine * kFloatsPerLine;
 }
 
-Output TrainTogether(const sluice::Cluster& cluster, const WindowArguments& windows) {
-  const sluice::GraphBuilder graph = windows.text.graph();
-  const sluice::Operation contexts = sluice::AddOp("Snapshot", {windows.contexts});
-  const sluice::Operation targets = sluice::AddOp("Snapshot", {windows.targets});
-  const auto after_snapshots = graph.ControlDependencies({contexts, targets});
-  const Output loss = TrainWindows(windows);
-  const auto after_training = graph.ControlDependencies({loss.operation()});
-  const auto after_merging =
-      graph.ControlDependencies({ExchangeRows(cluster, windows.contexts, contexts.output()),
-                                 ExchangeRows(cluster, windows.targets, targets.output())});
-  return AllReduce(cluster, loss) / cluster.size();
+// Words are listed from the most frequent, and a tree's forks from the rarest.
+Output MostUsedRows(const Output& table, const Output& span, bool are_forks) {
+  const sluice::Dim num_rows = table.shape().dim(0);
+  const std::vector<Output> ends = Unpack(Minimum(span, num_rows), 2);
+  const Output rows = Range(table.graph(), ends[0], ends[1], 1);
+  return are_forks ? (num_rows - 1) - rows : rows;
 }
 
 }  // namespace
@@ -63,16 +57,24 @@ SgnsModel AddSgnsModel(const sluice::GraphBuilder& graph, const std::vector<int6
       .loss = options.loss,
       .seed = OpSeed(options.seed, 1),
   };
-  model.loss = cluster != nullptr ? TrainTogether(*cluster, windows) : TrainWindows(windows);
-  model.votes = Placeholder(graph.Named("votes"), DType::kInt32, {sluice::kUnknownDim});
-  model.all_votes = cluster != nullptr ? AllReduce(*cluster, model.votes) : model.votes;
+  model.loss = TrainWindows(windows);
+  if (cluster == nullptr) return model;
+
+  model.loss = AllReduce(*cluster, model.loss) / cluster->size();
+  model.vote = Placeholder(graph.Named("vote"), DType::kInt32, {});
+  model.votes = AllReduce(*cluster, model.vote);
+  model.rows_due = Placeholder(graph.Named("rows_due"), DType::kInt32, {2});
+  model.exchanges = {
+      AddRowExchange(*cluster, model.contexts, MostUsedRows(model.contexts, model.rows_due, false)),
+      AddRowExchange(*cluster, model.targets,
+                     MostUsedRows(model.targets, model.rows_due, options.sampling.uses_tree))};
   return model;
 }
 
 double BytesNeeded(int64_t num_words, const SgnsOptions& options, int num_tasks) {
   const int64_t tables = num_words + options.sampling.NumTargets(num_words);
-  // Among several, a task keeps a snapshot, and each one's changes both apart and joined.
-  const int64_t rows = num_words + (tables * (num_tasks == 1 ? 1 : 2 + (2 * num_tasks)));
+  // Among several, a task keeps what they last agreed on, too.
+  const int64_t rows = num_words + (tables * (num_tasks == 1 ? 1 : 2));
   return static_cast<double>(rows) *
          static_cast<double>(Padded(options.dimensions) * sizeof(float));
 }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "sluice/cluster.h"
 #include "sluice/graph_builder.h"
+#include "word2vec/sgns/row_exchange.h"
 #include "word2vec/sgns/window_op.h"
 
 namespace word2vec {
@@ -21,12 +23,16 @@ struct SgnsOptions {
 struct SgnsModel {
   sluice::Output text;
   sluice::Output position;  // int64: how many words of all epochs come before the text.
-  sluice::Output votes;     // int32 [?]: this task's, on whatever the tasks must decide together.
-  sluice::Output all_votes;
   sluice::Output loss;      // Fetching it trains.
   sluice::Output contexts;  // The variables.
   sluice::Output targets;
   sluice::Output vectors;
+
+  // The rest is only there in a cluster.
+  sluice::Output vote;      // int32: this task's, on whatever the tasks must decide together.
+  sluice::Output votes;     // The sum of those.
+  sluice::Output rows_due;  // int32 [2]: first and end of the rows to merge, the most used first.
+  std::vector<RowExchange> exchanges;  // One for each variable.
 };
 
 // With a cluster, each task trains on its own text, and then they merge what they have changed.

@@ -1,13 +1,24 @@
 // Keeps a table the same on all tasks of a cluster, each of which trains it on its own text.
 #pragma once
 
+#include <cstdint>
+
 #include "sluice/cluster.h"
 
 namespace word2vec {
 
-// `before` is what the reference variable `table` was on every task, before they changed it. The
-// changed rows go to all tasks, and each makes the same table of them.
-sluice::Operation ExchangeRows(const sluice::Cluster& cluster, const sluice::Output& table,
-                               const sluice::Output& before);
+struct RowExchange {
+  sluice::Operation start;   // Notes what the table is, which must be the same on all tasks.
+  sluice::Operation merge;   // Makes the chosen rows the same again. Only changed ones travel.
+  sluice::Operation finish;  // Drops that note, so that no checkpoint holds it.
+};
+
+// `table` is a reference variable, and `rows` (int32) are those to merge.
+RowExchange AddRowExchange(const sluice::Cluster& cluster, const sluice::Output& table,
+                           const sluice::Output& rows);
+
+// How many of the most used rows to merge after a round of training, counted from 1. A row that is
+// used half as much waits twice as long.
+int32_t RowsDueAfter(int64_t round);
 
 }  // namespace word2vec
