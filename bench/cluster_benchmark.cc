@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <iostream>
@@ -19,6 +18,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr int kSteps = 1000;
+constexpr const char* kCheckpoint = "build/sharded-table";
+
 double SecondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
@@ -29,11 +31,16 @@ double PeakMegabytes() {
   return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
 }
 
-// Trains, saves and restores a table that is sharded over all tasks.
+absl::Status TrainAndSave(absl::StatusOr<Session> made, const Operation& step) {
+  SLUICE_ASSIGN_OR_RETURN(const Session session, std::move(made));
+  for (int i = 0; i < kSteps; ++i) SLUICE_RETURN_IF_ERROR(session.Run({}, {}, {step}));
+  return session.Save(kCheckpoint);
+}
+
+// Trains, saves, restores and trains a table that is sharded over all tasks.
 absl::Status TrainTable(const Cluster& cluster, int64_t megabytes) {
   constexpr Dim kWidth = 128;
   constexpr Dim kBatch = 1024;
-  constexpr int kSteps = 1000;
   const double before = PeakMegabytes();
   const Dim rows = megabytes * 1'000'000 / (kWidth * Dim{sizeof(float)});
   const GraphBuilder graph;
@@ -44,24 +51,17 @@ absl::Status TrainTable(const Cluster& cluster, int64_t megabytes) {
   const Operation step =
       Minimize(Mean(Square(EmbeddingLookup(table, ids))), GradientDescent{.learning_rate = 1});
 
-  SLUICE_ASSIGN_OR_RETURN(const Session session,
-                          Session::Create(graph, {.threads = 1, .cluster = &cluster}));
-  SLUICE_ASSIGN_OR_RETURN(const Plan train, session.Compile({.targets = {step}}));
-  const Clock::time_point start = Clock::now();
-  for (int i = 0; i < kSteps; ++i) SLUICE_RETURN_IF_ERROR(train.Run({}));
-  const double seconds = SecondsSince(start);
-  const auto report = [&](const char* stage) {
-    const double grown = PeakMegabytes() - before;
-    std::cout << absl::StrFormat(
-        "rank %d, %s: peak %.0f MB over its own %.0f, %.0f%% of the table\n", cluster.rank(), stage,
-        grown, before, 100 * grown / static_cast<double>(megabytes));
-  };
-  report("trained");
-  SLUICE_RETURN_IF_ERROR(session.Save("sharded-table"));
-  SLUICE_RETURN_IF_ERROR(session.Restore("sharded-table"));
-  report("saved and restored");
-  if (cluster.rank() == 0)
-    std::cout << absl::StrFormat("a step takes %.0f us\n", 1e6 * seconds / kSteps);
+  const SessionOptions options = {.threads = 1, .cluster = &cluster};
+  SLUICE_RETURN_IF_ERROR(TrainAndSave(Session::Create(graph, options), step));
+  // Made from a Graph, a session gives the shards no first values, which would double the peak.
+  SLUICE_ASSIGN_OR_RETURN(Graph built, graph.Build());
+  SLUICE_ASSIGN_OR_RETURN(Session resumed, Session::Create(std::move(built), options));
+  SLUICE_RETURN_IF_ERROR(resumed.Restore(kCheckpoint));
+  SLUICE_RETURN_IF_ERROR(TrainAndSave(std::move(resumed), step));
+  const double grown = PeakMegabytes() - before;
+  std::cout << absl::StrFormat("rank %d: peak %.0f MB over its own %.0f, %.0f%% of the table\n",
+                               cluster.rank(), grown, before,
+                               100 * grown / static_cast<double>(megabytes));
   return absl::OkStatus();
 }
 
