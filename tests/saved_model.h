@@ -82,12 +82,8 @@ inline constexpr const char* kSavedModelText = R"pb(
       }
       node {
         name: "restore"
-        op: "AssignVariableOp"
-        input: [ "w", "stored", "^stored" ]
-        attr {
-          key: "dtype"
-          value { type: DT_FLOAT }
-        }
+        op: "assign"
+        input: [ "stored", "w", "^stored" ]
       }
       node {
         name: "value"
@@ -166,6 +162,24 @@ inline constexpr const char* kSavedModelText = R"pb(
         }
       }
       library {
+        function {
+          signature {
+            name: "assign"
+            input_arg { name: "value" type: DT_FLOAT }
+            input_arg { name: "handle" type: DT_RESOURCE }
+            control_output: "set"
+          }
+          node_def {
+            name: "set"
+            op: "AssignVariableOp"
+            input: [ "handle", "value" ]
+            attr {
+              key: "dtype"
+              value { type: DT_FLOAT }
+            }
+          }
+          control_ret { key: "set" value: "set" }
+        }
         function {
           signature {
             name: "scale"

@@ -3,6 +3,21 @@
 #include "core/graph/graph_access.h"
 
 namespace sluice::internal {
+namespace {
+
+// A call's arguments and results pass through one such node, whoever holds each.
+bool IsBundle(const Node& node) { return node.op == "IdentityN"; }
+
+// `tensor` is in a pruned graph, so its node exists and is on no cycle of bundles.
+std::string SourceOf(const Graph& graph, TensorName tensor) {
+  for (const Node* node = graph.Find(tensor.node);
+       IsBundle(*node) && tensor.index < std::ssize(node->inputs); node = graph.Find(tensor.node)) {
+    tensor = node->inputs[tensor.index];
+  }
+  return tensor.node;
+}
+
+}  // namespace
 
 absl::StatusOr<Holdings> Holdings::Of(SessionState& session) {
   Holdings holdings;
@@ -28,7 +43,8 @@ absl::StatusOr<Holdings> Holdings::Of(SessionState& session) {
   SLUICE_ASSIGN_OR_RETURN(const std::vector<LinkedNode> needed, Prune(graph, roots));
   for (const LinkedNode& linked : needed) {
     const Node& node = graph.nodes()[linked.index];
-    const int rank = node.inputs.empty() ? kNobody : holdings.RankOf(node.inputs[0].node, kNobody);
+    if (node.inputs.empty() || IsBundle(node)) continue;
+    const int rank = holdings.RankOf(SourceOf(graph, node.inputs[0]), kNobody);
     if (rank != kNobody) holdings.ranks_.emplace(node.name, rank);
   }
   return holdings;

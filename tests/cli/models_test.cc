@@ -52,7 +52,7 @@ TEST_F(CliOnSavedModel, FreezesThroughCalls) {
   EXPECT_THAT(ReadFile(folder.path() / "frozen.pbtxt").value(), Not(HasSubstr("DT_RESOURCE")));
   EXPECT_EQ(Sluice("run frozen.pbtxt --feed in=x.npy --fetch out"), "out: float32[2] [2 30]\n");
   EXPECT_THAT(Shell(folder, "'" SLUICE_PROGRAM "' convert model f.pb --freeze --fetch restore").err,
-              HasSubstr("node 'restore' (AssignVariableOp): it does more to a variable"));
+              HasSubstr("node 'restore/set' (AssignVariableOp): it does more to a variable"));
 }
 
 TEST_F(CliOnSavedModel, DifferentiatesIntoAMetaGraphThatRestores) {

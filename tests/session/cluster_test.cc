@@ -1,7 +1,9 @@
 #include <random>
 
 #include "placer/devices/tasks.h"
+#include "sluice/graph_io.h"
 #include "tests/flow/loops.h"
+#include "tests/saved_model.h"
 #include "tests/session/random_graph.h"
 #include "tests/session/tasks.h"
 
@@ -198,6 +200,16 @@ TEST(Cluster, EachTaskSavesItsShardAndAnyNumberRestoresThem) {
     EXPECT_THAT(spread.Step(Spread(cluster), cluster.rank() == 1 ? "absent" : shared, shared),
                 FailsWith("rank 1"));
     OfFirstTask(cluster);
+  });
+}
+
+TEST(Cluster, ASavedModelStartsWithItsVariables) {
+  OnEachTask([](const Cluster& cluster) {
+    const ScratchFolder folder;
+    ASSERT_OK_AND_ASSIGN(Graph graph, LoadGraph(WriteSavedModel(folder)));
+    ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(std::move(graph), Spread(cluster)));
+    EXPECT_THAT(session.Run({{"in", Tensor::Scalar(1.0F)}}, {"out"}),
+                IsOkAndHolds(ElementsAre(TensorEq(Floats({2}, {2, 3})))));
   });
 }
 
