@@ -16,6 +16,14 @@ sluice_add_layer(
     flow/sequence.cc
     flow/tensor_array.cc
     flow/tensor_list.cc
+    ggml/codec.cc
+    ggml/gated.cc
+    ggml/norm.cc
+    ggml/planes.cc
+    ggml/ranges.cc
+    ggml/rows.cc
+    ggml/search.cc
+    ggml/state_space.cc
     image/crop.cc
     image/resampling.cc
     image/resize.cc
@@ -90,9 +98,11 @@ target_compile_options(sluice_kernels PRIVATE -fno-math-errno
 function(sluice_add_loops isa)
   sluice_add_layer(
     loops_${isa}
-    SOURCES loops/isa/binary.cc loops/isa/isa.cc loops/isa/panel.cc
-            loops/isa/stencil.cc loops/isa/transpose.cc loops/isa/unary.cc loops/isa/winograd.cc
-    DEPENDS core)
+    SOURCES loops/isa/activation.cc loops/isa/binary.cc loops/isa/codecs/decode.cc
+            loops/isa/codecs/encode.cc loops/isa/codecs/narrow.cc loops/isa/isa.cc
+            loops/isa/panel.cc loops/isa/rows.cc loops/isa/stencil.cc loops/isa/transpose.cc
+            loops/isa/unary.cc loops/isa/winograd.cc
+    DEPENDS core storage)
   set(target sluice_loops_${isa})
   if(NOT SLUICE_SANITIZERS)
     target_compile_options(${target} PRIVATE -O2)
@@ -108,11 +118,13 @@ function(sluice_add_loops isa)
   endif()
 endfunction()
 
+set_source_files_properties(loops/isa/codecs/encode.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 sluice_add_loops(baseline)
 # Instrumented, each set takes minutes to compile, and the baseline has the same source.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SLUICE_SANITIZERS)
-  sluice_add_loops(avx2 -mavx2 -mfma)
+  sluice_add_loops(avx2 -mavx2 -mfma -mf16c)
   # GCC 12 takes the registers that its own intrinsics leave undefined for mistakes.
-  sluice_add_loops(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -Wno-uninitialized)
+  sluice_add_loops(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c
+                   -Wno-uninitialized)
   target_compile_definitions(sluice_kernels PRIVATE SLUICE_HAS_X86_LOOPS)
 endif()

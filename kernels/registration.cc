@@ -1,5 +1,7 @@
 #include "kernels/registration.h"
 
+#include "kernels/ggml/registration.h"
+
 namespace sluice {
 namespace internal {
 namespace {
@@ -22,20 +24,25 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterExampleKernels(kernels);
   RegisterFourierKernels(kernels);
   RegisterFusedElementwiseKernels(kernels);
+  RegisterGatedKernels(kernels);
   RegisterGatherKernels(kernels);
   RegisterIdentityKernels(kernels);
   RegisterLocalResponseKernels(kernels);
   RegisterMatMulKernels(kernels);
   RegisterMetadataKernels(kernels);
   RegisterNdIndexKernels(kernels);
+  RegisterNormKernels(kernels);
   RegisterOrderKernels(kernels);
+  RegisterPlaneKernels(kernels);
   RegisterPoolingKernels(kernels);
   RegisterRandomKernels(kernels);
+  RegisterRangeKernels(kernels);
   RegisterRearrangeKernels(kernels);
   RegisterReductionKernels(kernels);
   RegisterRegexKernels(kernels);
   RegisterResizeKernels(kernels);
   RegisterReverseKernels(kernels);
+  RegisterRowKernels(kernels);
   RegisterSaverKernels(kernels);
   RegisterScanKernels(kernels);
   RegisterSegmentKernels(kernels);
@@ -48,6 +55,7 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterSparseSegmentKernels(kernels);
   RegisterSparseTensorKernels(kernels);
   RegisterSpectrogramKernels(kernels);
+  RegisterStateSpaceKernels(kernels);
   RegisterStringConversionKernels(kernels);
   RegisterStringEditKernels(kernels);
   RegisterStringJoinKernels(kernels);

@@ -5,6 +5,9 @@
 
 namespace sluice::internal {
 
+// Tensor::Cast on the session's threads, and with the widest instructions for narrow floats.
+absl::StatusOr<Tensor> Converted(const KernelContext& c, const Tensor& x, DType dtype);
+
 // For a node with narrow floats, `factory` makes the float32 kernel, whose inputs are then widened
 // and whose outputs are rounded once. Other nodes get its kernels as they are.
 KernelFactory ViaFloat(KernelFactory factory);

@@ -20,6 +20,12 @@ sluice_add_layer(
     flow/tensor_array.cc
     flow/tensor_list.cc
     flow/while_gradient.cc
+    ggml/gated.cc
+    ggml/norm.cc
+    ggml/planes.cc
+    ggml/ranges.cc
+    ggml/rows.cc
+    ggml/state_space.cc
     gradient_rules.cc
     image/boxes.cc
     image/resize.cc
@@ -72,5 +78,5 @@ sluice_add_layer(
     training/gradients.cc
     training/optimizers.cc
     training/schedules.cc
-  DEPENDS core
+  DEPENDS core storage
   PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/op_kit.h")

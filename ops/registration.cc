@@ -1,5 +1,7 @@
 #include "ops/registration.h"
 
+#include "ops/ggml/registration.h"
+
 namespace sluice {
 namespace internal {
 namespace {
@@ -25,20 +27,25 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterFourierOps(ops);
   RegisterFunctionalOps(ops);
   RegisterFusedElementwiseOps(ops);
+  RegisterGatedOps(ops);
   RegisterGatherOps(ops);
   RegisterIdentityOps(ops);
   RegisterLocalResponseOps(ops);
   RegisterMatMulOps(ops);
   RegisterMetadataOps(ops);
   RegisterNdIndexOps(ops);
+  RegisterNormOps(ops);
   RegisterOrderOps(ops);
+  RegisterPlaneOps(ops);
   RegisterPoolingOps(ops);
   RegisterRandomOps(ops);
+  RegisterRangeOps(ops);
   RegisterRearrangeOps(ops);
   RegisterReductionOps(ops);
   RegisterReshapeOps(ops);
   RegisterResizeOps(ops);
   RegisterReverseOps(ops);
+  RegisterRowOps(ops);
   RegisterSaverOps(ops);
   RegisterScanOps(ops);
   RegisterSegmentOps(ops);
@@ -50,6 +57,7 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterSpaceOps(ops);
   RegisterSparseSegmentOps(ops);
   RegisterSparseTensorOps(ops);
+  RegisterStateSpaceOps(ops);
   RegisterStringOps(ops);
   RegisterTableOps(ops);
   RegisterTensorArrayOps(ops);

@@ -111,6 +111,41 @@ struct TransposeLoop {
               int64_t columns);
 };
 
+// Turns stored values into floats and back. The op is "Cast" for a narrow float, and for uint8 the
+// name of a block format, of which `count` values are whole blocks.
+struct CodecLoop {
+  void (*decode)(const void* stored, float* values, int64_t count);
+  void (*encode)(const float* values, void* stored, int64_t count);  // Null if that takes a search.
+};
+
+// Normalises a row, or takes a gradient back through that. The result may overwrite an operand.
+// Returns false, with nothing written, if the row's sums leave the range of a float.
+struct NormLoop {
+  bool (*run)(const float* x, const float* gradient, float* y, int64_t count, float epsilon);
+};
+
+// One head of a state-space model, over a sequence. For each token t in turn,
+//   state[p, n] = state[p, n] * decays[t, n] + steps[t] * x[t, p] * b[t, n], and then
+//   y[t, p] = the sum over n of state[p, n] * c[t, n].
+struct HeadScan {
+  int64_t tokens;
+  int64_t head_size;   // Of p.
+  int64_t state_size;  // Of n.
+  void* state;
+  const void* steps;
+  const void* decays;
+  int64_t decays_per_token;  // state_size, or 1 for all.
+  const void* x;
+  void* y;
+  int64_t x_stride;  // From token to token, in y too.
+  const void* b;
+  const void* c;
+  int64_t b_stride;  // Likewise, in c too.
+};
+struct ScanLoop {
+  void (*run)(const HeadScan& scan);
+};
+
 // Takes the loops of one instruction set.
 class LoopSink {
  public:
@@ -120,6 +155,9 @@ class LoopSink {
   virtual void Add(const char* op, DType dtype, PanelLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, StencilLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, TransposeLoop loop) = 0;
+  virtual void Add(const char* op, DType dtype, CodecLoop loop) = 0;
+  virtual void Add(const char* op, DType dtype, NormLoop loop) = 0;
+  virtual void Add(const char* op, DType dtype, ScanLoop loop) = 0;
 
  protected:
   ~LoopSink() = default;

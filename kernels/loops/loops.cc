@@ -15,7 +15,8 @@ namespace {
 
 InstructionSet SupportedInstructionSet() {
 #ifdef __x86_64__
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+      !__builtin_cpu_supports("f16c")) {
     return InstructionSet::kBaseline;
   }
   const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
@@ -65,6 +66,9 @@ class Tables final : public LoopSink {
   void Add(const char* op, DType dtype, PanelLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, StencilLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, TransposeLoop loop) override { Put(op, dtype, loop); }
+  void Add(const char* op, DType dtype, CodecLoop loop) override { Put(op, dtype, loop); }
+  void Add(const char* op, DType dtype, NormLoop loop) override { Put(op, dtype, loop); }
+  void Add(const char* op, DType dtype, ScanLoop loop) override { Put(op, dtype, loop); }
 
  private:
   template <typename Loop>
@@ -73,7 +77,8 @@ class Tables final : public LoopSink {
   }
 
   std::tuple<LoopTable<UnaryLoop>, LoopTable<BinaryLoop>, LoopTable<FoldLoop>, LoopTable<PanelLoop>,
-             LoopTable<StencilLoop>, LoopTable<TransposeLoop>>
+             LoopTable<StencilLoop>, LoopTable<TransposeLoop>, LoopTable<CodecLoop>,
+             LoopTable<NormLoop>, LoopTable<ScanLoop>>
       tables_;
 };
 
@@ -89,6 +94,9 @@ template const LoopTable<FoldLoop>& AllLoops();
 template const LoopTable<PanelLoop>& AllLoops();
 template const LoopTable<StencilLoop>& AllLoops();
 template const LoopTable<TransposeLoop>& AllLoops();
+template const LoopTable<CodecLoop>& AllLoops();
+template const LoopTable<NormLoop>& AllLoops();
+template const LoopTable<ScanLoop>& AllLoops();
 
 }  // namespace internal
 

@@ -6,6 +6,7 @@
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
+#include "kernels/via_float.h"
 
 namespace sluice::internal {
 namespace {
@@ -116,13 +117,7 @@ class CastKernel final : public Kernel {
     if (truncates_) {
       SLUICE_ASSIGN_OR_RETURN(x, Truncated(x, SignificandBits(to_)));
     }
-    SLUICE_ASSIGN_OR_RETURN(Tensor* const y, c.AllocateOutput(0));
-    const CastLoop cast = CastLoopFor(x.dtype(), to_);
-    const ElementPointer ys = MutableElements(*y);
-    c.ParallelFor(x.size(), /*cost_per_item=*/2, [&](int64_t begin, int64_t end) {
-      cast(Elements(x) + begin, ys + begin, end - begin);
-    });
-    return absl::OkStatus();
+    return SetOutput(c, 0, Converted(c, x, to_));
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/loops/loops.h"
 
 namespace sluice::internal {
 namespace {
@@ -43,6 +44,24 @@ int64_t PlaceOfBest(const T* line, int64_t count, int64_t stride) {
   return place;
 }
 
+// The same along a contiguous line, where `fold` finds the best value of each stretch, or NaN.
+template <typename Beats, typename T>
+int64_t PlaceOfBestByFolding(const FoldLoop& fold, const T* line, int64_t count) {
+  constexpr int64_t kKeysAtOnce = 512;
+  int64_t start = 0;
+  T best = line[0];
+  for (int64_t first = 0; first < count; first += kKeysAtOnce) {
+    T key = {};
+    fold.run(line + first, std::min(kKeysAtOnce, count - first), &key);
+    if (std::isnan(key)) return PlaceOfBest<Beats>(line, count, 1);
+    if (Beats()(key, best)) {
+      best = key;
+      start = first;
+    }
+  }
+  return std::find(line + start, line + count - 1, best) - line;
+}
+
 template <typename Beats>
 absl::Status FindBest(KernelContext& c) {
   SLUICE_ASSIGN_OR_RETURN(const Tensor keys, AsKeys(c.input(0)));
@@ -51,10 +70,14 @@ absl::Status FindBest(KernelContext& c) {
   const Shape::Split split = keys.shape().SplitAround(axis);
   auto* const out = MutableElements<int64_t>(places);
   VisitDType(keys.dtype(), kKeyTypes, [&]<typename T>() {
+    static const auto fold = FindLoop<FoldLoop>(Beats()(1, 0) ? "Maximum" : "Minimum", kDTypeOf<T>);
+    const bool folds = split.inner == 1 && split.middle >= 32;
     c.ParallelFor(places.size(), split.middle, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         const int64_t start = (i / split.inner * split.middle * split.inner) + (i % split.inner);
-        out[i] = PlaceOfBest<Beats>(Elements<T>(keys) + start, split.middle, split.inner);
+        const T* const line = Elements<T>(keys) + start;
+        out[i] = folds ? PlaceOfBestByFolding<Beats>(fold, line, split.middle)
+                       : PlaceOfBest<Beats>(line, split.middle, split.inner);
       }
     });
   });

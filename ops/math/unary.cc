@@ -30,6 +30,22 @@ Output ReciprocalDerivative(const Output& /*x*/, const Output& y, const Output& 
   return Chained(dy, -Square(y));
 }
 
+// Gelu is x * sigmoid(x * (kLinear + kCubic * x * x)).
+Output GeluDerivative(const Output& x, const Output& /*y*/, const Output& dy) {
+  constexpr double kLinear = std::numbers::sqrt2 * kErfSlope;
+  constexpr double kCubic = 0.044715 * kLinear;
+  const Output gate = Sigmoid(x * (kLinear + (kCubic * Square(x))));
+  return (dy * gate) +
+         Chained(Apply("SigmoidGrad", {gate, dy}), x * (kLinear + (3 * kCubic * Square(x))));
+}
+
+Output GeluErfDerivative(const Output& x, const Output& /*y*/, const Output& dy) {
+  const Output z = x / -std::numbers::sqrt2;
+  return dy * (Apply("Erfc", {z}) - (z * Exp(-Square(z)) * kErfSlope)) / 2;
+}
+
+Output HardSigmoidSlope(const Output& x) { return Cast(Less(Abs(x), 3), x.dtype()) / 6; }
+
 // clang-format off
 #define SLUICE_DERIVATIVE(...) \
   []([[maybe_unused]] const Output& x, [[maybe_unused]] const Output& y, const Output& dy) { return __VA_ARGS__; }
@@ -86,6 +102,15 @@ constexpr auto kUnaryOps = std::to_array<UnaryOp>({
     {"Elu",      "x, or exp(x) - 1 below 0", kReal, SLUICE_DERIVATIVE(Apply("EluGrad", {dy, y}))},
     {"Selu",     "Elu, scaled to keep a variance of 1", kReal,
      SLUICE_DERIVATIVE(Apply("SeluGrad", {dy, y}))},
+
+    {"Step",        "1 above 0, and 0 elsewhere",          kReal, nullptr},
+    {"Silu",        "x * sigmoid(x)",                      kReal, SLUICE_DERIVATIVE(Apply("SiluGrad", {dy, x}))},
+    {"GeluQuick",   "x * sigmoid(1.702 x)",                kReal, SLUICE_DERIVATIVE(Apply("SiluGrad", {dy, x * 1.702}))},
+    {"GeluErf",     "x times the normal distribution at x", kReal, GeluErfDerivative},
+    {"Gelu",        "GeluErf, approximated with tanh",     kReal, GeluDerivative},
+    {"HardSigmoid", "(x + 3) / 6, held within [0, 1]",     kReal, SLUICE_DERIVATIVE(dy * HardSigmoidSlope(x))},
+    {"HardSwish",   "x * HardSigmoid(x)",                  kReal,
+     SLUICE_DERIVATIVE(dy * (Apply("HardSigmoid", {x}) + x * HardSigmoidSlope(x)))},
 });
 
 #undef SLUICE_DERIVATIVE

@@ -1,10 +1,39 @@
 // Making a loop from a function of one element, or of two.
 #pragma once
 
+#include "kernels/loops/isa/codecs/codecs.h"
 #include "kernels/loops/isa/isa.h"
 #include "kernels/loops/isa/vector.h"
 
 namespace sluice::internal::SLUICE_ISA {
+
+// The loop for elements of T, given one for As, which is T or else the float that T widens to.
+template <typename T, typename As, decltype(UnaryLoop::run) kRun>
+UnaryLoop LoopFor() {
+  if constexpr (std::is_same_v<T, As>) {
+    return {kRun};
+  } else {
+    return {[](const void* x, void* y, int64_t count) {
+      MapAsFloats(kDTypeOf<T>, {kRun}, x, y, count);
+    }};
+  }
+}
+template <typename T, typename As, decltype(BinaryLoop::run) kRun>
+BinaryLoop LoopFor() {
+  if constexpr (std::is_same_v<T, As>) {
+    return {kRun};
+  } else {
+    return {
+        [](const void* x, int64_t x_step, const void* y, int64_t y_step, void* z, int64_t count) {
+          ZipAsFloats(kDTypeOf<T>, {kRun}, x, x_step, y, y_step, z, count);
+        }};
+  }
+}
+
+// The type that a function of elements of T is compiled for. One that gives bools reads narrow
+// floats itself.
+template <typename T, typename Result>
+using Computed = std::conditional_t<std::is_same_v<Result, bool>, T, Wide<T>>;
 
 template <typename T, typename Function>
 void Map(const void* x, void* y, int64_t count) {
@@ -20,7 +49,10 @@ void Map(const void* x, void* y, int64_t count) {
 // For a function that the compiler can vectorise, or that nothing can.
 template <typename TypeList, typename Function>
 void AddUnary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
-  AddLoops(sink, op, types, []<typename T>() { return UnaryLoop{Map<T, Function>}; });
+  AddLoops(sink, op, types, []<typename T>() {
+    using As = Computed<T, std::invoke_result_t<Function, Wide<T>>>;
+    return LoopFor<T, As, Map<As, Function>>();
+  });
 }
 
 template <typename T, typename Function>
@@ -48,7 +80,10 @@ void Zip(const void* x_bytes, int64_t x_step, const void* y_bytes, int64_t y_ste
 
 template <typename TypeList, typename Function>
 void AddBinary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
-  AddLoops(sink, op, types, []<typename T>() { return BinaryLoop{Zip<T, Function>}; });
+  AddLoops(sink, op, types, []<typename T>() {
+    using As = Computed<T, std::invoke_result_t<Function, Wide<T>, Wide<T>>>;
+    return LoopFor<T, As, Zip<As, Function>>();
+  });
 }
 
 // A fixed number of running results fixes the order of the operations, whatever the width of the

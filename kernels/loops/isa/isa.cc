@@ -1,10 +1,16 @@
 #include "kernels/loops/isa/isa.h"
 
+#include "kernels/loops/isa/codecs/codecs.h"
+
 namespace sluice::internal::SLUICE_ISA {
 
 void ListLoops(LoopSink& sink) {
   ListUnaryLoops(sink);
   ListBinaryLoops(sink);
+  ListActivationLoops(sink);
+  ListRowLoops(sink);
+  ListNarrowCodecs(sink);
+  ListBlockCodecs(sink);
   ListPanelLoops(sink);
   ListStencilLoops(sink);
   ListTransposeLoops(sink);

@@ -13,9 +13,9 @@
 
 namespace sluice::internal::SLUICE_ISA {
 
-// Only float and double gain enough from wider instructions to be worth their code.
+// Only floats gain enough from wider instructions to be worth their code.
 template <typename T>
-concept CompiledHere = SLUICE_ISA_IS_BASELINE || std::is_floating_point_v<T>;
+concept CompiledHere = SLUICE_ISA_IS_BASELINE || std::is_floating_point_v<Wide<T>>;
 
 // Adds the loop that `make.operator()<T>()` returns for each T.
 template <typename... Ts, typename Make>
@@ -46,6 +46,8 @@ inline constexpr double kSeluDepth = 1.7580993408473768599;
 
 void ListUnaryLoops(LoopSink& sink);
 void ListBinaryLoops(LoopSink& sink);
+void ListActivationLoops(LoopSink& sink);
+void ListRowLoops(LoopSink& sink);
 void ListPanelLoops(LoopSink& sink);
 void ListStencilLoops(LoopSink& sink);
 void ListTransposeLoops(LoopSink& sink);

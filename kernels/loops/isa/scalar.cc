@@ -39,6 +39,8 @@ double InverseErf(double x) {
 void ListSpecialFunctions(LoopSink& sink) {
   AddUnary(sink, "Expm1", kFloatTypes, [](auto x) { return std::expm1(x); });
   AddUnary(sink, "Erfc", Types<double>(), [](auto x) { return std::erfc(x); });
+  AddUnary(sink, "GeluErf", Types<double>(),
+           [](double x) { return x < -40 ? 0 : x / 2 * std::erfc(-x / std::numbers::sqrt2); });
   AddUnary(sink, "Erfinv", kFloatTypes, [](double x) { return InverseErf(x); });
   AddUnary(sink, "Ndtri", kFloatTypes, [](double x) { return Eigen::numext::ndtri(x); });
   AddUnary(sink, "Lgamma", kFloatTypes, [](double x) { return Eigen::numext::lgamma(x); });

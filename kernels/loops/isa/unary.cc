@@ -7,7 +7,7 @@
 #include <unsupported/Eigen/SpecialFunctions>
 
 #include "kernels/loops/isa/elementwise.h"
-#include "kernels/loops/isa/vector.h"
+#include "kernels/loops/isa/exp.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {
@@ -39,58 +39,31 @@ void MapBlocks(const void* x, void* y, int64_t count) {
     const T* const in = static_cast<const T*>(x) + done;
     T* const out = static_cast<T*>(y) + done;
     const auto size = static_cast<int>(Least(kChunkSize, count - done));
-    if constexpr (!NarrowFloat<T>) {
-      int doubts = 0;
+    int doubts = 0;
 #pragma omp simd reduction(| : doubts)
-      for (int i = 0; i < size; ++i) doubts |= Trusted()(in[i]) ? 0 : 1;
-      if (doubts == 0) {
-        MapByBlocks<T, Fast>(in, out, size);
-        continue;
-      }
+    for (int i = 0; i < size; ++i) doubts |= Trusted()(in[i]) ? 0 : 1;
+    if (doubts == 0) {
+      MapByBlocks<T, Fast>(in, out, size);
+      continue;
     }
-    Several<Wide<T>, kChunkSize> fast;
-    for (int i = 0; i < size; ++i) fast[i] = Widen(in[i]);
-    MapByBlocks<Wide<T>, Fast>(fast, fast, size);
-    for (int i = 0; i < size; ++i) {
-      const Wide<T> value = Widen(in[i]);
-      out[i] = static_cast<T>(Trusted()(value) ? fast[i] : Exact()(value));
-    }
+    Several<T, kChunkSize> fast;
+    MapByBlocks<T, Fast>(in, fast, size);
+    for (int i = 0; i < size; ++i) out[i] = Trusted()(in[i]) ? fast[i] : Exact()(in[i]);
   }
 }
 
-template <typename Trusted, typename Fast, typename Exact>
+template <typename Trusted, typename Fast, typename Exact,
+          typename TypeList = decltype(kFloatTypes)>
 void AddTranscendental(LoopSink& sink, const char* op, Trusted /*trusted*/, Fast /*fast*/,
-                       Exact /*exact*/) {
-  AddLoops(sink, op, kFloatTypes,
-           []<typename T>() { return UnaryLoop{MapBlocks<T, Trusted, Fast, Exact>}; });
+                       Exact /*exact*/, TypeList types = {}) {
+  AddLoops(sink, op, types, []<typename T>() {
+    return LoopFor<T, Wide<T>, MapBlocks<Wide<T>, Trusted, Fast, Exact>>();
+  });
 }
 
 // exp overflows a little above this, and is denormal a little below its negation.
 template <typename T>
 constexpr T kExpLimit = std::is_same_v<T, float> ? 87.3 : 708.3;
-
-// Shorter than Eigen's, since it need not reach overflow or denormals.
-[[gnu::always_inline]] inline Vector<float> ExpOfFloats(Vector<float> x) {
-  // x = n ln 2 + r, where n is whole and |r| <= ln 2 / 2. The rounder leaves n in the lowest bits.
-  constexpr float kRounder = 0x1.8p23F;
-  constexpr float kLn2High = 0x1.63p-1F;  // So short that its product with n is exact.
-  constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
-  const Vector<float> rounded = (x * std::numbers::log2e_v<float>)+kRounder;
-  const Vector<float> n = rounded - kRounder;
-  const Vector<float> r = (x - (n * kLn2High)) - (n * kLn2Low);
-  // Taylor's series, whose next term is a tenth of the last bit.
-  Vector<float> sum = (r * (1.0F / 5040)) + (1.0F / 720);
-  sum = (sum * r) + (1.0F / 120);
-  sum = (sum * r) + (1.0F / 24);
-  sum = (sum * r) + (1.0F / 6);
-  sum = (sum * r) + 0.5F;
-  sum = (sum * r) + 1;
-  sum = (sum * r) + 1;
-  const auto power =
-      reinterpret_cast<Vector<float>>((reinterpret_cast<Vector<uint32_t>>(rounded) + 127) << 23);
-  // Here the result is denormal already, and a little further n would not fit an exponent.
-  return x < -87.5F ? Vector<float>{} : sum * power;
-}
 
 // For x up to kExpLimit. Masked logits are common, so those that vanish stay off the slow path.
 template <typename T>
@@ -144,11 +117,18 @@ struct ErfcOfFloats {
   }
 };
 
+// Doubles have theirs in scalar.cc.
 void ListErfc(LoopSink& sink) {
-  using Trusted = decltype([](float x) { return !std::isnan(x); });
-  using Exact = decltype([](float x) { return x; });
-  AddLoops(sink, "Erfc", Types<float, Eigen::half, Eigen::bfloat16>(),
-           []<typename T>() { return UnaryLoop{MapBlocks<T, Trusted, ErfcOfFloats, Exact>}; });
+  constexpr Types<float, Eigen::half, Eigen::bfloat16> kTypes;
+  AddTranscendental(
+      sink, "Erfc", [](float x) { return !std::isnan(x); }, ErfcOfFloats(),
+      [](float x) { return x; }, kTypes);
+  AddTranscendental(
+      sink, "GeluErf", [](float x) { return x >= std::numeric_limits<float>::lowest(); },
+      [](const Block<float>& x) -> Block<float> {
+        return 0.5F * x * ErfcOfFloats()(x * (-std::numbers::sqrt2_v<float> / 2));
+      },
+      [](float x) { return x < 0 ? 0 : x; }, kTypes);
 }
 
 void ListTranscendentals(LoopSink& sink) {
