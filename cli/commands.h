@@ -89,6 +89,7 @@ struct ConvertOptions {
   ModelFlags model;
   std::string output;
   bool freeze = false;
+  std::string quantize;  // A block format.
   std::string restore;
   std::string signature;
   std::vector<std::string> fetches;
@@ -97,6 +98,12 @@ absl::Status Convert(const ConvertOptions& options);
 
 struct OpsOptions {
   bool markdown = false;
+  bool csv = false;
+  std::string table;  // Whose rows `check` and `bench` run.
+  bool check = false;
+  bool bench = false;
+  bool shapes = false;
+  int threads = 0;
 };
 absl::Status Ops(const OpsOptions& options);
 

@@ -7,7 +7,9 @@
 #include "importers/model_file.h"
 #include "importers/proto_format.h"
 #include "importers/tensorflow_names.h"
+#include "inspect/table.h"
 #include "session/freeze.h"
+#include "session/quantize.h"
 #include "session/saver.h"
 
 namespace sluice::internal::cli {
@@ -52,11 +54,7 @@ absl::StatusOr<std::vector<std::string>> OutputsToKeep(const Graph& graph,
   return outputs;
 }
 
-}  // namespace
-
-absl::Status Convert(const ConvertOptions& options) {
-  if (!options.freeze) return ChangeForm(options);
-  SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadModel(options.model));
+absl::StatusOr<Graph> Frozen(Graph graph, const ConvertOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> outputs,
                           WithContext(options.model.path, OutputsToKeep(graph, options)));
   SLUICE_ASSIGN_OR_RETURN(const auto session, SessionState::Create(std::move(graph), {}));
@@ -71,7 +69,45 @@ absl::Status Convert(const ConvertOptions& options) {
       std::cerr << Quoted(before) << " is named " << Quoted(after) << ", for TensorFlow\n";
     }
   }
-  return SaveGraph(frozen, options.output);
+  return frozen;
+}
+
+std::string DescribeTables(absl::Span<const QuantizedTable> tables) {
+  Table text({"table", "shape", ">before", ">after", ">RMS error", ">of RMS", ">greatest error"});
+  for (const QuantizedTable& table : tables) {
+    std::vector<std::string> cells = {table.name,
+                                      table.shape.ToString(),
+                                      FormatBytes({static_cast<double>(table.bytes_before)}),
+                                      "kept",
+                                      "",
+                                      "",
+                                      ""};
+    if (table.bytes_after < table.bytes_before) {
+      cells[3] = FormatBytes({static_cast<double>(table.bytes_after)});
+      cells[4] = absl::StrFormat("%.3g", table.rms_error);
+      cells[5] = absl::StrFormat("%.2f%%", table.rms == 0 ? 0 : 100 * table.rms_error / table.rms);
+      cells[6] = absl::StrFormat("%.3g", table.greatest_error);
+    }
+    text.AddRow(std::move(cells));
+  }
+  return text.ToString();
+}
+
+}  // namespace
+
+absl::Status Convert(const ConvertOptions& options) {
+  if (!options.freeze && options.quantize.empty()) return ChangeForm(options);
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadModel(options.model));
+  if (options.freeze) {
+    SLUICE_ASSIGN_OR_RETURN(graph, Frozen(std::move(graph), options));
+  }
+  if (options.quantize.empty()) return SaveGraph(graph, options.output);
+  SLUICE_ASSIGN_OR_RETURN(
+      const QuantizedGraph quantized,
+      WithContext(options.model.path, QuantizeTables(std::move(graph), options.quantize)));
+  SLUICE_RETURN_IF_ERROR(SaveGraph(quantized.graph, options.output));
+  std::cout << DescribeTables(quantized.tables);
+  return absl::OkStatus();
 }
 
 }  // namespace sluice::internal::cli

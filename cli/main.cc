@@ -19,6 +19,7 @@
 #include "cli/commands.h"
 #include "core/guard.h"
 #include "inspect/table.h"
+#include "storage/blocks/format.h"
 
 namespace sluice::internal::cli {
 namespace {
@@ -224,12 +225,32 @@ void AddConvertFlags(CLI::App& app, ConvertOptions& options) {
   AddModel(app, options.model);
   AddText(app, "OUT", options.output, "", "The new file; .pbtxt gives text")->required();
   app.add_flag("--freeze", options.freeze, "Write a GraphDef with constants for the variables");
+  AddText(app, "--quantize", options.quantize, "FORMAT", "Store lookup tables as q8_0, q4_K, ...")
+      ->check([](const std::string& name) {
+        return std::string(FindBlockFormat(name).status().message());
+      });
   AddText(app, "--restore", options.restore, "CKPT", "Take the variables from a checkpoint");
   AddText(app, "--signature", options.signature, "NAME", "Keep this (default: serving_default)");
   AddList(app, "--fetch", options.fetches, "TENSOR", "Keep what this needs");
   for (const char* flag : {"--tags", "--restore", "--signature", "--fetch"}) {
     app.get_option(flag)->needs("--freeze");
   }
+}
+
+void AddOpsFlags(CLI::App& app, OpsOptions& options) {
+  CLI::Option* table = AddText(app, "TABLE", options.table, "", "One of llama.cpp's op tables");
+  CLI::Option* markdown =
+      app.add_flag("--markdown", options.markdown, "Print a page, with each op's meaning");
+  markdown->excludes(table);
+  app.add_flag("--csv", options.csv, "Print a device profile, in the layout of those tables")
+      ->excludes(table, markdown);
+  app.add_flag("--check", options.check, "Run each row of TABLE against a reference (the default)")
+      ->needs(table);
+  app.add_flag("--bench", options.bench, "Time the rows as well")->needs(table);
+  app.add_flag("--shapes", options.shapes, "Give each row's inputs and outputs")->needs(table);
+  app.add_option("--threads", options.threads, "For each row (default: one for each core)")
+      ->check(CLI::Range(1, 1024))
+      ->needs(table);
 }
 
 void AddPlaceFlags(CLI::App& app, PlaceOptions& options) {
@@ -294,8 +315,7 @@ absl::StatusOr<int> Main(int argc, char** argv) {
   LogOptions log;
   AddLogFlags(AddCommand(app, "log", "Inspect a placement log", Log, log, command), log);
   OpsOptions ops;
-  AddCommand(app, "ops", "List the ops that this build has", Ops, ops, command)
-      .add_flag("--markdown", ops.markdown, "Print a page, with each op's meaning");
+  AddOpsFlags(AddCommand(app, "ops", "List the ops that this build has", Ops, ops, command), ops);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -78,6 +78,7 @@ absl::Status PlaceGraph(const Graph& graph, const OpRegistry& ops,
   if (!lists_nodes || !options.html.empty() || !options.dot.empty() || !flags.cluster.empty()) {
     SLUICE_RETURN_IF_ERROR(Report(graph, ReportPlacement(constraints, placement, costs), options));
   }
+  (options.summary ? std::cout : std::cerr) << SummarizeFallbacks(constraints, options.most_rows);
   if (options.summary || flags.is_balanced) {
     (options.summary ? std::cout : std::cerr) << placements.Compare(constraints, costs);
   }

@@ -16,6 +16,10 @@ sluice_add_layer(
     lint/state_rules.cc
     lint/structure_rules.cc
     log_summary.cc
+    op_check/plain_blocks.cc
+    op_check/reference.cc
+    op_check/row_checker.cc
+    op_check/row_graph.cc
     op_table.cc
     outline/of_graph.cc
     outline/of_listing.cc

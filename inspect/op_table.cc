@@ -1,6 +1,7 @@
 #include "inspect/op_table.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include <absl/strings/str_cat.h>
@@ -11,18 +12,25 @@
 #include "core/registry/op_def.h"
 #include "core/tensor/element_types.h"
 #include "inspect/table.h"
+#include "storage/blocks/format.h"
 
 namespace sluice::internal {
 namespace {
 
-// Those of the op's first type attr that has a kernel, or else of its first argument.
-std::set<DType> SupportedTypes(const OpDef& op, const KernelRegistry& kernels) {
+// The type attr that tells most about an op, or null if it has none.
+const AttrDef* MainTypeAttr(const OpDef& op) {
   const auto main = std::ranges::min_element(op.attrs, {}, [](const AttrDef& attr) {
     return std::pair(attr.kind != AttrKind::kType,
                      attr.allowed_types.size() <= 2 && attr.name != "T");
   });
+  return main == op.attrs.end() || main->kind != AttrKind::kType ? nullptr : &*main;
+}
+
+// Those of that attr that have a kernel, or else that of the op's first argument.
+std::set<DType> SupportedTypes(const OpDef& op, const KernelRegistry& kernels) {
+  const AttrDef* const main = MainTypeAttr(op);
   std::set<DType> types;
-  if (main == op.attrs.end() || main->kind != AttrKind::kType) {
+  if (main == nullptr) {
     if (!op.inputs.empty()) types.insert(op.inputs.front().dtype);
     return types;
   }
@@ -57,6 +65,35 @@ const char* DescribeGradient(const OpDef& op) {
   return plain != nullptr && *plain == NoGradient ? "zero" : "yes";
 }
 
+std::string CsvLine(std::vector<std::string> cells, absl::Span<const std::string> more) {
+  cells.insert(cells.end(), more.begin(), more.end());
+  for (std::string& cell : cells) {
+    // A spreadsheet would take these for the start of a formula.
+    const bool is_formula = cell.find_first_of("=+-@") == 0;
+    cell =
+        absl::StrCat(is_formula ? "\"'" : "\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+  }
+  return absl::StrJoin(cells, ",") + "\n";
+}
+
+// Each form of the op that has a kernel, as the op_params of a profile.
+std::vector<std::string> FormsOf(const OpRow& row) {
+  std::vector<std::string> forms;
+  if (row.type_attr.empty() && !row.has_block_formats) return {""};
+  for (const DType dtype : row.dtypes) {
+    const std::string type = row.type_attr.empty() ? "" : row.type_attr + "=" + DTypeName(dtype);
+    // An op that takes no bytes has a format for its result.
+    if (!row.has_block_formats || (dtype != DType::kUInt8 && row.dtypes.contains(DType::kUInt8))) {
+      forms.push_back(type);
+      continue;
+    }
+    for (const BlockFormat& format : kBlockFormats) {
+      forms.push_back(absl::StrCat(type, type.empty() ? "" : ",", "format=", format.name));
+    }
+  }
+  return forms;
+}
+
 }  // namespace
 
 std::vector<OpRow> DescribeOps(const OpRegistry& ops, const KernelRegistry& kernels) {
@@ -64,22 +101,69 @@ std::vector<OpRow> DescribeOps(const OpRegistry& ops, const KernelRegistry& kern
   for (const std::string& name : ops.names()) {
     if (name.starts_with('_')) continue;
     const OpDef& op = *ops.Find(name);
-    rows.push_back(
-        {name, Abbreviated(SupportedTypes(op, kernels)), DescribeGradient(op), op.summary});
+    const AttrDef* const main = MainTypeAttr(op);
+    rows.push_back({.name = name,
+                    .type_attr = main == nullptr || main->is_list ? "" : main->name,
+                    .dtypes = SupportedTypes(op, kernels),
+                    .has_block_formats = op.FindAttr("format") != nullptr,
+                    .gradient = DescribeGradient(op),
+                    .summary = op.summary});
   }
   return rows;
 }
 
 std::string OpsToText(absl::Span<const OpRow> rows) {
-  Table table({"op", "gradient", "dtypes"});
-  for (const OpRow& row : rows) table.AddRow({row.name, row.gradient, row.dtypes});
-  return table.ToString();
+  using enum DType;
+  constexpr std::array kColumns = {kFloat,     kDouble,     kHalf,  kBFloat16, kInt8,   kInt16,
+                                   kInt32,     kInt64,      kUInt8, kUInt16,   kUInt32, kUInt64,
+                                   kComplex64, kComplex128, kBool,  kString};
+  std::vector<std::string> headings = {"op", "gradient"};
+  for (const DType dtype : kColumns) {
+    headings.push_back(absl::StrReplaceAll(
+        DTypeName(dtype),
+        {{"float", "f"}, {"uint", "u"}, {"int", "i"}, {"complex", "c"}, {"string", "str"}}));
+  }
+  headings.emplace_back("blocks");
+  Table table(headings);
+  for (const OpRow& row : rows) {
+    std::vector<std::string> cells = {row.name, row.gradient};
+    for (const DType dtype : kColumns) cells.emplace_back(row.dtypes.contains(dtype) ? "x" : ".");
+    cells.emplace_back(row.has_block_formats ? "x" : ".");
+    table.AddRow(std::move(cells));
+  }
+  return absl::StrCat(
+      table.ToString(), "The block formats are ",
+      absl::StrJoin(kBlockFormats, " ",
+                    [](std::string* text, const BlockFormat& format) { *text += format.name; }),
+      "\n");
+}
+
+std::string OpsToCsv(absl::Span<const OpRow> rows) {
+  std::string text = SupportTableHeader();
+  for (const OpRow& row : rows) {
+    for (const std::string& form : FormsOf(row)) text += SupportTableRow(row.name, form, true);
+  }
+  return text;
+}
+
+std::string SupportTableHeader(absl::Span<const std::string> more) {
+  return CsvLine({"backend_name", "op_name", "op_params", "test_mode", "supported", "error_message",
+                  "backend_reg_name"},
+                 more);
+}
+
+std::string SupportTableRow(absl::string_view op, absl::string_view params, bool is_supported,
+                            absl::Span<const std::string> more) {
+  return CsvLine({"Sluice", std::string(op), std::string(params), "support",
+                  is_supported ? "1" : "0", is_supported ? "yes" : "no", "Sluice"},
+                 more);
 }
 
 std::string OpsToMarkdown(absl::Span<const OpRow> rows) {
-  std::string text = absl::StrCat(
-      "# Ops\n\nThese ", rows.size(),
-      R"( ops have TensorFlow's names, arguments and attrs. `sluice ops --markdown` writes this page.
+  std::string text =
+      absl::StrCat("# Ops\n\nThese ", rows.size(),
+                   R"( ops have TensorFlow's names, arguments and attrs, but for [those from
+ggml](quantization.md#ops). `sluice ops --markdown` writes this page.
 
 Floats are float16, bfloat16, float32 and float64; "all" is those, the integers, complex, bool and
 string. A gradient of "zero" means that none flows; an op with no entry is an error on the way to a loss.
@@ -88,9 +172,9 @@ string. A gradient of "zero" means that none flows; an op with no entry is an er
 |---|---|---|---|
 )");
   for (const OpRow& row : rows) {
-    absl::StrAppend(&text, "| ", row.name, " | ", row.dtypes, " | ", row.gradient, " | ",
-                    absl::StrReplaceAll(row.summary, {{"|", "\\|"}, {"*", "\\*"}, {"<", "&lt;"}}),
-                    " |\n");
+    absl::StrAppend(
+        &text, "| ", row.name, " | ", Abbreviated(row.dtypes), " | ", row.gradient, " | ",
+        absl::StrReplaceAll(row.summary, {{"|", "\\|"}, {"*", "\\*"}, {"<", "&lt;"}}), " |\n");
   }
   return text;
 }

@@ -148,6 +148,28 @@ std::string SummarizeTraffic(const PlacementReport& report, size_t most_rows) {
                       FormatBytes(total), "\n\n", table.ToString(most_rows));
 }
 
+std::string SummarizeFallbacks(const Constraints& constraints, size_t most_rows) {
+  std::string text;
+  for (const Device& device : constraints.devices()) {
+    if (!device.refuses) continue;
+    for (const bool is_refused : {true, false}) {
+      std::map<std::string, int> counts;
+      for (const TypedNode& node : constraints.graph().nodes) {
+        if (!device.has_kernel(node) && device.refuses(node) == is_refused)
+          ++counts[DescribeKernel(node)];
+      }
+      Table table(
+          {">nodes", absl::StrCat("fall back, since ", device.name.ToShortString(),
+                                  is_refused ? "'s table refuses" : "'s table is silent on")});
+      for (const auto& [kernel, count] : LargestFirst(counts, std::identity())) {
+        table.AddRow({absl::StrCat(count), kernel});
+      }
+      text += table.ToString(most_rows);
+    }
+  }
+  return text;
+}
+
 std::string SummarizePredictions(const Constraints& constraints, const Costs& costs,
                                  absl::Span<const NamedPlacement> placements) {
   Table table({"strategy", ">predicted step", ">crossings", ">bytes"});

@@ -18,6 +18,10 @@ std::string SummarizeCrossings(const PlacementReport& report, size_t most_rows);
 // The bytes that each task of a cluster sends each other one.
 std::string SummarizeTraffic(const PlacementReport& report, size_t most_rows);
 
+// For each device that is known from one of llama.cpp's tables, the ops that it cannot take: those
+// that the table refuses, and then those that it does not speak of.
+std::string SummarizeFallbacks(const Constraints& constraints, size_t most_rows);
+
 // The predicted step time and traffic of each placement, side by side.
 struct NamedPlacement {
   std::string strategy;

@@ -7,6 +7,7 @@ sluice_add_layer(
     costs.cc
     devices/device.cc
     devices/device_name.cc
+    devices/ggml_table.cc
     devices/profile.cc
     devices/tasks.cc
     explainer.cc

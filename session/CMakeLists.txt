@@ -22,6 +22,7 @@ sluice_add_layer(
     passes/order.cc
     passes/passes.cc
     passes/variables.cc
+    quantize.cc
     saver.cc
     session.cc
     session_state.cc

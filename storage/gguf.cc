@@ -81,7 +81,7 @@ struct GgufCursor {
   absl::StatusOr<T> Take() {
     SLUICE_ASSIGN_OR_RETURN(const absl::string_view bytes, TakeBytes(sizeof(T)));
     T number = 0;
-    std::memcpy(&number, bytes.data(), sizeof(T));
+    std::memcpy(&number, bytes.data(), bytes.size());
     return number;
   }
 
@@ -188,7 +188,8 @@ struct GgufHeader {
       extents.back() = format.ValuesIn(extents.back());
     }
     Put<uint32_t>(extents.size());
-    std::for_each(extents.rbegin(), extents.rend(), [&](Dim extent) { Put(extent); });
+    std::ranges::reverse(extents);
+    for (const Dim extent : extents) Put(extent);
     Put(type);
     Put(offset);
     return absl::OkStatus();
@@ -307,10 +308,11 @@ class GgufFile::Impl {
     SLUICE_ASSIGN_OR_RETURN(const uint32_t rank, cursor.Take<uint32_t>());
     if (rank > kMaxRank) return GgufCursor::CutShort();
     Entry entry = {Dims(rank)};
-    for (auto extent = entry.extents.rbegin(); extent != entry.extents.rend(); ++extent) {
-      SLUICE_ASSIGN_OR_RETURN(*extent, cursor.Take<Dim>());
-      if (*extent < 0) return GgufCursor::CutShort();
+    for (Dim& extent : entry.extents) {
+      SLUICE_ASSIGN_OR_RETURN(extent, cursor.Take<Dim>());
+      if (extent < 0) return GgufCursor::CutShort();
     }
+    std::ranges::reverse(entry.extents);  // The file has the fastest first.
     SLUICE_ASSIGN_OR_RETURN(entry.type, cursor.Take<uint32_t>());
     SLUICE_ASSIGN_OR_RETURN(entry.offset, cursor.Take<uint64_t>());
     return entries_.emplace(name, std::move(entry)).second ? absl::OkStatus() : Repeated(name);

@@ -27,12 +27,14 @@ add_library(
   use.cc
   vectors/classes.cc
   vectors/evaluate.cc
+  vectors/gguf.cc
   vectors/lookup_graph.cc
   vectors/plot.cc
   vectors/read.cc
   vectors/space.cc
   vectors/spelling.cc
   vectors/tsne.cc
+  vectors/vector_file.cc
   vectors/write.cc)
 sluice_configure(sluice_word2vec)
 target_link_libraries(sluice_word2vec PUBLIC sluice_examples_common

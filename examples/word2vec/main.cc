@@ -17,6 +17,7 @@
 #include "word2vec/original_flags.h"
 #include "word2vec/train.h"
 #include "word2vec/use.h"
+#include "word2vec/vectors/gguf.h"
 
 namespace word2vec {
 namespace {
@@ -45,18 +46,30 @@ void AddThreads(CLI::App& command, int& threads) {
   command.add_option("--threads", threads, "Default: one for each core")->check(Between(0, 1024));
 }
 
-void AddFormat(CLI::App& command, Format& format, const std::vector<std::string>& choices) {
+void AddFormat(CLI::App& command, Format& format, std::string& quantize,
+               const std::vector<std::string>& choices) {
   const auto choose = [&format](const std::string& name) {
     format = std::map<std::string, Format>{{"binary", Format::kBinary},
                                            {"text", Format::kText},
                                            {"graph", Format::kGraph},
+                                           {"gguf", Format::kGguf},
                                            {"projector", Format::kProjector}}
                  .at(name);
   };
   command
-      .add_option_function<std::string>("--format", choose,
-                                        "Default: binary if *.bin, a graph if *.pb, else text")
+      .add_option_function<std::string>(
+          "--format", choose,
+          "Default: binary if *.bin, a graph if *.pb, gguf if *.gguf, else text")
       ->check(CLI::IsMember(choices));
+  command.add_option("--quantize", quantize, "For GGUF: f16, q8_0, q4_K, ... (default: f32)")
+      ->check([](const std::string& type) { return std::string(CheckGgufType(type).message()); });
+}
+
+template <typename Options>
+void CheckQuantize(const Options& options) {
+  if (!options.quantize.empty() && FormatFor(options.output, options.format) != Format::kGguf) {
+    throw CLI::ValidationError("--quantize", "it is for GGUF: name the output *.gguf");
+  }
 }
 
 // The flags of `train`. Each writes straight into the options of the recipes that have it.
@@ -67,7 +80,7 @@ class TrainFlags {
         .add_option("TEXT", options_.texts, "Files, folders, .gz, .zip, or - for standard input")
         ->required();
     command.add_option("-o,--output", options_.output, "The vectors")->required();
-    AddFormat(command, options_.format, {"binary", "text", "graph"});
+    AddFormat(command, options_.format, options_.quantize, {"binary", "text", "graph", "gguf"});
     command.add_option("--recipe", recipe_, "sgns is fast; basic is TensorFlow's word2vec_basic")
         ->check(CLI::IsMember({"sgns", "basic"}))
         ->capture_default_str();
@@ -107,6 +120,7 @@ class TrainFlags {
 
   // Throws, as CLI11 does, if a flag does not belong to the chosen recipe.
   TrainOptions Parsed() {
+    CheckQuantize(options_);
     const bool is_basic = recipe_ == "basic";
     for (const CLI::Option* flag : command_.get_options()) {
       if (flag->count() > 0 && flag->get_group() == GroupOf(is_basic ? "sgns" : "basic")) {
@@ -201,10 +215,12 @@ void AddUseCommands(CLI::App& app, UseOptions& options, Command& chosen) {
       [&](const char* name, const char* help,
           absl::Status (*run)(const UseOptions&, const examples::Console&)) -> CLI::App& {
     CLI::App& command = *app.add_subcommand(name, help);
-    command
-        .add_option("VECTORS", options.vectors, "In word2vec's or GloVe's format, perhaps gzipped")
+    command.add_option("VECTORS", options.vectors, "GGUF, or in word2vec's or GloVe's format")
         ->required();
-    return *command.callback([run, &options, &chosen] { chosen = std::bind_front(run, options); });
+    return *command.callback([run, &options, &chosen] {
+      CheckQuantize(options);
+      chosen = std::bind_front(run, options);
+    });
   };
   CLI::App& nearest = add("nearest", "Show the words nearest to each of some", NearestCommand);
   nearest.add_option("WORD", options.arguments)->required();
@@ -217,7 +233,8 @@ void AddUseCommands(CLI::App& app, UseOptions& options, Command& chosen) {
       ->required();
   CLI::App& convert = add("convert", "Write the vectors in another format", ConvertCommand);
   convert.add_option("OUT", options.output, "A file, or for the projector a folder")->required();
-  AddFormat(convert, options.format, {"binary", "text", "graph", "projector"});
+  AddFormat(convert, options.format, options.quantize,
+            {"binary", "text", "graph", "gguf", "projector"});
   CLI::App& plot = add("plot", "Draw the most frequent words, by t-SNE", PlotCommand);
   plot.add_option("-o,--output", options.output, "The SVG file")->required();
   plot.add_option("-n,--count", options.count, "How many (default: 500)")->check(Between(1, 5000));

@@ -172,7 +172,8 @@ absl::Status WriteResult(const WordVectors& vectors, const TrainOptions& options
     return sluice::FailedPrecondition(
         "training diverged: some vectors are not finite. Give a lower --learning-rate.");
   }
-  if (options.classes == 0) return WriteVectors(options.output, vectors, options.format);
+  if (options.classes == 0)
+    return WriteVectors(options.output, vectors, options.format, options.quantize);
   SLUICE_ASSIGN_OR_RETURN(const std::string lines,
                           ListClasses(vectors, options.classes, options.session.threads));
   return sluice::WriteFile(options.output, lines);

@@ -40,6 +40,7 @@ struct TrainOptions {
   VocabularyOptions vocabulary = {};
   CheckpointOptions checkpoints = {};
   Format format = Format::kByName;
+  std::string quantize = {};
   int32_t classes = 0;
   sluice::SessionOptions session = {};
 };

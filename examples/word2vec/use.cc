@@ -7,8 +7,8 @@
 #include "sluice/file.h"
 #include "word2vec/vectors/evaluate.h"
 #include "word2vec/vectors/plot.h"
-#include "word2vec/vectors/space.h"
 #include "word2vec/vectors/spelling.h"
+#include "word2vec/vectors/vector_file.h"
 
 namespace word2vec {
 namespace {
@@ -16,43 +16,51 @@ namespace {
 constexpr int64_t kNeighboursShown = 10;
 constexpr int64_t kWordsPlotted = 500;
 
-absl::StatusOr<std::vector<int32_t>> FindWords(const WordVectors& vectors, const Space& space,
-                                               const UseOptions& options) {
+// A query for each word, or for an analogy one for all three.
+struct Queries {
   std::vector<int32_t> ids;
+  std::vector<float> directions;
+};
+
+absl::StatusOr<Queries> MakeQueries(const VectorFile& file, const UseOptions& options,
+                                    bool is_analogy) {
+  Queries queries;
+  std::vector<float>& all = queries.directions;
   for (const std::string& word : options.arguments) {
-    SLUICE_ASSIGN_OR_RETURN(ids.emplace_back(), FindWord(vectors.words, word));
-    if (!space.has_direction(ids.back()))
-      return sluice::InvalidArgument("the vector of '%s' is zeros or is not finite", word);
+    SLUICE_ASSIGN_OR_RETURN(queries.ids.emplace_back(), FindWord(file.words(), word));
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<float> direction, file.Direction(queries.ids.back()));
+    all.insert(all.end(), direction.begin(), direction.end());
   }
-  return ids;
+  if (is_analogy) {
+    const size_t width = all.size() / 3;
+    for (size_t i = 0; i < width; ++i) all[i] = all[width + i] + all[(2 * width) + i] - all[i];
+    all.resize(width);
+  }
+  return queries;
 }
 
 absl::Status Search(const UseOptions& options, const examples::Console& console, bool is_analogy) {
-  SLUICE_ASSIGN_OR_RETURN(const WordVectors vectors,
-                          ReadVectors(options.vectors, console.messages));
+  SLUICE_ASSIGN_OR_RETURN(const VectorFile file,
+                          VectorFile::Open(options.vectors, console.messages));
   SLUICE_ASSIGN_OR_RETURN(
-      const Space space,
-      Space::Of(vectors, options.among.value_or(vectors.size()), options.threads));
-  SLUICE_ASSIGN_OR_RETURN(
-      const std::vector<int32_t> ids,
-      sluice::WithContext(options.vectors.string(), FindWords(vectors, space, options)));
-  const auto show = [&](absl::Span<const int32_t> plus,
-                        absl::Span<const int32_t> minus) -> absl::Status {
-    SLUICE_ASSIGN_OR_RETURN(
-        const Neighbours nearest,
-        space.NearestOthers(plus, minus, options.count.value_or(kNeighboursShown)));
-    for (const auto& [id, cosine] : nearest) {
-      const std::string& word = vectors.words[id];
+      const Queries queries,
+      sluice::WithContext(options.vectors.string(), MakeQueries(file, options, is_analogy)));
+  const size_t count = options.count.value_or(kNeighboursShown);
+  const size_t num_given = is_analogy ? 3 : 1;
+  SLUICE_ASSIGN_OR_RETURN(std::vector<Neighbours> all,
+                          file.Nearest(queries.directions, count + num_given,
+                                       options.among.value_or(INT64_MAX), options.threads));
+  for (size_t i = 0; i < all.size(); ++i) {
+    const auto given = absl::MakeSpan(queries.ids).subspan(i, num_given);
+    if (!is_analogy) console.results << "Nearest to " << file.words()[given.front()] << ":\n";
+    std::erase_if(all[i],
+                  [&](const Neighbour& found) { return std::ranges::count(given, found.id) > 0; });
+    for (const auto& [id, cosine] : absl::MakeSpan(all[i]).subspan(0, count)) {
+      const std::string& word = file.words()[id];
       const bool garbles = std::ranges::any_of(word, absl::ascii_iscntrl);
       console.results << absl::StrFormat("%7.4f  %s\n", cosine,
                                          garbles ? absl::Utf8SafeCHexEscape(word) : word);
     }
-    return absl::OkStatus();
-  };
-  if (is_analogy) return show({ids[1], ids[2]}, {ids[0]});
-  for (const int32_t id : ids) {
-    console.results << "Nearest to " << vectors.words[id] << ":\n";
-    SLUICE_RETURN_IF_ERROR(show({id}, {}));
   }
   return absl::OkStatus();
 }
@@ -88,12 +96,12 @@ absl::Status ConvertCommand(const UseOptions& options, const examples::Console& 
     return word.find_first_of(" \t") != std::string::npos;
   };
   if (const auto spaced = std::ranges::find_if(vectors.words, has_space);
-      spaced != vectors.words.end()) {
-    console.messages
-        << "warning: but for a graph, the formats have '_' for the spaces in a word such as '"
-        << *spaced << "'\n";
+      spaced != vectors.words.end() && FormatFor(options.output, options.format) != Format::kGguf) {
+    console.messages << "warning: but for a graph and GGUF, the formats have '_' for the spaces in "
+                        "a word such as '"
+                     << *spaced << "'\n";
   }
-  return WriteVectors(options.output, vectors, options.format);
+  return WriteVectors(options.output, vectors, options.format, options.quantize);
 }
 
 absl::Status PlotCommand(const UseOptions& options, const examples::Console& console) {

@@ -19,6 +19,7 @@ struct UseOptions {
   std::optional<int64_t> among = {};
   std::filesystem::path output = {};
   Format format = Format::kByName;
+  std::string quantize = {};
   int threads = 0;
 };
 

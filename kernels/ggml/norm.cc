@@ -14,7 +14,7 @@ enum class Norm : uint8_t { kLayer, kRms, kL2, kRmsGrad };
 // For doubles, and for floats whose sums the loops cannot hold.
 template <typename T>
 void NormalizeWidely(Norm norm, const T* x, const T* gradient, T* y, int64_t count, float epsilon) {
-  using Wider = long double;
+  using Wider = long double;  // NOLINT(google-runtime-float): it holds the square of a double.
   Wider centre = 0;
   for (int64_t i = 0; norm == Norm::kLayer && i < count; ++i) centre += x[i];
   centre /= count;

@@ -44,6 +44,12 @@ int NearestCode(float x, int codes) {
   return static_cast<int>(std::lrint(std::clamp(x, 0.0F, static_cast<float>(codes - 1))));
 }
 
+// The nearest code and its neighbours, as the first and the end.
+std::pair<int, int> CodesAround(float x, int codes) {
+  const int nearest = NearestCode(x, codes);
+  return {std::max(nearest - 1, 0), std::min(nearest + 2, codes)};
+}
+
 template <int kSize>
 [[gnu::flatten]] SubBlock<kSize> NearestLevels(const SubBlock<kSize>& x, int lowest, int highest) {
   constexpr float kRounder = 0x1.8p23F;
@@ -78,12 +84,12 @@ std::optional<BlockCodes> SearchScales(const float* x, const ScaleRules& rules, 
   BlockCodes block;
   Fit whole;
   for (int s = 0; s < rules.sub_blocks; ++s) {
-    const int nearest = NearestCode(
+    const auto [first, end] = CodesAround(
         ((wanted[s] * Inverse(unit)) - multiple_of(0)) / static_cast<float>(rules.multiple_step),
         rules.codes);
     Fit best;
     float least_error = kInfinity;
-    for (int code = std::max(nearest - 1, 0); code < std::min(nearest + 2, rules.codes); ++code) {
+    for (int code = first; code < end; ++code) {
       const Fit fit = fit_at(s, unit * multiple_of(code), nullptr);
       if (const float error = fit.ErrorAt(unit * multiple_of(code)); error < least_error) {
         least_error = error;
@@ -189,7 +195,8 @@ std::optional<BlockCodes> SearchIq4Levels(const float* x, const ScaleRules& rule
 }
 
 template <int kSubBlockSize>
-std::optional<BlockCodes> SearchWithMinimums(const float* x, int levels, int scale_codes) {
+[[gnu::flatten]] std::optional<BlockCodes> SearchWithMinimums(const float* x, int levels,
+                                                              int scale_codes) {
   using Values = SubBlock<kSubBlockSize>;
   std::array<Line, 256 / kSubBlockSize> lines = {};
   Line units = {0, 0};
@@ -203,12 +210,26 @@ std::optional<BlockCodes> SearchWithMinimums(const float* x, int levels, int sca
 
   BlockCodes block = {HalfBits(units.scale), HalfBits(units.minimum)};
   for (size_t s = 0; s < lines.size(); ++s) {
-    block.scales[s] = NearestCode(lines[s].scale * Inverse(units.scale), scale_codes);
-    block.minimums[s] = NearestCode(lines[s].minimum * Inverse(units.minimum), scale_codes);
-    const Values raised =
-        Values::Map(x + (s * kSubBlockSize)) + (units.minimum * block.minimums[s]);
-    const Values q = NearestLevels<kSubBlockSize>(raised * Inverse(units.scale * block.scales[s]),
-                                                  0, levels - 1);
+    const Values values = Values::Map(x + (s * kSubBlockSize));
+    const auto [first_scale, end_scale] =
+        CodesAround(lines[s].scale * Inverse(units.scale), scale_codes);
+    const auto [first_minimum, end_minimum] =
+        CodesAround(lines[s].minimum * Inverse(units.minimum), scale_codes);
+    Values q = Values::Zero();
+    float least_error = kInfinity;
+    for (int minimum = first_minimum; minimum < end_minimum; ++minimum) {
+      const Values raised = values + (units.minimum * static_cast<float>(minimum));
+      for (int scale = first_scale; scale < end_scale; ++scale) {
+        const float step = units.scale * static_cast<float>(scale);
+        const Values tried = NearestLevels<kSubBlockSize>(raised * Inverse(step), 0, levels - 1);
+        if (const float error = ((tried * step) - raised).square().sum(); error < least_error) {
+          least_error = error;
+          q = tried;
+          block.scales[s] = scale;
+          block.minimums[s] = minimum;
+        }
+      }
+    }
     for (int i = 0; i < kSubBlockSize; ++i) {
       block.codes[(s * kSubBlockSize) + i] = static_cast<int>(q[i]);
     }

@@ -21,7 +21,7 @@ absl::StatusOr<PartialShape> Reblocked(const PartialShape& shape, const BlockFor
 
 // The shape of the values that input 0 stores.
 absl::StatusOr<PartialShape> DecodedShape(const ShapeContext& c, Rank rank) {
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape stored, c.input(0, rank));
+  SLUICE_ASSIGN_OR_RETURN(PartialShape stored, c.input(0, rank));
   const auto name = c.attr<std::string>("format");
   if (const auto dtype = c.attrs().get<DType>("T", DType::kUInt8); dtype != DType::kUInt8) {
     if (name.empty()) return stored;

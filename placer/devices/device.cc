@@ -28,15 +28,21 @@ void SortByPriority(std::vector<Device>& devices) {
   });
 }
 
-std::string DescribeMissingKernel(const Device& device, const TypedNode& node) {
-  std::string text = absl::StrCat(device.name.ToShortString(), " has no ", node.op->name);
+std::string DescribeKernel(const TypedNode& node) {
+  std::string text = node.op->name;
   const char* separator = " for ";
   for (const auto& [name, value] : node.attrs) {
-    if (const auto* dtype = value.get_if<DType>()) {
-      absl::StrAppend(&text, std::exchange(separator, ", "), name, "=", DTypeName(*dtype));
-    }
+    std::string shown = name == "format" ? node.attrs.get<std::string>(name) : "";
+    if (const auto* dtype = value.get_if<DType>()) shown = DTypeName(*dtype);
+    if (!shown.empty()) absl::StrAppend(&text, std::exchange(separator, ", "), name, "=", shown);
   }
   return text;
+}
+
+std::string DescribeMissingKernel(const Device& device, const TypedNode& node) {
+  const char* verb = " has no ";
+  if (device.refuses) verb = device.refuses(node) ? "'s table refuses " : "'s table is silent on ";
+  return absl::StrCat(device.name.ToShortString(), verb, DescribeKernel(node));
 }
 
 }  // namespace sluice::internal

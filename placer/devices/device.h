@@ -22,6 +22,9 @@ struct Device {
   DeviceName name;
   std::function<bool(const TypedNode&)> has_kernel;
   int rank = 0;  // Of its task, in a cluster.
+  // Set if it is known from a table that leaves ops out. Of a node that it has no kernel for, tells
+  // whether the table says so.
+  std::function<bool(const TypedNode&)> refuses = {};
 };
 
 // cpu:0 to cpu:<count - 1>. `kernels` must outlive them.
@@ -30,6 +33,8 @@ absl::StatusOr<std::vector<Device>> CpuDevices(int count, const KernelRegistry& 
 // The order in which the placer wants them: GPUs, other accelerators, then CPUs, each by index.
 void SortByPriority(std::vector<Device>& devices);
 
+// "Add for T=int64".
+std::string DescribeKernel(const TypedNode& node);
 // "gpu:0 has no Add for T=int64".
 std::string DescribeMissingKernel(const Device& device, const TypedNode& node);
 

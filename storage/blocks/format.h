@@ -48,6 +48,7 @@ struct Codebook {
 };
 
 namespace codebooks {
+// NOLINTBEGIN(readability-identifier-naming): they are constants.
 extern const Codebook kIq1;
 extern const Codebook kIq2S;
 extern const Codebook kIq2Xs;
@@ -55,6 +56,7 @@ extern const Codebook kIq2Xxs;
 extern const Codebook kIq3S;
 extern const Codebook kIq3Xxs;
 extern const Codebook kIq4;
+// NOLINTEND(readability-identifier-naming)
 }  // namespace codebooks
 
 }  // namespace sluice::internal

@@ -111,6 +111,32 @@ TEST_F(Cli, PlaceListsExplainsAndDraws) {
               Prints(ContainsRegex("requests for /cpu:1.*predicted step.*simple.*balanced")));
 }
 
+TEST_F(Cli, PlaceShowsWhatFallsBackFromAGgmlBackend) {
+  folder().Write("ggml.csv", "op_name,op_params,supported\nNEG,type=f32,0\n");
+  EXPECT_THAT(
+      Sluice("place model.pb --clear-devices --device gpu:0=ggml.csv --summary"),
+      Prints(ContainsRegex("table refuses\n +1  Neg for T=float32\n\n.*is silent on.*Square")));
+}
+
+TEST_F(Cli, OpsWritesAProfileOfTheCpu) {
+  EXPECT_THAT(Sluice("ops"), Prints(ContainsRegex("\nSilu +yes +x +x +x +x +\\. ")));
+  ASSERT_EQ(Sluice("ops --csv >cpu.csv").exit_code, 0);
+  EXPECT_THAT(Sluice("place model.pb --clear-devices --device gpu:0=cpu.csv"),
+              Prints(AllOf(HasSubstr("gpu:0"), Not(HasSubstr("cpu:0")))));
+}
+
+TEST_F(Cli, OpsAnswersEachRowOfATableByRunningIt) {
+  folder().Write("rows.csv",
+                 "op_name,op_params,supported\nABS,\"type=f16,ne_a=[3,2,1,1]\",0\n=ROPE,,1\n");
+  EXPECT_THAT(Sluice("ops --check rows.csv --shapes --bench"),
+              FieldsAre(1,
+                        AllOf(HasSubstr(R"("support","1","yes","Sluice","f16[1,1,2,3]",)"),
+                              HasSubstr(R"("'=ROPE","","support","0","no")")),
+                        AllOf(HasSubstr("line 3"), HasSubstr("1 of 2 rows did not pass"))));
+  EXPECT_THAT(Sluice("ops --check"), Exits(2, "TABLE"));
+  EXPECT_THAT(Sluice("convert model.pb out.pb --quantize q9"), Exits(2, "not a block format"));
+}
+
 TEST_F(Cli, ATraceHasALaneForEachDeviceAndGivesCosts) {
   EXPECT_THAT(Sluice("run model.pb --devices cpu:2 --init init --fetch minus --trace t.json").err,
               ContainsRegex("cpu:1 +1 .* 1 "));

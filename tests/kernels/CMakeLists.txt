@@ -2,8 +2,10 @@ sluice_add_test(
   kernels
   SOURCES
     array_test.cc
+    blocks_test.cc
     convolution_test.cc
     elementwise_test.cc
+    ggml_test.cc
     image_test.cc
     indexing_test.cc
     linalg_test.cc
@@ -23,7 +25,7 @@ if(TARGET sluice_loops_avx2)
   foreach(isa baseline avx2)
     add_test(NAME Loops.On_${isa}
              COMMAND kernels_test
-                     --gtest_filter=Unary*:Binary*:Reduction*:MatMul*:Softmax*:Convolution*:Pooling*:Product*:Transpose*)
+                     --gtest_filter=Unary*:Binary*:Reduction*:MatMul*:Softmax*:Convolution*:Pooling*:Product*:Transpose*:Ggml*:BlockFormat*)
     set_tests_properties(Loops.On_${isa} PROPERTIES ENVIRONMENT SLUICE_MAX_ISA=${isa})
   endforeach()
   foreach(isa avx2 avx512)

@@ -8,8 +8,9 @@ namespace {
 
 GradientCases AllCases() {
   GradientCases cases;
-  for (const auto add : {AddArrayGradientCases, AddFlowGradientCases, AddImageGradientCases,
-                         AddLinalgGradientCases, AddMathGradientCases, AddSparseGradientCases}) {
+  for (const auto add :
+       {AddArrayGradientCases, AddFlowGradientCases, AddGgmlGradientCases, AddImageGradientCases,
+        AddLinalgGradientCases, AddMathGradientCases, AddSparseGradientCases}) {
     add(cases);
   }
   return cases;
@@ -28,9 +29,9 @@ TEST(Gradient, OfEachOpHasACase) {
   std::set<std::string> covered = {"ReadVariableOp", "ResourceGather", "RefIdentity"};
   // These have tests of their own below.
   covered.insert({"Angle", "Cholesky", "Complex", "ComplexAbs", "Conj", "FakeQuantWithMinMaxArgs",
-                  "FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVarsPerChannel", "Imag",
-                  "Polygamma", "PreventGradient", "Real", "RefMerge", "RefSwitch",
-                  "ResourceGatherNd"});
+                  "FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVarsPerChannel", "GetRows",
+                  "SetRows", "Imag", "Polygamma", "PreventGradient", "Real", "RefMerge",
+                  "RefSwitch", "ResourceGatherNd"});
   for (const std::string transform : {"FFT", "IFFT", "RFFT", "IRFFT"}) {
     covered.insert({transform, transform + "2D", transform + "3D"});
   }
@@ -131,6 +132,18 @@ TEST(Gradient, PassesStraightThroughQuantization) {
   const Output mins = Const(graph, Floats({4}, {-1, -1, -1, -1}));
   EXPECT_THAT(gradient(OutputOf("FakeQuantWithMinMaxVarsPerChannel", {x, mins, -mins}), mins),
               Gives(Floats({4}, {1, 0, -1, -1})));
+}
+
+// These take no doubles.
+TEST(Gradient, OfGetRowsAndSetRowsGoesWhereEachRowCameFrom) {
+  const GraphBuilder graph;
+  const Output table = Const(graph, Floats({1, 1, 3, 1}, {1, 2, 3}));
+  const Output rows = Const(graph, Floats({1, 1, 1, 1}, {9}));
+  const Output set = OutputOf("SetRows", {table, rows, Ints({1, 1, 1}, {2})});
+  const Output got = OutputOf("GetRows", {Reshape(set, {1, 3, 1}), Ints({1, 3}, {2, 0, 2})});
+  const std::vector<Gradient> by = AddGradients(got, {table, rows});
+  EXPECT_THAT(Evaluate(ToDense(by[0], table)), Gives(Floats({1, 1, 3, 1}, {1, 0, 0})));
+  EXPECT_THAT(Evaluate(ToDense(by[1], rows)), Gives(Floats({1, 1, 1, 1}, {2})));
 }
 
 TEST(Gradient, OfResourceGatherNdIsByTheValue) {

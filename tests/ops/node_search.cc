@@ -1,6 +1,7 @@
 #include "tests/ops/node_search.h"
 
 #include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
 
 #include "core/runtime/kernel_call.h"
 #include "core/tensor/element_types.h"

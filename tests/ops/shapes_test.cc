@@ -64,7 +64,29 @@ std::map<std::string, Hint> Hints() {
                         {"Tidx", DType::kInt32},
                         {"Tpaddings", DType::kInt32},
                         {"block_size", 2}};
+  const Tensor q8 = Random<uint8_t>({1, 2, 34}, 0, 60);
+  const Tensor state = Random<float>({2, 2, 2, 2});
+  const Tensor table = Random<float>({1, 2, 3, 4});
+  const std::vector<int64_t> pair = {2, 1};
+  const Attrs window = {{"T", DType::kFloat}, {"ksize", pair}, {"strides", pair}, {"pads", pair}};
+  Attrs dilated = window;
+  dilated.Set("dilations", pair);
+  const Attrs floats = {{"T", DType::kFloat}};
+  std::vector<Tensor> scan = {state, state, Random<float>({2, 2, 2}), Random<float>({2, 1}),
+                              state, state, IntVector({1, 0})};
+  const Hint scan_hint = {floats, scan};
+  scan.insert(scan.end(), {state, state});
   return {
+      {"BlockDequantize", {{{"format", "q8_0"}}, {q8}}},
+      {"BlockQuantize", {{{"format", "bf16"}}}},
+      {"GetRows", {{{"T", DType::kUInt8}, {"format", "q8_0"}}, {q8}}},
+      {"SetRows",
+       {{{"T", DType::kFloat}, {"Tindices", DType::kInt32}},
+        {table, table, Ints({1, 1, 3}, {2, 0, 1})}}},
+      {"Im2Col", {dilated, {table}}},
+      {"Pool2D", {window, {table}}},
+      {"SsmScan", scan_hint},
+      {"SsmScanGrad", {floats, scan}},
       {"ApplyFtrl", FtrlHint(8)},
       {"ApplyFtrlV2", FtrlHint(9)},
       {"SparseApplyFtrl", FtrlHint(9)},

@@ -81,6 +81,30 @@ TEST(Profile, NamesTheLineThatItCannotRead) {
   EXPECT_THAT(Profile(""), FailsWith("not a CSV table with the columns op_name"));
 }
 
+TEST(Profile, FromGgmlTellsWhatItRefusesFromWhatItLeavesOut) {
+  ASSERT_OK_AND_ASSIGN(const internal::Device gpu, Profile(R"(op_name,op_params,supported
+SILU,"type=f32,ne_a=[5,7,11,13],v=0",1
+SILU,"type=f32,ne_a=[5,7,11,13],v=1",0
+SILU,"type=f16,ne_a=[5,7,11,13],v=0",0
+CPY,"type_src=f32,type_dst=f16,ne=[4,4,4,4]",1
+CPY,"type_src=f32,type_dst=q8_0,ne=[256,4,4,4]",1
+CPY,"type_src=f32,type_dst=q4_K,ne=[256,4,4,4]",0
+MUL_MAT,"type_a=f32",1
+)"));
+  const auto verdict = [&](const char* op, Attrs attrs) {
+    const auto node = *internal::TypedNode::Bind({.name = "n", .op = op, .attrs = std::move(attrs)},
+                                                 *GlobalOps().Find(op));
+    return gpu.has_kernel(node) ? "runs" : DescribeMissingKernel(gpu, node);
+  };
+  EXPECT_TRUE(HasCast(gpu, DType::kFloat, DType::kHalf));
+  EXPECT_EQ(verdict("Silu", {{"T", DType::kFloat}}), "runs");
+  EXPECT_EQ(verdict("Silu", {{"T", DType::kHalf}}), "gpu:0's table refuses Silu for T=float16");
+  EXPECT_THAT(verdict("Silu", {{"T", DType::kDouble}}), HasSubstr("is silent on Silu"));
+  EXPECT_EQ(verdict("BlockQuantize", {{"T", DType::kFloat}, {"format", "q8_0"}}), "runs");
+  EXPECT_THAT(verdict("BlockQuantize", {{"T", DType::kFloat}, {"format", "q4_K"}}),
+              AllOf(HasSubstr("refuses"), HasSubstr("format=q4_K")));
+}
+
 TEST(Profile, WarnsIfItListsNoKnownOp) {
   std::string warning;
   ASSERT_THAT(

@@ -6,6 +6,7 @@ sluice_add_test(
     limits_test.cc
     passes_property_test.cc
     passes_test.cc
+    quantize_test.cc
     saver_test.cc
     session_test.cc)
 

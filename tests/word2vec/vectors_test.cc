@@ -6,6 +6,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "sluice/file.h"
+#include "sluice/gguf.h"
 #include "sluice/graph_io.h"
 #include "tests/test_kit.h"
 #include "word2vec/use.h"
@@ -110,6 +111,34 @@ TEST_F(Word2vecVectors, AreSearchedByAngle) {
   EXPECT_THAT(Use(word2vec::NearestCommand, {"Wets"}),
               FailsWith("no word 'Wets'. Close spellings: west"));
   EXPECT_THAT(Use(word2vec::NearestCommand, {"bad"}), FailsWith("not finite"));
+}
+
+TEST_F(Word2vecVectors, ComeBackFromGgufWithoutThePaddingOfTheirBlocks) {
+  const auto path = folder.path() / "v.gguf";
+  for (const auto& [type, error] :
+       {std::pair{"", 0.0}, {"f16", 1e-4}, {"q8_0", 0.01}, {"q6_K", 0.05}}) {
+    ASSERT_THAT(WriteVectors(path, two, Format::kByName, type), IsOk());
+    EXPECT_THAT(word2vec::ReadVectors(path, messages),
+                IsOkAndHolds(FieldsAre(two.words, TensorNear(two.values, {0, error}))))
+        << type;
+  }
+  EXPECT_THAT(WriteVectors(path, {{"a"}, Floats({1, 1}, {1e9})}, Format::kByName, "q8_0"),
+              FailsWith("too large for q8_0"));
+}
+
+TEST_F(Word2vecVectors, AreSearchedAmongTheTokensOfAModel) {
+  const auto path = folder.path() / "model";
+  const std::vector<std::string> tokens = {"<s>", "\u2581east", "ne"};
+  const Tensor table = Floats({4, 2}, {-1, 0, 1, 0, 1, 1, 1, 0});  // The last row is spare.
+  ASSERT_THAT(SaveGguf({{"tokenizer.ggml.tokens", tokens}}, {{"token_embd.weight", {table}}}, path),
+              IsOk());
+  std::ostringstream out;
+  ASSERT_THAT(word2vec::NearestCommand({.vectors = path, .arguments = {"east"}}, {out, messages}),
+              IsOk());
+  EXPECT_EQ(out.str(), "Nearest to \u2581east:\n 0.7071  ne\n-1.0000  <s>\n");
+
+  ASSERT_THAT(SaveGguf({}, {{"token_embd.weight", {table}}}, path), IsOk());
+  EXPECT_THAT(word2vec::ReadVectors(path, messages), FailsWith("it has no list of words"));
 }
 
 TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {

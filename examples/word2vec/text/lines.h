@@ -20,7 +20,7 @@ absl::Status ForEachLineOf(const std::filesystem::path& path, LineReader read);
 
 // From the start of fields[first] to the end of fields[last].
 inline absl::string_view Spanning(const Fields& fields, size_t first, size_t last) {
-  return {fields[first].data(), static_cast<size_t>(fields[last].end() - fields[first].data())};
+  return {fields[first].begin(), static_cast<size_t>(fields[last].end() - fields[first].begin())};
 }
 
 }  // namespace word2vec

@@ -15,6 +15,7 @@
 #include "word2vec/text/input.h"
 #include "word2vec/text/lines.h"
 #include "word2vec/text/words.h"
+#include "word2vec/vectors/gguf.h"
 #include "word2vec/vectors/vectors.h"
 
 namespace word2vec {
@@ -147,6 +148,8 @@ absl::StatusOr<Rows> ParseBinaryWithoutHeader(absl::string_view body) {
 }
 
 absl::StatusOr<Rows> Parse(std::string bytes) {
+  if (StartsAsGguf(bytes))
+    return InvalidArgument("GGUF is mapped into memory, so it must be a plain file: unpack it");
   SLUICE_ASSIGN_OR_RETURN(const std::string content, sluice::DecodeText(std::move(bytes)));
   absl::string_view body = content;
   const std::optional<Header> header = ConsumeHeader(body);
@@ -168,6 +171,11 @@ absl::StatusOr<Rows> Parse(std::string bytes) {
 }  // namespace
 
 absl::StatusOr<WordVectors> ReadVectors(const std::filesystem::path& path, std::ostream& messages) {
+  if (IsGguf(path)) {
+    SLUICE_ASSIGN_OR_RETURN(const GgufVectors mapped, GgufVectors::Open(path));
+    SLUICE_ASSIGN_OR_RETURN(sluice::Tensor values, mapped.Decode(0, std::ssize(mapped.words())));
+    return WordVectors{mapped.words(), std::move(values)};
+  }
   SLUICE_ASSIGN_OR_RETURN(std::string bytes, ReadUnpacked(path));
   SLUICE_ASSIGN_OR_RETURN(Rows rows, sluice::WithContext(path.string(), Parse(std::move(bytes))));
   const auto dimensions = static_cast<int64_t>(rows.values.size() / rows.words.size());

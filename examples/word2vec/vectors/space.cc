@@ -90,18 +90,6 @@ Neighbours Space::Best(absl::Span<const float> products, float scale, size_t cou
   return best;
 }
 
-absl::StatusOr<Neighbours> Space::NearestOthers(absl::Span<const int32_t> plus,
-                                                absl::Span<const int32_t> minus,
-                                                size_t count) const {
-  SLUICE_ASSIGN_OR_RETURN(std::vector<Neighbours> all,
-                          Nearest(Direction(plus, minus), count + plus.size() + minus.size()));
-  std::erase_if(all[0], [&](const Neighbour& found) {
-    return std::ranges::count(plus, found.id) + std::ranges::count(minus, found.id) > 0;
-  });
-  all[0].resize(std::min(count, all[0].size()));
-  return std::move(all[0]);
-}
-
 absl::StatusOr<std::string> DescribeSomeWords(const WordVectors& vectors, int64_t among,
                                               int threads) {
   constexpr int64_t kWords = 16;

@@ -32,9 +32,6 @@ class Space {
   // For each of `queries`, which lie end to end, the `count` nearest, the nearest first.
   absl::StatusOr<std::vector<Neighbours>> Nearest(absl::Span<const float> queries,
                                                   size_t count) const;
-  // The same for one Direction, without the words that it is made of.
-  absl::StatusOr<Neighbours> NearestOthers(absl::Span<const int32_t> plus,
-                                           absl::Span<const int32_t> minus, size_t count) const;
 
  private:
   Space(const WordVectors& vectors, int64_t among, sluice::Plan products);

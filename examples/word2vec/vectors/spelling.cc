@@ -31,8 +31,11 @@ size_t EditDistance(const std::string& a, const std::string& b) {
 absl::StatusOr<int32_t> FindWord(absl::Span<const std::string> words, const std::string& word) {
   constexpr size_t kMostEdits = 2;
   constexpr size_t kMostOffers = 5;
-  if (const auto* const found = std::ranges::find(words, word); found != words.end()) {
-    return static_cast<int32_t>(found - words.begin());
+  // A language model marks the tokens that start a word, in SentencePiece's way or in GPT-2's.
+  for (const char* mark : {"", "\u2581", "\u0120"}) {
+    if (const auto* const found = std::ranges::find(words, mark + word); found != words.end()) {
+      return static_cast<int32_t>(found - words.begin());
+    }
   }
   const std::string lower = LowerCase(word);
   std::vector<std::pair<size_t, const std::string*>> close;

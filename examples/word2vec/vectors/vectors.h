@@ -1,4 +1,4 @@
-// Word vectors, and word2vec's two file formats for them.
+// Word vectors, and the files that hold them.
 #pragma once
 
 #include <cstdint>
@@ -24,13 +24,17 @@ struct WordVectors {
   sluice::Tensor values;  // float32 [words, dimensions]
 };
 
-// Tells binary from text by the content. Of a word that is repeated it keeps the first, and warns.
+// Tells GGUF, binary and text apart by the content. Of a word that the last two repeat, it keeps
+// the first, and warns.
 absl::StatusOr<WordVectors> ReadVectors(const std::filesystem::path& path, std::ostream& messages);
 
-enum class Format : uint8_t { kByName, kBinary, kText, kGraph, kProjector };
+enum class Format : uint8_t { kByName, kBinary, kText, kGraph, kProjector, kGguf };
 
-// By name, ".bin" is binary, ".pb" and ".pbtxt" a graph, and any other text.
+// By name, ".bin" is binary, ".pb" and ".pbtxt" a graph, ".gguf" GGUF, and any other text.
+Format FormatFor(const std::filesystem::path& path, Format format);
+
+// `quantize` is the type in which GGUF holds the numbers, if not f32.
 absl::Status WriteVectors(const std::filesystem::path& path, const WordVectors& vectors,
-                          Format format = Format::kByName);
+                          Format format = Format::kByName, const std::string& quantize = "");
 
 }  // namespace word2vec

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
@@ -5,11 +6,11 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
 
 #include "sluice/file.h"
 #include "sluice/graph_io.h"
 #include "sluice/status.h"
+#include "word2vec/vectors/gguf.h"
 #include "word2vec/vectors/lookup_graph.h"
 #include "word2vec/vectors/vectors.h"
 
@@ -34,9 +35,11 @@ absl::Status WriteLines(const fs::path& path, absl::string_view header, int32_t 
   return std::move(file).Commit();
 }
 
-// Other readers take a word to end at its first space.
-std::string OneField(const std::string& word) {
-  return absl::StrReplaceAll(word, {{" ", "_"}, {"\t", "_"}});
+// Other readers take a word to end at its first space. A model's tokens may be anything.
+std::string OneField(std::string word) {
+  std::ranges::replace_if(
+      word, [](char byte) { return byte == ' ' || absl::ascii_iscntrl(byte); }, '_');
+  return word.empty() ? "_" : word;
 }
 
 absl::Status WriteWord2vec(const fs::path& path, const WordVectors& vectors, bool is_binary) {
@@ -73,16 +76,20 @@ absl::Status WriteProjectorFolder(const fs::path& folder, const WordVectors& vec
       "  metadata_path: \"metadata.tsv\"\n}\n");
 }
 
-Format FormatNamedBy(const fs::path& path) {
+}  // namespace
+
+Format FormatFor(const fs::path& path, Format format) {
+  if (format != Format::kByName) return format;
   const std::string extension = absl::AsciiStrToLower(path.extension().string());
   if (extension == ".bin") return Format::kBinary;
+  if (extension == ".gguf") return Format::kGguf;
   return extension == ".pb" || extension == ".pbtxt" ? Format::kGraph : Format::kText;
 }
 
-}  // namespace
-
-absl::Status WriteVectors(const fs::path& path, const WordVectors& vectors, Format format) {
-  if (format == Format::kByName) format = FormatNamedBy(path);
+absl::Status WriteVectors(const fs::path& path, const WordVectors& vectors, Format format,
+                          const std::string& quantize) {
+  format = FormatFor(path, format);
+  if (format == Format::kGguf) return WriteGguf(path, vectors, quantize.empty() ? "f32" : quantize);
   if (format == Format::kProjector) return WriteProjectorFolder(path, vectors);
   if (format != Format::kGraph) return WriteWord2vec(path, vectors, format == Format::kBinary);
   SLUICE_ASSIGN_OR_RETURN(const sluice::Graph graph, LookupGraph(vectors));

@@ -51,8 +51,9 @@ template <typename T, typename Activation>
 [[gnu::flatten]] void MapGated(const void* xs, void* ys, int64_t count) {
   ForEachVector<T>(count, [&](int64_t i, const auto& lanes) {
     const Vector<T> x = lanes.Load(static_cast<const T*>(xs) + i);
-    Vector<T> slope = Splat(static_cast<T>(Activation::kLinear));
-    if constexpr (Activation::kCubic != 0) slope += static_cast<T>(Activation::kCubic) * x * x;
+    constexpr auto kLinear = static_cast<T>(Activation::kLinear);
+    constexpr auto kCubic = static_cast<T>(Activation::kCubic);
+    const Vector<T> slope = kCubic == 0 ? Splat(kLinear) : kLinear + (kCubic * x * x);
     lanes.Store(Gated<T>(x, Sigmoids<T>(x * slope).gate), static_cast<T*>(ys) + i);
   });
 }

@@ -22,7 +22,7 @@ struct Sixteen {
 // The codes from kFirst on, as many as there are lanes.
 template <int kFirst>
 Vector<int32_t> Widened(Codes codes) {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
   return reinterpret_cast<Vector<int32_t>>(_mm512_cvtepi8_epi32(reinterpret_cast<__m128i>(codes)));
 #elif defined(__AVX2__)
   return reinterpret_cast<Vector<int32_t>>(
@@ -226,13 +226,26 @@ Sixteen Iq1M(const uint8_t* b, int t) {
 
 using SixteenOf = Sixteen (*)(const uint8_t* block, int t);
 
+template <SixteenOf>
+constexpr bool kHasSixBitScales = false;
+template <>
+constexpr bool kHasSixBitScales<Q4K> = true;
+template <>
+constexpr bool kHasSixBitScales<Q5K> = true;
+
 template <int kValues, int kBytes, SixteenOf kSixteen>
 [[gnu::flatten]] void DecodeBlocks(const void* __restrict blocks, float* __restrict values,
                                    int64_t count) {
   for (const auto* block = static_cast<const uint8_t*>(blocks); count > 0;
        count -= kValues, block += kBytes) {
+    if constexpr (kHasSixBitScales<kSixteen>) {
+      // Where their scales lie depends on t, which must be a constant for that to cost nothing.
+      SLUICE_UNROLL
+      for (int t = 0; t < kValues / 16; ++t, values += 16) StoreValues(kSixteen(block, t), values);
+    } else {
 #pragma GCC unroll 2
-    for (int t = 0; t < kValues / 16; ++t, values += 16) StoreValues(kSixteen(block, t), values);
+      for (int t = 0; t < kValues / 16; ++t, values += 16) StoreValues(kSixteen(block, t), values);
+    }
   }
 }
 

@@ -50,7 +50,7 @@ void PackCodes(const float* __restrict x, float origin, float scale, float offse
   for (int i = 0; i < kBlockValues; ++i) {
     const auto code = static_cast<int32_t>(((x[i] - origin) * inverse) + offset);
     codes[i] = code < kTop ? code : kTop;
-    if constexpr (kBits == 5) fifth_bits |= static_cast<uint32_t>(codes[i] >> 4) << i;
+    fifth_bits |= static_cast<uint32_t>(codes[i] >> 4) << i;
   }
   if constexpr (kBits == 5) {
     WriteUnaligned(fifth_bits, to);

@@ -25,7 +25,7 @@ inline Words BitsOf(Vector<float> x) { return reinterpret_cast<Words>(x); }
 inline Vector<float> FloatsWithBits(Words bits) { return reinterpret_cast<Vector<float>>(bits); }
 
 inline Vector<float> FromHalves(Shorts halves) {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
   return _mm512_cvtph_ps(reinterpret_cast<__m256i>(halves));
 #elif defined(__AVX2__)
   return _mm256_cvtph_ps(reinterpret_cast<__m128i>(halves));
@@ -42,7 +42,7 @@ inline Vector<float> FromHalves(Shorts halves) {
 
 // Ties go to even.
 inline Shorts ToHalves(Vector<float> x) {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
   return reinterpret_cast<Shorts>(_mm512_maskz_cvtps_ph(0xFFFF, x, _MM_FROUND_TO_NEAREST_INT));
 #elif defined(__AVX2__)
   return reinterpret_cast<Shorts>(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
