@@ -1,0 +1,1 @@
+"""Times rows of llama.cpp's op table in Sluice and in ggml's CPU backend, family by family."""
