@@ -4,6 +4,7 @@ add_executable(
   convert.cc
   grad.cc
   inspect.cc
+  interruption.cc
   job.cc
   loading.cc
   log.cc
@@ -16,5 +17,3 @@ set_target_properties(sluice_cli PROPERTIES OUTPUT_NAME sluice)
 sluice_configure(sluice_cli)
 sluice_link_internals(sluice_cli)
 target_link_libraries(sluice_cli PRIVATE CLI11::CLI11)
-set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS
-                                               SLUICE_VERSION="${PROJECT_VERSION}")

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "cli/commands.h"
+#include "cli/interruption.h"
 #include "cli/job.h"
 #include "core/words.h"
 #include "inspect/profile.h"
@@ -59,6 +60,7 @@ absl::Status Bench(const BenchOptions& options) {
   if (flags.fetches.empty() && flags.targets.empty() && flags.signature.empty())
     flags.signature = "serving_default";
   SLUICE_ASSIGN_OR_RETURN(Job job, Job::Open(flags));
+  const Interruption interruption(job.limits());
   if (job.has_other_tasks() && !flags.steps) {
     return InvalidArgument("all ranks must take the same number of steps, so give --steps");
   }

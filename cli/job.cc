@@ -3,6 +3,7 @@
 #include <iostream>
 #include <utility>
 
+#include "cli/interruption.h"
 #include "cli/placing.h"
 #include "core/words.h"
 #include "session/saver.h"
@@ -101,6 +102,7 @@ absl::StatusOr<std::vector<Tensor>> Job::Repeat(const CompiledRun* run, int64_t 
   std::vector<Tensor> fetched;
   for (int64_t left = times; run != nullptr && left > 0; --left) {
     const bool is_traced = !options_.trace.empty() && left <= kStepsTraced;
+    SLUICE_RETURN_IF_ERROR(Interruption::Check());
     // The session's timeout is for one run.
     if (options_.timeout > 0 &&
         std::chrono::duration<double>(Clock::now() - start_).count() > options_.timeout) {
@@ -116,6 +118,7 @@ absl::StatusOr<std::vector<Tensor>> Job::Repeat(const CompiledRun* run, int64_t 
 }
 
 absl::Status Job::WriteFiles(absl::Span<const Tensor> fetched) {
+  SLUICE_RETURN_IF_ERROR(Interruption::Check());
   if (!options_.save.empty()) SLUICE_RETURN_IF_ERROR(SaveVariables(*session_, options_.save));
   if (!speaks()) return absl::OkStatus();
   for (size_t i = 0; i < fetched.size(); ++i) {

@@ -22,6 +22,7 @@ class Job {
   const std::vector<std::string>& fetches() const { return request_.fetches; }
   Feeds& feeds() { return feeds_; }
   const Graph& graph() const { return session_->graph(); }
+  Limits& limits() { return session_->limits(); }
   bool has_other_tasks() const { return session_->membership() != nullptr; }
   // In a cluster, only the first rank gives results.
   bool speaks() const {

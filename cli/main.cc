@@ -17,8 +17,10 @@
 #include <absl/strings/strip.h>
 
 #include "cli/commands.h"
+#include "cli/interruption.h"
 #include "core/guard.h"
 #include "inspect/table.h"
+#include "sluice/version.h"
 #include "storage/blocks/format.h"
 
 namespace sluice::internal::cli {
@@ -287,7 +289,7 @@ void AddLogFlags(CLI::App& app, LogOptions& options) {
 
 absl::StatusOr<int> Main(int argc, char** argv) {
   CLI::App app("Places, runs and differentiates dataflow graphs.", "sluice");
-  app.set_version_flag("--version", "sluice " SLUICE_VERSION);
+  app.set_version_flag("--version", "sluice " + DescribeVersion());
   app.require_subcommand(1);
   Command command;
   RunOptions run;
@@ -334,5 +336,6 @@ int main(int argc, char** argv) {
       sluice::internal::CatchExceptions([&] { return sluice::internal::cli::Main(argc, argv); });
   if (exit_code.ok()) return *exit_code;
   std::cerr << "sluice: " << exit_code.status().message() << "\n";
-  return sluice::internal::cli::kBadInput;
+  return absl::IsCancelled(exit_code.status()) ? sluice::internal::cli::kInterrupted
+                                               : sluice::internal::cli::kBadInput;
 }

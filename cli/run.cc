@@ -1,10 +1,12 @@
 #include "cli/commands.h"
+#include "cli/interruption.h"
 #include "cli/job.h"
 
 namespace sluice::internal::cli {
 
 absl::Status Run(const RunOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(Job job, Job::Open(options));
+  const Interruption interruption(job.limits());
   // All are compiled before any runs, so that a mistyped fetch does not cost an hour of training.
   SLUICE_ASSIGN_OR_RETURN(const std::vector<const CompiledRun*> inits, job.CompileInitializers());
   SLUICE_ASSIGN_OR_RETURN(const CompiledRun* const step, job.Compile({}, job.targets()));

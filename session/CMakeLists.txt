@@ -26,8 +26,10 @@ sluice_add_layer(
     saver.cc
     session.cc
     session_state.cc
+    version.cc
   DEPENDS core storage ops kernels placer
   USES Sluice::farmhash ${SLUICE_MPI})
+set_property(SOURCE version.cc PROPERTY COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
 if(SLUICE_MPI)
   set_source_files_properties(cluster/mpi_transport.cc PROPERTIES COMPILE_DEFINITIONS
                               SLUICE_HAS_MPI)

@@ -45,5 +45,4 @@ set_source_files_properties(sgns/train_tiles.cc PROPERTIES SKIP_UNITY_BUILD_INCL
 
 add_executable(sluice-word2vec main.cc)
 sluice_configure(sluice-word2vec)
-target_compile_definitions(sluice-word2vec PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sluice-word2vec PRIVATE sluice_word2vec CLI11::CLI11)

@@ -14,6 +14,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 
+#include "sluice/version.h"
 #include "word2vec/original_flags.h"
 #include "word2vec/train.h"
 #include "word2vec/use.h"
@@ -251,7 +252,7 @@ void AddUseCommands(CLI::App& app, UseOptions& options, Command& chosen) {
 
 int Main(int argc, char** argv) {
   CLI::App app("Trains word vectors with Sluice, and puts them to use.", "sluice-word2vec");
-  app.set_version_flag("--version", "sluice-word2vec " SLUICE_VERSION);
+  app.set_version_flag("--version", "sluice-word2vec " + sluice::DescribeVersion());
   app.require_subcommand(1);
   Command command;
   CLI::App& train = *app.add_subcommand("train", "Train vectors on a text");

@@ -1,5 +1,6 @@
 #include "sluice/graph_io.h"
 #include "sluice/npy.h"
+#include "tests/flow/loops.h"
 #include "tests/placer/placer_kit.h"
 #include "tests/samediff_listing.h"
 #include "tests/shell.h"
@@ -44,6 +45,29 @@ TEST_F(Cli, RunInitialisesStepsAndThenFetches) {
              "--fetch y=y.npy --fetch minus"),
       FieldsAre(0, "minus: float32[] -49\n", ""));
   EXPECT_THAT(LoadNpy(Path("y.npy")), Gives(Tensor::Scalar(49.0F)));
+}
+
+TEST_F(Cli, VersionNamesTheInstructionSet) {
+  EXPECT_THAT(Shell(folder(), "SLUICE_MAX_ISA=baseline '" SLUICE_PROGRAM "' --version"),
+              Prints(ContainsRegex(R"(^sluice [0-9.]+ \(instruction set: baseline\))")));
+}
+
+TEST_F(Cli, CtrlCEndsAnEndlessLoopOrEndlessStepsAndSavesNothing) {
+  ASSERT_THAT(SaveGraph(NestedLoops(), Path("loop.pb")), IsOk());
+  ASSERT_THAT(SaveNpy(Tensor::Scalar(1e30F), Path("far.npy")), IsOk());
+  for (const char* job :
+       {"run loop.pb --feed limit=far.npy --fetch outer/exit",
+        "bench loop.pb --feed limit=far.npy --fetch outer/exit",
+        "run model.pb --init init --feed x=x.npy --target step --steps 1000000000000"}) {
+    // The log shows that it is under way.
+    constexpr char kScript[] =
+        "rm -f log; env --default-signal=INT '%s' %s --clear-devices --log-placement --save c "
+        "--timeout 60 >log 2>&1 & "
+        "until [ -s log ]; do sleep 0.01; done; sleep 0.2; kill -INT $!; wait $!; echo $?; cat log";
+    EXPECT_THAT(Shell(folder(), absl::StrFormat(kScript, SLUICE_PROGRAM, job)).out,
+                ContainsRegex("^130\n.*cancelled"));
+    EXPECT_FALSE(std::filesystem::exists(Path("c.index")));
+  }
 }
 
 TEST_F(Cli, LintExitsWithOneForAnError) {
