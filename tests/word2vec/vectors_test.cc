@@ -8,6 +8,7 @@
 #include "sluice/file.h"
 #include "sluice/gguf.h"
 #include "sluice/graph_io.h"
+#include "tests/cut_short.h"
 #include "tests/test_kit.h"
 #include "word2vec/use.h"
 #include "word2vec/vectors/classes.h"
@@ -58,6 +59,12 @@ TEST_F(Word2vecVectors, AreWrittenInTheFormatThatTheNameSays) {
   ASSERT_THAT(WriteVectors(folder.path() / "board", two, Format::kProjector), IsOk());
   EXPECT_THAT(ReadFile(folder.path() / "board/vectors.tsv"), IsOkAndHolds("1\t-2\n0.1\t0\n"));
   EXPECT_THAT(ReadFile(folder.path() / "board/metadata.tsv"), IsOkAndHolds("a\nbc\n"));
+}
+
+TEST_F(Word2vecVectors, SurviveAWriteThatIsCutShort) {
+  ExpectNothingIsLost(folder, [&](int n) {
+    return word2vec::WriteVectors(folder.path() / "v.bin", {{"a", std::to_string(n)}, two.values});
+  });
 }
 
 TEST_F(Word2vecVectors, MakeAGraphThatLooksWordsUp) {
