@@ -5,8 +5,9 @@ project(
   DESCRIPTION "A dataflow-graph executor with device placement"
   LANGUAGES CXX)
 
-option(SLUICE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(SLUICE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_BUILD_PROGRAMS "Build the programs and examples, and install" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_BUILD_TESTS "Build the tests" ${SLUICE_BUILD_PROGRAMS})
+option(SLUICE_BUILD_BENCHMARKS "Build the benchmarks" ${SLUICE_BUILD_PROGRAMS})
 option(SLUICE_WITH_MPI "Run across MPI ranks, if MPI is installed" ON)
 option(SLUICE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(SLUICE_SANITIZERS "" CACHE STRING "What to give -fsanitize=, such as address,undefined")
@@ -29,13 +30,20 @@ add_subdirectory(session)
 add_subdirectory(importers)
 add_subdirectory(inspect)
 sluice_add_library_of_layers(sluice)
-
 add_subdirectory(testing)
+
+if(NOT SLUICE_BUILD_PROGRAMS)
+  set_target_properties(sluice_testing PROPERTIES EXCLUDE_FROM_ALL ON)
+  return()
+endif()
+
 add_subdirectory(cli)
 add_subdirectory(examples/common)
+add_subdirectory(examples/consumer EXCLUDE_FROM_ALL) # For the linter. tests/package/check builds it.
 add_subdirectory(examples/embed)
 add_subdirectory(examples/transformer)
 add_subdirectory(examples/word2vec)
+include(cmake/Install.cmake)
 
 if(SLUICE_BUILD_TESTS)
   enable_testing()

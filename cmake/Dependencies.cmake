@@ -1,13 +1,10 @@
 # Everything comes from the system; third_party_notes.md says what each is for.
 find_package(absl REQUIRED)
-find_package(CLI11 2.1 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(GTest REQUIRED)
-find_package(hwy 1.0 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Protobuf 3.15 REQUIRED)
 find_package(TBB 2021 REQUIRED)
-find_package(ZLIB REQUIRED)
 if(SLUICE_BUILD_BENCHMARKS)
   find_package(benchmark REQUIRED)
 endif()
@@ -33,7 +30,13 @@ sluice_find_library(isal isa-l/crc.h)
 sluice_find_library(leveldb leveldb/table.h)
 sluice_find_library(re2 re2/re2.h)
 sluice_find_library(unistring unicase.h)
-sluice_find_library(zip zip.h)
+
+if(SLUICE_BUILD_PROGRAMS)
+  find_package(CLI11 2.1 REQUIRED)
+  find_package(hwy 1.0 REQUIRED)
+  find_package(ZLIB REQUIRED)
+  sluice_find_library(zip zip.h)
+endif()
 
 # The parts of Abseil that the public headers use.
 set(SLUICE_PUBLIC_DEPENDENCIES

@@ -35,6 +35,8 @@ function(sluice_add_layer name)
   target_link_libraries(${target} PUBLIC ${ARG_DEPENDS} ${ARG_USES} ${SLUICE_PUBLIC_DEPENDENCIES})
   target_precompile_headers(${target} PRIVATE ${ARG_PRECOMPILE})
   set_property(GLOBAL APPEND PROPERTY SLUICE_LAYERS ${target})
+  # Those who link the installed library do not need what has only headers.
+  list(TRANSFORM ARG_USES REPLACE "^(Eigen3|nlohmann_json)::.+" "$<BUILD_INTERFACE:\\0>")
   set_property(GLOBAL APPEND PROPERTY SLUICE_PRIVATE_DEPENDENCIES ${ARG_USES})
 endfunction()
 
@@ -46,7 +48,7 @@ function(sluice_add_library_of_layers target)
   add_library(${target} STATIC ${objects})
   add_library(Sluice::${target} ALIAS ${target})
   sluice_configure(${target})
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PUBLIC ${SLUICE_PUBLIC_DEPENDENCIES} PRIVATE ${dependencies})
 endfunction()
 
