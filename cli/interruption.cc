@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <tuple>
 
 namespace sluice::internal::cli {
 namespace {
@@ -11,9 +12,15 @@ namespace {
 constinit std::atomic<Limits*> limits_to_cancel = nullptr;
 constinit std::atomic<bool> was_interrupted = false;
 
+void StopWaiting(int /*signal*/) {
+  constexpr absl::string_view kMessage = "sluice: cancelled, without waiting for the run to end\n";
+  std::ignore = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  _exit(kInterrupted);
+}
+
 void CancelRuns(int /*signal*/) {
   if (!was_interrupted.exchange(true)) {
-    static_cast<void>(std::signal(SIGALRM, [](int) { _exit(kInterrupted); }));
+    static_cast<void>(std::signal(SIGALRM, StopWaiting));
     alarm(1);
   }
   if (Limits* const limits = limits_to_cancel) limits->Cancel();

@@ -60,7 +60,7 @@ TEST_F(Cli, CtrlCEndsAnEndlessLoopOrEndlessStepsAndSavesNothing) {
         "bench loop.pb --feed limit=far.npy --fetch outer/exit",
         "run model.pb --init init --feed x=x.npy --target step --steps 1000000000000"}) {
     // The log shows that it is under way.
-    constexpr char kScript[] =
+    constexpr absl::string_view kScript =
         "rm -f log; env --default-signal=INT '%s' %s --clear-devices --log-placement --save c "
         "--timeout 60 >log 2>&1 & "
         "until [ -s log ]; do sleep 0.01; done; sleep 0.2; kill -INT $!; wait $!; echo $?; cat log";
