@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from .workload import Workload
 SMALL = ["word2vec-step", "chain", "fan", "mlp", "lstm", "transformer"]
 LARGE = ["mobilenet", "resnet", "bert"]  # These run at batch 8 too.
 TRAINING = ["cnn-step", "transformer-step"]
+TURNS = 3
 TOLERANCE = 1e-3  # Of the largest element of the result.
 
 TENSORFLOW_START = """
@@ -45,13 +47,16 @@ def compare(program: str, folder: Path, threads: int, peers: "subprocess.Popen[s
     assert peers.stdin and peers.stdout
     arguments = [*Workload.load(folder).sluice_arguments(folder), f"--threads={threads}"]
     subprocess.check_call([program, "run", *arguments])
-    theirs = {}
-    for peer in ["tensorflow"] + ["onnx"] * (folder / "model.onnx").exists():
-        print(peer, folder, file=peers.stdin, flush=True)
-        theirs[peer] = float(peers.stdout.readline())
-        check_equal(folder, peer)
-    report = subprocess.check_output([program, "bench", *arguments, "--json"])
-    ours = json.loads(report)["seconds"]["median"]
+    ours = math.inf
+    theirs = dict.fromkeys(["tensorflow"] + ["onnx"] * (folder / "model.onnx").exists(), math.inf)
+    # They take turns, so that a busy moment of the machine does not fall on one alone.
+    for _ in range(1 if folder.name in LARGE else TURNS):
+        for peer, seconds in theirs.items():
+            print(peer, folder, file=peers.stdin, flush=True)
+            theirs[peer] = min(seconds, float(peers.stdout.readline()))
+            check_equal(folder, peer)
+        report = subprocess.check_output([program, "bench", *arguments, "--json"])
+        ours = min(ours, json.loads(report)["seconds"]["median"])
     ratios = [f"{in_units(seconds)} | {seconds / ours:.2f}x" for seconds in theirs.values()]
     return [in_units(ours), *ratios]
 
