@@ -23,7 +23,7 @@ namespace {
 constexpr int kMaxThreads = 4096;
 
 absl::StatusOr<std::vector<Device>> DevicesFor(const SessionOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Device> local,
+  SLUICE_ASSIGN_OR_RETURN(std::vector<Device> local,
                           CpuDevices(options.cpu_devices, *options.kernels));
   const Cluster* const cluster = options.cluster;
   if (cluster == nullptr) return local;

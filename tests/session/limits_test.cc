@@ -38,9 +38,9 @@ TEST(Limits, RunsFailAndAreCancelledAmongOthersThatSucceed) {
   ASSERT_OK_AND_ASSIGN(const Session session,
                        Session::Create(NestedLoops(), {.threads = 2, .clear_devices = true}));
   std::atomic<int> running = 4;
-  std::vector<std::jthread> threads;
-  for (int i = 0; i < 4; ++i) {
-    threads.emplace_back([&] {
+  std::vector<std::jthread> threads(running);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
       for (int turn = 0; turn < 5; ++turn) {
         EXPECT_TRUE(absl::IsCancelled(Count(session)));
         EXPECT_THAT(session.Run({{"limit", Int(1)}}, {"outer/exit"}), FailsWith("feed 'limit:0'"));

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <memory>
 #include <new>
 
@@ -33,7 +34,7 @@ std::string Replaced(absl::string_view text, char (*replacement)(ucs4_t)) {
     if (const char other = size > 0 ? replacement(character) : '\0'; other != '\0') {
       result.push_back(other);
     } else {
-      result.append(text.data(), std::max(size, 1));
+      std::copy_n(text.begin(), std::max(size, 1), std::back_inserter(result));
     }
     text.remove_prefix(std::max(size, 1));
   }
