@@ -13,5 +13,4 @@ sluice_add_test(
     layers_test.cc
     node_search.cc
     optimizers_test.cc
-    shapes_test.cc
-    optimizers_test.cc)
+    shapes_test.cc)
