@@ -23,7 +23,7 @@ inline constexpr size_t kMostRows = 12;
 
 struct ModelFlags {
   std::string path;
-  std::vector<std::string> tags;
+  LoadOptions load;
 };
 
 struct FeedFlags {
@@ -62,7 +62,6 @@ struct RunOptions {
   int threads = 0;
   bool no_optimize = false;
   double timeout = 0;
-  int64_t memory_limit = 0;
   std::string save;
   std::vector<std::string> readable_paths;
   std::string trace;

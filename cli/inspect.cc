@@ -14,7 +14,7 @@ namespace {
 absl::StatusOr<Inspection> Inspect(const InspectFlags& flags) {
   return Inspection::Load(
       flags.model.path,
-      {.losses = flags.losses, .outputs = flags.outputs, .load = {.tags = flags.model.tags}});
+      {.losses = flags.losses, .outputs = flags.outputs, .load = flags.model.load});
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& op
        .log_placement = options.log_placement,
        .optimize = !options.no_optimize,
        .readable_paths = {options.readable_paths.begin(), options.readable_paths.end()},
-       .memory_limit = options.memory_limit,
+       .memory_limit = options.model.load.memory_limit,
        .timeout = std::chrono::duration<double>(options.timeout),
        .cluster = cluster ? &*cluster : nullptr},
       place);

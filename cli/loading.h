@@ -12,7 +12,7 @@
 namespace sluice::internal::cli {
 
 inline absl::StatusOr<Graph> LoadModel(const ModelFlags& model) {
-  return LoadGraph(model.path, {.tags = model.tags});
+  return LoadGraph(model.path, model.load);
 }
 
 struct Feeds {

@@ -125,10 +125,14 @@ void AddModel(CLI::App& app, ModelFlags& model) {
   AddText(app, "MODEL", model.path, "",
           "A GraphDef, a MetaGraphDef, a SavedModel or a Paddle config")
       ->required();
-  app.add_option("--tags", model.tags, "Which of a SavedModel's graphs (default: serve)")
+  app.add_option("--tags", model.load.tags, "Which of a SavedModel's graphs (default: serve)")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("TAG,...");
+  app.add_option("--memory-limit", model.load.memory_limit, "Fail if tensors need more, such as 2GiB")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("BYTES");
 }
 
 void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
@@ -186,10 +190,6 @@ void AddJobFlags(CLI::App& app, RunOptions& options) {
   app.add_option("--timeout", options.timeout, "Fail if a run, or all steps, take longer")
       ->check(CLI::PositiveNumber.description(""))
       ->type_name("SECONDS");
-  app.add_option("--memory-limit", options.memory_limit, "Fail if tensors need more, such as 2GiB")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
-      ->check(CLI::PositiveNumber.description(""))
-      ->type_name("BYTES");
   AddText(app, "--trace", options.trace, "FILE.json", "Write a Chrome trace of the last steps");
 }
 

@@ -1,3 +1,6 @@
+set(SLUICE_THREAD_POOL runtime/thread_pool.cc CACHE STRING "What implements thread_pool.h")
+mark_as_advanced(SLUICE_THREAD_POOL)
+
 sluice_add_layer(
   core
   SOURCES
@@ -34,7 +37,7 @@ sluice_add_layer(
     runtime/kernel_context.cc
     runtime/readable_files.cc
     runtime/run_limits.cc
-    runtime/thread_pool.cc
+    ${SLUICE_THREAD_POOL}
     runtime/variable.cc
     runtime/variable_store.cc
     status.cc

@@ -7,6 +7,7 @@
 
 #include "core/graph/graph_access.h"
 #include "core/graph/graph_def.h"
+#include "core/tensor/memory_budget.h"
 #include "core/words.h"
 #include "sluice/status.h"
 
@@ -111,6 +112,7 @@ absl::StatusOr<Graph> DecodeMetaGraph(proto::MetaGraphDef meta, ModelInfo model)
 
 absl::StatusOr<Graph> DecodeModel(ModelMessage message, const LoadOptions& options,
                                   const std::optional<std::filesystem::path>& folder) {
+  const ScopedMemoryLimit limit(options.memory_limit);
   if (auto* saved_model = std::get_if<proto::SavedModel>(&message)) {
     SLUICE_ASSIGN_OR_RETURN(proto::MetaGraphDef* const meta,
                             ChooseByTags(*saved_model, options.tags));

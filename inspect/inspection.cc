@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "core/guard.h"
+#include "core/tensor/memory_budget.h"
 #include "core/words.h"
 #include "inspect/inspected.h"
 #include "inspect/lint/rules.h"
@@ -26,6 +27,7 @@ absl::StatusOr<Ids> FindTensors(const Outline& outline, const std::vector<std::s
 
 absl::StatusOr<std::shared_ptr<const Inspected>> Examine(GraphOrListing loaded, std::string source,
                                                          const InspectOptions& options) {
+  const ScopedMemoryLimit limit(options.load.memory_limit);
   auto model = std::make_shared<Inspected>(Inspected{std::move(source), {}, options, {}});
   if (options.ops == nullptr) model->options.ops = &GlobalOps();
   Outline& outline = model->outline;

@@ -56,7 +56,10 @@ absl::StatusOr<std::shared_ptr<SessionState>> SessionState::Create(Graph graph,
   for (const auto& [tensor, asset] : GraphAccess::Model(graph).assets) {
     options.readable_paths.push_back(asset);
   }
-  graph = Lower(std::move(graph), *options.ops, Loops::kLower);
+  {
+    const ScopedMemoryLimit of_constants_in_functions(options.memory_limit);
+    graph = Lower(std::move(graph), *options.ops, Loops::kLower);
+  }
   std::shared_ptr<SessionState> session(new SessionState(std::move(graph), std::move(options),
                                                          std::move(devices), std::move(strategy)));
   SLUICE_RETURN_IF_ERROR(StartModel(*session));

@@ -31,4 +31,20 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   std::atomic<size_t> used_ = 0;
 };
 
+// Gives this thread a budget of its own for as long as it lives, unless `limit` is 0.
+class ScopedMemoryLimit {
+ public:
+  explicit ScopedMemoryLimit(int64_t limit)
+      : budget_(limit > 0 ? std::make_shared<MemoryBudget>(limit) : nullptr) {
+    if (budget_ != nullptr) MemoryBudget::current = budget_.get();
+  }
+  ScopedMemoryLimit(const ScopedMemoryLimit&) = delete;
+  ScopedMemoryLimit& operator=(const ScopedMemoryLimit&) = delete;
+  ~ScopedMemoryLimit() { MemoryBudget::current = outer_; }
+
+ private:
+  const std::shared_ptr<MemoryBudget> budget_;
+  MemoryBudget* const outer_ = MemoryBudget::current;
+};
+
 }  // namespace sluice::internal

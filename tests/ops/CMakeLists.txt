@@ -1,3 +1,7 @@
+add_library(sluice_node_search STATIC node_hints.cc node_search.cc)
+sluice_configure_test(sluice_node_search)
+target_precompile_headers(sluice_node_search REUSE_FROM sluice_test_kit)
+
 sluice_add_test(
   ops
   SOURCES
@@ -11,6 +15,6 @@ sluice_add_test(
     gradient_cases/sparse.cc
     gradients_test.cc
     layers_test.cc
-    node_search.cc
     optimizers_test.cc
     shapes_test.cc)
+target_link_libraries(ops_test PRIVATE sluice_node_search)

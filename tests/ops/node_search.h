@@ -24,6 +24,10 @@ struct Hint {
   std::vector<Tensor> inputs = {};
 };
 
+Hint HintFor(const std::string& op);
+// In an order in which the search has the handles that each needs.
+std::vector<const internal::OpDef*> SearchableOps();
+
 class NodeSearch {
  public:
   explicit NodeSearch(int seed) : random_(seed) {}

@@ -1,0 +1,177 @@
+#include "tests/fuzz/targets.h"
+
+#include <fstream>
+#include <sstream>
+
+#include "examples/word2vec/vectors/vector_file.h"
+#include "importers/proto_format.h"
+#include "inspect/log_summary.h"
+#include "inspect/op_check/row_graph.h"
+#include "inspect/pictures.h"
+#include "inspect/placement_summary.h"
+#include "placer/devices/profile.h"
+#include "proto/sluice_checkpoint.pb.h"
+#include "proto/sluice_paddle.pb.h"
+#include "sluice/gguf.h"
+#include "sluice/graph_io.h"
+#include "sluice/inspect.h"
+#include "storage/checkpoint/parameter_files.h"
+#include "storage/checkpoint/sorted_table.h"
+#include "storage/csv.h"
+#include "storage/npy_format.h"
+#include "tests/test_kit.h"
+
+namespace sluice::testing {
+namespace {
+
+// ScratchFolder::Write waits for the disk.
+std::filesystem::path AsFile(const std::string& name, absl::string_view content) {
+  static const ScratchFolder folder;
+  std::ofstream(folder.path() / name, std::ios::binary) << content;
+  return folder.path() / name;
+}
+
+absl::Status ReadNpy(const std::string& input) {
+  SLUICE_ASSIGN_OR_RETURN(const Tensor tensor, internal::ParseNpy(input));
+  return tensor.ToString().empty() ? absl::InternalError("it prints nothing") : absl::OkStatus();
+}
+
+// A checkpoint is a table, followed in version 2 by its data file.
+size_t TableSizeOf(absl::string_view input) {
+  constexpr absl::string_view kLastBytes = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
+  const size_t at = input.find(kLastBytes);
+  return at == absl::string_view::npos ? input.size() : at + kLastBytes.size();
+}
+
+absl::Status ReadCheckpoint(const std::string& input) {
+  static const Graph paddle_model = *ParseGraph(R"(
+      type: "nn"
+      layers { name: "x" type: "data" size: 2 }
+      layers { name: "y" type: "fc" size: 1
+               inputs { input_layer_name: "x" input_parameter_name: "table" } }
+      parameters { name: "table" size: 2 dims: 2 dims: 1 })");
+  const std::string table = input.substr(0, TableSizeOf(input));
+  AsFile("version_2.data-00000-of-00001", input.substr(table.size()));
+  const std::filesystem::path file = AsFile("table", table);
+  for (const auto& checkpoint : {internal::Checkpoint::Open(AsFile("version_2.index", table)),
+                                 internal::Checkpoint::Open(file),
+                                 internal::OpenCheckpointFor(paddle_model, file.parent_path())}) {
+    if (absl::IsInternal(checkpoint.status())) return checkpoint.status();
+    if (!checkpoint.ok()) continue;
+    for (const auto& [name, stored] : checkpoint->tensors()) {
+      SLUICE_RETURN_IF_ERROR(checkpoint->Read(name));
+    }
+  }
+  return absl::OkStatus();
+}
+
+template <typename Message>
+void MutateSerialized(std::string& bytes, Mutator& mutator) {
+  Message message;
+  if (!message.ParseFromString(bytes)) return;
+  mutator.Field(message);
+  bytes = message.SerializePartialAsString();
+}
+
+// The table's checksums would stop nearly every other change.
+void MutateCheckpoint(std::string& input, Mutator& mutator) {
+  const size_t size = TableSizeOf(input);
+  absl::StatusOr<internal::SortedTable> table = internal::ParseSortedTable(input.substr(0, size));
+  if (!table.ok() || table->empty()) return;
+  auto entry = table->extract(std::next(table->begin(), mutator.Below(table->size())));
+  if (mutator.OneIn(4)) {
+    mutator.Bytes(mutator.OneIn(2) ? entry.key() : entry.mapped());
+  } else if (size == input.size()) {
+    MutateSerialized<proto::SavedTensorSlices>(entry.mapped(), mutator);
+  } else if (entry.key().empty()) {
+    MutateSerialized<proto::BundleHeaderProto>(entry.mapped(), mutator);
+  } else {
+    MutateSerialized<proto::BundleEntryProto>(entry.mapped(), mutator);
+  }
+  table->insert(std::move(entry));
+  input.replace(0, size, internal::SerializeSortedTable(*table));
+}
+
+absl::Status ReadGguf(const std::string& input) {
+  SLUICE_ASSIGN_OR_RETURN(const GgufFile file, GgufFile::Open(AsFile("input.gguf", input)));
+  for (const std::string& name : file.tensor_names()) {
+    SLUICE_ASSIGN_OR_RETURN(const GgufTensor tensor, file.tensor(name));
+    SLUICE_RETURN_IF_ERROR(tensor.data.Clone());
+  }
+  return absl::OkStatus();
+}
+
+void MutateInteger(std::string& input, Mutator& mutator) {
+  const int64_t value = mutator.Integer(0);
+  const size_t size = mutator.OneIn(2) ? sizeof(int32_t) : sizeof(int64_t);
+  input.replace(mutator.Below(input.size() + 1), size, reinterpret_cast<const char*>(&value), size);
+}
+
+absl::Status ReadVectorFile(const std::string& input) {
+  std::ostringstream messages;
+  SLUICE_ASSIGN_OR_RETURN(const auto file,
+                          word2vec::VectorFile::Open(AsFile("vectors", input), messages));
+  if (file.words().empty()) return absl::InternalError("a file with no words was taken");
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<float> first, file.Direction(0));
+  return file.Nearest(first, /*count=*/2, std::ssize(file.words()), /*threads=*/1).status();
+}
+
+absl::Status ReadLog(const std::string& input) {
+  constexpr size_t kRows = 3;
+  SLUICE_ASSIGN_OR_RETURN(const internal::PlacementLog log, internal::ParsePlacementLog(input));
+  const internal::PlacementReport report = ReportLog(log);
+  AsFile("report", LogToJson(log) + SummarizeEvents(log, kRows) + CompareLogs(log, {}, kRows) +
+                       SummarizeScopes(report, kRows) + SummarizeOps(report, kRows) +
+                       PlacementToHtml(report));
+  return absl::OkStatus();
+}
+
+absl::Status ReadListing(const std::string& input) {
+  SLUICE_ASSIGN_OR_RETURN(const Inspection model,
+                          Inspection::Load(AsFile("listing", input),
+                                           {.load = {.memory_limit = kFuzzMemoryLimit}}));
+  for (const bool json : {false, true}) {
+    AsFile("report", model.PrintSummary({json, true}) + model.PrintLint({json, true}));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadTable(const std::string& input) {
+  SLUICE_RETURN_IF_ERROR(internal::ParseProfile(internal::DeviceName::Local("GPU", 0), input,
+                                                GlobalOps(), [](absl::string_view /*warning*/) {}));
+  SLUICE_ASSIGN_OR_RETURN(const auto rows,
+                          internal::ReadCsvColumns(input, {"op_name", "op_params"}));
+  for (const internal::CsvRow& row : rows) {
+    SLUICE_RETURN_IF_ERROR(internal::RowGraph::Of(row.cells[0], row.cells[1]));
+  }
+  return absl::OkStatus();
+}
+
+void MutateText(std::string& input, Mutator& mutator) { mutator.Text(input); }
+
+void MutatePaddle(std::string& input, Mutator& mutator) {
+  proto::paddle::ModelConfig config;
+  if (internal::ParseText(input, config, internal::UnknownFields::kSkip).ok()) {
+    input = config.SerializePartialAsString();
+  }
+  MutateSerialized<proto::paddle::ModelConfig>(input, mutator);
+}
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& FuzzTargets() {
+  static const std::map<std::string, FuzzTarget> targets = {
+      {"checkpoint", {ReadCheckpoint, MutateCheckpoint}},
+      {"gguf", {ReadGguf, MutateInteger}},
+      {"graph", {ExerciseModel, MutateGraph, CrossGraphs}},
+      {"listing", {ReadListing, MutateText}},
+      {"log", {ReadLog, MutateText}},
+      {"npy", {ReadNpy, MutateText}},
+      {"paddle", {ExerciseModel, MutatePaddle}},
+      {"table", {ReadTable, MutateText}},
+      {"vectors", {ReadVectorFile, MutateText}},
+  };
+  return targets;
+}
+
+}  // namespace sluice::testing
