@@ -9,6 +9,7 @@
 
 #include "placer/devices/device_name.h"
 #include "placer/simple_placer.h"
+#include "sluice/graph_io.h"
 
 namespace sluice::internal::cli {
 

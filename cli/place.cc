@@ -103,7 +103,7 @@ absl::Status PlaceListing(const Listing& listing, std::vector<Device> devices,
 
 absl::Status Place(const PlaceOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(GraphOrListing model,
-                          LoadGraphOrListing(options.model.path, {.tags = options.model.tags}));
+                          LoadGraphOrListing(options.model.path, options.model.load));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Device> devices, LoadDevices(options.placement));
   if (const auto* listing = std::get_if<Listing>(&model)) {
     return PlaceListing(*listing, devices, options);
