@@ -9,6 +9,7 @@ option(SLUICE_BUILD_PROGRAMS "Build the programs and examples, and install" ${PR
 option(SLUICE_BUILD_TESTS "Build the tests" ${SLUICE_BUILD_PROGRAMS})
 option(SLUICE_BUILD_BENCHMARKS "Build the benchmarks" ${SLUICE_BUILD_PROGRAMS})
 option(SLUICE_WITH_MPI "Run across MPI ranks, if MPI is installed" ON)
+option(SLUICE_JOIN_FOLDERS "Compile each folder as one unit: quicker whole, slower after an edit" ON)
 option(SLUICE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(SLUICE_SANITIZERS "" CACHE STRING "What to give -fsanitize=, such as address,undefined")
 
@@ -18,6 +19,9 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+if(SLUICE_JOIN_FOLDERS)
+  include(cmake/JoinFolders.cmake)
+endif()
 
 # The layers of the library, lowest first. Each includes only those that it names in DEPENDS.
 add_subdirectory(proto)

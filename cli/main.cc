@@ -129,7 +129,8 @@ void AddModel(CLI::App& app, ModelFlags& model) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("TAG,...");
-  app.add_option("--memory-limit", model.load.memory_limit, "Fail if tensors need more, such as 2GiB")
+  app.add_option("--memory-limit", model.load.memory_limit,
+                 "Fail if tensors need more, such as 2GiB")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
       ->check(CLI::PositiveNumber.description(""))
       ->type_name("BYTES");

@@ -1,9 +1,11 @@
 # Compiles the sources that a target has in one folder as one translation unit, which reads the
-# headers of libraries once instead of once a file. The sanitize and lint presets load this, so a
-# name in an unnamed namespace must be unique within its folder.
+# headers of libraries once instead of once a file. A name in an unnamed namespace must therefore
+# be unique within its folder.
 
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+# GCC takes a source that is included for a header.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 function(sluice_join_folders directory)
   get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)

@@ -3,5 +3,3 @@ add_library(Sluice::testing ALIAS sluice_testing)
 sluice_configure(sluice_testing)
 sluice_link_internals(sluice_testing)
 target_link_libraries(sluice_testing PUBLIC Sluice::sluice GTest::gmock)
-# They would spend longer on their headers than on themselves.
-set_target_properties(sluice_testing PROPERTIES UNITY_BUILD ON)

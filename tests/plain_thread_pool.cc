@@ -1,9 +1,9 @@
 // Stands in for core/runtime/thread_pool.cc under ThreadSanitizer, which cannot see how oneTBB's
 // library orders its tasks. Each task gets a thread.
-#include <utility>
 #include <atomic>
 #include <future>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "core/runtime/flush_denormals.h"

@@ -161,7 +161,14 @@ class TaskExtractor {
     for (const Endpoint input : original.inputs) {
       const bool reads_late =
           whole_.graph.port(input).arg->is_reference && !original.control_inputs.empty();
-      inputs.push_back(Reach({input, task, is_signal, reads_late ? id : kNoNode}));
+      const Need need = {input, task, is_signal, reads_late ? id : kNoNode};
+      std::vector<int> waits_for;
+      if (reads_late && !IsAtHand(need)) {
+        for (const int first : original.control_inputs) {
+          waits_for.push_back(After(first, RankOf(input.node)));
+        }
+      }
+      inputs.push_back(Reach(need, waits_for));
     }
     decltype(original.control_inputs) control_inputs;
     for (const int input : original.control_inputs) control_inputs.push_back(After(input, task));
@@ -178,30 +185,26 @@ class TaskExtractor {
 
   int After(int id, int task) { return Reach({{id, kNoOutput}, task, /*is_signal=*/true}).node; }
 
-  // What meets the need. It means nothing unless it is for this task.
-  Endpoint Reach(const Need& need) {
-    const auto [id, index] = need.source;
-    if (id < whole_.graph.num_feeds || RankOf(id) == need.task) return {local_id_[id], index};
-    if (const auto known = met_.find(need); known != met_.end()) return known->second;
-    const bool is_constant = nodes_[id].op->name == "Const" && nodes_[id].control_inputs.empty();
-    const int local = !is_constant         ? Transfer(need)
-                      : need.task == rank_ ? Add(nodes_[id])
-                                           : kNoNode;
-    return met_[need] = {local, 0};
+  bool IsAtHand(const Need& need) const {
+    return need.source.node < whole_.graph.num_feeds || RankOf(need.source.node) == need.task;
   }
 
-  // Returns the _RemoteRecv.
-  int Transfer(const Need& need) {
+  // What meets the need. It means nothing unless it is for this task.
+  Endpoint Reach(const Need& need, absl::Span<const int> waits_for = {}) {
+    const auto [id, index] = need.source;
+    if (IsAtHand(need)) return {local_id_[id], index};
+    if (const auto known = met_.find(need); known != met_.end()) return known->second;
+    const bool is_constant = nodes_[id].op->name == "Const" && nodes_[id].control_inputs.empty();
+    if (!is_constant) return met_[need] = {Transfer(need, waits_for), 0};
+    return met_[need] = {need.task == rank_ ? Add(nodes_[id]) : kNoNode, 0};
+  }
+
+  // Returns the _RemoteRecv. The sender first waits for the given nodes of its own task.
+  int Transfer(const Need& need, absl::Span<const int> waits_for) {
     const auto [id, index] = need.source;
     const int home = RankOf(id);
     const Cargo cargo = CargoOf(need);
     absl::StrAppend(&result_.traffic, cargo.name, " ", home, ">", need.task, "\n");
-    std::vector<int> waits_for;
-    if (need.reader != kNoNode) {
-      for (const int input : nodes_[need.reader].control_inputs) {
-        waits_for.push_back(After(input, home));
-      }
-    }
     if (rank_ != home && rank_ != need.task) return kNoNode;
     TypedNode node = rank_ == home ? RemoteSend(cargo, {local_id_[id], index}, need.task)
                                    : RemoteRecv(cargo, home);

@@ -27,7 +27,8 @@ void Reshape(proto::TensorProto& tensor, Mutator& mutator) {
     if (mutator.OneIn(3)) dim.set_size(mutator.OneIn(2) ? 0 : mutator.Integer(dim.size()));
   }
   int count = 1;
-  for (const auto& dim : dims) count = std::min(count * std::clamp<int64_t>(dim.size(), 0, 99), 99L);
+  for (const auto& dim : dims)
+    count = std::min(count * std::clamp<int64_t>(dim.size(), 0, 99), 99L);
   const auto cut = [&](auto& values) { values.Truncate(std::min(values.size(), count)); };
   tensor.clear_tensor_content();
   cut(*tensor.mutable_float_val());

@@ -127,9 +127,9 @@ absl::Status ReadLog(const std::string& input) {
 }
 
 absl::Status ReadListing(const std::string& input) {
-  SLUICE_ASSIGN_OR_RETURN(const Inspection model,
-                          Inspection::Load(AsFile("listing", input),
-                                           {.load = {.memory_limit = kFuzzMemoryLimit}}));
+  SLUICE_ASSIGN_OR_RETURN(
+      const Inspection model,
+      Inspection::Load(AsFile("listing", input), {.load = {.memory_limit = kFuzzMemoryLimit}}));
   for (const bool json : {false, true}) {
     AsFile("report", model.PrintSummary({json, true}) + model.PrintLint({json, true}));
   }

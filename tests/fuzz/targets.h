@@ -13,7 +13,8 @@
 namespace sluice::testing {
 
 struct FuzzTarget {
-  // Any error will do but an internal one, which is an exception that was caught far from its cause.
+  // Any error will do but an internal one, which is an exception that was caught far from its
+  // cause.
   absl::Status (*run)(const std::string& input);
   void (*mutate)(std::string& input, Mutator& mutator);
   void (*cross)(std::string& input, const std::string& other, Mutator& mutator) = nullptr;
