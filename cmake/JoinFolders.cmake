@@ -3,7 +3,6 @@
 # be unique within its folder.
 
 set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 # GCC takes a source that is included for a header.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
