@@ -65,7 +65,8 @@ std::string SharedLabels(std::string term, const std::string& among) {
 Output ByOperand(const GradientContext& c, const EinsumEquation& equation, int index) {
   const std::string& own = equation.inputs[index];
   EinsumEquation swapped = {.inputs = {equation.output}, .output = own};
-  std::vector<Operand> operands = {c.upstream()};
+  std::vector<Operand> operands;
+  operands.emplace_back(c.upstream());
   std::string other;
   if (c.num_inputs() == 2) {
     other = swapped.inputs.emplace_back(equation.inputs[1 - index]);

@@ -1,4 +1,6 @@
 // Each file in findings/TARGET once crashed or hung that target.
+#include <absl/strings/ascii.h>
+
 #include "sluice/file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/test_kit.h"

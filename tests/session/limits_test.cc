@@ -74,5 +74,19 @@ TEST(Limits, MemoryIsChargedWhileATensorLives) {
   EXPECT_THAT(fill(200'000), IsOk());
 }
 
+TEST(Limits, OfMemoryHoldForTheConstantsOfAFile) {
+  ASSERT_OK_AND_ASSIGN(const Graph graph, ParseGraph(R"(
+      node { name: "small" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } }
+             attr { key: "value" value { tensor { dtype: DT_FLOAT float_val: 1 } } } }
+      node { name: "large" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } }
+             attr { key: "value" value { tensor {
+               dtype: DT_FLOAT tensor_shape { dim { size: 1000000 } } float_val: 1 } } } })",
+                                                     {.memory_limit = 1 << 20}));
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph));
+  EXPECT_THAT(session.Run({}, {"small"}), IsOk());
+  EXPECT_THAT(session.Run({}, {"large"}).status().message(),
+              ::testing::AllOf(HasSubstr("large"), HasSubstr("1048576 bytes")));
+}
+
 }  // namespace
 }  // namespace sluice::testing
