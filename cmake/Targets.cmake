@@ -13,6 +13,10 @@ function(sluice_configure target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC 12 raises these inside Abseil, Eigen and its own headers once they are inlined.
     target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-restrict)
+  else()
+    # Clang raises these for libstdc++ 12's stable_sort, and for the way to write a LazyRE2.
+    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations
+                                             -Wno-missing-field-initializers)
   endif()
   if(SLUICE_WARNINGS_AS_ERRORS)
     target_compile_options(${target} PRIVATE -Werror)
