@@ -50,11 +50,12 @@ def compare(program: str, folder: Path, threads: int, peers: "subprocess.Popen[s
     ours = math.inf
     theirs = dict.fromkeys(["tensorflow"] + ["onnx"] * (folder / "model.onnx").exists(), math.inf)
     # They take turns, so that a busy moment of the machine does not fall on one alone.
-    for _ in range(1 if folder.name in LARGE else TURNS):
+    for turn in range(1 if folder.name in LARGE else TURNS):
         for peer, seconds in theirs.items():
             print(peer, folder, file=peers.stdin, flush=True)
             theirs[peer] = min(seconds, float(peers.stdout.readline()))
-            check_equal(folder, peer)
+            if turn == 0:  # `sluice bench` then writes the result of its last step.
+                check_equal(folder, peer)
         report = subprocess.check_output([program, "bench", *arguments, "--json"])
         ours = min(ours, json.loads(report)["seconds"]["median"])
     ratios = [f"{in_units(seconds)} | {seconds / ours:.2f}x" for seconds in theirs.values()]

@@ -19,13 +19,15 @@ struct KernelCall {
   absl::Span<const Port> output_ports = node.output_ports;
 };
 
-// A kernel from outside could hand its consumers something that they would misread.
+// Why output `index` has another dtype than its port.
+absl::Status WrongOutput(const KernelCall& call, int index);
+
+// A kernel from outside, or a resource, could hand consumers something that they would misread.
 inline absl::Status CheckOutputs(const KernelCall& call) {
   for (int i = 0; i < std::ssize(call.outputs); ++i) {
     const Port& port = call.output_ports[i];
     if (call.outputs[i].dtype() != (port.arg->is_reference ? DType::kResource : port.dtype)) {
-      return absl::InternalError(
-          absl::StrFormat("its kernel did not set output %d to a %s tensor", i, port.dtype));
+      return WrongOutput(call, i);
     }
   }
   return absl::OkStatus();

@@ -4,6 +4,7 @@
 #include "core/runtime/remake.h"
 #include "core/runtime/run_limits.h"
 #include "core/runtime/variable.h"
+#include "core/tensor/element_types.h"
 #include "core/tensor/tensor_access.h"
 #include "core/words.h"
 #include "sluice/kernel.h"
@@ -88,6 +89,20 @@ void KernelContext::ParallelFor(int64_t count, int64_t cost_per_item,
   call_.pool.ParallelFor(((count - 1) / per_piece) + 1, [&](int64_t piece) {
     work(piece * per_piece, std::min((piece + 1) * per_piece, count));
   });
+}
+
+absl::Status internal::WrongOutput(const KernelCall& call, int index) {
+  const Tensor& output = call.outputs[index];
+  const DType declared = call.output_ports[index].dtype;
+  const auto is_handle = [](const Port& port) {
+    return port.arg->is_reference || IsHandle(port.dtype);
+  };
+  if (output.has_value() && std::ranges::any_of(call.node.input_ports, is_handle)) {
+    return InvalidArgument("output %d is declared as %s, but what it reads holds %s", index,
+                           declared, output.dtype());
+  }
+  return absl::InternalError(
+      absl::StrFormat("its kernel did not set output %d to a %s tensor", index, declared));
 }
 
 }  // namespace sluice

@@ -23,7 +23,7 @@ Tensor ValueFor(const Node& placeholder) {
   std::ranges::replace(dims, kUnknownDim, 2);
   const Shape shape(dims);
   if (!shape.is_valid() || shape.num_elements() > kFuzzMemoryLimit) return {};
-  const DType dtype = placeholder.attrs.get<DType>("dtype");
+  const auto dtype = placeholder.attrs.get<DType>("dtype");
   if (placeholder.name.ends_with("starts")) return IntVector({0, 1, 2});  // Paddle's sequences.
   return Tensor::Zeros(dtype, shape).value_or(Tensor());
 }

@@ -26,10 +26,8 @@ class SeedWriter {
     Add(node);
     for (int i = 0; i < std::ssize(call.outputs); ++i) {
       const Tensor& output = call.outputs[i];
-      if (const auto* resource = internal::ResourceOf(output, output.dtype());
-          internal::IsHandle(output.dtype())) {
-        makers_[resource] = {graph_, {node.name, i}};
-      }
+      if (!internal::IsHandle(output.dtype())) continue;
+      makers_[internal::ResourceOf(output, output.dtype())] = {graph_, {node.name, i}};
     }
     return graph_;
   }

@@ -25,7 +25,7 @@ struct Slot {
   }
   template <typename T>
   void Set(void (Reflection::*set)(Message*, const FieldDescriptor*, T) const,
-           std::type_identity_t<T> value, bool appends) const {
+           const std::type_identity_t<T>& value, bool appends) const {
     if (!field->is_repeated()) {
       (reflection().*set)(message, field, value);
     } else if (appends) {
