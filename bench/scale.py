@@ -61,7 +61,7 @@ def run(program: Path, nodes: Iterator[str], *flags: str) -> Measured:
         with text.open("w") as file:
             file.write(node("x", "Const", attrs=attr("dtype", "type: DT_FLOAT") + one))
             file.writelines(nodes)
-        subprocess.check_call([program, "convert", text, "-o", binary])
+        subprocess.check_call([program, "convert", text, binary])
         return run_and_measure([program, "run", binary, "--fetch", "y", *flags])
 
 

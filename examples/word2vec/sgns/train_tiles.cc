@@ -120,7 +120,7 @@ HWY_INLINE void Update(const Tables& tables, absl::Span<const Tile> tiles, float
   constexpr size_t kContextLead = (Tile::kMaxContexts / 2) + 1;
   const auto ahead = [&](size_t n) -> const Tile& { return tiles[std::min(n, tiles.size() - 1)]; };
   const Rows rows(tables, tiles.front(), mean);
-  const Rows next(tables, ahead(mean != nullptr ? 2 : 1), nullptr);
+  const Rows next(tables, ahead(2), nullptr);
   const float* next_context = tables.contexts + (ahead(kContextLead).centre * rows.size);
   for (int64_t line = 0; line < rows.size; line += kFloatsPerLine) {
     // Spread over the arithmetic, the prefetches never wait for each other.
