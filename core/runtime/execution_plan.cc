@@ -57,6 +57,8 @@ class Wiring {
     step.first_port = std::ssize(plan_.output_ports);
     std::ranges::copy(node.output_ports, std::back_inserter(plan_.output_ports));
     plan_.has_dead_tensors |= step.role != FlowRole::kNone;
+    plan_.acts_when_dead |= step.role == FlowRole::kTrigger || step.role == FlowRole::kSend ||
+                            step.role == FlowRole::kRecv;
 
     std::vector<Endpoint> inputs(node.inputs.begin(), node.inputs.end());
     for (const BackEdge& edge : node.back_edges) {

@@ -79,6 +79,7 @@ struct ExecutionPlan {
   int first_fetch_slot = 0;
   int most_outputs = 1;
   bool has_dead_tensors = false;  // If not, a run does not look for them.
+  bool acts_when_dead = false;    // Whether any step does, so that a dead loop cannot be skipped.
 };
 
 }  // namespace sluice::internal

@@ -26,6 +26,25 @@ TEST(Loop, KeepsItsInsideToItself) {
               FailsWith("its input 'twice' is inside loop"));
 }
 
+TEST(Loop, OnABranchThatIsNotTakenGivesDeadResults) {
+  Node join = Op("join", "Merge", {"loop/exit", "fork"});
+  join.attrs.Set("N", 2);
+  std::vector<Node> nodes = {Op("one", "Const"),
+                             Op("limit", "Placeholder"),
+                             Op("is_taken", "Less", {"one", "limit"}),
+                             Op("fork", "Switch", {"one", "is_taken"}),
+                             Op("bound", "Switch", {"limit", "is_taken"}),
+                             Op("more", "Add", {"loop/value", "loop/one"}),
+                             join};
+  AddCountingLoop(nodes, "loop", "fork:1", "bound:1", "more");
+  ASSERT_OK_AND_ASSIGN(const Session session,
+                       Session::Create(GraphOf(nodes), {.clear_devices = true}));
+  for (const auto& [limit, result] : {std::pair(0.0F, 1.0F), {5.0F, 5.0F}, {0.0F, 1.0F}}) {
+    EXPECT_THAT(session.Run({{"limit", Tensor::Scalar(limit)}}, {"join"}),
+                IsOkAndHolds(ElementsAre(TensorEq(Tensor::Scalar(result)))));
+  }
+}
+
 TEST(Switch, LeavesTheOtherBranchUnrun) {
   const GraphBuilder graph;
   const Output condition = Placeholder(graph, DType::kBool);
