@@ -109,6 +109,8 @@ function(sluice_add_loops isa)
   endif()
   target_compile_options(${target} PRIVATE -fopenmp-simd -fwrapv -fno-math-errno
                                            -fno-trapping-math ${ARGN})
+  # Clang warns of each loop that it does not vectorise, as under a sanitizer.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
   target_compile_definitions(${target} PRIVATE NDEBUG SLUICE_ISA=${isa})
   if(isa STREQUAL "baseline")
     target_sources(${target} PRIVATE loops/isa/scalar.cc)

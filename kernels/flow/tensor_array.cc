@@ -145,8 +145,9 @@ absl::Status Push(KernelContext& c, TensorArray& stack) {
 absl::Status Pop(KernelContext& c, TensorArray& stack) {
   SLUICE_RETURN_IF_ERROR(CheckReadType(c, stack));
   if (stack.contents.items.empty()) return InvalidArgument("the stack is empty");
-  c.SetOutput(0, std::move(stack.contents.items.back()));
-  return stack.contents.Resize(stack.contents.size() - 1);
+  const int64_t last = stack.contents.size() - 1;
+  SLUICE_RETURN_IF_ERROR(SetOutput(c, 0, stack.contents.Get(last, PartialShape::Unknown())));
+  return stack.contents.Resize(last);
 }
 
 }  // namespace
