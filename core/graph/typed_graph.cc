@@ -36,8 +36,11 @@ absl::StatusOr<TypedNode> TypedNode::Bind(const Node& node, const OpDef& op) {
   typed.op = &op;
   typed.requested_device = node.device;
   SLUICE_ASSIGN_OR_RETURN(typed.attrs, BindAttrs(op, node.attrs));
-  SLUICE_ASSIGN_OR_RETURN(typed.input_ports, ExpandArgs(op.inputs, typed.attrs));
-  SLUICE_ASSIGN_OR_RETURN(typed.output_ports, ExpandArgs(op.outputs, typed.attrs));
+  // A file must name each input, but a few bytes can ask for any number of outputs.
+  constexpr int64_t kMostInputs = 1 << 24;
+  constexpr int64_t kMostOutputs = 1 << 16;
+  SLUICE_ASSIGN_OR_RETURN(typed.input_ports, ExpandArgs(op.inputs, typed.attrs, kMostInputs));
+  SLUICE_ASSIGN_OR_RETURN(typed.output_ports, ExpandArgs(op.outputs, typed.attrs, kMostOutputs));
   typed.outputs.resize(typed.output_ports.size());
   return typed;
 }

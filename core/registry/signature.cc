@@ -11,9 +11,6 @@
 namespace sluice::internal {
 namespace {
 
-// Keeps a damaged count from taking all memory.
-constexpr int64_t kMaxListLength = int64_t{1} << 24;
-
 absl::Status CheckElement(const AttrDef& def, DType dtype) {
   if (std::ranges::count(def.allowed_types, dtype) > 0) return absl::OkStatus();
   if (DTypeSize(dtype) == 0) return Unimplemented("is %s, which is not implemented", dtype);
@@ -130,7 +127,8 @@ std::vector<std::string> UnknownAttrs(const OpDef& op, const Attrs& attrs) {
   return names;
 }
 
-absl::StatusOr<Ports> ExpandArgs(absl::Span<const ArgDef> args, const Attrs& attrs) {
+absl::StatusOr<Ports> ExpandArgs(absl::Span<const ArgDef> args, const Attrs& attrs,
+                                 int64_t longest) {
   Ports ports;
   for (const ArgDef& arg : args) {
     if (arg.is_type_list) {
@@ -140,9 +138,9 @@ absl::StatusOr<Ports> ExpandArgs(absl::Span<const ArgDef> args, const Attrs& att
       continue;
     }
     const int64_t count = arg.is_list() ? attrs.get<int64_t>(arg.count_attr) : 1;
-    if (count < 0 || count > kMaxListLength) {
+    if (count < 0 || count > longest) {
       return InvalidArgument("attr '%s' is %d, but must be from 0 to %d", arg.count_attr, count,
-                             kMaxListLength);
+                             longest);
     }
     ports.insert(ports.end(), count, {&arg, attrs.get<DType>(arg.type_attr, arg.dtype)});
   }

@@ -26,8 +26,9 @@ struct Port {
 };
 using Ports = absl::InlinedVector<Port, 3>;
 
-// Spells out the lists among `args`, given bound attrs.
-absl::StatusOr<Ports> ExpandArgs(absl::Span<const ArgDef> args, const Attrs& attrs);
+// Spells out the lists among `args`, given bound attrs. It refuses a count above `longest`.
+absl::StatusOr<Ports> ExpandArgs(absl::Span<const ArgDef> args, const Attrs& attrs,
+                                 int64_t longest);
 
 // "bias", or "values[2]" for a member of a list.
 std::string PortName(const Ports& ports, int index);

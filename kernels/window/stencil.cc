@@ -22,9 +22,12 @@ StencilAxis ForwardAxis(const WindowAxis& window) {
                       .step = 1,
                       .taps = {}};
   // The last result sees the input through the earliest taps. A window may be far larger than the
-  // input, so the taps between are skipped, not tried.
+  // input, and so may the padding, so the taps and results between are skipped, not tried.
   int64_t k = 0;
-  for (int64_t i = axis.count - 1; i >= 0 && k < window.window_size; --i) {
+  for (int64_t i = axis.count; k < window.window_size;) {
+    const int64_t first_source = (k * window.dilation) - window.padding_before;
+    i = std::min(i, StepsToReach(window.input_size, first_source, window.stride)) - 1;
+    if (i < 0) break;
     const int64_t start = (i * window.stride) - window.padding_before;
     const int64_t end =
         std::min(window.window_size, StepsToReach(window.input_size, start, window.dilation));

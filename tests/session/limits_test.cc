@@ -74,6 +74,11 @@ TEST(Limits, MemoryIsChargedWhileATensorLives) {
   EXPECT_THAT(fill(200'000), IsOk());
 }
 
+TEST(Limits, ANodeCannotAskForAMillionOutputs) {
+  EXPECT_THAT(RunOp("Split", {Int(0), IntVector({})}, {{"num_split", 1'000'000}}),
+              FailsWith("'num_split' is 1000000, but must be from 0 to 65536"));
+}
+
 TEST(Limits, OfMemoryHoldForTheConstantsOfAFile) {
   ASSERT_OK_AND_ASSIGN(const Graph graph, ParseGraph(R"(
       node { name: "small" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } }
