@@ -1,6 +1,7 @@
 // Stands in for core/runtime/thread_pool.cc under ThreadSanitizer, which cannot see how oneTBB's
 // library orders its tasks. Each task gets a thread.
 #include <atomic>
+#include <cassert>
 #include <future>
 #include <mutex>
 #include <utility>
@@ -44,6 +45,7 @@ TaskGroup::TaskGroup(const ThreadPool& pool) : pool_(pool), tasks_(std::make_uni
 TaskGroup::~TaskGroup() { Wait(); }
 
 void TaskGroup::Spawn(std::function<void()> task) {
+  assert(pool_.is_parallel());
   const std::scoped_lock lock(tasks_->mutex);
   tasks_->running.push_back(std::async(std::launch::async, std::move(task)));
 }
