@@ -114,7 +114,7 @@ void MutateGraph(std::string& input, Mutator& mutator) {
     } else {
       mutator.Field(*node.mutable_attr()->at("value").mutable_tensor());
     }
-  } while (mutator.OneIn(2));
+  } while (!nodes.empty() && mutator.OneIn(2));
   input = graph.SerializeAsString();
 }
 
