@@ -120,9 +120,12 @@ absl::Status ReadLog(const std::string& input) {
   constexpr size_t kRows = 3;
   SLUICE_ASSIGN_OR_RETURN(const internal::PlacementLog log, internal::ParsePlacementLog(input));
   const internal::PlacementReport report = ReportLog(log);
-  AsFile("report", LogToJson(log) + SummarizeEvents(log, kRows) + CompareLogs(log, {}, kRows) +
-                       SummarizeScopes(report, kRows) + SummarizeOps(report, kRows) +
-                       PlacementToHtml(report));
+  LogToJson(log);
+  SummarizeEvents(log, kRows);
+  CompareLogs(log, {}, kRows);
+  SummarizeScopes(report, kRows);
+  SummarizeOps(report, kRows);
+  PlacementToHtml(report);
   return absl::OkStatus();
 }
 
@@ -131,7 +134,8 @@ absl::Status ReadListing(const std::string& input) {
       const Inspection model,
       Inspection::Load(AsFile("listing", input), {.load = {.memory_limit = kFuzzMemoryLimit}}));
   for (const bool json : {false, true}) {
-    AsFile("report", model.PrintSummary({json, true}) + model.PrintLint({json, true}));
+    model.PrintSummary({json, true});
+    model.PrintLint({json, true});
   }
   return absl::OkStatus();
 }
