@@ -65,7 +65,7 @@ std::string SharedLabels(std::string term, const std::string& among) {
 Output ByOperand(const GradientContext& c, const EinsumEquation& equation, int index) {
   const std::string& own = equation.inputs[index];
   EinsumEquation swapped = {.inputs = {equation.output}, .output = own};
-  std::vector<Operand> operands;
+  std::vector<Operand> operands;  // With a list of one, GCC 12 warns falsely of its bounds.
   operands.emplace_back(c.upstream());
   std::string other;
   if (c.num_inputs() == 2) {
