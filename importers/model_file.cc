@@ -86,6 +86,22 @@ bool IsCutShort(absl::string_view content) {
   }
 }
 
+// A binary file has other control characters than these.
+absl::Status CheckIsNoSpoiltText(absl::string_view content) {
+  constexpr absl::string_view kStrays("\0\x1B", 2);
+  const auto is_text = [&](char c) { return !IsControl(c) || absl::StrContains(kStrays, c); };
+  if (!std::ranges::all_of(content, is_text) ||
+      std::ranges::none_of(content, absl::ascii_isalpha)) {
+    return absl::OkStatus();
+  }
+  const size_t stray = content.find_first_of(kStrays);
+  return InvalidArgument(
+      "it is text, but line %d has %s", std::ranges::count(content.substr(0, stray), '\n') + 1,
+      content[stray] == '\0'
+          ? "a zero byte. Remove that, or if the file is UTF-16, save it as UTF-8."
+          : "a terminal's colour code. Save it without colours.");
+}
+
 absl::Status WhatItIsInstead(absl::string_view content) {
   if (EndsAsSortedTable(content)) {
     return InvalidArgument(
@@ -102,6 +118,7 @@ absl::Status WhatItIsInstead(absl::string_view content) {
   if (absl::ClippedSubstr(content, 4, 4) == "TFL3") {
     return InvalidArgument("it is a TensorFlow Lite model, which Sluice does not read");
   }
+  SLUICE_RETURN_IF_ERROR(CheckIsNoSpoiltText(content));
   if (IsCutShort(content)) {
     return InvalidArgument("it is cut short: it ends inside a field, after %d bytes",
                            content.size());

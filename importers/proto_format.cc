@@ -43,12 +43,13 @@ GraphFormat FormatFor(const std::filesystem::path& path) {
 
 }  // namespace
 
+bool IsControl(char c) { return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c); }
+
 // The tags and lengths of a binary message bring control characters within its first bytes.
 bool LooksLikeText(absl::string_view content) {
   constexpr size_t kSample = 4096;
-  const auto is_control = [](char c) { return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c); };
   return absl::StartsWith(content, "\xFF\xFE") || absl::StartsWith(content, "\xFE\xFF") ||
-         std::ranges::none_of(content.substr(0, kSample), is_control);
+         std::ranges::none_of(content.substr(0, kSample), IsControl);
 }
 
 absl::Status ParseText(const std::string& text, protobuf::Message& message, UnknownFields unknown) {

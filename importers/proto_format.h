@@ -14,6 +14,8 @@
 
 namespace sluice::internal {
 
+// Other than white space.
+bool IsControl(char c);
 bool LooksLikeText(absl::string_view content);
 
 // Skipping lets a mistyped field pass, so it is only for a schema that leaves fields out.

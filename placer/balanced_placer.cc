@@ -111,7 +111,7 @@ class BalancedPlacer {
 
  private:
   static bool HoldsVariable(const TypedNode& node) {
-    return std::ranges::any_of(node.output_ports, IsVariable);
+    return std::ranges::any_of(node.output_ports, &Port::is_state);
   }
 
   int CountCandidates(int id) const {

@@ -144,7 +144,7 @@ void Colocation::JoinByReference(const TypedGraph& graph) {
   for (int id = 0; id < std::ssize(graph.nodes); ++id) {
     const TypedNode& node = graph.nodes[id];
     for (int i = 0; i < node.num_inputs(); ++i) {
-      if (IsVariable(node.input_ports[i])) Join({id, node.inputs[i].node, i});
+      if (node.input_ports[i].is_state()) Join({id, node.inputs[i].node, i});
     }
   }
 }

@@ -14,11 +14,6 @@ namespace sluice::internal {
 
 inline constexpr int kNoNode = -1;
 
-// Whether a port is a reference or a handle. Both ends of such an edge share a device.
-inline bool IsVariable(const Port& port) {
-  return port.arg->is_reference || port.dtype == DType::kResource;
-}
-
 // Why two nodes are in one group.
 struct Tie {
   static constexpr int kByClass = -1;

@@ -48,7 +48,7 @@ double EstimateCpuSeconds(const TypedGraph& graph, const TypedNode& node) {
   if (std::ranges::find(kFreeOps, node.op->name) != kFreeOps.end()) return 0;
   double written = 0;
   for (int i = 0; i < node.num_outputs(); ++i) {
-    if (!IsVariable(node.output_ports[i])) written += ElementsOf(node.outputs[i].shape);
+    if (!node.output_ports[i].is_state()) written += ElementsOf(node.outputs[i].shape);
   }
   if (const double depth = MultiplyAdds(graph, node); depth > 0) {
     return written * depth / kMultiplyAddsPerSecond;
@@ -56,7 +56,7 @@ double EstimateCpuSeconds(const TypedGraph& graph, const TypedNode& node) {
   // An update costs what its operands do, and a lookup what its result does, whatever the table.
   double read = 0;
   for (int i = absl::StrContains(node.op->name, "Gather") ? 1 : 0; i < node.num_inputs(); ++i) {
-    if (!IsVariable(node.input_ports[i])) read += ElementsOf(graph.facts(node.inputs[i]).shape);
+    if (!node.input_ports[i].is_state()) read += ElementsOf(graph.facts(node.inputs[i]).shape);
   }
   return std::max(read, written) / kElementsPerSecond;
 }

@@ -21,6 +21,11 @@ std::vector<std::string> UnknownAttrs(const OpDef& op, const Attrs& attrs);
 
 // One input or output of a node.
 struct Port {
+  // Of the tensor that passes through it, which for a reference is a handle.
+  DType carried_dtype() const { return arg->is_reference ? DType::kResource : dtype; }
+  // Whether that stands for a variable or another resource.
+  bool is_state() const { return carried_dtype() == DType::kResource; }
+
   const ArgDef* arg;
   DType dtype;
 };

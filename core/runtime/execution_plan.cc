@@ -57,8 +57,10 @@ class Wiring {
     step.first_port = std::ssize(plan_.output_ports);
     std::ranges::copy(node.output_ports, std::back_inserter(plan_.output_ports));
     plan_.has_dead_tensors |= step.role != FlowRole::kNone;
-    plan_.acts_when_dead |= step.role == FlowRole::kTrigger || step.role == FlowRole::kSend ||
-                            step.role == FlowRole::kRecv;
+    if (step.role == FlowRole::kTrigger || step.role == FlowRole::kSend ||
+        step.role == FlowRole::kRecv) {
+      KeepLoopsAround(id);
+    }
 
     std::vector<Endpoint> inputs(node.inputs.begin(), node.inputs.end());
     for (const BackEdge& edge : node.back_edges) {
@@ -71,6 +73,15 @@ class Wiring {
                node.input_ports[std::min(i, node.num_inputs() - 1)].arg->is_reference);
     }
     for (const int input : node.control_inputs) AddEdge(Relayed({input, kNone}), kNone, id);
+  }
+
+  void KeepLoopsAround(int node) {
+    if (plan_.loops.empty()) return;
+    for (int frame = frames_.frame_of[node];
+         frame != Frame::kOutermost && !plan_.loops[frame].acts_when_dead;
+         frame = frames_.frames[frame].parent) {
+      plan_.loops[frame].acts_when_dead = true;
+    }
   }
 
   void WireLoop(const ExecutionPlan::Loop& loop, const Frame& frame) {

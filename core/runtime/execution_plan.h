@@ -50,6 +50,7 @@ struct ExecutionPlan {
     int num_carried;                // From one iteration to the next.
     std::vector<bool> is_constant;  // For each Enter, whether every iteration gets its value.
     std::string name;
+    bool acts_when_dead = false;  // Whether a step within it does, so that it cannot be skipped.
   };
 
   // The graph has passed FindFrames. There is a kernel for each node, and a step is numbered as
@@ -79,7 +80,6 @@ struct ExecutionPlan {
   int first_fetch_slot = 0;
   int most_outputs = 1;
   bool has_dead_tensors = false;  // If not, a run does not look for them.
-  bool acts_when_dead = false;    // Whether any step does, so that a dead loop cannot be skipped.
 };
 
 }  // namespace sluice::internal

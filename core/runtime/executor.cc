@@ -218,7 +218,7 @@ class Executor::Workspace {
     const bool was_cut_off = has_dead_control_input.load(std::memory_order_relaxed);
     has_dead_control_input.store(false, std::memory_order_relaxed);
     if (const int loop = plan_.loop_of(id); loop != ExecutionPlan::kNone) {
-      if (id == plan_.loops[loop].start ? MustEnter(id) : KeepResults(loop)) {
+      if (id == plan_.loops[loop].start ? MustEnter(plan_.loops[loop]) : KeepResults(loop)) {
         StartIteration(plan_.loops[loop], worker);
       } else {
         EndLoop(loop, worker);
@@ -243,8 +243,8 @@ class Executor::Workspace {
 
   // A loop's last iteration is dead. If that went through the loops within it, time would grow with
   // the square of their depth.
-  bool MustEnter(int start) {
-    return plan_.acts_when_dead || std::ranges::any_of(InputsOf(start), &Tensor::has_value);
+  bool MustEnter(const ExecutionPlan::Loop& loop) {
+    return loop.acts_when_dead || std::ranges::any_of(InputsOf(loop.start), &Tensor::has_value);
   }
 
   // What does not come in this iteration is dead: what was carried over, in the first one, and

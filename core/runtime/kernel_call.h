@@ -25,10 +25,8 @@ absl::Status WrongOutput(const KernelCall& call, int index);
 // A kernel from outside, or a resource, could hand consumers something that they would misread.
 inline absl::Status CheckOutputs(const KernelCall& call) {
   for (int i = 0; i < std::ssize(call.outputs); ++i) {
-    const Port& port = call.output_ports[i];
-    if (call.outputs[i].dtype() != (port.arg->is_reference ? DType::kResource : port.dtype)) {
+    if (call.outputs[i].dtype() != call.output_ports[i].carried_dtype())
       return WrongOutput(call, i);
-    }
   }
   return absl::OkStatus();
 }

@@ -1,5 +1,7 @@
 #include "core/runtime/run_limits.h"
 
+#include <utility>
+
 #include <absl/strings/str_format.h>
 
 #include "core/guard.h"
@@ -12,8 +14,7 @@ constinit thread_local const RunLimits* limits_of_thread = nullptr;
 }  // namespace
 
 Limits::Limits(int64_t memory_bytes, std::chrono::duration<double> timeout)
-    : memory_(memory_bytes > 0 ? std::make_shared<MemoryBudget>(memory_bytes) : nullptr),
-      timeout_(timeout) {}
+    : memory_(MemoryBudget::Of(memory_bytes)), timeout_(timeout) {}
 
 RunLimits::RunLimits(const Limits& limits)
     : limits_(limits),
@@ -22,10 +23,11 @@ RunLimits::RunLimits(const Limits& limits)
 
 const RunLimits* RunLimits::current() { return limits_of_thread; }
 
-void RunLimits::Install(const RunLimits* limits) {
-  limits_of_thread = limits;
-  MemoryBudget::current = limits != nullptr ? limits->limits_.memory_.get() : nullptr;
-}
+RunLimits::Scope::Scope(const RunLimits* limits)
+    : outer_(std::exchange(limits_of_thread, limits)),
+      memory_(limits != nullptr ? limits->limits_.memory_.get() : nullptr) {}
+
+RunLimits::Scope::~Scope() { limits_of_thread = outer_; }
 
 absl::Status RunLimits::Check() {
   const RunLimits* run = limits_of_thread;

@@ -34,13 +34,14 @@ class RunLimits {
   // Holds a thread to limits, or frees it of them if they are null, for as long as it lives.
   class Scope {
    public:
-    explicit Scope(const RunLimits* limits) : outer_(current()) { Install(limits); }
+    explicit Scope(const RunLimits* limits);
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
-    ~Scope() { Install(outer_); }
+    ~Scope();
 
    private:
-    const RunLimits* outer_;
+    const RunLimits* const outer_;
+    const MemoryBudget::Scope memory_;
   };
 
   explicit RunLimits(const Limits& limits);
@@ -53,8 +54,6 @@ class RunLimits {
 
  private:
   using Clock = std::chrono::steady_clock;
-
-  static void Install(const RunLimits* limits);
 
   const Limits& limits_;
   const uint64_t cancellations_;

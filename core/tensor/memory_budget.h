@@ -4,16 +4,32 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 namespace sluice::internal {
 
 // Each tensor holds a share of its budget, which it may outlive the session by.
 class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
  public:
-  explicit MemoryBudget(int64_t limit) : limit_(limit) {}
+  // Charges this thread's new tensors to a budget, or to none if it is null, while it lives.
+  class Scope {
+   public:
+    explicit Scope(MemoryBudget* budget) : outer_(std::exchange(current_, budget)) {}
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { current_ = outer_; }
 
-  // What this thread's new tensors are charged to, if anything.
-  static inline constinit thread_local MemoryBudget* current = nullptr;
+   private:
+    MemoryBudget* const outer_;
+  };
+
+  // Null for 0, which is no limit.
+  static std::shared_ptr<MemoryBudget> Of(int64_t limit) {
+    return limit > 0 ? std::make_shared<MemoryBudget>(limit) : nullptr;
+  }
+  static MemoryBudget* current() { return current_; }
+
+  explicit MemoryBudget(int64_t limit) : limit_(limit) {}
 
   int64_t limit() const { return limit_; }
 
@@ -27,6 +43,8 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   void GiveBack(size_t bytes) { used_ -= bytes; }
 
  private:
+  static inline constinit thread_local MemoryBudget* current_ = nullptr;
+
   const int64_t limit_;
   std::atomic<size_t> used_ = 0;
 };
@@ -35,16 +53,12 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
 class ScopedMemoryLimit {
  public:
   explicit ScopedMemoryLimit(int64_t limit)
-      : budget_(limit > 0 ? std::make_shared<MemoryBudget>(limit) : nullptr) {
-    if (budget_ != nullptr) MemoryBudget::current = budget_.get();
-  }
-  ScopedMemoryLimit(const ScopedMemoryLimit&) = delete;
-  ScopedMemoryLimit& operator=(const ScopedMemoryLimit&) = delete;
-  ~ScopedMemoryLimit() { MemoryBudget::current = outer_; }
+      : budget_(MemoryBudget::Of(limit)),
+        scope_(budget_ != nullptr ? budget_.get() : MemoryBudget::current()) {}
 
  private:
   const std::shared_ptr<MemoryBudget> budget_;
-  MemoryBudget* const outer_ = MemoryBudget::current;
+  const MemoryBudget::Scope scope_;
 };
 
 }  // namespace sluice::internal

@@ -26,7 +26,7 @@ class alignas(kBlockAlignment) Buffer {
         __builtin_add_overflow(bytes, sizeof(Buffer), &bytes)) {
       return nullptr;
     }
-    MemoryBudget* const budget = MemoryBudget::current;
+    MemoryBudget* const budget = MemoryBudget::current();
     if (budget != nullptr && !budget->Take(bytes)) return nullptr;
     if (void* block = AllocateBlock(bytes)) return new (block) Buffer(dtype, count, bytes, budget);
     if (budget != nullptr) budget->GiveBack(bytes);
@@ -98,7 +98,7 @@ absl::StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape) {
   if (!shape.is_valid()) return InvalidArgument("no tensor can have the shape %s", shape);
   internal::Buffer* buffer = internal::Buffer::Create(dtype, shape.num_elements());
   if (buffer == nullptr) {
-    const internal::MemoryBudget* const budget = internal::MemoryBudget::current;
+    const internal::MemoryBudget* const budget = internal::MemoryBudget::current();
     return absl::ResourceExhaustedError(absl::StrFormat(
         "not enough memory for a %s%s tensor%s", dtype, shape,
         budget != nullptr ? absl::StrFormat(", with a limit of %d bytes", budget->limit()) : ""));

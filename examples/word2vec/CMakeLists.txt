@@ -18,6 +18,7 @@ add_library(
   text/corpus.cc
   text/input.cc
   text/lines.cc
+  text/questions.cc
   text/scratch_file.cc
   text/stretches.cc
   text/text.cc

@@ -78,8 +78,7 @@ class VariableTracer {
   static bool Writes(const Outline::Node& node, const std::optional<TypedNode>& typed, int input) {
     if (!UpdatesVariables(node.op)) return false;
     if (!typed || input >= typed->num_inputs()) return input == 0;
-    const Port& port = typed->input_ports[input];
-    return port.arg->is_reference || port.dtype == DType::kResource;
+    return typed->input_ports[input].is_state();
   }
 
   bool PassOn(const Outline::Node& node, int input, Alias alias) {

@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "core/runtime/run_limits.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/random/class_distribution.h"
@@ -14,6 +15,7 @@ namespace {
 
 // Classes that are all but impossible would keep a search for distinct ones going for ever.
 constexpr int64_t kMostRepeatsInARow = 50'000'000;
+constexpr int64_t kDrawsPerLook = 1 << 14;
 
 class SamplerKernel final : public Kernel {
  public:
@@ -53,6 +55,7 @@ class SamplerKernel final : public Kernel {
           return InvalidArgument("only %d of %d unique classes came up; the rest are too unlikely",
                                  seen.size(), sampled.size());
         }
+        if (tries % kDrawsPerLook == 0) SLUICE_RETURN_IF_ERROR(RunLimits::Check());
         id = distribution_->Draw(stream);
       } while (is_unique_ && !seen.insert(id).second);
     }

@@ -16,10 +16,6 @@ bool IsOneOf(const TypedNode& node, std::initializer_list<absl::string_view> ops
   return std::ranges::count(ops, node.op->name) > 0;
 }
 
-bool IsStateHandle(const Port& port) {
-  return port.arg->is_reference || port.dtype == DType::kResource;
-}
-
 // They give the same handle each time, and do nothing else.
 bool DeclaresResource(const TypedNode& node) {
   return IsOneOf(node, {"VarHandleOp", "HashTableV2"});
@@ -32,8 +28,8 @@ bool IsPure(const TypedNode& node) {
   return !node.op->is_stateful && node.num_outputs() > 0 && !IsTransfer(node) &&
          FlowRoleOf(node.op->name) == FlowRole::kNone &&
          !IsOneOf(node, {"CheckNumerics", "EnsureShape"}) &&
-         std::ranges::none_of(node.input_ports, IsStateHandle) &&
-         std::ranges::none_of(node.output_ports, IsStateHandle);
+         std::ranges::none_of(node.input_ports, &Port::is_state) &&
+         std::ranges::none_of(node.output_ports, &Port::is_state);
 }
 
 GraphEditor::GraphEditor(PartitionedGraph graph, KernelMaker& kernels, const OpRegistry& ops,
@@ -202,7 +198,7 @@ std::vector<int> GraphEditor::NeededInOrder() const {
     const TypedNode& node = (*this)[id];
     const bool has_effects =
         !IsPure(node) &&
-        !(node.inputs.empty() && std::ranges::any_of(node.output_ports, IsStateHandle));
+        !(node.inputs.empty() && std::ranges::any_of(node.output_ports, &Port::is_state));
     if (id < num_feeds_ || entries_[id].is_target || has_effects) is_needed[id] = true;
   }
   std::vector<int> order;

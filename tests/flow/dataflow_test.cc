@@ -45,6 +45,20 @@ TEST(Loop, OnABranchThatIsNotTakenGivesDeadResults) {
   }
 }
 
+TEST(Loop, ThatIsNotEnteredStillFiresItsTrigger) {
+  std::vector<Node> nodes = {Op("one", "Const"),
+                             Op("never", "Less", {"one", "one"}),
+                             Op("fork", "Switch", {"one", "never"}),
+                             Op("more", "Add", {"loop/value", "loop/one"}),
+                             Op("trigger", "ControlTrigger", {"^more"}),
+                             Op("fired", "Const", {"^trigger"}),
+                             Op("out", "Exit", {"fired"})};
+  AddCountingLoop(nodes, "loop", "fork:1", "fork:1", "more");
+  ASSERT_OK_AND_ASSIGN(const Session session,
+                       Session::Create(GraphOf(nodes), {.clear_devices = true}));
+  EXPECT_THAT(session.Run({}, {"out"}), IsOkAndHolds(ElementsAre(TensorEq(Tensor::Scalar(1.0F)))));
+}
+
 TEST(Switch, LeavesTheOtherBranchUnrun) {
   const GraphBuilder graph;
   const Output condition = Placeholder(graph, DType::kBool);

@@ -56,6 +56,10 @@ TEST(ParseGraph, SaysWhatIsWrong) {
   EXPECT_THAT(ParseGraph("node { name: 'a' } node { name: 'a' }"), FailsWith("'a'"));
   EXPECT_THAT(ParseGraph(Converted(kText, GraphFormat::kBinary).substr(0, 20)),
               FailsWith("cut short"));
+  EXPECT_THAT(ParseGraph("node {\n name: \x1B[31m'a'\x1B[0m }"),
+              FailsWith("line 2 has a terminal's colour code"));
+  EXPECT_THAT(ParseGraph(std::string("node { name: 'a' }") + '\0'),
+              FailsWith("line 1 has a zero byte"));
 }
 
 TEST(ParseGraph, RefusesEndlessNesting) {

@@ -86,10 +86,9 @@ Shape NodeSearch::DrawShape() {
 Tensor NodeSearch::DrawInput(const internal::Port& port) {
   std::vector<Tensor> handles;
   std::ranges::copy_if(handles_, std::back_inserter(handles), [&](const Tensor& handle) {
-    return handle.dtype() == (port.arg->is_reference ? DType::kResource : port.dtype);
+    return handle.dtype() == port.carried_dtype();
   });
-  const bool may_be_variable = port.arg->is_reference || port.dtype == DType::kResource;
-  if (!handles.empty() && (!may_be_variable || port.arg->name.ends_with("handle")))
+  if (!handles.empty() && (!port.is_state() || port.arg->name.ends_with("handle")))
     return OneOf(handles);
   const DType of_variable = Below(8) == 0 ? DType::kInt32 : DType::kFloat;
   const DType dtype = internal::IsHandle(port.dtype) ? of_variable : port.dtype;
@@ -108,7 +107,7 @@ Tensor NodeSearch::DrawInput(const internal::Port& port) {
     if (IsFloating(dtype)) value = Random(dtype, shape, 0.1, 0.9);
   }
   if (port.dtype == DType::kVariant) return internal::MakeHandle(nullptr, DType::kVariant).value();
-  if (!may_be_variable) return value;
+  if (!port.is_state()) return value;
   auto variable = std::make_shared<internal::VariableState>(internal::VariableState::Declaration{
       "v", internal::VariableState::Kind::kResource, dtype, PartialShape::Unknown()});
   EXPECT_THAT(variable->Assign(value), IsOk());

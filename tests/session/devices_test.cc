@@ -52,7 +52,7 @@ void ExpectLegal(const Constraints& constraints, const Placement& placement) {
         << node.name;
     EXPECT_TRUE(actual.has_kernel(node)) << node.name;
     for (int i = 0; i < node.num_inputs(); ++i) {
-      if (!IsVariable(node.input_ports[i])) continue;
+      if (!node.input_ports[i].is_state()) continue;
       EXPECT_EQ(placement[node.inputs[i].node].device, device) << node.name;
     }
     for (const std::string& entry : node.attrs.get<std::vector<std::string>>("_class")) {

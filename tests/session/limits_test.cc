@@ -34,6 +34,20 @@ TEST(Limits, ALongKernelTimesOutPartWay) {
   }
 }
 
+TEST(Limits, ASamplerTimesOutWhileItLooksForUnlikelyClasses) {
+  const GraphBuilder graph;
+  const Output y =
+      AddOp("FixedUnigramCandidateSampler", {Const(graph, Tensor::Of<int64_t>({1, 1}, {0}))},
+            {{"num_true", 1},
+             {"num_sampled", 2},
+             {"unique", true},
+             {"range_max", 2},
+             {"unigrams", std::vector<float>{1e30F, 1e-30F}}})
+          .output();
+  EXPECT_THAT(Session::Create(graph, {.timeout = 20ms})->Run({}, {y}),
+              FailsWith("longer than its timeout"));
+}
+
 TEST(Limits, RunsFailAndAreCancelledAmongOthersThatSucceed) {
   ASSERT_OK_AND_ASSIGN(const Session session,
                        Session::Create(NestedLoops(), {.threads = 2, .clear_devices = true}));

@@ -160,6 +160,15 @@ TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {
               IsOkAndHolds(HasSubstr("accuracy 0.5000, on 2 of 2")));
   EXPECT_THAT(Use(word2vec::EvalCommand, {folder.Write("bad", "a b 1\na b c d\n")}),
               FailsWith("bad: line 2"));
+  const auto spreadsheet = folder.Write(
+      "cells", "Word 1;Word 2;Human (mean)\n\"East\";\"NE\";\"9\"\neast; north; 1\neast;west;1\n");
+  EXPECT_THAT(Use(word2vec::EvalCommand, {spreadsheet}),
+              IsOkAndHolds(HasSubstr("Spearman 0.8660, on 3 of 3 lines")));
+  for (const char* number : {"3,5", "NaN", "-"}) {
+    const auto first = folder.Write("first", absl::StrCat("east\tne\t", number, "\na b 1\n"));
+    EXPECT_THAT(Use(word2vec::EvalCommand, {first}),
+                FailsWith(absl::StrCat("line 1: it ends in '", number, "'")));
+  }
 }
 
 TEST(Tsne, KeepsClustersApart) {

@@ -10,8 +10,8 @@
 
 namespace word2vec {
 
-using Fields =
-    std::vector<absl::string_view>;  // Split at spaces and tabs. They point into the line.
+// Split at spaces and tabs. They point into the line.
+using Fields = std::vector<absl::string_view>;
 using LineReader = absl::FunctionRef<absl::Status(const Fields&)>;
 
 // Skips blank lines. An error gets the number of its line, and the name of its file.

@@ -158,7 +158,9 @@ absl::StatusOr<Vocabulary> ReadVocabulary(const std::filesystem::path& path) {
     counter.Add(fields[0], count);
     return absl::OkStatus();
   }));
-  return counter.Sorted();
+  Vocabulary vocabulary = counter.Sorted();
+  if (vocabulary.size() == 0) return sluice::InvalidArgument("%s: it has no words", path.string());
+  return vocabulary;
 }
 
 absl::Status WriteVocabulary(const std::filesystem::path& path, const Vocabulary& vocabulary) {

@@ -5,49 +5,13 @@
 #include <numeric>
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
 
-#include "word2vec/text/lines.h"
+#include "word2vec/text/questions.h"
 #include "word2vec/text/words.h"
 #include "word2vec/vectors/space.h"
 
 namespace word2vec {
 namespace {
-
-struct Question {
-  std::vector<std::string> words;  // In lower case.
-  double similarity = 0;           // Of a pair.
-  std::vector<int32_t> ids = {};
-};
-
-absl::StatusOr<std::vector<Question>> ReadQuestions(const std::filesystem::path& file) {
-  std::vector<Question> questions;
-  bool is_first = true;
-  SLUICE_RETURN_IF_ERROR(ForEachLineOf(file, [&](Fields fields) {
-    if (fields[0].front() == '#' || fields[0].front() == ':') return absl::OkStatus();
-    const bool may_be_heading = std::exchange(is_first, false);
-    if (fields.size() == 1) fields = absl::StrSplit(fields[0], ',');
-    Question question;
-    const bool is_pair = fields.size() == 3 && absl::SimpleAtod(fields[2], &question.similarity) &&
-                         std::isfinite(question.similarity);
-    if (is_pair) fields.pop_back();
-    const size_t wanted = questions.empty() ? 4 : questions.front().words.size();
-    if (fields.size() != wanted && !(is_pair && questions.empty())) {
-      return may_be_heading ? absl::OkStatus()
-                            : sluice::InvalidArgument(
-                                  "each line must be two words and a number, or each four words");
-    }
-    if (fields.size() == 2 && !is_pair)
-      return sluice::InvalidArgument("its two words have no number");
-    for (const absl::string_view word : fields) question.words.push_back(LowerCase(word));
-    questions.push_back(std::move(question));
-    return absl::OkStatus();
-  }));
-  if (questions.empty())
-    return sluice::InvalidArgument("%s: it has no pairs and no analogies", file.string());
-  return questions;
-}
 
 // Equal values share the mean of their ranks. The mean of all is 0.
 std::vector<double> CentredRanks(const std::vector<double>& values) {
