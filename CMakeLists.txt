@@ -34,13 +34,15 @@ add_subdirectory(session)
 add_subdirectory(importers)
 add_subdirectory(inspect)
 sluice_add_library_of_layers(sluice)
-add_subdirectory(testing)
 
 if(NOT SLUICE_BUILD_PROGRAMS)
-  set_target_properties(sluice_testing PROPERTIES EXCLUDE_FROM_ALL ON)
+  if(TARGET GTest::gmock)
+    add_subdirectory(testing EXCLUDE_FROM_ALL)
+  endif()
   return()
 endif()
 
+add_subdirectory(testing)
 add_subdirectory(cli)
 add_subdirectory(examples/common)
 add_subdirectory(examples/consumer EXCLUDE_FROM_ALL) # For the linter. tests/package/check builds it.

@@ -148,7 +148,7 @@ void AddProducts() {
                                                                {1024, 1024, 1024}}) {
     const std::string size = absl::StrCat(m, "x", k, "x", n);
     const auto count = static_cast<double>(m * k * n);
-    Add(size, {"_FusedMatMul",
+    Add(size, {"_BiasedMatMul",
                {{{m, k}}, Weights({k, n}), Weights({n})},
                {{"activation", "Relu"}},
                count});
@@ -188,7 +188,7 @@ void AddLayer(const Layer& layer, bool is_trained) {
     return;
   }
   attrs.Set("activation", "Relu");
-  Add(name, {"_Fused" + op, {{x}, Weights(w), Weights({y.dim(3)})}, attrs, count});
+  Add(name, {"_Biased" + op, {{x}, Weights(w), Weights({y.dim(3)})}, attrs, count});
 }
 
 void AddConvolutions() {

@@ -7,7 +7,7 @@
 #include <absl/strings/str_cat.h>
 #include <benchmark/benchmark.h>
 
-#include "core/graph/resolve.h"
+#include "core/typed/resolve.h"
 #include "placer/balanced_placer.h"
 
 namespace sluice::internal {

@@ -6,7 +6,7 @@
 #include "cli/interruption.h"
 #include "cli/job.h"
 #include "core/words.h"
-#include "inspect/profile.h"
+#include "inspect/timing/profile.h"
 
 namespace sluice::internal::cli {
 namespace {
@@ -61,7 +61,7 @@ absl::Status Bench(const BenchOptions& options) {
     flags.signature = "serving_default";
   SLUICE_ASSIGN_OR_RETURN(Job job, Job::Open(flags));
   const Interruption interruption(job.limits());
-  if (job.has_other_tasks() && !flags.steps) {
+  if (job.has_other_tasks() && flags.steps.value_or(0) == 0) {
     return InvalidArgument("all ranks must take the same number of steps, so give --steps");
   }
   SLUICE_RETURN_IF_ERROR(WithContext(flags.model.path, FeedWhatIsMissing(job, options.batch)));
@@ -71,7 +71,8 @@ absl::Status Bench(const BenchOptions& options) {
 
   for (const CompiledRun* init : inits) SLUICE_RETURN_IF_ERROR(job.Repeat(init, 1));
   SLUICE_ASSIGN_OR_RETURN(const Profile profile,
-                          MeasureProfile(*run, job.feeds().values, flags.steps.value_or(0)));
+                          MeasureProfile(*run, job.feeds().values, flags.steps.value_or(0),
+                                         [&] { return job.CheckMayGoOn(); }));
   if (job.speaks())
     std::cout << (options.json ? profile.ToJson() : profile.ToText(options.most_rows));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, job.Repeat(run, 1));

@@ -99,8 +99,7 @@ absl::Status Convert(const ConvertOptions& options);
 struct OpsOptions {
   bool markdown = false;
   bool csv = false;
-  std::string table;  // Whose rows `check` and `bench` run.
-  bool check = false;
+  std::string table;  // Whose rows are checked.
   bool bench = false;
   bool shapes = false;
   int threads = 0;
@@ -109,6 +108,7 @@ absl::Status Ops(const OpsOptions& options);
 
 struct PlaceOptions {
   ModelFlags model;
+  std::string signature;
   std::vector<std::string> fetches;
   std::vector<std::string> targets;
   PlacementFlags placement;

@@ -1,5 +1,7 @@
 #include <iostream>
 
+#include <absl/strings/match.h>
+
 #include "cli/commands.h"
 #include "cli/loading.h"
 #include "core/words.h"
@@ -8,17 +10,41 @@
 #include "importers/proto_format.h"
 #include "importers/tensorflow_names.h"
 #include "inspect/table.h"
-#include "session/freeze.h"
-#include "session/quantize.h"
-#include "session/saver.h"
+#include "session/export/freeze.h"
+#include "session/export/quantize.h"
+#include "session/saving/saver.h"
 
 namespace sluice::internal::cli {
 namespace {
+
+bool HasExtension(const std::filesystem::path& path, absl::string_view extension) {
+  return absl::EqualsIgnoreCase(path.extension().string(), extension);
+}
+
+absl::Status CheckIsForAGraph(const std::string& output) {
+  for (const char* extension : {".json", ".npy", ".gguf", ".onnx", ".tflite", ".h5", ".keras"}) {
+    if (!HasExtension(output, extension)) continue;
+    return InvalidArgument("%s: a graph is written as .pb, .pbtxt or .meta, not as %s", output,
+                           extension);
+  }
+  return absl::OkStatus();
+}
 
 // TensorFlow's messages go as they are, so that no field is lost. A Paddle config becomes a graph.
 absl::Status ChangeForm(const ConvertOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(const std::filesystem::path file, FindModelFile(options.model.path));
   SLUICE_ASSIGN_OR_RETURN(const ModelMessage message, LoadModelMessage(file));
+  if (std::error_code absent; std::holds_alternative<proto::SavedModel>(message) &&
+                              std::filesystem::exists(file.parent_path() / "variables", absent)) {
+    PrintWarning(
+        options.model.path +
+        ": the values of its variables are not copied. --freeze puts them into the graph.");
+  }
+  if (HasExtension(options.output, ".meta") &&
+      !std::holds_alternative<proto::MetaGraphDef>(message)) {
+    SLUICE_ASSIGN_OR_RETURN(const Graph graph, LoadModel(options.model));
+    return SaveGraph(graph, options.output);
+  }
   return std::visit(
       [&]<typename Message>(const Message& held) -> absl::Status {
         if constexpr (std::is_same_v<Message, paddle::Config>) {
@@ -27,6 +53,10 @@ absl::Status ChangeForm(const ConvertOptions& options) {
               WithContext(options.model.path, RefuseImportFaults(paddle::Import(held))));
           return SaveGraph(graph, options.output);
         } else {
+          if (WouldLoseFields(held, options.output)) {
+            PrintWarning(options.model.path +
+                         ": it has fields that Sluice does not know, which text leaves out");
+          }
           return SaveMessage(held, options.output);
         }
       },
@@ -57,7 +87,9 @@ absl::StatusOr<std::vector<std::string>> OutputsToKeep(const Graph& graph,
 absl::StatusOr<Graph> Frozen(Graph graph, const ConvertOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> outputs,
                           WithContext(options.model.path, OutputsToKeep(graph, options)));
-  SLUICE_ASSIGN_OR_RETURN(const auto session, SessionState::Create(std::move(graph), {}));
+  SLUICE_ASSIGN_OR_RETURN(
+      const auto session,
+      SessionState::Create(std::move(graph), {.memory_limit = options.model.load.memory_limit}));
   if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore));
   SLUICE_ASSIGN_OR_RETURN(Graph frozen, Freeze(*session, outputs));
   SLUICE_ASSIGN_OR_RETURN(const NewNames renamed, RenameForTensorFlow(frozen));
@@ -96,6 +128,7 @@ std::string DescribeTables(absl::Span<const QuantizedTable> tables) {
 }  // namespace
 
 absl::Status Convert(const ConvertOptions& options) {
+  SLUICE_RETURN_IF_ERROR(CheckIsForAGraph(options.output));
   if (!options.freeze && options.quantize.empty()) return ChangeForm(options);
   SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadModel(options.model));
   if (options.freeze) {

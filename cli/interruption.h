@@ -3,7 +3,7 @@
 
 #include <absl/status/status.h>
 
-#include "core/runtime/run_limits.h"
+#include "core/threads/run_limits.h"
 
 namespace sluice::internal::cli {
 

@@ -6,9 +6,11 @@
 #include "cli/interruption.h"
 #include "cli/placing.h"
 #include "core/words.h"
-#include "session/saver.h"
+#include "session/saving/saver.h"
 #include "sluice/file.h"
 #include "sluice/npy.h"
+#include "storage/checkpoint/parameter_files.h"
+#include "storage/writable.h"
 
 namespace sluice::internal::cli {
 namespace {
@@ -49,9 +51,22 @@ absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& op
       place);
 }
 
+// A folder that is missing or read-only should not come to light after the training.
+absl::Status CheckOutputFiles(const RunOptions& options, const Graph& graph) {
+  if (!options.save.empty()) SLUICE_RETURN_IF_ERROR(CheckCanSave(graph, options.save));
+  for (const auto& [name, file] : options.fetches) {
+    if (!file.empty())
+      SLUICE_RETURN_IF_ERROR(WithContext("fetch " + Quoted(name), CheckIsWritable(file)));
+  }
+  return options.trace.empty() ? absl::OkStatus() : CheckIsWritable(options.trace);
+}
+
 // With nothing else to do, a signature gives all its outputs.
 absl::StatusOr<Request> RequestOf(RunOptions& options, const Graph& graph, const Feeds& feeds) {
   if (!options.signature.empty() && options.fetches.empty() && options.targets.empty()) {
+    if (graph.signatures().empty()) {
+      return InvalidArgument("it has no signature, so say what to run with --fetch or --target");
+    }
     SLUICE_ASSIGN_OR_RETURN(const Signature signature, graph.FindSignature(options.signature));
     for (const auto& [key, tensor] : signature.outputs) options.fetches.push_back({key, ""});
   }
@@ -68,9 +83,8 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
   if (IsLaunchedByMpi() || !options.placement.cluster.empty()) {
     SLUICE_ASSIGN_OR_RETURN(cluster, Cluster::Join(options.placement.cluster));
   }
-  // A folder that is missing or read-only should not come to light after the training.
-  if (!options.save.empty()) SLUICE_RETURN_IF_ERROR(FileWriter::Open(options.save + ".index"));
   SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<SessionState> session, CreateSession(options, cluster));
+  SLUICE_RETURN_IF_ERROR(CheckOutputFiles(options, session->graph()));
   if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore));
   SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds));
   SLUICE_ASSIGN_OR_RETURN(
@@ -98,18 +112,23 @@ absl::StatusOr<std::vector<const CompiledRun*>> Job::CompileInitializers() {
   return runs;
 }
 
+absl::Status Job::CheckMayGoOn() const {
+  SLUICE_RETURN_IF_ERROR(Interruption::Check());
+  // The session's timeout is for one run.
+  if (options_.timeout > 0 &&
+      std::chrono::duration<double>(Clock::now() - start_).count() > options_.timeout) {
+    return absl::DeadlineExceededError(
+        absl::StrFormat("%s: the steps took longer than their timeout of %g s", options_.model.path,
+                        options_.timeout));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<Tensor>> Job::Repeat(const CompiledRun* run, int64_t times) {
   std::vector<Tensor> fetched;
   for (int64_t left = times; run != nullptr && left > 0; --left) {
     const bool is_traced = !options_.trace.empty() && left <= kStepsTraced;
-    SLUICE_RETURN_IF_ERROR(Interruption::Check());
-    // The session's timeout is for one run.
-    if (options_.timeout > 0 &&
-        std::chrono::duration<double>(Clock::now() - start_).count() > options_.timeout) {
-      return absl::DeadlineExceededError(
-          absl::StrFormat("%s: the steps took longer than their timeout of %g s",
-                          options_.model.path, options_.timeout));
-    }
+    SLUICE_RETURN_IF_ERROR(CheckMayGoOn());
     TracedRun traced;
     SLUICE_ASSIGN_OR_RETURN(fetched, run->Run(feeds_.values, is_traced ? &traced : nullptr));
     if (is_traced) timeline_.Add(*run, traced);

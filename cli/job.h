@@ -7,7 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/loading.h"
-#include "inspect/chrome_trace.h"
+#include "inspect/timing/chrome_trace.h"
 #include "session/session_state.h"
 
 namespace sluice::internal::cli {
@@ -33,6 +33,8 @@ class Job {
   absl::StatusOr<const CompiledRun*> Compile(std::vector<std::string> fetches,
                                              std::vector<std::string> targets);
   absl::StatusOr<std::vector<const CompiledRun*>> CompileInitializers();
+  // An error after Ctrl-C or the timeout.
+  absl::Status CheckMayGoOn() const;
   // Returns the fetches of the last time. `run` may be null.
   absl::StatusOr<std::vector<Tensor>> Repeat(const CompiledRun* run, int64_t times);
   // Writes the checkpoint, the trace, and the fetches that have files.

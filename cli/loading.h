@@ -6,7 +6,7 @@
 #include <absl/status/statusor.h>
 
 #include "cli/commands.h"
-#include "core/graph/typed_graph.h"
+#include "core/typed/typed_graph.h"
 #include "sluice/graph_io.h"
 
 namespace sluice::internal::cli {

@@ -6,9 +6,9 @@
 #include "cli/commands.h"
 #include "cli/placing.h"
 #include "core/words.h"
-#include "inspect/log_summary.h"
-#include "inspect/pictures.h"
-#include "inspect/placement_summary.h"
+#include "inspect/placement/log_summary.h"
+#include "inspect/placement/pictures.h"
+#include "inspect/placement/placement_summary.h"
 #include "sluice/file.h"
 #include "sluice/graph_io.h"
 

@@ -183,6 +183,7 @@ void AddJobFlags(CLI::App& app, RunOptions& options) {
   AddText(app, "--save", options.save, "CKPT", "Write the variables as a checkpoint at the end");
   AddList(app, "--allow-read", options.readable_paths, "PATH", "Let the graph read this");
   AddPlacementFlags(app, options.placement);
+  app.get_option("--device")->group("");  // It is taken only to say why nothing can run on it.
   app.add_flag("--log-placement", options.log_placement, "Print the device of each node");
   app.add_option("--threads", options.threads, "How many threads (default: one for each core)")
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
@@ -247,17 +248,20 @@ void AddOpsFlags(CLI::App& app, OpsOptions& options) {
   markdown->excludes(table);
   app.add_flag("--csv", options.csv, "Print a device profile, in the layout of those tables")
       ->excludes(table, markdown);
-  app.add_flag("--check", options.check, "Run each row of TABLE against a reference (the default)")
+  app.add_flag("--check")
+      ->description("Run each row of TABLE against a reference (the default)")
       ->needs(table);
   app.add_flag("--bench", options.bench, "Time the rows as well")->needs(table);
   app.add_flag("--shapes", options.shapes, "Give each row's inputs and outputs")->needs(table);
   app.add_option("--threads", options.threads, "For each row (default: one for each core)")
-      ->check(CLI::Range(1, 1024))
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
+      ->type_name("N")
       ->needs(table);
 }
 
 void AddPlaceFlags(CLI::App& app, PlaceOptions& options) {
   AddModel(app, options.model);
+  AddText(app, "--signature", options.signature, "NAME", "Place only what its outputs need");
   AddList(app, "--fetch", options.fetches, "TENSOR", "Place only what this needs");
   AddList(app, "--target", options.targets, "NODE", "Place only what this needs");
   AddPlacementFlags(app, options.placement);

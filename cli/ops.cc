@@ -52,7 +52,7 @@ absl::Status CheckTable(std::string bytes, const OpsOptions& options) {
 }  // namespace
 
 absl::Status Ops(const OpsOptions& options) {
-  if (options.check || !options.table.empty()) {
+  if (!options.table.empty()) {
     SLUICE_ASSIGN_OR_RETURN(std::string bytes, ReadFile(options.table));
     return WithContext(options.table, CheckTable(std::move(bytes), options));
   }

@@ -3,11 +3,13 @@
 
 #include "cli/commands.h"
 #include "cli/placing.h"
+#include "core/flow/lower.h"
 #include "core/words.h"
+#include "importers/graph_or_listing.h"
 #include "importers/import_faults.h"
 #include "importers/samediff/counterparts.h"
-#include "inspect/pictures.h"
-#include "inspect/placement_summary.h"
+#include "inspect/placement/pictures.h"
+#include "inspect/placement/placement_summary.h"
 #include "inspect/table.h"
 #include "placer/logs/log_writer.h"
 #include "sluice/file.h"
@@ -16,11 +18,17 @@
 namespace sluice::internal::cli {
 namespace {
 
-Request RequestFor(const Graph& graph, const PlaceOptions& options) {
-  Request request = {.fetches = options.fetches, .targets = options.targets};
-  if (request == Request()) {
+// What is not narrowed is placed whole: a signature, or else the graph.
+absl::StatusOr<Request> RequestFor(const Graph& graph, const PlaceOptions& options) {
+  Request request = {
+      .fetches = options.fetches, .targets = options.targets, .signature = options.signature};
+  if (!request.fetches.empty() || !request.targets.empty()) return request;
+  if (request.signature.empty()) {
     for (const Node& node : graph.nodes()) request.targets.push_back(node.name);
+    return request;
   }
+  SLUICE_ASSIGN_OR_RETURN(const Signature signature, graph.FindSignature(request.signature));
+  for (const auto& [key, tensor] : signature.outputs) request.fetches.push_back(key);
   return request;
 }
 
@@ -60,10 +68,12 @@ absl::Status PlaceGraph(const Graph& graph, const OpRegistry& ops,
                         const std::vector<Device>& devices, const PlaceOptions& options) {
   const PlacementFlags& flags = options.placement;
   SLUICE_ASSIGN_OR_RETURN(const Measurements measurements, LoadMeasurements(flags, graph));
-  SLUICE_ASSIGN_OR_RETURN(
-      const TypedGraph typed,
-      WithContext(options.model.path,
-                  Resolve(graph, RequestFor(graph, options), ops, WarnAbout(options.model.path))));
+  SLUICE_ASSIGN_OR_RETURN(const Request request,
+                          WithContext(options.model.path, RequestFor(graph, options)));
+  const Graph lowered = Lower(graph, ops, Loops::kLower);
+  SLUICE_ASSIGN_OR_RETURN(const TypedGraph typed,
+                          WithContext(options.model.path, Resolve(lowered, request, ops,
+                                                                  WarnAbout(options.model.path))));
   SLUICE_ASSIGN_OR_RETURN(
       const Constraints constraints,
       WithContext(options.model.path, Constraints::Of(typed, devices, flags.rules)));
@@ -76,7 +86,8 @@ absl::Status PlaceGraph(const Graph& graph, const OpRegistry& ops,
     std::cout << PlacementLine(typed.nodes[id].name, devices[placement[id].device].name);
   }
   if (!lists_nodes || !options.html.empty() || !options.dot.empty() || !flags.cluster.empty()) {
-    SLUICE_RETURN_IF_ERROR(Report(graph, ReportPlacement(constraints, placement, costs), options));
+    SLUICE_RETURN_IF_ERROR(
+        Report(lowered, ReportPlacement(constraints, placement, costs), options));
   }
   (options.summary ? std::cout : std::cerr) << SummarizeFallbacks(constraints, options.most_rows);
   if (options.summary || flags.is_balanced) {

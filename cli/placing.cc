@@ -5,8 +5,8 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "inspect/chrome_trace.h"
-#include "inspect/placement_summary.h"
+#include "inspect/placement/placement_summary.h"
+#include "inspect/timing/chrome_trace.h"
 #include "placer/balanced_placer.h"
 #include "placer/devices/profile.h"
 #include "placer/devices/tasks.h"

@@ -8,7 +8,7 @@
 #include <absl/status/statusor.h>
 
 #include "cli/commands.h"
-#include "core/graph/resolve.h"
+#include "core/typed/resolve.h"
 #include "placer/costs.h"
 #include "placer/simple_placer.h"
 

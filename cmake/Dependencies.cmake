@@ -1,7 +1,6 @@
 # Everything comes from the system; third_party_notes.md says what each is for.
 find_package(absl REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(GTest REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Protobuf 3.15 REQUIRED)
 find_package(TBB 2021 REQUIRED)
@@ -33,9 +32,12 @@ sluice_find_library(unistring unicase.h)
 
 if(SLUICE_BUILD_PROGRAMS)
   find_package(CLI11 2.1 REQUIRED)
+  find_package(GTest REQUIRED)
   find_package(hwy 1.0 REQUIRED)
   find_package(ZLIB REQUIRED)
   sluice_find_library(zip zip.h)
+else()
+  find_package(GTest QUIET) # For Sluice::testing.
 endif()
 
 # The parts of Abseil that the public headers use.

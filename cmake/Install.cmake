@@ -19,7 +19,7 @@ endforeach()
 set(doc_dir ${CMAKE_INSTALL_DATADIR}/doc/sluice)
 install(FILES LICENSE README.md storage/blocks/grids/LICENSE.ggml third_party_notes.md
         DESTINATION ${doc_dir})
-install(DIRECTORY docs DESTINATION ${doc_dir})
+install(DIRECTORY docs examples DESTINATION ${doc_dir})
 
 # The names of the library's dependencies in one namespace: "csv" for Sluice::csv.
 function(sluice_dependencies_in namespace result)

@@ -1,4 +1,4 @@
-set(SLUICE_THREAD_POOL runtime/thread_pool.cc CACHE STRING "What implements thread_pool.h")
+set(SLUICE_THREAD_POOL threads/thread_pool.cc CACHE STRING "What implements thread_pool.h")
 mark_as_advanced(SLUICE_THREAD_POOL)
 
 sluice_add_layer(
@@ -9,8 +9,7 @@ sluice_add_layer(
     builder/operand_types.cc
     builder/operation.cc
     flow/expansions.cc
-    flow/frames.cc
-    flow/function.cc
+    flow/inlined_sizes.cc
     flow/lower.cc
     geometry/axes.cc
     geometry/broadcast.cc
@@ -21,12 +20,6 @@ sluice_add_layer(
     geometry/window.cc
     graph/attrs.cc
     graph/graph.cc
-    graph/graph_def.cc
-    graph/prune.cc
-    graph/resolve.cc
-    graph/shape_inference.cc
-    graph/tensor_proto.cc
-    graph/typed_graph.cc
     registry/kernel_registry.cc
     registry/op_def.cc
     registry/op_registry.cc
@@ -35,11 +28,9 @@ sluice_add_layer(
     runtime/execution_plan.cc
     runtime/executor.cc
     runtime/kernel_context.cc
-    runtime/readable_files.cc
-    runtime/run_limits.cc
-    ${SLUICE_THREAD_POOL}
-    runtime/variable.cc
-    runtime/variable_store.cc
+    state/readable_files.cc
+    state/variable.cc
+    state/variable_store.cc
     status.cc
     tensor/copy.cc
     tensor/dtype.cc
@@ -48,6 +39,16 @@ sluice_add_layer(
     tensor/print.cc
     tensor/shape.cc
     tensor/tensor.cc
+    threads/run_limits.cc
+    ${SLUICE_THREAD_POOL}
+    typed/frames.cc
+    typed/prune.cc
+    typed/resolve.cc
+    typed/shape_inference.cc
+    typed/typed_graph.cc
+    wire/function.cc
+    wire/graph_def.cc
+    wire/tensor_proto.cc
     words.cc
   DEPENDS proto
   USES Eigen3::Eigen TBB::tbb absl::fixed_array absl::flat_hash_set absl::node_hash_map

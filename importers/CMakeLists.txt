@@ -2,6 +2,7 @@ sluice_add_layer(
   importers
   SOURCES
     graph_io.cc
+    graph_or_listing.cc
     import_faults.cc
     meta_graph.cc
     model_file.cc

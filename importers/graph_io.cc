@@ -4,8 +4,8 @@
 
 #include <absl/strings/match.h>
 
-#include "core/graph/graph_def.h"
 #include "core/guard.h"
+#include "core/wire/graph_def.h"
 #include "importers/import_faults.h"
 #include "importers/meta_graph.h"
 #include "importers/proto_format.h"

@@ -6,8 +6,8 @@
 #include <absl/strings/str_join.h>
 
 #include "core/graph/graph_access.h"
-#include "core/graph/graph_def.h"
 #include "core/tensor/memory_budget.h"
+#include "core/wire/graph_def.h"
 #include "core/words.h"
 #include "sluice/status.h"
 

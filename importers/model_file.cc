@@ -49,12 +49,6 @@ absl::StatusOr<ModelMessage> ParseTextAs(const std::string& text) {
 
 // No two of the kinds have a field of the same name.
 absl::StatusOr<ModelMessage> ParseTextModel(const std::string& text) {
-  if (HoldsListing(text)) {
-    return InvalidArgument(
-        "it is a SameDiff listing, which has a model's structure but not its attrs or values, so "
-        "it cannot be run, differentiated or converted. `sluice summary`, `lint` and `place` take "
-        "it.");
-  }
   const std::string field = FirstWordOf(text);
   if (paddle::IsConfigField(field)) return paddle::ParseTextConfig(text);
   if (proto::SavedModel::descriptor()->FindFieldByName(field) != nullptr) {
@@ -134,7 +128,12 @@ absl::StatusOr<ModelMessage> ParseModelMessage(absl::string_view content) {
   if (content.size() > INT_MAX) return InvalidArgument("it is past protobuf's limit of 2 GiB");
   if (LooksLikeText(content)) {
     SLUICE_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::string(content)));
-    return ParseTextModel(text);
+    absl::StatusOr<ModelMessage> model = ParseTextModel(text);
+    if (model.ok() || !HoldsListing(text)) return model;
+    return InvalidArgument(
+        "it is a SameDiff listing, which has a model's structure but not its attrs or values, so "
+        "it cannot be run, differentiated or converted. `sluice summary`, `lint` and `place` take "
+        "it.");
   }
   if (paddle::StartsAsBinaryConfig(content)) return paddle::ParseBinaryConfig(content);
   // The other two start with a message as their field 1.

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <climits>
+#include <memory>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
@@ -35,6 +38,17 @@ class FirstError final : public protobuf::io::ErrorCollector {
   std::string text_;
 };
 
+// Python writes an Any as "[type.googleapis.com/tensorflow.AssetFileDef] { ... }".
+class OwnTypeFinder final : public protobuf::TextFormat::Finder {
+ public:
+  const protobuf::Descriptor* FindAnyType(const protobuf::Message& /*any*/,
+                                          const std::string& /*prefix*/,
+                                          const std::string& name) const override {
+    return protobuf::DescriptorPool::generated_pool()->FindMessageTypeByName(
+        absl::StrCat("sluice.proto.", absl::StripPrefix(name, "tensorflow.")));
+  }
+};
+
 GraphFormat FormatFor(const std::filesystem::path& path) {
   const std::string extension = absl::AsciiStrToLower(path.extension().string());
   const bool is_text = extension == ".pbtxt" || extension == ".txtpb" || extension == ".txt";
@@ -54,7 +68,9 @@ bool LooksLikeText(absl::string_view content) {
 
 absl::Status ParseText(const std::string& text, protobuf::Message& message, UnknownFields unknown) {
   FirstError error;
+  const OwnTypeFinder finder;
   protobuf::TextFormat::Parser parser;
+  parser.SetFinder(&finder);
   parser.RecordErrorsTo(&error);
   parser.AllowUnknownField(unknown == UnknownFields::kSkip);
   parser.SetRecursionLimit(kMaxNesting);
@@ -87,6 +103,14 @@ absl::StatusOr<std::string> SerializeMessage(const protobuf::Message& message, G
     message.SerializeToCodedStream(&out);
   }
   return content;
+}
+
+bool WouldLoseFields(const protobuf::Message& message, const std::filesystem::path& path) {
+  if (FormatFor(path) != GraphFormat::kText) return false;
+  const std::unique_ptr<protobuf::Message> known(message.New());
+  known->CopyFrom(message);
+  known->DiscardUnknownFields();
+  return known->ByteSizeLong() < message.ByteSizeLong();
 }
 
 absl::Status SaveMessage(const protobuf::Message& message, const std::filesystem::path& path) {

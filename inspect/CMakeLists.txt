@@ -7,7 +7,6 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS placement_page.ht
 sluice_add_layer(
   inspect
   SOURCES
-    chrome_trace.cc
     inspection.cc
     inspection_json.cc
     lint/facts.cc
@@ -15,7 +14,6 @@ sluice_add_layer(
     lint/report.cc
     lint/state_rules.cc
     lint/structure_rules.cc
-    log_summary.cc
     op_check/plain_blocks.cc
     op_check/reference.cc
     op_check/row_checker.cc
@@ -25,15 +23,17 @@ sluice_add_layer(
     outline/of_listing.cc
     outline/outline.cc
     outline/roles.cc
-    pictures.cc
-    placement_report.cc
-    placement_summary.cc
-    profile.cc
+    placement/log_summary.cc
+    placement/pictures.cc
+    placement/placement_report.cc
+    placement/placement_summary.cc
     summary/flops.cc
     summary/report.cc
     summary/run_command.cc
     summary/summary.cc
     table.cc
+    timing/chrome_trace.cc
+    timing/profile.cc
   DEPENDS core ops placer session importers
   USES nlohmann_json::nlohmann_json
   PRECOMPILE <placer/simple_placer.h>)

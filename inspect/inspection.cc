@@ -3,6 +3,7 @@
 #include "core/guard.h"
 #include "core/tensor/memory_budget.h"
 #include "core/words.h"
+#include "importers/graph_or_listing.h"
 #include "inspect/inspected.h"
 #include "inspect/lint/rules.h"
 #include "inspect/summary/summary.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <tuple>
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
@@ -13,6 +14,7 @@
 #include "core/tensor/element_types.h"
 #include "inspect/table.h"
 #include "storage/blocks/format.h"
+#include "storage/csv.h"
 
 namespace sluice::internal {
 namespace {
@@ -20,10 +22,14 @@ namespace {
 // The type attr that tells most about an op, or null if it has none.
 const AttrDef* MainTypeAttr(const OpDef& op) {
   const auto main = std::ranges::min_element(op.attrs, {}, [](const AttrDef& attr) {
-    return std::pair(attr.kind != AttrKind::kType,
-                     attr.allowed_types.size() <= 2 && attr.name != "T");
+    const bool is_for_indices =
+        std::ranges::is_permutation(attr.allowed_types, std::array{DType::kInt32, DType::kInt64});
+    return std::tuple(attr.kind != AttrKind::kType, is_for_indices,
+                      attr.allowed_types.size() <= 2 && attr.name != "T");
   });
-  return main == op.attrs.end() || main->kind != AttrKind::kType ? nullptr : &*main;
+  const bool tells =
+      main != op.attrs.end() && main->kind == AttrKind::kType && main->name != "Tidx";
+  return tells ? &*main : nullptr;
 }
 
 // Those of that attr that have a kernel, or else that of the op's first argument.
@@ -65,15 +71,9 @@ const char* DescribeGradient(const OpDef& op) {
   return plain != nullptr && *plain == NoGradient ? "zero" : "yes";
 }
 
-std::string CsvLine(std::vector<std::string> cells, absl::Span<const std::string> more) {
+std::string JoinedCsvLine(std::vector<std::string> cells, absl::Span<const std::string> more) {
   cells.insert(cells.end(), more.begin(), more.end());
-  for (std::string& cell : cells) {
-    // A spreadsheet would take these for the start of a formula.
-    const bool is_formula = cell.find_first_of("=+-@") == 0;
-    cell =
-        absl::StrCat(is_formula ? "\"'" : "\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
-  }
-  return absl::StrJoin(cells, ",") + "\n";
+  return CsvLine(cells);
 }
 
 // Each form of the op that has a kernel, as the op_params of a profile.
@@ -147,16 +147,16 @@ std::string OpsToCsv(absl::Span<const OpRow> rows) {
 }
 
 std::string SupportTableHeader(absl::Span<const std::string> more) {
-  return CsvLine({"backend_name", "op_name", "op_params", "test_mode", "supported", "error_message",
-                  "backend_reg_name"},
-                 more);
+  return JoinedCsvLine({"backend_name", "op_name", "op_params", "test_mode", "supported",
+                        "error_message", "backend_reg_name"},
+                       more);
 }
 
 std::string SupportTableRow(absl::string_view op, absl::string_view params, bool is_supported,
                             absl::Span<const std::string> more) {
-  return CsvLine({"Sluice", std::string(op), std::string(params), "support",
-                  is_supported ? "1" : "0", is_supported ? "yes" : "no", "Sluice"},
-                 more);
+  return JoinedCsvLine({"Sluice", std::string(op), std::string(params), "support",
+                        is_supported ? "1" : "0", is_supported ? "yes" : "no", "Sluice"},
+                       more);
 }
 
 std::string OpsToMarkdown(absl::Span<const OpRow> rows) {

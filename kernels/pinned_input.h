@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/runtime/kernel_call.h"
-#include "core/runtime/variable.h"
+#include "core/state/variable.h"
 #include "kernels/kernel_kit.h"
 
 namespace sluice::internal {

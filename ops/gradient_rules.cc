@@ -1,6 +1,7 @@
 #include "ops/gradient_rules.h"
 
 #include "core/geometry/broadcast.h"
+#include "core/graph/annotations.h"
 #include "core/tensor/element_types.h"
 #include "sluice/ops.h"
 
@@ -21,13 +22,7 @@ GradientFunction OnUpstream(const char* transpose) {
   };
 }
 
-Attrs DeclaredAttrs(const GradientContext& c) {
-  Attrs declared;
-  for (const auto& [name, value] : c.attrs()) {
-    if (!name.starts_with('_')) declared.Set(name, value);
-  }
-  return declared;
-}
+Attrs DeclaredAttrs(const GradientContext& c) { return WithoutAnnotations(c.attrs()); }
 
 Output Conjugate(const Output& x) { return IsComplex(x.dtype()) ? AddOp("Conj", {x}).output() : x; }
 

@@ -16,4 +16,4 @@ sluice_add_layer(
     simple_placer.cc
   DEPENDS core storage
   USES Sluice::re2
-  PRECOMPILE <core/graph/typed_graph.h>)
+  PRECOMPILE <core/typed/typed_graph.h>)

@@ -8,6 +8,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/strip.h>
 
+#include "core/graph/annotations.h"
+
 namespace sluice::internal {
 namespace {
 
@@ -100,10 +102,11 @@ void Colocation::JoinByClass(const TypedGraph& graph) {
   // A name that no node has stands for the first node that mentions it.
   absl::flat_hash_map<absl::string_view, int> node_by_name;
   for (int id = 0; id < std::ssize(graph.nodes); ++id) {
-    const auto* entries = graph.nodes[id].attrs.get_if<std::vector<std::string>>("_class");
+    const auto* entries =
+        graph.nodes[id].attrs.get_if<std::vector<std::string>>(annotation::kColocations);
     if (entries == nullptr) continue;
     for (absl::string_view name : *entries) {
-      if (!absl::ConsumePrefix(&name, "loc:@")) continue;
+      if (!absl::ConsumePrefix(&name, annotation::kColocationPrefix)) continue;
       mentions.emplace_back(id, name);
       node_by_name.try_emplace(name, id);
     }

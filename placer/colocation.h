@@ -7,7 +7,7 @@
 
 #include <absl/container/node_hash_map.h>
 
-#include "core/graph/typed_graph.h"
+#include "core/typed/typed_graph.h"
 #include "placer/devices/device_name.h"
 
 namespace sluice::internal {

@@ -9,7 +9,7 @@
 #include <absl/status/statusor.h>
 #include <absl/types/span.h>
 
-#include "core/graph/typed_graph.h"
+#include "core/typed/typed_graph.h"
 #include "placer/colocation.h"
 #include "placer/devices/device.h"
 

@@ -7,7 +7,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "core/graph/typed_graph.h"
+#include "core/typed/typed_graph.h"
 #include "placer/devices/device.h"
 
 namespace sluice::internal {

@@ -2,13 +2,15 @@ sluice_add_layer(
   session
   SOURCES
     cluster/cluster.cc
-    cluster/holdings.cc
+    cluster/extract_task.cc
     cluster/local_transport.cc
     cluster/mailroom.cc
     cluster/mpi_transport.cc
+    cluster/replicas.cc
     cluster/task_graph.cc
     compiled_run.cc
-    freeze.cc
+    export/freeze.cc
+    export/quantize.cc
     kernel_maker.cc
     partition.cc
     passes/algebra.cc
@@ -22,8 +24,9 @@ sluice_add_layer(
     passes/order.cc
     passes/passes.cc
     passes/variables.cc
-    quantize.cc
-    saver.cc
+    saving/holdings.cc
+    saving/saver.cc
+    saving/tables.cc
     session.cc
     session_state.cc
     version.cc

@@ -11,8 +11,6 @@
 namespace sluice::internal {
 namespace {
 
-constexpr int kControl = -1;  // In place of an output's index.
-
 const OpDef& SendOp() {
   static const OpDef& op = *new OpDef(*OpDef::Parse({.name = "_Send"}));
   return op;
@@ -42,7 +40,8 @@ class Partitioner {
     for (TypedNode& node : graph.nodes) {
       const int device = device_of[new_id.size()];
       for (Endpoint& input : node.inputs) input = Reach({new_id[input.node], input.index}, device);
-      for (int& input : node.control_inputs) input = Reach({new_id[input], kControl}, device).node;
+      for (int& input : node.control_inputs)
+        input = Reach({new_id[input], Endpoint::kControl}, device).node;
       new_id.push_back(Add(std::move(node), device));
     }
     result_.graph.num_feeds = graph.num_feeds;
@@ -66,9 +65,10 @@ class Partitioner {
     const auto [entry, is_new] = received_.try_emplace({source, device});
     if (is_new) {
       const std::string& producer = result_.graph.nodes[source.node].name;
-      const std::string name = absl::StrCat(
-          source.index == kControl ? "^" + producer : absl::StrCat(producer, ":", source.index),
-          " to ", devices_[device].name.ToShortString());
+      const std::string name = absl::StrCat(source.index == Endpoint::kControl
+                                                ? "^" + producer
+                                                : absl::StrCat(producer, ":", source.index),
+                                            " to ", devices_[device].name.ToShortString());
       entry->second =
           AddTransfer(RecvOp(), name, AddTransfer(SendOp(), name, source, home), device);
     }
@@ -81,9 +81,9 @@ class Partitioner {
     TypedNode node;
     node.name = name;
     node.op = &op;
-    if (source.index == kControl) {
+    if (source.index == Endpoint::kControl) {
       node.control_inputs = {source.node};
-      return {Add(std::move(node), device), kControl};
+      return {Add(std::move(node), device), Endpoint::kControl};
     }
     node.inputs = {source};
     node.input_ports = node.output_ports = {result_.graph.port(source)};

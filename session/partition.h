@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/graph/typed_graph.h"
+#include "core/typed/typed_graph.h"
 #include "placer/simple_placer.h"
 #include "sluice/kernel.h"
 

@@ -1,7 +1,7 @@
 #include "sluice/session.h"
 
 #include "core/guard.h"
-#include "session/saver.h"
+#include "session/saving/saver.h"
 #include "session/session_state.h"
 
 namespace sluice {

@@ -15,7 +15,9 @@
 #include "core/words.h"
 #include "placer/devices/tasks.h"
 #include "placer/logs/log_writer.h"
-#include "session/saver.h"
+#include "session/cluster/extract_task.h"
+#include "session/cluster/replicas.h"
+#include "session/saving/saver.h"
 
 namespace sluice::internal {
 namespace {
@@ -57,7 +59,7 @@ absl::StatusOr<std::shared_ptr<SessionState>> SessionState::Create(Graph graph,
     options.readable_paths.push_back(asset);
   }
   {
-    const ScopedMemoryLimit of_constants_in_functions(options.memory_limit);
+    const ScopedMemoryLimit of_functions(options.memory_limit);
     graph = Lower(std::move(graph), *options.ops, Loops::kLower);
   }
   std::shared_ptr<SessionState> session(new SessionState(std::move(graph), std::move(options),
@@ -92,6 +94,13 @@ absl::StatusOr<const CompiledRun*> SessionState::Compile(const Request& request)
   return runs_.emplace(request, std::move(compiled->run)).first->second.get();
 }
 
+absl::StatusOr<std::shared_ptr<VariableState>> SessionState::VariableOf(const Node& node) {
+  const std::optional<VariableState::Kind> kind = VariableState::KindDeclaredBy(node.op);
+  if (!kind) return nullptr;
+  return WithContext(DescribeNode(node.name, node.op),
+                     variables_.Declare(*kind, node.name, node.attrs));
+}
+
 int SessionState::RankOf(const std::string& node) {
   const std::scoped_lock lock(mutex_);
   return devices_[stateful_devices_.at(node)].rank;
@@ -100,7 +109,6 @@ int SessionState::RankOf(const std::string& node) {
 absl::StatusOr<std::vector<Tensor>> SessionState::RunUnplaced(const Graph& graph,
                                                               const Request& request,
                                                               absl::Span<const Tensor> feeds) {
-  const std::scoped_lock lock(mutex_);
   const WarningSink warn = [this](absl::string_view warning) { Warn(warning); };
   SLUICE_ASSIGN_OR_RETURN(TypedGraph typed, Resolve(graph, request, *options_.ops, warn));
   Kernels kernels;

@@ -14,10 +14,10 @@
 #include <absl/status/statusor.h>
 #include <absl/types/span.h>
 
-#include "core/graph/resolve.h"
 #include "core/runtime/executor.h"
-#include "core/runtime/run_limits.h"
-#include "core/runtime/variable_store.h"
+#include "core/state/variable_store.h"
+#include "core/threads/run_limits.h"
+#include "core/typed/resolve.h"
 #include "placer/simple_placer.h"
 #include "session/cluster/membership.h"
 #include "session/cluster/task_graph.h"
@@ -53,6 +53,9 @@ class SessionState {
   VariableStore& variables() { return variables_; }
   KernelMaker& kernel_maker() { return kernel_maker_; }
   Limits& limits() { return limits_; }
+
+  // Null for a node that declares none.
+  absl::StatusOr<std::shared_ptr<VariableState>> VariableOf(const Node& node);
 
   // Null unless there are other tasks.
   Membership* membership() { return membership_ ? &*membership_ : nullptr; }

@@ -23,7 +23,8 @@ sluice_add_layer(
     checkpoint/version_2_writer.cc
     csv.cc
     file.cc
-    gguf.cc
+    gguf/reader.cc
+    gguf/writer.cc
     npy.cc
     npy_format.cc
     npy_strings.cc

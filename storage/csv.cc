@@ -9,6 +9,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
@@ -73,7 +74,9 @@ absl::StatusOr<std::vector<CsvRow>> Select(absl::Span<const CsvRow> rows, size_t
   std::vector<CsvRow> selected;
   for (const auto& [line, cells] : rows) {
     // A longer row has a separator in a cell that is not quoted, so its columns have shifted.
-    const bool is_too_long = cells.size() > width && !cells.back().empty();
+    const bool is_too_long =
+        cells.size() > width &&
+        !std::ranges::all_of(absl::MakeSpan(cells).subspan(width), &std::string::empty);
     if (is_too_long || cells.size() <= std::ranges::max(positions)) {
       return InvalidArgument("line %d has %s, but the header has %d", line,
                              CountOf(std::ssize(cells), "cell"), width);
@@ -99,6 +102,17 @@ absl::StatusOr<std::vector<CsvRow>> ReadCsvColumns(absl::string_view text,
     }
   }
   return InvalidArgument("it is not a CSV table with the columns %s", ListOf(columns));
+}
+
+std::string CsvLine(absl::Span<const std::string> cells) {
+  const auto quote = [](std::string* line, const std::string& cell) {
+    // A spreadsheet would take these for the start of a formula.
+    const std::string text = cell.find_first_of("=+-@") == 0 ? "'" + cell : cell;
+    std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
+    csv_write(quoted.data(), quoted.size(), text.data(), text.size());
+    *line += quoted;
+  };
+  return absl::StrJoin(cells, ",", quote) + "\n";
 }
 
 }  // namespace sluice::internal

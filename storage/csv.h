@@ -21,4 +21,7 @@ struct CsvRow {
 absl::StatusOr<std::vector<CsvRow>> ReadCsvColumns(absl::string_view text,
                                                    absl::Span<const std::string> columns);
 
+// Each cell is quoted, and stays text in a spreadsheet.
+std::string CsvLine(absl::Span<const std::string> cells);
+
 }  // namespace sluice::internal

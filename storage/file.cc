@@ -42,6 +42,16 @@ absl::StatusOr<std::string> ReadToEnd(std::FILE* file, const std::filesystem::pa
   return content;
 }
 
+// -1 for none. To replace the file behind /dev/stdout would lose all else that is written there.
+int StandardStreamTo(const struct stat& file) {
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat own{};
+    if (fstat(stream, &own) == 0 && own.st_dev == file.st_dev && own.st_ino == file.st_ino)
+      return stream;
+  }
+  return -1;
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
@@ -62,8 +72,10 @@ class FileWriter::Impl {
   absl::Status Open() {
     struct stat existing{};
     const bool exists = stat(path_.c_str(), &existing) == 0;
-    if (exists && !S_ISREG(existing.st_mode)) {
-      file_.reset(std::fopen(path_.c_str(), "wbe"));
+    const int stream = exists ? StandardStreamTo(existing) : -1;
+    if (stream >= 0 || (exists && !S_ISREG(existing.st_mode))) {
+      file_.reset(stream >= 0 ? fdopen(fcntl(stream, F_DUPFD_CLOEXEC, 0), "wb")
+                              : std::fopen(path_.c_str(), "wbe"));
       return file_ == nullptr ? FileError(path_, "write it", errno) : absl::OkStatus();
     }
     // Replace what a symbolic link points to, not the link.

@@ -140,9 +140,7 @@ absl::StatusOr<Tensor> ParseNpy(absl::string_view bytes) {
   const size_t width = has_strings ? header.strings.character_size
                                    : DTypeSize(header.dtype) / (IsComplex(header.dtype) ? 2 : 1);
   std::string swapped(header.is_big_endian ? bytes : "");
-  for (size_t at = 0; at + width <= swapped.size(); at += width) {
-    std::reverse(&swapped[at], &swapped[at + width]);
-  }
+  SwapBytes(swapped, width);
   if (header.is_big_endian) bytes = swapped;
   SLUICE_ASSIGN_OR_RETURN(const Tensor tensor,
                           has_strings ? header.strings.Decode(header.shape, bytes)

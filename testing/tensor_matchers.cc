@@ -44,6 +44,10 @@ class TensorMatcher {
                 << expected_.shape();
       return false;
     }
+    if (actual.dtype() == DType::kResource || actual.dtype() == DType::kVariant) {
+      *listener << "which is a handle, and has no elements to compare";
+      return false;
+    }
     const std::vector<int64_t> wrong = Differences(actual);
     if (wrong.empty()) return true;
     *listener << "in which " << wrong.size() << " of " << actual.size() << " elements differ:";

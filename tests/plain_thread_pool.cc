@@ -1,4 +1,4 @@
-// Stands in for core/runtime/thread_pool.cc under ThreadSanitizer, which cannot see how oneTBB's
+// Stands in for core/threads/thread_pool.cc under ThreadSanitizer, which cannot see how oneTBB's
 // library orders its tasks. Each task gets a thread.
 #include <atomic>
 #include <cassert>
@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/runtime/flush_denormals.h"
-#include "core/runtime/run_limits.h"
-#include "core/runtime/thread_pool.h"
+#include "core/threads/flush_denormals.h"
+#include "core/threads/run_limits.h"
+#include "core/threads/thread_pool.h"
 
 namespace sluice::internal {
 

@@ -6,8 +6,9 @@
 
 #include "core/builder/operand_types.h"
 #include "core/flow/lower.h"
-#include "core/graph/resolve.h"
+#include "core/graph/annotations.h"
 #include "core/tensor/tensor_access.h"
+#include "core/typed/resolve.h"
 #include "core/words.h"
 
 namespace sluice::internal {
@@ -58,7 +59,7 @@ absl::StatusOr<int> BuilderState::AddNode(Node node, absl::Span<const Operand> o
   }
   SLUICE_RETURN_IF_ERROR(InferAttrs(*op, types, node.attrs));
   node.device = context_.device;
-  if (!context_.colocations.empty()) node.attrs.Set("_class", context_.colocations);
+  if (!context_.colocations.empty()) node.attrs.Set(annotation::kColocations, context_.colocations);
 
   SLUICE_ASSIGN_OR_RETURN(TypedNode typed, TypedNode::Bind(node, *op));
   for (int i = 0; i < typed.num_inputs(); ++i) {

@@ -8,8 +8,8 @@
 #include <absl/status/statusor.h>
 
 #include "core/graph/graph_access.h"
-#include "core/graph/typed_graph.h"
 #include "core/graph/unique_names.h"
+#include "core/typed/typed_graph.h"
 #include "sluice/graph.h"
 #include "sluice/graph_builder.h"
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/builder/builder_state.h"
+#include "core/graph/annotations.h"
 #include "core/words.h"
 #include "sluice/op.h"
 
@@ -70,7 +71,7 @@ GraphBuilder::Scope GraphBuilder::ColocateWith(const Operation& operation) const
   Fail(state_->IdOf(operation).status());
   // The request is copied, since it must hold in a run that does not need `operation` too.
   state_->context().device = operation.node().requested_device;
-  state_->context().colocations = {"loc:@" + operation.name()};
+  state_->context().colocations = {internal::annotation::kColocationPrefix + operation.name()};
   return Scope(std::move(restore));
 }
 

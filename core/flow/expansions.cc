@@ -5,9 +5,10 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
 
-#include "core/flow/function.h"
-#include "core/graph/typed_graph.h"
+#include "core/graph/annotations.h"
 #include "core/graph/unique_names.h"
+#include "core/typed/typed_graph.h"
+#include "core/wire/function.h"
 #include "core/words.h"
 
 namespace sluice::internal {
@@ -121,10 +122,11 @@ absl::StatusOr<std::vector<Node>> ExpandCall(const CallSite& site) {
     for (TensorName& input : node.inputs) input = rename(input);
     for (std::string& input : node.control_inputs) input = rename({input}).node;
     if (node.inputs.empty() && node.control_inputs.empty()) node.control_inputs = {inputs};
-    if (auto groups = node.attrs.get<NodeNames>("_class"); !groups.empty()) {
+    if (auto groups = node.attrs.get<NodeNames>(annotation::kColocations); !groups.empty()) {
       for (std::string& group : groups)
-        group = "loc:@" + out.FullName(absl::StripPrefix(group, "loc:@"));
-      node.attrs.Set("_class", std::move(groups));
+        group = annotation::kColocationPrefix +
+                out.FullName(absl::StripPrefix(group, annotation::kColocationPrefix));
+      node.attrs.Set(annotation::kColocations, std::move(groups));
     }
     out.Add(std::move(node));
   }

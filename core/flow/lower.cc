@@ -4,18 +4,25 @@
 #include <deque>
 
 #include "core/flow/expansions.h"
-#include "core/flow/function.h"
+#include "core/flow/inlined_sizes.h"
 #include "core/graph/graph_access.h"
-#include "core/graph/graph_def.h"
 #include "core/graph/unique_names.h"
+#include "core/tensor/memory_budget.h"
+#include "core/wire/function.h"
+#include "core/wire/graph_def.h"
 #include "core/words.h"
 
 namespace sluice::internal {
 namespace {
 
-// These stop a function that calls itself, and a few that each call the next many times.
-constexpr int kMaxCallDepth = 200;
-constexpr int64_t kMaxInlinedNodes = 4'000'000;
+// Nodes are not tensors, but a caller who limits memory does not mean to have it go to them.
+int64_t MaxInlinedNodes() {
+  constexpr int64_t kFewest = 65'536;
+  constexpr int64_t kMost = 4'000'000;
+  constexpr int64_t kBytesPerNode = 1024;
+  const MemoryBudget* const budget = MemoryBudget::current();
+  return budget == nullptr ? kMost : std::clamp(budget->limit() / kBytesPerNode, kFewest, kMost);
+}
 
 class Lowering {
  public:
@@ -23,7 +30,8 @@ class Lowering {
       : graph_(std::move(graph)),
         library_(GraphAccess::Functions(graph_)),
         ops_(ops),
-        loops_(loops) {}
+        loops_(loops),
+        sizes_(library_, ops) {}
 
   Graph Run() && {
     Enqueue(GraphAccess::TakeNodes(graph_), 0);
@@ -39,7 +47,7 @@ class Lowering {
         }
         RecordProblem(node, expansion->function_attr, nodes.status());
       }
-      // It fails only for a body that has two nodes of one name, and then the first stands.
+      // Bodies and scopes have been checked, so the name is new.
       graph_.AddNode(std::move(node)).IgnoreError();
     }
     return std::move(graph_);
@@ -62,11 +70,11 @@ class Lowering {
 
   absl::StatusOr<std::vector<Node>> Expand(const Expansion& expansion, const Node& node,
                                            int depth) {
-    if (depth >= kMaxCallDepth || inlined_ >= kMaxInlinedNodes) {
+    if (depth >= kMaxCallDepth || inlined_ + sizes_.Of(node) > max_inlined_) {
       return Unimplemented(
           "functions nest more than %d deep or come to more than %d nodes. "
           "One that calls itself is not implemented.",
-          kMaxCallDepth, kMaxInlinedNodes);
+          kMaxCallDepth, max_inlined_);
     }
     // TensorFlow names the inputs of a loop as if they were inside it: "while/loop_counter".
     const std::string scope =
@@ -92,12 +100,12 @@ class Lowering {
   const FunctionLibrary& library_;
   const OpRegistry& ops_;
   Loops loops_;
+  InlinedSizes sizes_;
+  const int64_t max_inlined_ = MaxInlinedNodes();
   std::deque<std::pair<Node, int>> queue_;  // With the number of expansions that led to each.
   UniqueNames scopes_;
   int64_t inlined_ = 0;
 };
-
-}  // namespace
 
 bool NeedsLowering(const Graph& graph) {
   const FunctionLibrary& library = GraphAccess::Functions(graph);
@@ -105,6 +113,8 @@ bool NeedsLowering(const Graph& graph) {
     return FindExpansion(node.op) != nullptr || library.contains(node.op);
   });
 }
+
+}  // namespace
 
 Graph Lower(Graph graph, const OpRegistry& ops, Loops loops) {
   return NeedsLowering(graph) ? Lowering(std::move(graph), ops, loops).Run() : graph;

@@ -3,7 +3,14 @@
 // names are fixed.
 #pragma once
 
-namespace sluice::internal::annotation {
+#include "sluice/attrs.h"
+
+namespace sluice::internal {
+namespace annotation {
+
+// TensorFlow's own, a list of strings: each is this prefix and a node to share a device with.
+inline constexpr const char* kColocations = "_class";
+inline constexpr const char* kColocationPrefix = "loc:@";
 
 // On an Identity: its gradient is clamped to [-limit, limit], and then scaled. On a variable, an
 // optimizer applies the limit. Both are floats.
@@ -25,4 +32,14 @@ inline constexpr const char* kHasParameterFile = "_has_parameter_file";
 // On a node that stands for what could not be imported, a list of strings: why not.
 inline constexpr const char* kImportFaults = "_import_faults";
 
-}  // namespace sluice::internal::annotation
+}  // namespace annotation
+
+inline Attrs WithoutAnnotations(const Attrs& attrs) {
+  Attrs kept;
+  for (const auto& [name, value] : attrs) {
+    if (!name.starts_with('_')) kept.Set(name, value);
+  }
+  return kept;
+}
+
+}  // namespace sluice::internal

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/graph/shape_inference.h"
 #include "core/tensor/resource.h"
 #include "core/tensor/tensor_access.h"
+#include "core/typed/shape_inference.h"
 
 namespace sluice::internal {
 namespace {

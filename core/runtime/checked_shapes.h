@@ -6,7 +6,7 @@
 #include <absl/status/status.h>
 #include <absl/types/span.h>
 
-#include "core/graph/typed_graph.h"
+#include "core/typed/typed_graph.h"
 #include "sluice/tensor.h"
 
 namespace sluice::internal {

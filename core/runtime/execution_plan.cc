@@ -5,7 +5,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "core/flow/frames.h"
+#include "core/typed/frames.h"
 
 namespace sluice::internal {
 namespace {
@@ -113,11 +113,7 @@ class Wiring {
   }
 
   const Tensor* ConstantOf(int id) const {
-    if (plan_.loop_of(id) != kNone) return nullptr;
-    const TypedNode& node = graph_.nodes[id];
-    return node.op->name == "Const" && node.control_inputs.empty()
-               ? node.attrs.get_if<Tensor>("value")
-               : nullptr;
+    return plan_.loop_of(id) == kNone ? graph_.nodes[id].constant() : nullptr;
   }
 
   void AddSlot(Endpoint source, int consumer, bool reads_variable) {

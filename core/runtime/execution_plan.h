@@ -7,7 +7,7 @@
 #include <absl/types/span.h>
 
 #include "core/flow/roles.h"
-#include "core/graph/typed_graph.h"
+#include "core/typed/typed_graph.h"
 #include "sluice/kernel.h"
 
 namespace sluice::internal {

@@ -9,12 +9,13 @@
 
 #include "core/guard.h"
 #include "core/runtime/checked_shapes.h"
-#include "core/runtime/flush_denormals.h"
 #include "core/runtime/kernel_call.h"
-#include "core/runtime/remake.h"
-#include "core/runtime/run_limits.h"
-#include "core/runtime/variable.h"
+#include "core/state/variable.h"
+#include "core/tensor/remake.h"
 #include "core/tensor/tensor_access.h"
+#include "core/threads/backoff.h"
+#include "core/threads/flush_denormals.h"
+#include "core/threads/run_limits.h"
 #include "core/words.h"
 
 namespace sluice::internal {

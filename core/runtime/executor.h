@@ -10,8 +10,8 @@
 
 #include "core/runtime/execution_plan.h"
 #include "core/runtime/link.h"
-#include "core/runtime/thread_pool.h"
 #include "core/runtime/trace.h"
+#include "core/threads/thread_pool.h"
 
 namespace sluice::internal {
 

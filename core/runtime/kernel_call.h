@@ -3,9 +3,9 @@
 
 #include <absl/types/span.h>
 
-#include "core/graph/typed_graph.h"
 #include "core/runtime/checked_shapes.h"
-#include "core/runtime/thread_pool.h"
+#include "core/threads/thread_pool.h"
+#include "core/typed/typed_graph.h"
 #include "sluice/tensor.h"
 
 namespace sluice::internal {

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "core/runtime/kernel_call.h"
-#include "core/runtime/remake.h"
-#include "core/runtime/run_limits.h"
-#include "core/runtime/variable.h"
+#include "core/state/variable.h"
 #include "core/tensor/element_types.h"
+#include "core/tensor/remake.h"
 #include "core/tensor/tensor_access.h"
+#include "core/threads/run_limits.h"
 #include "core/words.h"
 #include "sluice/kernel.h"
 
@@ -18,11 +18,7 @@ using internal::VariableState;
 
 int KernelContext::num_inputs() const { return static_cast<int>(call_.inputs.size()); }
 const Tensor& KernelContext::input(int index) const { return call_.inputs[index]; }
-Tensor KernelContext::TakeInput(int index) {
-  Tensor input = std::move(call_.inputs[index]);
-  Remake(call_.inputs[index]);
-  return input;
-}
+Tensor KernelContext::TakeInput(int index) { return std::move(call_.inputs[index]); }
 
 int KernelContext::num_outputs() const { return static_cast<int>(call_.outputs.size()); }
 const Shape& KernelContext::output_shape(int index) const { return call_.shapes.output(index); }

@@ -1,13 +1,11 @@
 // What the executor needs of the other tasks of a cluster.
 #pragma once
 
-#include <chrono>
 #include <optional>
-#include <thread>
 
 #include <absl/status/statusor.h>
 
-#include "core/graph/typed_graph.h"
+#include "core/typed/typed_graph.h"
 
 namespace sluice::internal {
 
@@ -29,23 +27,6 @@ class Link {
   virtual bool is_expecting() const = 0;
   // Something that was expected, if it has come. An error if another task has failed.
   virtual absl::StatusOr<std::optional<Arrival>> Poll() = 0;
-};
-
-// Paces a thread that has nothing to do but poll.
-class Backoff {
- public:
-  void Pause() {
-    if (++pauses_ < kPausesAwake) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
-    }
-  }
-
- private:
-  static constexpr int64_t kPausesAwake = 2000;
-
-  int64_t pauses_ = 0;
 };
 
 }  // namespace sluice::internal

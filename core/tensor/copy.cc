@@ -115,6 +115,11 @@ CastLoop CastLoopFor(DType from, DType to) {
   return loop;
 }
 
+void SwapBytes(std::string& bytes, size_t width) {
+  for (size_t at = 0; at + width <= bytes.size(); at += width)
+    std::reverse(&bytes[at], &bytes[at + width]);
+}
+
 }  // namespace internal
 
 absl::StatusOr<Tensor> Tensor::Cast(DType dtype) const {

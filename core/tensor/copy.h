@@ -47,6 +47,8 @@ void ZeroElements(DType dtype, void* elements, int64_t count);
 // A tensor with a copy of `bytes`, which must be exactly its elements, in this machine's byte
 // order.
 absl::StatusOr<Tensor> TensorFromBytes(DType dtype, const Shape& shape, absl::string_view bytes);
+// Turns big-endian numbers of `width` bytes into little-endian ones, or back.
+void SwapBytes(std::string& bytes, size_t width);
 
 // Converts between two dtypes of numbers or bools; null for any others. Floats become integers by
 // rounding toward zero, and integers that do not fit wrap around.

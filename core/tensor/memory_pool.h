@@ -1,5 +1,5 @@
-// The memory behind tensors. Each thread keeps the blocks that it frees, by size class, so that a
-// step that repeats takes nothing from the heap and no lock.
+// The memory behind tensors. Freed blocks are kept by size class, so that a step that repeats takes
+// nothing from the heap: small ones by each thread, and large ones for all, under a lock.
 #pragma once
 
 #include <cstddef>

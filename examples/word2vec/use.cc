@@ -2,9 +2,8 @@
 
 #include <ostream>
 
-#include <absl/strings/escaping.h>
-
 #include "sluice/file.h"
+#include "word2vec/text/words.h"
 #include "word2vec/vectors/evaluate.h"
 #include "word2vec/vectors/plot.h"
 #include "word2vec/vectors/spelling.h"
@@ -52,14 +51,12 @@ absl::Status Search(const UseOptions& options, const examples::Console& console,
                                        options.among.value_or(INT64_MAX), options.threads));
   for (size_t i = 0; i < all.size(); ++i) {
     const auto given = absl::MakeSpan(queries.ids).subspan(i, num_given);
-    if (!is_analogy) console.results << "Nearest to " << file.words()[given.front()] << ":\n";
+    if (!is_analogy)
+      console.results << "Nearest to " << Printable(file.words()[given.front()]) << ":\n";
     std::erase_if(all[i],
                   [&](const Neighbour& found) { return std::ranges::count(given, found.id) > 0; });
     for (const auto& [id, cosine] : absl::MakeSpan(all[i]).subspan(0, count)) {
-      const std::string& word = file.words()[id];
-      const bool garbles = std::ranges::any_of(word, absl::ascii_iscntrl);
-      console.results << absl::StrFormat("%7.4f  %s\n", cosine,
-                                         garbles ? absl::Utf8SafeCHexEscape(word) : word);
+      console.results << absl::StrFormat("%7.4f  %s\n", cosine, Printable(file.words()[id]));
     }
   }
   return absl::OkStatus();
@@ -92,14 +89,14 @@ absl::Status EvalCommand(const UseOptions& options, const examples::Console& con
 absl::Status ConvertCommand(const UseOptions& options, const examples::Console& console) {
   SLUICE_ASSIGN_OR_RETURN(const WordVectors vectors,
                           ReadVectors(options.vectors, console.messages));
-  const auto has_space = [](const std::string& word) {
-    return word.find_first_of(" \t") != std::string::npos;
-  };
-  if (const auto spaced = std::ranges::find_if(vectors.words, has_space);
-      spaced != vectors.words.end() && FormatFor(options.output, options.format) != Format::kGguf) {
-    console.messages << "warning: but for a graph and GGUF, the formats have '_' for the spaces in "
-                        "a word such as '"
-                     << *spaced << "'\n";
+  const Format format = FormatFor(options.output, options.format);
+  const auto changed = std::ranges::find_if(
+      vectors.words, [](const std::string& word) { return OneField(word) != word; });
+  if (changed != vectors.words.end() && format != Format::kGguf && format != Format::kGraph) {
+    console.messages << absl::StrFormat(
+        "warning: this format has '_' for spaces and control characters, so '%s' becomes '%s', and "
+        "words may fall together. A graph and GGUF keep them.\n",
+        Printable(*changed), OneField(*changed));
   }
   return WriteVectors(options.output, vectors, options.format, options.quantize);
 }

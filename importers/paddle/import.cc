@@ -3,7 +3,7 @@
 
 #include "core/builder/builder_state.h"
 #include "core/graph/graph_access.h"
-#include "core/graph/prune.h"
+#include "core/typed/prune.h"
 #include "importers/paddle/config.h"
 #include "importers/paddle/layer.h"
 #include "importers/paddle/parameter.h"

@@ -3,16 +3,13 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include <absl/status/statusor.h>
 #include <absl/strings/string_view.h>
 
-#include "sluice/graph_io.h"
 #include "sluice/shape.h"
 
 namespace sluice::internal {
@@ -56,11 +53,5 @@ bool HoldsListing(absl::string_view text);
 
 // Reads the first listing, whatever stands before and after it.
 absl::StatusOr<Listing> ParseListing(absl::string_view text);
-
-// For the commands that need only a model's structure. LoadGraph refuses a listing, and a graph
-// with import faults.
-using GraphOrListing = std::variant<Graph, Listing>;
-absl::StatusOr<GraphOrListing> LoadGraphOrListing(const std::filesystem::path& path,
-                                                  const LoadOptions& options);
 
 }  // namespace sluice::internal

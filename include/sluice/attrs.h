@@ -31,20 +31,20 @@ struct FunctionAttr {
   std::string serialized_attrs = {};
 };
 
+using AttrVariant =
+    std::variant<int64_t, float, bool, std::string, DType, PartialShape, Tensor,
+                 std::vector<int64_t>, std::vector<float>, std::vector<bool>,
+                 std::vector<std::string>, std::vector<DType>, std::vector<PartialShape>,
+                 FunctionAttr, std::vector<FunctionAttr>, OpaqueAttr>;
+
 }  // namespace internal
 
 // One of: int64_t, float, bool, std::string, DType, PartialShape, Tensor, or a std::vector of one
 // of those but Tensor.
 class AttrValue {
  public:
-  using Variant = std::variant<int64_t, float, bool, std::string, DType, PartialShape, Tensor,
-                               std::vector<int64_t>, std::vector<float>, std::vector<bool>,
-                               std::vector<std::string>, std::vector<DType>,
-                               std::vector<PartialShape>, internal::FunctionAttr,
-                               std::vector<internal::FunctionAttr>, internal::OpaqueAttr>;
-
   // NOLINTBEGIN(*-explicit-constructor): attrs are written as {{"axis", 1}, {"padding", "SAME"}}.
-  template <std::convertible_to<Variant> T>
+  template <std::convertible_to<internal::AttrVariant> T>
   AttrValue(T value) : value_(std::move(value)) {}
   AttrValue(double value) : value_(static_cast<float>(value)) {}
   AttrValue(absl::string_view value) : value_(std::string(value)) {}
@@ -55,12 +55,12 @@ class AttrValue {
   const T* get_if() const {
     return std::get_if<T>(&value_);
   }
-  const Variant& variant() const { return value_; }
+  const internal::AttrVariant& variant() const { return value_; }
 
   std::string ToString() const;
 
  private:
-  Variant value_;
+  internal::AttrVariant value_;
 };
 
 // Attr values by name, in the order of their names.

@@ -65,7 +65,7 @@ Output Broadcast(const Cluster& cluster, const Output& x, int root = 0);
 // Steps by the mean of the tasks' gradients; sparse ones stay sparse. It adds initialisers that
 // give all tasks the first one's variables.
 struct DataParallel {
-  const Cluster& cluster;
+  Cluster cluster;
   std::variant<GradientDescent, Momentum, Adagrad, RMSProp, Adam> optimizer;
 };
 Operation Minimize(const Output& loss, const DataParallel& optimizer,

@@ -18,7 +18,7 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
 absl::StatusOr<std::string> DecodeText(std::string bytes);
 
 // Writes to a temporary file that Commit renames. Until then an earlier file of the same name stays
-// whole, and without Commit nothing is left behind. A pipe or a device is written directly.
+// whole, and without Commit nothing is left behind. A pipe, a device or stdout is written directly.
 class FileWriter {
  public:
   static absl::StatusOr<FileWriter> Open(const std::filesystem::path& path);

@@ -14,6 +14,7 @@
 #include "sluice/graph.h"
 #include "sluice/graph_io.h"
 #include "sluice/shape.h"
+#include "sluice/status.h"
 
 namespace sluice {
 namespace internal {

@@ -74,15 +74,6 @@ Output StandardDeviation(const Output& x, const Operand& axes,
 // Zeros below a diagonal of the matrices in the last two axes. 1 is that above the main one.
 Output UpperTriangle(const Output& x, int64_t diagonal = 0);
 
-// Conditions, besides Equal and Less. Select applies one as a mask.
-Output NotEqual(const Operand& x, const Operand& y);
-Output LessEqual(const Operand& x, const Operand& y);
-Output Greater(const Operand& x, const Operand& y);
-Output GreaterEqual(const Operand& x, const Operand& y);
-Output LogicalAnd(const Operand& x, const Operand& y);
-Output LogicalOr(const Operand& x, const Operand& y);
-Output LogicalNot(const Output& x);
-
 // The sum of losses * weights, over the number of them whose weight is not 0. The weights may be a
 // bool mask, and broadcast to the losses. Without them, it is the mean.
 Output WeightedMean(const Output& losses, const Output& weights = {});

@@ -52,7 +52,23 @@ class BufferRef {
 // written to. One that could not be made, such as by Of with too few values, has no value.
 class Tensor {
  public:
-  Tensor() = default;  // No value.
+  Tensor() = default;  // No value, as one that has been moved from.
+  Tensor(const Tensor&) = default;
+  Tensor(Tensor&& other) noexcept
+      : shape_(std::move(other.shape_)),
+        data_(std::exchange(other.data_, nullptr)),
+        buffer_(std::move(other.buffer_)),
+        dtype_(std::exchange(other.dtype_, DType::kInvalid)) {}
+  Tensor& operator=(const Tensor&) = default;
+  Tensor& operator=(Tensor&& other) noexcept {
+    if (this == &other) return *this;
+    shape_ = std::move(other.shape_);
+    data_ = std::exchange(other.data_, nullptr);
+    dtype_ = std::exchange(other.dtype_, DType::kInvalid);
+    buffer_ = std::move(other.buffer_);  // Last, since the old one may hold `other`.
+    return *this;
+  }
+  ~Tensor() = default;
 
   // Numbers are left uninitialised. The memory is aligned to 64 bytes.
   static absl::StatusOr<Tensor> Allocate(DType dtype, Shape shape);

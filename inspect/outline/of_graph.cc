@@ -7,7 +7,7 @@
 
 #include "core/flow/lower.h"
 #include "core/graph/annotations.h"
-#include "core/graph/shape_inference.h"
+#include "core/typed/shape_inference.h"
 #include "core/words.h"
 #include "inspect/outline/outline.h"
 #include "inspect/outline/roles.h"

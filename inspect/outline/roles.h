@@ -5,7 +5,7 @@
 
 #include <absl/types/span.h>
 
-#include "core/graph/typed_graph.h"
+#include "core/typed/typed_graph.h"
 #include "inspect/outline/outline.h"
 
 namespace sluice::internal {

@@ -1,6 +1,6 @@
 // Kernels that tell about shapes.
 #include "core/geometry/broadcast.h"
-#include "core/runtime/variable.h"
+#include "core/state/variable.h"
 #include "kernels/kernel_kit.h"
 
 namespace sluice::internal {

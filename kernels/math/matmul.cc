@@ -70,7 +70,7 @@ class BatchMatMulKernel final : public Kernel {
 }  // namespace
 
 void RegisterMatMulKernels(KernelRegistry& kernels) {
-  for (const char* op : {"MatMul", "_FusedMatMul"}) {
+  for (const char* op : {"MatMul", "_BiasedMatMul"}) {
     kernels.Add(op, {}, ViaFloat([](const KernelSetup& setup) {
                   return std::make_unique<MatMulKernel>(setup);
                 }));

@@ -5,7 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
-#include "core/runtime/run_limits.h"
+#include "core/threads/run_limits.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/random/class_distribution.h"

@@ -1,7 +1,7 @@
 // Kernels that set a variable, or combine a value into it, as a whole or row by row.
 #include <limits>
 
-#include "core/runtime/variable.h"
+#include "core/state/variable.h"
 #include "kernels/indices.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"

@@ -1,7 +1,7 @@
 // Kernels that declare variables and read them.
-#include "core/runtime/variable.h"
+#include "core/state/variable.h"
 
-#include "core/runtime/variable_store.h"
+#include "core/state/variable_store.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/state/handle_kernel.h"
 

@@ -105,9 +105,7 @@ absl::Status DecodeRaw(KernelContext& c) {
     bytes += text;
   }
   const size_t width = DTypeSize(dtype) / (IsComplex(dtype) ? 2 : 1);
-  const bool is_swapped = !AttrOf<bool>(c, "little_endian");
-  for (size_t at = 0; is_swapped && at < bytes.size(); at += width)
-    std::reverse(&bytes[at], &bytes[at + width]);
+  if (!AttrOf<bool>(c, "little_endian")) SwapBytes(bytes, width);
   const Dims dims =
       JoinDims({c.input(0).shape().dims(), {static_cast<Dim>(length / DTypeSize(dtype))}});
   return SetOutput(c, 0, TensorFromBytes(dtype, Shape(dims), bytes));

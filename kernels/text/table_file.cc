@@ -1,9 +1,12 @@
 #include "kernels/text/table_file.h"
 
+#include <utility>
+
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include "core/tensor/element_types.h"
 #include "core/words.h"
 #include "sluice/file.h"
 
@@ -12,6 +15,13 @@ namespace {
 
 constexpr int64_t kLineNumber = -1;
 constexpr int64_t kWholeLine = -2;
+
+// False too for a number that `dtype` cannot hold.
+bool ReadInteger(const std::string& field, DType dtype, int64_t& number) {
+  bool fits = absl::SimpleAtoi(field, &number);
+  VisitDType(dtype, kIntegerTypes, [&]<typename T>() { fits = fits && std::in_range<T>(number); });
+  return fits;
+}
 
 absl::StatusOr<Tensor> ColumnOf(absl::Span<const absl::string_view> lines, int64_t index,
                                 const Attrs& attrs, DType dtype) {
@@ -33,7 +43,7 @@ absl::StatusOr<Tensor> ColumnOf(absl::Span<const absl::string_view> lines, int64
       MutableElements<std::string>(column)[row] = std::move(field);
     } else if (IsFloating(dtype)
                    ? !absl::SimpleAtod(field, MutableElements<double>(column) + row)
-                   : !absl::SimpleAtoi(field, MutableElements<int64_t>(column) + row)) {
+                   : !ReadInteger(field, dtype, MutableElements<int64_t>(column)[row])) {
       return InvalidArgument("line %d: %s cannot be read as %s", row + 1, Quoted(field), dtype);
     }
   }

@@ -1,5 +1,5 @@
 // Kernels on lookup tables.
-#include "core/runtime/variable_store.h"
+#include "core/state/variable_store.h"
 #include "kernels/state/handle_kernel.h"
 #include "kernels/text/table_file.h"
 #include "sluice/file.h"

@@ -112,8 +112,8 @@ void RegisterConvolutionKernels(KernelRegistry& kernels) {
                   }));
     }
   };
-  add(Computes::kOutput,
-      {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "_FusedConv2D", "_FusedDepthwiseConv2dNative"});
+  add(Computes::kOutput, {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "_BiasedConv2D",
+                          "_BiasedDepthwiseConv2dNative"});
   add(Computes::kInputGradient,
       {"Conv2DBackpropInput", "Conv2DBackpropInputV2", "Conv3DBackpropInput",
        "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"});

@@ -3,8 +3,8 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/builder/builder_state.h"
-#include "core/flow/function.h"
-#include "core/graph/prune.h"
+#include "core/typed/prune.h"
+#include "core/wire/function.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -1,8 +1,8 @@
 #include "ops/flow/while_gradient.h"
 
 #include "core/builder/builder_state.h"
-#include "core/flow/function.h"
 #include "core/flow/lower.h"
+#include "core/wire/function.h"
 #include "core/words.h"
 #include "ops/flow/function_builder.h"
 #include "ops/op_kit.h"

@@ -1,4 +1,4 @@
-// Conditions, and masks that are made of them.
+// Masks for sequences and matrices.
 
 #include "ops/op_kit.h"
 #include "sluice/layers.h"
@@ -40,21 +40,5 @@ Output UpperTriangle(const Output& x, int64_t diagonal) {
   const Output is_below = Less(DiagonalNumbers(graph, rows, Gather(sizes, rank - 1)), diagonal);
   return Select(is_below, Zeros(graph, Dims(), x.dtype()), x);
 }
-
-Output NotEqual(const Operand& x, const Operand& y) { return internal::Apply("NotEqual", {x, y}); }
-Output LessEqual(const Operand& x, const Operand& y) {
-  return internal::Apply("LessEqual", {x, y});
-}
-Output Greater(const Operand& x, const Operand& y) { return internal::Apply("Greater", {x, y}); }
-Output GreaterEqual(const Operand& x, const Operand& y) {
-  return internal::Apply("GreaterEqual", {x, y});
-}
-Output LogicalAnd(const Operand& x, const Operand& y) {
-  return internal::Apply("LogicalAnd", {x, y});
-}
-Output LogicalOr(const Operand& x, const Operand& y) {
-  return internal::Apply("LogicalOr", {x, y});
-}
-Output LogicalNot(const Output& x) { return internal::Apply("LogicalNot", {x}); }
 
 }  // namespace sluice

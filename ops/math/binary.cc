@@ -234,6 +234,17 @@ Output Maximum(const Operand& x, const Operand& y) { return AddOp("Maximum", {x,
 Output Minimum(const Operand& x, const Operand& y) { return AddOp("Minimum", {x, y}).output(); }
 Output Equal(const Operand& x, const Operand& y) { return AddOp("Equal", {x, y}).output(); }
 Output Less(const Operand& x, const Operand& y) { return AddOp("Less", {x, y}).output(); }
+Output NotEqual(const Operand& x, const Operand& y) { return AddOp("NotEqual", {x, y}).output(); }
+Output LessEqual(const Operand& x, const Operand& y) { return AddOp("LessEqual", {x, y}).output(); }
+Output Greater(const Operand& x, const Operand& y) { return AddOp("Greater", {x, y}).output(); }
+Output GreaterEqual(const Operand& x, const Operand& y) {
+  return AddOp("GreaterEqual", {x, y}).output();
+}
+Output LogicalAnd(const Operand& x, const Operand& y) {
+  return AddOp("LogicalAnd", {x, y}).output();
+}
+Output LogicalOr(const Operand& x, const Operand& y) { return AddOp("LogicalOr", {x, y}).output(); }
+Output LogicalNot(const Output& x) { return AddOp("LogicalNot", {x}).output(); }
 
 Output AddN(absl::Span<const Output> terms) {
   if (terms.size() == 1) return terms.front();

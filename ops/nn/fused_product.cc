@@ -18,7 +18,7 @@ absl::Status FusedProductShape(const ProductShapeRule& product_shape, ShapeConte
 
 OpSpec FusedFormOf(OpSpec product, ProductShapeRule shape) {
   product.summary = "activation(" + product.name + " + bias + addend), in one pass.";
-  product.name.insert(0, "_Fused");
+  product.name.insert(0, "_Biased");
   product.inputs.insert(product.inputs.end(), {"bias: T", "addend: num_addends * T"});
   std::erase_if(product.attrs, [](const std::string& attr) { return attr.starts_with("T:"); });
   product.attrs.insert(product.attrs.end(), {"T: floating", "num_addends: int >= 0 = 0",

@@ -8,8 +8,9 @@ namespace sluice::internal {
 
 using ProductShapeRule = std::function<absl::StatusOr<PartialShape>(const ShapeContext&)>;
 
-// "_Fused" and the name of `product`, an op of two inputs. It has no gradient, since passes run
-// after gradients are taken.
+// "_Biased" and the name of `product`, an op of two inputs. TensorFlow's "_Fused" ops have other
+// attrs, and must not be taken for these. It has no gradient, since passes run after those are
+// taken.
 OpSpec FusedFormOf(OpSpec product, ProductShapeRule shape);
 
 }  // namespace sluice::internal

@@ -1,5 +1,5 @@
 // The ops of TensorFlow's savers. Those that would touch a file can be placed, but do not run; see
-// session/saver.h.
+// session/saving/saver.h.
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -4,10 +4,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "core/graph/typed_graph.h"
 #include "core/guard.h"
 #include "core/registry/op_def.h"
 #include "core/tensor/element_types.h"
+#include "core/typed/typed_graph.h"
 #include "core/words.h"
 #include "ops/op_kit.h"
 #include "ops/training/ancestors.h"

@@ -7,7 +7,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "core/graph/typed_graph.h"
+#include "core/typed/typed_graph.h"
 #include "placer/devices/device_name.h"
 #include "sluice/kernel.h"
 

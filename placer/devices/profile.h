@@ -5,7 +5,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "core/graph/resolve.h"
+#include "core/typed/resolve.h"
 #include "placer/devices/device.h"
 
 namespace sluice::internal {

@@ -4,8 +4,9 @@
 
 #include <absl/strings/str_format.h>
 
-#include "core/runtime/run_limits.h"
 #include "core/tensor/tensor_access.h"
+#include "core/threads/backoff.h"
+#include "core/threads/run_limits.h"
 #include "sluice/status.h"
 
 namespace sluice::internal {

@@ -11,7 +11,7 @@
 #include <deque>
 #include <utility>
 
-#include "core/runtime/run_limits.h"
+#include "core/threads/run_limits.h"
 
 namespace sluice::internal {
 namespace {

@@ -1,15 +1,10 @@
-// Cutting out of a placed graph what one task of a cluster runs.
+// What one task of a cluster runs, and the nodes by which it reaches the others.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include <absl/status/statusor.h>
-#include <absl/types/span.h>
-
-#include "core/graph/typed_graph.h"
-#include "placer/devices/device.h"
-#include "sluice/op.h"
+#include "core/typed/typed_graph.h"
 
 namespace sluice::internal {
 
@@ -19,12 +14,19 @@ struct TaskGraph {
   std::string traffic = {};    // Equal on tasks whose graphs fit together.
 };
 
-// Puts a _RemoteSend and a _RemoteRecv in the place of each edge between tasks. Every task has all
-// feeds and all fetches, and its own copy of each constant that it uses.
-absl::StatusOr<TaskGraph> ExtractTask(const TaskGraph& whole, absl::Span<const Device> devices,
-                                      int rank, const OpRegistry& ops);
+// Returns the new node's id.
+int Append(TaskGraph& task, TypedNode node, int device);
 
-// For a graph that each of `size` tasks runs whole: makes its Exchange nodes send and receive.
-absl::StatusOr<TaskGraph> ConnectReplicas(TaskGraph graph, int rank, int size);
+// What one channel carries.
+struct Cargo {
+  std::string name;
+  int64_t channel;
+  DType dtype;  // Invalid on a control edge.
+  TensorFacts facts;
+  bool is_signal = false;  // Whether only a bool goes, to tell that the source is not dead.
+};
+
+TypedNode RemoteSend(const Cargo& cargo, Endpoint source, int receiver);
+TypedNode RemoteRecv(const Cargo& cargo, int sender);
 
 }  // namespace sluice::internal

@@ -1,7 +1,7 @@
 #include <absl/strings/str_cat.h>
 
-#include "core/graph/graph_def.h"
 #include "core/tensor/element_types.h"
+#include "core/wire/graph_def.h"
 #include "session/passes/passes.h"
 
 namespace sluice::internal {

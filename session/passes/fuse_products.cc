@@ -10,6 +10,10 @@ namespace {
 
 using Floats = std::vector<float>;
 
+bool AreFinite(absl::Span<const float> values) {
+  return std::ranges::all_of(values, [](float x) { return std::isfinite(x); });
+}
+
 // x * scale + shift, with one of each for each channel.
 struct Affine {
   Floats scale;
@@ -28,7 +32,7 @@ class Product {
       if (graph.op(id) != "Identity" && graph.op(id) != "Reshape") break;
       if (!graph[id].control_inputs.empty()) return std::nullopt;
     }
-    const absl::string_view op = absl::StripPrefix(graph.op(id), "_Fused");
+    const absl::string_view op = absl::StripPrefix(graph.op(id), "_Biased");
     const TypedNode& node = graph[id];
     if ((op != "MatMul" && op != "Conv2D" && op != "DepthwiseConv2dNative") ||
         node.output_ports[0].dtype != DType::kFloat || graph.shape({id, 0}).dim(-1) <= 0 ||
@@ -36,7 +40,7 @@ class Product {
         node.attrs.get<std::string>("activation", "Identity") != "Identity") {
       return std::nullopt;
     }
-    return Product(graph, id, "_Fused" + std::string(op));
+    return Product(graph, id, "_Biased" + std::string(op));
   }
 
   Dim channels() const { return graph_->shape({id_, 0}).dim(-1); }
@@ -49,6 +53,11 @@ class Product {
         (scales && (has(kAddend) || weights == nullptr || attrs_.get<bool>("transpose_b")))) {
       return false;
     }
+    Floats shift = affine.shift;
+    for (size_t i = 0; bias != nullptr && i < shift.size(); ++i)
+      shift[i] += bias->values<float>()[i] * affine.scale[i];
+    // What overflows here may not have as the graph was written.
+    if (!AreFinite(shift)) return false;
     if (scales) {
       Tensor scaled = *weights;
       const absl::Span<float> values = scaled.mutable_values<float>();
@@ -56,11 +65,9 @@ class Product {
       for (size_t row = 0; row < values.size(); row += affine.scale.size()) {
         std::ranges::transform(affine.scale, values.subspan(row), &values[row], std::multiplies());
       }
+      if (!AreFinite(values)) return false;
       inputs_[kWeights] = graph_->AddConstant(id_, scaled);
     }
-    Floats shift = affine.shift;
-    for (size_t i = 0; bias != nullptr && i < shift.size(); ++i)
-      shift[i] += bias->values<float>()[i] * affine.scale[i];
     Set(kBias, graph_->AddConstant(id_, Tensor::Vector<float>(shift)));
     return Commit();
   }
@@ -134,7 +141,7 @@ Floats ChannelValues(const GraphEditor& graph, Endpoint operand, const PartialSh
   const Tensor* constant = graph.constant(operand);
   if (constant == nullptr) return {};
   const absl::Span<const float> values = constant->values<float>();
-  if (!std::ranges::all_of(values, [](float x) { return std::isfinite(x); })) return {};
+  if (!AreFinite(values)) return {};
   const bool is_scalar = constant->rank() == 0;
   if (!is_scalar && !IsPerChannel(constant->shape(), result, channels)) return {};
   return is_scalar ? Floats(channels, values[0]) : Floats(values.begin(), values.end());

@@ -5,9 +5,9 @@
 
 #include "core/flow/roles.h"
 #include "core/guard.h"
-#include "core/runtime/flush_denormals.h"
 #include "core/runtime/kernel_call.h"
 #include "core/tensor/tensor_access.h"
+#include "core/threads/flush_denormals.h"
 
 namespace sluice::internal {
 namespace {
@@ -71,13 +71,6 @@ void GraphEditor::Sweep(std::initializer_list<Rule> rules) {
     Classify(id);
   }
   Tidy();
-}
-
-const Tensor* GraphEditor::constant(Endpoint at) const {
-  const TypedNode& node = (*this)[at.node];
-  return node.op->name == "Const" && node.control_inputs.empty()
-             ? node.attrs.get_if<Tensor>("value")
-             : nullptr;
 }
 
 absl::StatusOr<std::vector<Tensor>> GraphEditor::Evaluate(int id,
@@ -146,15 +139,21 @@ std::optional<Endpoint> GraphEditor::Add(int beside, const char* op, const Input
   return Endpoint{size() - 1, 0};
 }
 
+Endpoint GraphEditor::AddPlain(int beside, const char* op, const Inputs& inputs, Attrs attrs) {
+  if (const std::optional<Endpoint> added = Add(beside, op, inputs, std::move(attrs)))
+    return *added;
+  throw StatusException(absl::ResourceExhaustedError(
+      (*this)[beside].Describe() + ": optimising it would pass the memory limit"));
+}
+
 Endpoint GraphEditor::AddConstant(int beside, const Tensor& value) {
-  return Add(beside, "Const", {}, {{"dtype", value.dtype()}, {"value", value}}).value();
+  return AddPlain(beside, "Const", {}, {{"dtype", value.dtype()}, {"value", value}});
 }
 
 Endpoint GraphEditor::AddReshape(int beside, Endpoint x, const Dims& dims) {
   if (shape(x) == PartialShape(dims)) return x;
-  return Add(beside, "Reshape", {x, AddConstant(beside, Tensor::Vector<int64_t>(dims))},
-             {{"T", port(x).dtype}, {"Tshape", DType::kInt64}})
-      .value();
+  return AddPlain(beside, "Reshape", {x, AddConstant(beside, Tensor::Vector<int64_t>(dims))},
+                  {{"T", port(x).dtype}, {"Tshape", DType::kInt64}});
 }
 
 void GraphEditor::Infer(int id) {
@@ -250,9 +249,10 @@ void GraphEditor::FindConsumers() {
   };
   for (int id = 0; id < size(); ++id) {
     entries_[id].consumer = entries_[id].is_target ? kOtherUses : kNoConsumer;
-    entries_[id].last_output_used = kNoOutput;
+    entries_[id].last_output_used = Endpoint::kControl;
     for (const Endpoint input : (*this)[id].inputs) note(input, id);
-    for (const int input : (*this)[id].control_inputs) note({input, kNoOutput}, kOtherUses);
+    for (const int input : (*this)[id].control_inputs)
+      note({input, Endpoint::kControl}, kOtherUses);
   }
   for (const Endpoint fetch : fetches_) note(fetch, kOtherUses);
 }

@@ -10,7 +10,7 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "core/runtime/thread_pool.h"
+#include "core/threads/thread_pool.h"
 #include "session/kernel_maker.h"
 #include "session/partition.h"
 
@@ -48,7 +48,7 @@ class GraphEditor {
   const Port& port(Endpoint at) const { return (*this)[at.node].output_ports[at.index]; }
   const PartialShape& shape(Endpoint at) const { return (*this)[at.node].outputs[at.index].shape; }
   // Null unless a Const that waits for nothing gives it.
-  const Tensor* constant(Endpoint at) const;
+  const Tensor* constant(Endpoint at) const { return (*this)[at.node].constant(); }
   // Runs one node.
   absl::StatusOr<std::vector<Tensor>> Evaluate(int id, std::vector<Tensor> inputs) const;
 
@@ -62,7 +62,9 @@ class GraphEditor {
   // began.
   std::optional<int> sole_consumer(int id) const;
   bool uses_only_first_output(int id) const { return entries_[id].last_output_used <= 0; }
-  bool is_only_waited_for(int id) const { return entries_[id].last_output_used == kNoOutput; }
+  bool is_only_waited_for(int id) const {
+    return entries_[id].last_output_used == Endpoint::kControl;
+  }
 
   // Gives a node another op, but keeps its name and its control inputs. If that is no valid node
   // with a kernel, nothing changes.
@@ -78,7 +80,6 @@ class GraphEditor {
   void Infer(int id);
 
  private:
-  static constexpr int kNoOutput = -1;
   static constexpr int kNoConsumer = -1;
   static constexpr int kOtherUses = -2;
 
@@ -96,6 +97,8 @@ class GraphEditor {
 
   std::optional<TypedNode> Make(int beside, const char* op, const Inputs& inputs,
                                 Attrs attrs) const;
+  // For what fails only if a tensor could not be made, and then throws.
+  Endpoint AddPlain(int beside, const char* op, const Inputs& inputs, Attrs attrs);
   void Classify(int id);
   std::vector<int> NeededInOrder() const;
   void Tidy();

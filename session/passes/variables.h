@@ -6,7 +6,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "core/runtime/variable_store.h"
+#include "core/state/variable_store.h"
 #include "session/passes/graph_editor.h"
 
 namespace sluice::internal {

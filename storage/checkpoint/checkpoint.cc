@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/graph/tensor_proto.h"
+#include "core/wire/tensor_proto.h"
 #include "core/words.h"
 #include "sluice/status.h"
 #include "storage/checkpoint/locate.h"

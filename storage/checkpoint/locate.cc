@@ -5,6 +5,7 @@
 #include <string>
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
 #include <re2/re2.h>
 
 #include "core/words.h"
@@ -50,10 +51,14 @@ std::optional<CheckpointFiles> Named(const fs::path& path) {
   return IsFile(prefix) ? std::optional(CheckpointFiles{prefix, {prefix}}) : std::nullopt;
 }
 
+std::string TextOf(const fs::path& file) {
+  return DecodeText(ReadFile(file).value_or("")).value_or("");
+}
+
 // A saver notes its latest checkpoint in this file, often by a path on another machine.
 std::optional<CheckpointFiles> LatestIn(const fs::path& state_file) {
   if (!IsFile(state_file)) return std::nullopt;
-  const std::string text = DecodeText(ReadFile(state_file).value_or("")).value_or("");
+  const std::string text = TextOf(state_file);
   std::string escaped;
   std::string latest;
   if (!RE2::PartialMatch(text, R"re((?m)^\s*model_checkpoint_path:\s*"(.*)")re", &escaped) ||
@@ -65,8 +70,28 @@ std::optional<CheckpointFiles> LatestIn(const fs::path& state_file) {
   return Named(state_file.parent_path() / latest);
 }
 
+// Sluice does not write the state file, so that knows nothing of what Sluice has saved beside it.
+absl::Status CheckIsStillLatest(const fs::path& folder, const CheckpointFiles& noted) {
+  const fs::path state_file = folder / "checkpoint";
+  const std::string state = TextOf(state_file);
+  std::error_code unknown;
+  for (const fs::path& index : FilesMatching(folder, R"(.*\.index)")) {
+    if (index.stem() != noted.prefix.filename() &&
+        !absl::StrContains(state, index.stem().string() + '"') &&
+        fs::last_write_time(index, unknown) > fs::last_write_time(state_file, unknown)) {
+      return InvalidArgument(
+          "%s: its file 'checkpoint' names %s, but %s is later. Name one of them.", folder.string(),
+          noted.prefix.string(), (folder / index.stem()).string());
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<CheckpointFiles> InFolder(const fs::path& folder) {
-  if (auto files = LatestIn(folder / "checkpoint")) return *std::move(files);
+  if (auto files = LatestIn(folder / "checkpoint")) {
+    SLUICE_RETURN_IF_ERROR(CheckIsStillLatest(folder, *files));
+    return *std::move(files);
+  }
   if (auto files = WithPrefix(folder / "variables" / "variables")) return *std::move(files);
   std::vector<std::string> prefixes;
   for (const fs::path& index : FilesMatching(folder, R"(.*\.index)")) {

@@ -12,7 +12,9 @@
 #include "core/words.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
+#include "storage/checkpoint/version_2.h"
 #include "storage/foreign_files.h"
+#include "storage/writable.h"
 
 namespace sluice::internal {
 namespace {
@@ -137,6 +139,12 @@ absl::Status ParameterFiles::Write(const fs::path& folder,
   const absl::Cleanup remove_staging = [&] { fs::remove_all(staging, error); };
 
   SLUICE_RETURN_IF_ERROR(WriteInto(staging, tensors));
+  // An earlier optimizer's variables do not belong with these parameters.
+  const fs::path others = folder / kOtherVariables;
+  if (!fs::exists(IndexPath(fs::path(staging) / kOtherVariables), error)) {
+    for (const fs::path& file : {IndexPath(others), ShardPath(others, 0, 1)})
+      fs::remove(file, error);
+  }
   for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(staging, error), {})) {
     if (!error) fs::rename(file, folder / file.filename(), error);
   }
@@ -150,6 +158,16 @@ absl::StatusOr<Checkpoint> OpenCheckpointFor(const Graph& graph, const fs::path&
   absl::StatusOr<Checkpoint> checkpoint = Checkpoint::Open(path);
   if (!absl::IsNotFound(checkpoint.status())) return checkpoint;
   return NotFound("there is no folder of parameter files %s", path.string());
+}
+
+absl::Status CheckCanSave(const Graph& graph, const fs::path& path) {
+  if (!ParameterFiles::Of(graph)) {
+    SLUICE_RETURN_IF_ERROR(CheckIsPrefix(path));
+    return CheckIsWritable(IndexPath(path));
+  }
+  if (std::error_code absent; fs::exists(path, absent))
+    return CheckIsWritable(IndexPath(path / kOtherVariables));
+  return CheckIsWritable(path.has_filename() ? path : path.parent_path());
 }
 
 }  // namespace sluice::internal

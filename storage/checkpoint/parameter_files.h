@@ -36,5 +36,7 @@ class ParameterFiles {
 
 // Parameter files if the graph has such and `path` is a folder; otherwise TensorFlow's checkpoint.
 absl::StatusOr<Checkpoint> OpenCheckpointFor(const Graph& graph, const std::filesystem::path& path);
+// Whether the graph's variables could be saved there, in either form.
+absl::Status CheckCanSave(const Graph& graph, const std::filesystem::path& path);
 
 }  // namespace sluice::internal

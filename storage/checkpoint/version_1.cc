@@ -1,6 +1,6 @@
 #include "storage/checkpoint/version_1.h"
 
-#include "core/graph/tensor_proto.h"
+#include "core/wire/tensor_proto.h"
 #include "core/words.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
@@ -43,11 +43,21 @@ absl::Status AddShard(absl::string_view content, StoredTensors& tensors) {
   return absl::OkStatus();
 }
 
+// "-00002" of "model-00000-of-00002".
+std::string CountOfShards(const std::filesystem::path& shard) {
+  const std::string name = shard.filename().string();
+  return name.substr(std::min(name.rfind('-'), name.size()));
+}
+
 }  // namespace
 
 absl::StatusOr<StoredTensors> OpenVersion1(absl::Span<const std::filesystem::path> shards) {
   StoredTensors tensors;
   for (const std::filesystem::path& shard : shards) {
+    if (CountOfShards(shard) != CountOfShards(shards.front())) {
+      return InvalidArgument("%s and %s are from different saves. Move one away.",
+                             shards.front().string(), shard.string());
+    }
     SLUICE_ASSIGN_OR_RETURN(const std::string content, ReadFile(shard));
     SLUICE_RETURN_IF_ERROR(WithContext(shard.string(), AddShard(content, tensors)));
   }

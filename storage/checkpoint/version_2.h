@@ -11,6 +11,8 @@ namespace sluice::internal {
 
 absl::StatusOr<StoredTensors> OpenVersion2(const std::filesystem::path& prefix);
 
+absl::Status CheckIsPrefix(const std::filesystem::path& prefix);
+
 // What reading and writing share.
 
 std::filesystem::path IndexPath(const std::filesystem::path& prefix);

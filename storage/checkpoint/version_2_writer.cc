@@ -6,8 +6,8 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
-#include "core/graph/tensor_proto.h"
 #include "core/tensor/element_types.h"
+#include "core/wire/tensor_proto.h"
 #include "core/words.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
@@ -171,6 +171,14 @@ absl::StatusOr<Bundle> BundleOf(absl::Span<const TensorToStore> tensors, int sha
 
 }  // namespace
 
+absl::Status CheckIsPrefix(const fs::path& prefix) {
+  if (prefix.filename().empty()) {
+    return InvalidArgument("%s names no file. Add a prefix for the checkpoint's files, as in %s.",
+                           Quoted(prefix.string()), (prefix / "model").string());
+  }
+  return absl::OkStatus();
+}
+
 Writers Writers::Alone() {
   return {0, 1, [](absl::StatusOr<std::string> own) -> absl::StatusOr<std::vector<std::string>> {
             SLUICE_RETURN_IF_ERROR(own);
@@ -181,10 +189,7 @@ Writers Writers::Alone() {
 // The index goes last, so that it never points at data that is not there yet.
 absl::Status WriteCheckpoint(const fs::path& prefix, absl::Span<const TensorToStore> tensors,
                              const Writers& writers) {
-  if (prefix.filename().empty()) {
-    return InvalidArgument("%s names no file. Add a prefix for the checkpoint's files, as in %s.",
-                           Quoted(prefix.string()), (prefix / "model").string());
-  }
+  SLUICE_RETURN_IF_ERROR(CheckIsPrefix(prefix));
   const auto share = [&](const absl::Status& status, const std::string& news = "") {
     return writers.share(status.ok() ? absl::StatusOr<std::string>(news) : status);
   };

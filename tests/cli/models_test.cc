@@ -47,6 +47,57 @@ TEST_F(CliOnSavedModel, ConvertsBetweenFormsWithoutLoss) {
   EXPECT_EQ(ReadFile(folder.path() / "a.pb").value(), ReadFile(folder.path() / "c.pb").value());
 }
 
+TEST_F(CliOnSavedModel, ConvertsToWhatTheNameSaysOrRefuses) {
+  const auto complaint = [&](const std::string& output) {
+    return Shell(folder, "'" SLUICE_PROGRAM "' convert model " + output).err;
+  };
+  EXPECT_THAT(complaint("m.meta"), HasSubstr("variables are not copied"));
+  EXPECT_EQ(Sluice("run m.meta --restore model --fetch value"), "value: float32[2] [2 3]\n");
+  Sluice("convert m.meta m.pbtxt");
+  EXPECT_THAT(ReadFile(folder.path() / "m.pbtxt").value(), ::testing::StartsWith("meta_info_def"));
+  EXPECT_THAT(complaint("m.JSON"), HasSubstr("not as .json"));
+}
+
+TEST_F(CliOnSavedModel, PlacesASignatureAndPointsToItForItsKeys) {
+  EXPECT_THAT(Sluice("place model --signature serving_default"),
+              AllOf(HasSubstr("out/mul: "), Not(HasSubstr("restore"))));
+  EXPECT_THAT(Shell(folder, "'" SLUICE_PROGRAM "' run model --fetch y").err,
+              HasSubstr("key of the signature 'serving_default'"));
+}
+
+TEST_F(CliOnSavedModel, RefusesAnOutputThatCannotBeWrittenBeforeItsSteps) {
+  for (const std::string output :
+       {"--save model/", "--save no/c", "--fetch value=no/w.npy", "--trace no/t.json"}) {
+    const Outcome outcome =
+        Shell(folder, "'" SLUICE_PROGRAM
+                      "' run model --target value --steps 1000000000000 --timeout 20 " +
+                          output);
+    EXPECT_THAT(outcome.err,
+                ::testing::AnyOf(HasSubstr("cannot write"), HasSubstr("names no file")))
+        << output;
+  }
+}
+
+TEST_F(CliOnSavedModel, EndsABenchmarkAtItsTimeout) {
+  EXPECT_THAT(
+      Shell(folder, "'" SLUICE_PROGRAM "' bench model --steps 1000000000000 --timeout 0.2").err,
+      HasSubstr("timeout of 0.2 s"));
+}
+
+TEST_F(CliOnSavedModel, AddsToTheFileThatStdoutGoesTo) {
+  folder.Write("all.txt", "earlier\n");
+  Shell(folder, "('" SLUICE_PROGRAM "' place model --fetch out --dot /dev/stdout >>all.txt)");
+  EXPECT_THAT(ReadFile(folder.path() / "all.txt").value(),
+              AllOf(HasSubstr("earlier"), HasSubstr("digraph"), HasSubstr("out/mul: /job")));
+}
+
+TEST_F(CliOnSavedModel, WarnsOfFieldsThatTextLeavesOut) {
+  Sluice("convert model a.pb");
+  folder.Write("b.pb", ReadFile(folder.path() / "a.pb").value() + "\x78\x01");  // Field 15.
+  EXPECT_THAT(Shell(folder, "'" SLUICE_PROGRAM "' convert b.pb b.pbtxt").err,
+              HasSubstr("text leaves out"));
+}
+
 TEST_F(CliOnSavedModel, FreezesThroughCalls) {
   Sluice("convert model frozen.pbtxt --freeze");
   EXPECT_THAT(ReadFile(folder.path() / "frozen.pbtxt").value(), Not(HasSubstr("DT_RESOURCE")));

@@ -1,4 +1,4 @@
-#include "core/graph/resolve.h"
+#include "core/typed/resolve.h"
 
 #include "tests/test_kit.h"
 

@@ -20,6 +20,15 @@ TEST(Tensor, NeverWritesToBorrowedMemory) {
   EXPECT_THAT(buffer, ElementsAre(1, 2));
 }
 
+TEST(Tensor, HasNoValueOnceItIsMovedFrom) {
+  std::vector<Tensor> tensors = {IntVector({1, 2}), Int(3)};
+  const Tensor taken = std::move(tensors[0]);
+  EXPECT_FALSE(tensors[0].has_value());
+  tensors[0] = std::move(tensors[1]);
+  EXPECT_THAT(tensors[0], TensorEq(Int(3)));
+  EXPECT_THAT(tensors[1].values<int32_t>(), ElementsAre());
+}
+
 TEST(Tensor, HoldsBools) {
   EXPECT_FALSE(Tensor::Scalar(false).scalar<bool>());
   const Tensor flags = Tensor::Vector<bool>({false, false, true});

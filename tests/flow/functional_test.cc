@@ -104,6 +104,38 @@ TEST(Case, TakesTheLastBranchForAnyOtherIndex) {
     EXPECT_THAT(ValueAndSlope("Case", Int(index)), AreValueAndSlope(6, 2));
 }
 
+// "start" calls f0, each function but the last calls the next twice, and the last has `last_body`.
+absl::Status RunDoubling(int functions, const std::string& last_body, int64_t memory_limit = 0) {
+  std::string text = "node { name: 'start' op: 'f0' } library {";
+  for (int i = 0; i < functions; ++i) {
+    const std::string calls = absl::StrFormat(
+        "node_def { name: 'a' op: 'f%d' } node_def { name: 'b' op: 'f%d' } "
+        "control_ret { key: 'a' value: 'a' }",
+        i + 1, i + 1);
+    absl::StrAppendFormat(&text, "function { signature { name: 'f%d' } %s }", i,
+                          i + 1 < functions ? calls : last_body);
+  }
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, ParseGraph(text + "}"));
+  SLUICE_ASSIGN_OR_RETURN(const Session session,
+                          Session::Create(std::move(graph), {.memory_limit = memory_limit}));
+  return session.Run({}, {}, {"start"}).status();
+}
+
+TEST(Call, IsRefusedBeforeItIsSpelledOutIfThatIsTooLarge) {
+  EXPECT_THAT(RunDoubling(6, ""), IsOk());
+  EXPECT_THAT(RunDoubling(100, ""), FailsWith("more than 4000000 nodes"));
+  EXPECT_THAT(RunDoubling(18, "", /*memory_limit=*/1 << 20), FailsWith("more than 65536 nodes"));
+  EXPECT_THAT(RunDoubling(3, "node_def { name: 'a' op: 'f0' }"), FailsWith("calls itself"));
+}
+
+TEST(Call, RefusesNamesThatMeanTwoThings) {
+  const std::string node = "node_def { name: 'a' op: 'NoOp' }";
+  EXPECT_THAT(RunDoubling(1, node + node), FailsWith("two nodes named 'a'"));
+  const std::string again = "} function { signature { name: 'f0' }";
+  EXPECT_THAT(RunDoubling(1, node + again + node), IsOk());
+  EXPECT_THAT(RunDoubling(1, node + again), FailsWith("two different functions named 'f0'"));
+}
+
 TEST(Call, OfAFunctionThatCallsItselfIsAnError) {
   ASSERT_OK_AND_ASSIGN(Graph graph, ParseGraph(R"pb(
                          node { name: "start" op: "again" }

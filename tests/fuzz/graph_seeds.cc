@@ -4,7 +4,7 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "core/runtime/variable.h"
+#include "core/state/variable.h"
 #include "core/tensor/element_types.h"
 #include "sluice/graph_io.h"
 #include "tests/ops/node_search.h"

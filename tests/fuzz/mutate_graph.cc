@@ -1,8 +1,8 @@
 #include <absl/strings/str_cat.h>
 
-#include "core/graph/graph_def.h"
-#include "core/graph/tensor_proto.h"
 #include "core/registry/op_def.h"
+#include "core/wire/graph_def.h"
+#include "core/wire/tensor_proto.h"
 #include "importers/proto_format.h"
 #include "tests/fuzz/targets.h"
 #include "tests/test_kit.h"

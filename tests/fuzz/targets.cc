@@ -5,10 +5,10 @@
 
 #include "examples/word2vec/vectors/vector_file.h"
 #include "importers/proto_format.h"
-#include "inspect/log_summary.h"
 #include "inspect/op_check/row_graph.h"
-#include "inspect/pictures.h"
-#include "inspect/placement_summary.h"
+#include "inspect/placement/log_summary.h"
+#include "inspect/placement/pictures.h"
+#include "inspect/placement/placement_summary.h"
 #include "placer/devices/profile.h"
 #include "proto/sluice_checkpoint.pb.h"
 #include "proto/sluice_paddle.pb.h"

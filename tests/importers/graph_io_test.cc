@@ -102,5 +102,16 @@ TEST(LoadGraph, NamesTheFileInLaterErrorsToo) {
   EXPECT_THAT(session.Run({}, {"absent"}), FailsWith("model.pb: "));
 }
 
+TEST(ParseGraph, TakesNoCommentForTheTitleOfAListing) {
+  EXPECT_THAT(ParseGraph("# --- variables ---\nnode { name: 'a' op: 'NoOp' }"), IsOk());
+}
+
+TEST(ParseGraph, ReadsAssetsAsPythonWritesThem) {
+  EXPECT_THAT(ParseGraph(R"(graph_def { node { name: "a" op: "NoOp" } }
+    collection_def { key: "saved_model_assets" value { any_list { value {
+      [type.googleapis.com/tensorflow.AssetFileDef] { filename: "words.txt" } } } } })"),
+              IsOk());
+}
+
 }  // namespace
 }  // namespace sluice::testing

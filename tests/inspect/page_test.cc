@@ -1,6 +1,6 @@
 #include <absl/strings/str_cat.h>
 
-#include "inspect/pictures.h"
+#include "inspect/placement/pictures.h"
 #include "tests/shell.h"
 
 namespace sluice::testing {

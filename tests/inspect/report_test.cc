@@ -1,6 +1,6 @@
-#include "inspect/log_summary.h"
-#include "inspect/pictures.h"
-#include "inspect/placement_summary.h"
+#include "inspect/placement/log_summary.h"
+#include "inspect/placement/pictures.h"
+#include "inspect/placement/placement_summary.h"
 #include "inspect/table.h"
 #include "tests/placer/placer_kit.h"
 

@@ -80,8 +80,8 @@ TEST(Product, IsRightAcrossTheEdgesOfTilesPanelsAndBlocks) {
     EXPECT_THAT(RunWithConstantWeights("MatMul", inputs, attrs), Gives(product));
     if (!IsFloating(dtype)) continue;
     const Tensor fused = Fuse(dice, product, 1, inputs, attrs);
-    EXPECT_THAT(RunOp("_FusedMatMul", inputs, attrs), Gives(fused));
-    EXPECT_THAT(RunWithConstantWeights("_FusedMatMul", inputs, attrs), Gives(fused));
+    EXPECT_THAT(RunOp("_BiasedMatMul", inputs, attrs), Gives(fused));
+    EXPECT_THAT(RunWithConstantWeights("_BiasedMatMul", inputs, attrs), Gives(fused));
   }
 }
 
@@ -101,16 +101,16 @@ TEST(Product, GivesEqualBitsPackedOrNotOnAnyNumberOfThreads) {
 
 TEST(Product, PassesNanThroughItsActivation) {
   EXPECT_THAT(
-      RunOp("_FusedMatMul", {Floats({2, 1}, {NAN, 9}), Floats({1, 1}, {1}), Floats({1}, {0})},
+      RunOp("_BiasedMatMul", {Floats({2, 1}, {NAN, 9}), Floats({1, 1}, {1}), Floats({1}, {0})},
             {{"activation", "Relu6"}, {"num_addends", 0}}),
       Gives(Floats({2, 1}, {NAN, 6})));
 }
 
 TEST(Product, ChecksItsBiasAndAddend) {
   const Tensor square = Random<float>({2, 2});
-  EXPECT_THAT(RunOp("_FusedMatMul", {square, square, Random<float>({3})}, {{"num_addends", 0}}),
+  EXPECT_THAT(RunOp("_BiasedMatMul", {square, square, Random<float>({3})}, {{"num_addends", 0}}),
               FailsWith("bias has shape [3]"));
-  EXPECT_THAT(RunOp("_FusedMatMul", {square, square, Random<float>({2}), Random<float>({2, 1})},
+  EXPECT_THAT(RunOp("_BiasedMatMul", {square, square, Random<float>({2}), Random<float>({2, 1})},
                     {{"num_addends", 1}}),
               FailsWith("like the product"));
 }
@@ -131,7 +131,7 @@ TEST(Product, FusedIntoAConvolutionEqualsItsSteps) {
     ASSERT_OK_AND_ASSIGN(const Tensor product, RunOp(op, inputs, attrs));
     const int channel_axis = attrs.get<std::string>("data_format") == "NCHW" ? 1 : 3;
     const Tensor fused = Fuse(dice, product, channel_axis, inputs, attrs);
-    EXPECT_THAT(RunWithConstantWeights("_Fused" + op, inputs, attrs), Gives(fused));
+    EXPECT_THAT(RunWithConstantWeights("_Biased" + op, inputs, attrs), Gives(fused));
   }
 }
 
@@ -146,9 +146,11 @@ TEST(Product, ByWinogradsMethodIsNearThePlainSum) {
     Attrs attrs = {{"strides", List{1, 1, 1, 1}}, {"padding", dice.Flip() ? "SAME" : "VALID"}};
     ASSERT_OK_AND_ASSIGN(const Tensor product, RunOp("Conv2D", inputs, attrs));
     const Tensor fused = Fuse(dice, product, 3, inputs, attrs);
-    ASSERT_OK_AND_ASSIGN(const Tensor alone, RunWithConstantWeights("_FusedConv2D", inputs, attrs));
+    ASSERT_OK_AND_ASSIGN(const Tensor alone,
+                         RunWithConstantWeights("_BiasedConv2D", inputs, attrs));
     EXPECT_THAT(alone, TensorNear(fused, {.absolute = 5e-5}));
-    EXPECT_THAT(RunWithConstantWeights("_FusedConv2D", inputs, attrs, /*threads=*/3), Gives(alone));
+    EXPECT_THAT(RunWithConstantWeights("_BiasedConv2D", inputs, attrs, /*threads=*/3),
+                Gives(alone));
   }
 }
 

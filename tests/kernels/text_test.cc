@@ -151,5 +151,19 @@ TEST(ParseExample, GivesSparseDenseAndRaggedFeatures) {
   EXPECT_THAT(ParseFeatureX(Floats({0}, {}), {2}), FailsWith("must be float32"));
 }
 
+TEST(TableFile, RefusesANumberThatItsTableCannotHold) {
+  const ScratchFolder folder;
+  const GraphBuilder graph;
+  const Output table =
+      graph
+          .AddOp("HashTableV2", {}, {{"key_dtype", DType::kString}, {"value_dtype", DType::kInt32}})
+          .output();
+  const Tensor path = Tensor::Scalar(folder.Write("ids", "a\t1\nb\t3000000000\n").string());
+  const Operation fill = graph.AddOp("InitializeTableFromTextFileV2", {table, path},
+                                     {{"key_index", 0}, {"value_index", 1}});
+  EXPECT_THAT(Session::Create(graph, {.readable_paths = {folder.path()}})->Run({}, {}, {fill}),
+              FailsWith("line 2: '3000000000' cannot be read as int32"));
+}
+
 }  // namespace
 }  // namespace sluice::testing

@@ -5,8 +5,8 @@
 #include <random>
 #include <vector>
 
-#include "core/graph/typed_graph.h"
-#include "core/runtime/variable_store.h"
+#include "core/state/variable_store.h"
+#include "core/typed/typed_graph.h"
 #include "tests/test_kit.h"
 
 namespace sluice::testing {

@@ -1,8 +1,8 @@
 // Whatever a shape function is told of its inputs, it must admit what the kernel returns.
 #include <random>
 
-#include "core/graph/shape_inference.h"
 #include "core/tensor/resource.h"
+#include "core/typed/shape_inference.h"
 #include "tests/ops/node_search.h"
 
 namespace sluice::testing {

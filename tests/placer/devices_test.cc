@@ -77,6 +77,7 @@ TEST(Profile, NamesTheLineThatItCannotRead) {
   EXPECT_THAT(Profile(header + "Neg,,maybe"), FailsWith("line 3: supported is 'maybe'"));
   EXPECT_THAT(Profile(header + "Neg,T=flo"), FailsWith("line 3 has 2 cells"));
   EXPECT_THAT(Profile(header + "Cast,SrcT=bool,DstT=float,1"), FailsWith("line 3 has 4 cells"));
+  EXPECT_THAT(Profile(header + "Cast,SrcT=bool,1,1,"), FailsWith("line 3 has 5 cells"));
   EXPECT_THAT(Profile(header + "Neg,\"T=float,1\nAbs,,1"), FailsWith("inside a quoted cell"));
   EXPECT_THAT(Profile(""), FailsWith("not a CSV table with the columns op_name"));
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/graph/resolve.h"
+#include "core/typed/resolve.h"
 #include "placer/devices/profile.h"
 #include "placer/simple_placer.h"
 #include "tests/test_kit.h"

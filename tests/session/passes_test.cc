@@ -123,7 +123,12 @@ TEST_F(Passes, FuseABlockOfAResidualNetwork) {
                                Weights({3}), Weights({3}, 0.5)},
                               {{"is_training", false}})
                             .output();
-  EXPECT_THAT(OpsRunFor(Relu(x + (normal * Weights({1, 3}) - 2))), ElementsAre("_FusedConv2D"));
+  EXPECT_THAT(OpsRunFor(Relu(x + (normal * Weights({1, 3}) - 2))), ElementsAre("_BiasedConv2D"));
+}
+
+TEST_F(Passes, FoldNoScaleIntoWeightsThatWouldOverflow) {
+  const Output product = MatMul(Fed({2, 1}) * 1e-30, Const(graph, Floats({1, 1}, {1e30})));
+  EXPECT_THAT(OpsRunFor(product * 1e20), Contains("MatMul"));
 }
 
 TEST_F(Passes, LeaveAProductAloneWhoseResultIsNeededTwice) {
@@ -136,7 +141,7 @@ TEST_F(Passes, MakeOneProductOfAnEinsumOrOfTransposes) {
       AddOp("Einsum", {Fed({2, 3, 4}), Weights({4, 2, 5})}, {{"equation", "abc,cde->abde"}})
           .output();
   EXPECT_THAT(OpsRunFor(heads + Weights({2, 5})),
-              ElementsAre("Reshape", "_FusedMatMul", "Reshape"));
+              ElementsAre("Reshape", "_BiasedMatMul", "Reshape"));
   EXPECT_THAT(OpsRunFor(heads + Weights({5})), Contains("AddV2"));
   EXPECT_THAT(OpsRunFor(MatMul(Transpose(Fed({3, 2}), {1, 0}), Fed({3, 4}))),
               ElementsAre("MatMul"));

@@ -1,4 +1,4 @@
-#include "session/quantize.h"
+#include "session/export/quantize.h"
 
 #include <cmath>
 

@@ -82,6 +82,41 @@ TEST_F(SavedModel, TouchesNoFileThatItWasNotGiven) {
   EXPECT_THAT(allowed.Run({{"asset", other}}, {}, {"fill"}), IsOk());
 }
 
+Output MutableTable(const GraphBuilder& graph, const char* op, Dim width) {
+  return graph.Named("table")
+      .AddOp(op, {},
+             {{"key_dtype", DType::kInt32},
+              {"value_dtype", DType::kFloat},
+              {"value_shape", PartialShape{width}}})
+      .output();
+}
+
+TEST(Restore, BringsBackATableThatNoSaverNames) {
+  const ScratchFolder folder;
+  for (const std::string version : {"", "V2"}) {
+    const std::string op = "MutableHashTableOfTensors" + version;
+    const GraphBuilder graph;
+    const Output table = MutableTable(graph, op.c_str(), 2);
+    const Operation insert =
+        graph.AddOp("LookupTableInsert" + version, {table, IntVector({7}), Floats({1, 2}, {1, 2})});
+    const Output found =
+        graph.AddOp("LookupTableFind" + version, {table, IntVector({7, 8}), Floats({2}, {0, 0})})
+            .output();
+    ASSERT_OK_AND_ASSIGN(const Session first, Session::Create(graph));
+    ASSERT_THAT(first.Run({}, {}, {insert}), IsOk());
+    ASSERT_THAT(first.Save(folder.path() / "ckpt"), IsOk());
+
+    ASSERT_OK_AND_ASSIGN(const Session second, Session::Create(graph));
+    ASSERT_THAT(second.Restore(folder.path() / "ckpt"), IsOk());
+    EXPECT_THAT(second.Run({}, {found}).value()[0], TensorEq(Floats({2, 2}, {1, 2, 0, 0})));
+
+    const GraphBuilder wider;
+    MutableTable(wider, op.c_str(), 3);
+    EXPECT_THAT(Session::Create(wider).value().Restore(folder.path() / "ckpt"),
+                FailsWith("'table-values' is float32[1,2]"));
+  }
+}
+
 TEST(Restore, ResumesTrainingExactlyAndWarnsOfWhatIsMissing) {
   const ScratchFolder folder;
   const GraphBuilder graph;

@@ -6,7 +6,7 @@
 #include <leveldb/env.h>
 #include <leveldb/table_builder.h>
 
-#include "core/graph/tensor_proto.h"
+#include "core/wire/tensor_proto.h"
 #include "sluice/file.h"
 #include "storage/checkpoint/version_2.h"
 #include "tests/test_kit.h"
@@ -47,6 +47,16 @@ TEST(Checkpoint, IsFoundByAnyOfItsNames) {
   EXPECT_THAT(ReadFrom(folder.path(), "x"), FailsWith("several checkpoints"));
   folder.Write("checkpoint", "model_checkpoint_path: \"C:\\\\runs\\\\m-3\"\r\n");
   EXPECT_THAT(ReadFrom(folder.path(), "x"), Gives(Int(3)));
+}
+
+TEST(Checkpoint, IsNotTakenFromAStateFileThatALaterSaveHasOutdated) {
+  const ScratchFolder folder;
+  ASSERT_THAT(WriteCheckpoint(folder.path() / "m-1", {{"x", Int(1)}}), IsOk());
+  const auto state = folder.Write("checkpoint", "model_checkpoint_path: \"m-1\"\n");
+  last_write_time(state, last_write_time(state) - std::chrono::hours(1));
+  EXPECT_THAT(ReadFrom(folder.path(), "x"), Gives(Int(1)));
+  ASSERT_THAT(WriteCheckpoint(folder.path() / "m-2", {{"x", Int(2)}}), IsOk());
+  EXPECT_THAT(ReadFrom(folder.path(), "x"), FailsWith("m-2 is later"));
 }
 
 TEST(Checkpoint, ReplacesAnEarlierOneAndLeavesNothingElse) {
@@ -134,6 +144,8 @@ TEST(Checkpoint, OfVersion1MayBeShardedAndCompressed) {
     EXPECT_THAT(ReadFrom(folder.path() / name, "w", "2 1000 -:999,1"),
                 Gives(Floats({2, 1}, {1, 2})));
   }
+  WriteVersion1Shard(folder.path() / "old-00000-of-00001", 0);
+  EXPECT_THAT(ReadFrom(folder.path() / "old", "w"), FailsWith("different saves"));
 }
 
 }  // namespace

@@ -21,6 +21,12 @@ TEST(TensorEq, TellsDtypesAndShapesApart) {
   EXPECT_THAT(Complaint(TensorEq<float>({2}, {1}), Tensor()), HasSubstr("has no value"));
 }
 
+TEST(TensorEq, PassesNoHandle) {
+  const Tensor handle =
+      RunOp("VarHandleOp", {}, {{"dtype", DType::kFloat}, {"shape", PartialShape()}}).value();
+  EXPECT_THAT(Complaint(TensorEq(handle), handle), HasSubstr("is a handle"));
+}
+
 TEST(TensorNear, AllowsItsToleranceAndNoMore) {
   const auto matcher =
       TensorNear<float>({3}, {100, NAN, INFINITY}, {.relative = 0.01, .absolute = 1});

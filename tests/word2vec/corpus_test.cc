@@ -98,6 +98,15 @@ TEST_F(Word2vecText, MayBeFilesAndFolders) {
               IsOkAndHolds("one | two | three |"));
 }
 
+TEST_F(Word2vecText, MayBeInLinkedFolders) {
+  for (const char* name : {"all", "elsewhere"}) create_directory(folder.path() / name);
+  folder.Write("elsewhere/a", "one");
+  create_directory_symlink(folder.path() / "elsewhere", folder.path() / "all/link");
+  EXPECT_THAT(Words(Open({folder.path() / "all"})), IsOkAndHolds("one |"));
+  remove_all(folder.path() / "elsewhere");
+  EXPECT_THAT(Words(Open({folder.path() / "all"})), FailsWith("link is a link to nothing"));
+}
+
 TEST_F(Word2vecText, IsRefusedByNameIfItCannotBeRead) {
   const std::string packed = Gzipped("some words");
   std::string wrong_checksum = packed;

@@ -160,6 +160,8 @@ TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {
               IsOkAndHolds(HasSubstr("accuracy 0.5000, on 2 of 2")));
   EXPECT_THAT(Use(word2vec::EvalCommand, {folder.Write("bad", "a b 1\na b c d\n")}),
               FailsWith("bad: line 2"));
+  EXPECT_THAT(Use(word2vec::EvalCommand, {folder.Write("flat", "east ne 1\neast west 1\n")}),
+              FailsWith("flat: the pairs that have vectors all have one score"));
   const auto spreadsheet = folder.Write(
       "cells", "Word 1;Word 2;Human (mean)\n\"East\";\"NE\";\"9\"\neast; north; 1\neast;west;1\n");
   EXPECT_THAT(Use(word2vec::EvalCommand, {spreadsheet}),

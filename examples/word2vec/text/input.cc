@@ -132,12 +132,15 @@ absl::Status Input::Add(const fs::path& path) {
     return error ? absl::ErrnoToStatus(error.value(), "cannot open it") : absl::OkStatus();
   }
   const auto first = std::ssize(files_);
-  for (fs::recursive_directory_iterator entry(path, error); !error && entry != end(entry);
-       entry.increment(error)) {
+  for (fs::recursive_directory_iterator entry(path, fs::directory_options::follow_directory_symlink,
+                                              error);
+       !error && entry != end(entry); entry.increment(error)) {
     if (IsClutter(entry->path().lexically_relative(path))) {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file()) {
       files_.push_back({entry->path().string(), entry->path()});
+    } else if (std::error_code absent; !entry->exists(absent)) {
+      return sluice::NotFound("%s is a link to nothing", entry->path().string());
     }
   }
   std::ranges::sort(files_.begin() + first, files_.end(), {}, &File::name);

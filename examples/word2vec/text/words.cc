@@ -10,6 +10,8 @@
 #include <memory>
 #include <new>
 
+#include <absl/strings/escaping.h>
+
 namespace word2vec {
 namespace {
 
@@ -75,6 +77,16 @@ std::string Normalized(absl::string_view text) {
   return Replaced(LowerCase(text), [](ucs4_t character) {
     return uc_is_general_category_withtable(character, UC_CATEGORY_MASK_P) ? ' ' : '\0';
   });
+}
+
+std::string Printable(const std::string& word) {
+  return std::ranges::any_of(word, absl::ascii_iscntrl) ? absl::Utf8SafeCHexEscape(word) : word;
+}
+
+std::string OneField(std::string word) {
+  std::ranges::replace_if(
+      word, [](char byte) { return byte == ' ' || absl::ascii_iscntrl(byte); }, '_');
+  return word.empty() ? "_" : word;
 }
 
 bool IsUtf8(absl::string_view text) {

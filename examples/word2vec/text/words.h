@@ -16,6 +16,11 @@ std::string LowerCase(absl::string_view text);
 // Lower case, with spaces for punctuation.
 std::string Normalized(absl::string_view text);
 
+// With escapes for the control characters, which would garble a terminal.
+std::string Printable(const std::string& word);
+// With '_' for what another reader would take for its end. A model's tokens may be anything.
+std::string OneField(std::string word);
+
 bool IsUtf8(absl::string_view text);
 
 // Calls `on_word` for each run between ASCII spaces, and `on_line_end` for each CR or LF.

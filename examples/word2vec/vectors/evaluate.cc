@@ -31,7 +31,7 @@ double Dot(const std::vector<T>& a, const std::vector<T>& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-double SpearmanCorrelation(const Space& space, absl::Span<const Question> pairs) {
+absl::StatusOr<double> SpearmanCorrelation(const Space& space, absl::Span<const Question> pairs) {
   std::vector<double> judged;
   std::vector<double> cosines;
   for (const Question& pair : pairs) {
@@ -40,7 +40,10 @@ double SpearmanCorrelation(const Space& space, absl::Span<const Question> pairs)
   }
   const std::vector<double> a = CentredRanks(judged);
   const std::vector<double> b = CentredRanks(cosines);
-  return Dot(a, b) / std::sqrt(Dot(a, a) * Dot(b, b));
+  const double spread = std::sqrt(Dot(a, a) * Dot(b, b));
+  if (spread > 0) return Dot(a, b) / spread;
+  return sluice::InvalidArgument(
+      "the pairs that have vectors all have one score or one cosine, and so no correlation");
 }
 
 // The answer is the nearest word that is not one of the three given, in any case.
@@ -94,9 +97,10 @@ absl::StatusOr<Score> Evaluate(const WordVectors& vectors, const std::filesystem
     return sluice::InvalidArgument("%s: the vectors have the words of only %d of its %d lines",
                                    file.string(), questions.size(), asked);
   }
-  SLUICE_ASSIGN_OR_RETURN(const double value, has_pairs
-                                                  ? SpearmanCorrelation(space, questions)
-                                                  : ShareOfRightAnswers(space, words, questions));
+  SLUICE_ASSIGN_OR_RETURN(
+      const double value,
+      sluice::WithContext(file.string(), has_pairs ? SpearmanCorrelation(space, questions)
+                                                   : ShareOfRightAnswers(space, words, questions)));
   return Score{has_pairs ? "Spearman" : "accuracy", value, std::ssize(questions), asked};
 }
 

@@ -7,6 +7,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "sluice/ops.h"
+#include "word2vec/text/words.h"
 
 namespace word2vec {
 namespace {
@@ -107,9 +108,10 @@ absl::StatusOr<std::string> DescribeSomeWords(const WordVectors& vectors, int64_
   std::string lines;
   for (int64_t i = 0; i < count; ++i) {
     std::erase_if(nearest[i], [&](const Neighbour& found) { return found.id == ids[i]; });
-    absl::StrAppend(&lines, "Nearest to ", vectors.words[ids[i]], ":");
+    absl::StrAppend(&lines, "Nearest to ", Printable(vectors.words[ids[i]]), ":");
     for (size_t rank = 0; rank < std::min(kNeighbours, nearest[i].size()); ++rank) {
-      absl::StrAppend(&lines, rank == 0 ? " " : ", ", vectors.words[nearest[i][rank].id]);
+      absl::StrAppend(&lines, rank == 0 ? " " : ", ",
+                      Printable(vectors.words[nearest[i][rank].id]));
     }
     lines += '\n';
   }

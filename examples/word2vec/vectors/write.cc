@@ -10,6 +10,7 @@
 #include "sluice/file.h"
 #include "sluice/graph_io.h"
 #include "sluice/status.h"
+#include "word2vec/text/words.h"
 #include "word2vec/vectors/gguf.h"
 #include "word2vec/vectors/lookup_graph.h"
 #include "word2vec/vectors/vectors.h"
@@ -33,13 +34,6 @@ absl::Status WriteLines(const fs::path& path, absl::string_view header, int32_t 
   file.Write(header);
   for (int32_t id = 0; id < count; ++id) file.Write(line(id) + '\n');
   return std::move(file).Commit();
-}
-
-// Other readers take a word to end at its first space. A model's tokens may be anything.
-std::string OneField(std::string word) {
-  std::ranges::replace_if(
-      word, [](char byte) { return byte == ' ' || absl::ascii_iscntrl(byte); }, '_');
-  return word.empty() ? "_" : word;
 }
 
 absl::Status WriteWord2vec(const fs::path& path, const WordVectors& vectors, bool is_binary) {

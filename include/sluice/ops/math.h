@@ -37,6 +37,13 @@ Output Maximum(const Operand& x, const Operand& y);
 Output Minimum(const Operand& x, const Operand& y);
 Output Equal(const Operand& x, const Operand& y);
 Output Less(const Operand& x, const Operand& y);
+Output NotEqual(const Operand& x, const Operand& y);
+Output LessEqual(const Operand& x, const Operand& y);
+Output Greater(const Operand& x, const Operand& y);
+Output GreaterEqual(const Operand& x, const Operand& y);
+Output LogicalAnd(const Operand& x, const Operand& y);
+Output LogicalOr(const Operand& x, const Operand& y);
+Output LogicalNot(const Output& x);
 Output Select(const Output& condition, const Operand& if_true, const Operand& if_false);
 Output AddN(absl::Span<const Output> terms);  // All of one shape.
 

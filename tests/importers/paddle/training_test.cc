@@ -89,6 +89,7 @@ class PaddleParameterFiles : public ::testing::Test {
 TEST_F(PaddleParameterFiles, AreAHeaderAndTheValues) {
   ASSERT_THAT(session.Run({}, {}, {"init"}), IsOk());
   folder.Write("w", "earlier");
+  folder.Write("other_variables.index", "of an earlier optimizer");
   ASSERT_THAT(session.Save(folder.path()), IsOk());
   EXPECT_THAT(ReadFile(folder.path() / "w"), IsOkAndHolds(two_ones));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);

@@ -1,0 +1,216 @@
+#include "core/typed/resolve.h"
+
+#include <algorithm>
+#include <map>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_cat.h>
+
+#include "core/typed/frames.h"
+#include "core/typed/shape_inference.h"
+#include "core/words.h"
+
+namespace sluice::internal {
+namespace {
+
+const OpDef& FeedOp() {
+  static const OpDef& op =
+      *new OpDef(*OpDef::Parse({.name = "_Feed", .outputs = {"output: T"}, .attrs = {"T: any"}}));
+  return op;
+}
+
+absl::Status CheckOutputExists(const TypedNode& node, int index) {
+  if (index < node.num_outputs()) return absl::OkStatus();
+  return NotFound("%s has %s, so there is no tensor %s%s", node.Describe(),
+                  CountOf(node.num_outputs(), "output"),
+                  Quoted(absl::StrCat(node.name, ":", index)),
+                  node.num_outputs() == 0 ? ". Run it as a target." : "");
+}
+
+// What a feed must be follows from its node alone: what lies upstream need not even be valid. If
+// the op is unknown, the dtype is left for a consumer to settle.
+absl::StatusOr<TypedNode> MakeFeed(const Node& fed, int index, const OpRegistry& ops) {
+  TypedNode feed;
+  feed.name = absl::StrCat(fed.name, ":", index);
+  feed.op = &FeedOp();
+  feed.output_ports = {{.arg = FeedOp().outputs.data(), .dtype = DType::kInvalid}};
+  feed.outputs.resize(1);
+  const OpDef* op = ops.Find(fed.op);
+  if (op == nullptr) return feed;
+
+  SLUICE_ASSIGN_OR_RETURN(TypedNode node,
+                          WithContext(DescribeNode(fed.name, fed.op), TypedNode::Bind(fed, *op)));
+  SLUICE_RETURN_IF_ERROR(CheckOutputExists(node, index));
+  std::vector<TensorFacts> unknown_inputs(node.num_inputs());
+  SLUICE_RETURN_IF_ERROR(
+      WithContext(node.Describe(),
+                  InferShapes(node, absl::MakeSpan(unknown_inputs), absl::MakeSpan(node.outputs))));
+  feed.output_ports[0].dtype = node.output_ports[index].dtype;
+  feed.outputs[0].shape = node.outputs[index].shape;
+  return feed;
+}
+
+class Resolver {
+ public:
+  Resolver(const Graph& graph, const OpRegistry& ops)
+      : graph_(graph), ops_(ops), id_of_(graph.nodes().size()) {}
+
+  absl::StatusOr<TypedGraph> Resolve(const Request& request, const WarningSink& warn) && {
+    std::vector<Endpoint> fed;
+    for (const std::string& name : request.feeds) {
+      SLUICE_ASSIGN_OR_RETURN(fed.emplace_back(), AddFeed(name));
+    }
+    std::vector<Endpoint> fetches;
+    std::vector<int> roots;
+    for (const std::string& name : request.fetches) {
+      SLUICE_ASSIGN_OR_RETURN(fetches.emplace_back(), FindTensor(name, "fetch"));
+      if (!feed_ids_.contains(fetches.back())) roots.push_back(fetches.back().node);
+    }
+    for (const std::string& name : request.targets) {
+      // People write "train:0" for a target too.
+      const std::string node = graph_.IndexOf(name) ? name : TensorName::Parse(name).node;
+      SLUICE_ASSIGN_OR_RETURN(roots.emplace_back(), FindNode(graph_, node, "run"));
+    }
+
+    SLUICE_RETURN_IF_ERROR(AddNodes(roots, fed));
+    for (const Endpoint fetch : fetches) {
+      const Endpoint source = Translate(fetch);
+      SLUICE_RETURN_IF_ERROR(CheckOutputExists(result_.nodes[source.node], source.index));
+      result_.fetches.push_back(source);
+    }
+    SLUICE_RETURN_IF_ERROR(FindFrames(result_));
+    WarnOfUnknownAttrs(warn);
+    return std::move(result_);
+  }
+
+ private:
+  absl::StatusOr<Endpoint> FindTensor(const std::string& text, absl::string_view purpose) const {
+    const TensorName name = TensorName::Parse(text);
+    SLUICE_ASSIGN_OR_RETURN(const int node, FindNode(graph_, name.node, purpose));
+    return Endpoint{node, name.index};
+  }
+
+  absl::StatusOr<Endpoint> AddFeed(const std::string& name) {
+    SLUICE_ASSIGN_OR_RETURN(const Endpoint fed, FindTensor(name, "feed"));
+    if (!feed_ids_.try_emplace(fed, result_.num_feeds++).second) {
+      return InvalidArgument("%s is fed twice", Quoted(name));
+    }
+    id_of_[fed.node] = result_.num_feeds - 1;  // Unless the node itself is needed too.
+    SLUICE_ASSIGN_OR_RETURN(result_.nodes.emplace_back(),
+                            MakeFeed(graph_.nodes()[fed.node], fed.index, ops_));
+    return fed;
+  }
+
+  absl::Status AddNodes(absl::Span<const int> roots, absl::Span<const Endpoint> fed) {
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<LinkedNode> needed, Prune(graph_, roots, fed));
+    SLUICE_RETURN_IF_ERROR(CheckOpsAreKnown(graph_, needed, ops_));
+    result_.nodes.reserve(result_.nodes.size() + needed.size());
+    for (const LinkedNode& linked : needed) {
+      if (const absl::Status status = AddNode(linked); !status.ok()) {
+        const Node& node = graph_.nodes()[linked.index];
+        return WithContext(DescribeNode(node.name, node.op), status);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddNode(const LinkedNode& linked) {
+    const Node& node = graph_.nodes()[linked.index];
+    SLUICE_ASSIGN_OR_RETURN(TypedNode typed, TypedNode::Bind(node, *ops_.Find(node.op)));
+    for (const Endpoint input : linked.inputs) typed.inputs.push_back(Translate(input));
+    for (const int input : linked.control_inputs) typed.control_inputs.push_back(id_of_[input]);
+    typed.back_edges = linked.back_edges;
+    SettleFeedTypes(typed);
+    SLUICE_RETURN_IF_ERROR(typed.Connect([&](int id) -> auto& { return result_.nodes[id]; }));
+    id_of_[linked.index] = static_cast<int>(result_.nodes.size());
+    result_.nodes.push_back(std::move(typed));
+    return absl::OkStatus();
+  }
+
+  Endpoint Translate(Endpoint in_graph) const {
+    const auto feed = feed_ids_.find(in_graph);
+    if (feed != feed_ids_.end()) return {feed->second, 0};
+    return {id_of_[in_graph.node], in_graph.index};
+  }
+
+  void SettleFeedTypes(const TypedNode& consumer) {
+    for (size_t i = 0; i < std::min(consumer.inputs.size(), consumer.input_ports.size()); ++i) {
+      if (consumer.inputs[i].node >= result_.num_feeds) continue;
+      DType& dtype = result_.nodes[consumer.inputs[i].node].output_ports[0].dtype;
+      if (dtype == DType::kInvalid) dtype = consumer.input_ports[i].dtype;
+    }
+  }
+
+  // One warning for each op and attr, however many nodes have it.
+  void WarnOfUnknownAttrs(const WarningSink& warn) const {
+    std::map<std::pair<std::string, std::string>, const TypedNode*> first_nodes;
+    for (const TypedNode& node : result_.nodes) {
+      for (std::string& attr : UnknownAttrs(*node.op, node.attrs)) {
+        first_nodes.try_emplace({node.op->name, std::move(attr)}, &node);
+      }
+    }
+    for (const auto& [op_and_attr, node] : first_nodes) {
+      warn(absl::StrFormat("%s: the op has no attr %s, which is ignored", node->Describe(),
+                           Quoted(op_and_attr.second)));
+    }
+  }
+
+  const Graph& graph_;
+  const OpRegistry& ops_;
+  TypedGraph result_;
+  std::vector<int> id_of_;  // In result_, for each needed node of graph_.
+  absl::flat_hash_map<Endpoint, int> feed_ids_;
+};
+
+}  // namespace
+
+absl::StatusOr<TypedGraph> Resolve(const Graph& graph, const Request& request,
+                                   const OpRegistry& ops, const WarningSink& warn) {
+  SLUICE_ASSIGN_OR_RETURN(const Request named, WithoutKeys(graph, request));
+  return Resolver(graph, ops).Resolve(named, warn);
+}
+
+absl::StatusOr<Request> WithoutKeys(const Graph& graph, Request request) {
+  if (request.signature.empty()) return request;
+  SLUICE_ASSIGN_OR_RETURN(const Signature signature, graph.FindSignature(request.signature));
+  const auto translate = [&](std::vector<std::string>& keys, const auto& tensors,
+                             const char* kind) -> absl::Status {
+    for (std::string& key : keys) {
+      const auto tensor = tensors.find(key);
+      if (tensor == tensors.end()) {
+        return NotFound("signature %s has no %s %s; it has %s", Quoted(request.signature), kind,
+                        Quoted(key), ListOfKeys(tensors));
+      }
+      key = tensor->second;
+    }
+    return absl::OkStatus();
+  };
+  SLUICE_RETURN_IF_ERROR(translate(request.feeds, signature.inputs, "input"));
+  SLUICE_RETURN_IF_ERROR(translate(request.fetches, signature.outputs, "output"));
+  for (std::string& target : request.targets) {
+    if (signature.outputs.contains(target)) target = signature.outputs.at(target);
+  }
+  request.signature.clear();
+  return request;
+}
+
+absl::Status CheckOpsAreKnown(const Graph& graph, absl::Span<const LinkedNode> needed,
+                              const OpRegistry& ops) {
+  std::map<std::string, std::vector<std::string>> nodes_by_op;
+  for (const LinkedNode& linked : needed) {
+    const Node& node = graph.nodes()[linked.index];
+    if (ops.Find(node.op) == nullptr) nodes_by_op[node.op].push_back(Quoted(node.name));
+  }
+  if (nodes_by_op.empty()) return absl::OkStatus();
+  std::string message =
+      absl::StrCat("Sluice lacks ", CountOf(std::ssize(nodes_by_op), "op"), " that this needs:");
+  for (const auto& [op, nodes] : nodes_by_op) {
+    absl::StrAppend(&message, "\n  ", Quoted(op), ", used by ", ListOf(nodes, "and", 3));
+  }
+  if (const absl::Status status = ops.status(); !status.ok()) {
+    absl::StrAppend(&message, "\nNote that ", status.message());
+  }
+  return absl::UnimplementedError(message);
+}
+
+}  // namespace sluice::internal

@@ -1,0 +1,235 @@
+#include "core/wire/graph_def.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <absl/strings/strip.h>
+#include <google/protobuf/util/message_differencer.h>
+
+#include "core/graph/graph_access.h"
+#include "core/wire/function.h"
+#include "core/wire/tensor_proto.h"
+#include "core/words.h"
+#include "sluice/status.h"
+
+namespace sluice::internal {
+namespace {
+
+// Up to this GraphDef version, a Placeholder with an empty shape took any shape.
+constexpr int kLastVersionWithoutScalarPlaceholders = 21;
+// What a graph that Sluice built says of itself.
+constexpr int kProducerVersion = 27;
+
+absl::StatusOr<FunctionAttr> FromProto(proto::NameAttrList function) {
+  std::string name = std::exchange(*function.mutable_name(), {});
+  return FunctionAttr{.name = std::move(name), .serialized_attrs = function.SerializeAsString()};
+}
+
+proto::NameAttrList ToProto(const FunctionAttr& function) {
+  proto::NameAttrList encoded;
+  encoded.ParseFromString(function.serialized_attrs);
+  encoded.set_name(function.name);
+  return encoded;
+}
+
+using internal::FromProto;
+using internal::ToProto;
+
+template <typename T, typename List>
+absl::StatusOr<AttrValue> DecodeEach(const List& list) {
+  std::vector<T> values;
+  for (const auto& item : list) {
+    if constexpr (std::is_same_v<T, DType>) {
+      SLUICE_ASSIGN_OR_RETURN(values.emplace_back(), FromProto(static_cast<proto::DataType>(item)));
+    } else {
+      SLUICE_ASSIGN_OR_RETURN(values.emplace_back(), FromProto(item));
+    }
+  }
+  return AttrValue(std::move(values));
+}
+
+absl::StatusOr<AttrValue> DecodeList(const proto::AttrValue::ListValue& list) {
+  const auto copy = [](const auto& field) {
+    return AttrValue(std::vector(field.begin(), field.end()));
+  };
+  int kinds = 0;
+  for (const int size : {list.s_size(), list.i_size(), list.f_size(), list.b_size(),
+                         list.type_size(), list.shape_size(), list.func_size()}) {
+    kinds += size > 0 ? 1 : 0;
+  }
+  if (kinds > 1) return InvalidArgument("its list mixes kinds of values");
+  if (list.tensor_size() > 0) return Unimplemented("lists of tensors are not implemented");
+  if (list.func_size() > 0) return DecodeEach<FunctionAttr>(list.func());
+  if (list.s_size() > 0) return copy(list.s());
+  if (list.f_size() > 0) return copy(list.f());
+  if (list.b_size() > 0) return copy(list.b());
+  if (list.type_size() > 0) return DecodeEach<DType>(list.type());
+  if (list.shape_size() > 0) return DecodeEach<PartialShape>(list.shape());
+  return copy(list.i());
+}
+
+absl::StatusOr<AttrValue> DecodeAttr(const proto::AttrValue& value) {
+  switch (value.value_case()) {
+    case proto::AttrValue::kI:
+      return AttrValue(value.i());
+    case proto::AttrValue::kF:
+      return AttrValue(value.f());
+    case proto::AttrValue::kB:
+      return AttrValue(value.b());
+    case proto::AttrValue::kS:
+      return AttrValue(value.s());
+    case proto::AttrValue::kType:
+      return FromProto(value.type());
+    case proto::AttrValue::kShape:
+      return FromProto(value.shape());
+    case proto::AttrValue::kTensor:
+      return FromProto(value.tensor());
+    case proto::AttrValue::kList:
+      return DecodeList(value.list());
+    case proto::AttrValue::kFunc:
+      return FromProto(value.func());
+    case proto::AttrValue::kPlaceholder:
+      return InvalidArgument("it stands for $%s, which has no value", value.placeholder());
+    case proto::AttrValue::VALUE_NOT_SET:
+      break;
+  }
+  return InvalidArgument("it has no value");
+}
+
+class AttrEncoder {
+ public:
+  explicit AttrEncoder(proto::AttrValue& out) : out_(out) {}
+
+  void operator()(int64_t value) { out_.set_i(value); }
+  void operator()(float value) { out_.set_f(value); }
+  void operator()(bool value) { out_.set_b(value); }
+  void operator()(const std::string& value) { out_.set_s(value); }
+  void operator()(DType value) { out_.set_type(ToProto(value)); }
+  void operator()(const PartialShape& value) { *out_.mutable_shape() = ToProto(value); }
+  void operator()(const Tensor& value) { *out_.mutable_tensor() = ToProto(value); }
+  void operator()(const FunctionAttr& value) { *out_.mutable_func() = ToProto(value); }
+  void operator()(const OpaqueAttr& value) { out_.ParseFromString(value.serialized); }
+
+  template <typename T>
+  void operator()(const std::vector<T>& values) {
+    List& list = *out_.mutable_list();
+    for (const T& value : values) Append(list, value);
+  }
+
+ private:
+  using List = proto::AttrValue::ListValue;
+
+  static void Append(List& list, int64_t value) { list.add_i(value); }
+  static void Append(List& list, float value) { list.add_f(value); }
+  static void Append(List& list, bool value) { list.add_b(value); }
+  static void Append(List& list, const std::string& value) { list.add_s(value); }
+  static void Append(List& list, const FunctionAttr& value) { *list.add_func() = ToProto(value); }
+  static void Append(List& list, DType value) { list.add_type(ToProto(value)); }
+  static void Append(List& list, const PartialShape& value) { *list.add_shape() = ToProto(value); }
+
+  proto::AttrValue& out_;
+};
+
+// Respells what an old producer meant, so that nothing later needs to know the version.
+void Modernize(Node& node, int producer) {
+  const bool empty_shape_is_unknown =
+      node.op == "Variable" ||
+      (node.op == "Placeholder" && producer <= kLastVersionWithoutScalarPlaceholders);
+  const auto* shape = node.attrs.get_if<PartialShape>("shape");
+  if (empty_shape_is_unknown && shape != nullptr && shape->rank() == 0) {
+    node.attrs.Set("shape", PartialShape::Unknown());
+  }
+}
+
+}  // namespace
+
+Node ExtractNode(proto::NodeDef& def) {
+  Node node = {.name = def.name(), .op = def.op(), .device = def.device()};
+  for (absl::string_view input : def.input()) {
+    if (absl::ConsumePrefix(&input, "^")) {
+      node.control_inputs.emplace_back(input);
+    } else {
+      node.inputs.push_back(TensorName::Parse(input));
+    }
+  }
+  for (const auto& [name, value] : def.attr()) {
+    absl::StatusOr<AttrValue> decoded = DecodeAttr(value);
+    node.attrs.Set(name, decoded.ok()
+                             ? *std::move(decoded)
+                             : OpaqueAttr{.serialized = value.SerializeAsString(),
+                                          .problem = std::string(decoded.status().message())});
+  }
+  def.clear_name();
+  def.clear_op();
+  def.clear_device();
+  def.clear_input();
+  def.clear_attr();
+  return node;
+}
+
+void EncodeNode(const Node& node, proto::NodeDef& def) {
+  def.set_name(node.name);
+  def.set_op(node.op);
+  def.set_device(node.device);
+  for (const TensorName& input : node.inputs) def.add_input(input.ToString());
+  for (const std::string& input : node.control_inputs) def.add_input("^" + input);
+  for (const auto& [name, value] : node.attrs) (*def.mutable_attr())[name] = EncodeAttr(value);
+}
+
+proto::AttrValue EncodeAttr(const AttrValue& value) {
+  proto::AttrValue encoded;
+  std::visit(AttrEncoder(encoded), value.variant());
+  return encoded;
+}
+
+absl::StatusOr<Graph> DecodeGraph(proto::GraphDef def) {
+  Graph graph;
+  GraphAccess::Reserve(graph, def.node_size());
+  for (proto::NodeDef& stored : *def.mutable_node()) {
+    proto::NodeDef rest = std::move(stored);
+    Node node = ExtractNode(rest);
+    Modernize(node, def.versions().producer());
+    if (rest.ByteSizeLong() > 0)
+      GraphAccess::NodeRemainders(graph)[node.name] = rest.SerializeAsString();
+    SLUICE_RETURN_IF_ERROR(graph.AddNode(std::move(node)));
+  }
+  def.clear_node();
+  if (def.has_library()) {
+    for (proto::FunctionDef& stored : *def.mutable_library()->mutable_function()) {
+      auto function = std::make_shared<const Function>(std::move(stored));
+      const std::string& name = function->def().signature().name();
+      const Function& first = *GraphAccess::Functions(graph).emplace(name, function).first->second;
+      if (&first != function.get() &&
+          !google::protobuf::util::MessageDifferencer::Equals(first.def(), function->def())) {
+        return InvalidArgument("it has two different functions named %s", Quoted(name));
+      }
+    }
+    def.mutable_library()->clear_function();
+  }
+  GraphAccess::Remainder(graph) = def.SerializeAsString();
+  return graph;
+}
+
+proto::GraphDef EncodeGraph(const Graph& graph) {
+  proto::GraphDef def;
+  if (const std::optional<std::string>& remainder = GraphAccess::Remainder(graph)) {
+    def.ParseFromString(*remainder);
+  } else {
+    def.mutable_versions()->set_producer(kProducerVersion);
+  }
+  const auto& remainders = GraphAccess::NodeRemainders(graph);
+  for (const Node& node : graph.nodes()) {
+    proto::NodeDef& out = *def.add_node();
+    if (const auto rest = remainders.find(node.name); rest != remainders.end()) {
+      out.ParseFromString(rest->second);
+    }
+    EncodeNode(node, out);
+  }
+  for (const auto& [name, function] : GraphAccess::Functions(graph)) {
+    *def.mutable_library()->add_function() = function->def();
+  }
+  return def;
+}
+
+}  // namespace sluice::internal

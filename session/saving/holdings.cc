@@ -1,0 +1,54 @@
+#include "session/saving/holdings.h"
+
+#include "core/graph/graph_access.h"
+#include "session/saving/tables.h"
+
+namespace sluice::internal {
+namespace {
+
+// A call's arguments and results pass through one such node, whoever holds each.
+bool IsBundle(const Node& node) { return node.op == "IdentityN"; }
+
+// `tensor` is in a pruned graph, so its node exists and is on no cycle of bundles.
+std::string SourceOf(const Graph& graph, TensorName tensor) {
+  for (const Node* node = graph.Find(tensor.node);
+       IsBundle(*node) && tensor.index < std::ssize(node->inputs); node = graph.Find(tensor.node)) {
+    tensor = node->inputs[tensor.index];
+  }
+  return tensor.node;
+}
+
+}  // namespace
+
+absl::StatusOr<Holdings> Holdings::Of(SessionState& session) {
+  Holdings holdings;
+  if (!session.is_spread()) return holdings;
+  holdings.rank_ = session.membership()->cluster().rank();
+  const Graph& graph = session.graph();
+
+  Request variables;
+  for (const Node& node : graph.nodes()) {
+    if (VariableState::KindDeclaredBy(node.op) || DeclaresMutableTable(node)) {
+      variables.targets.push_back(node.name);
+    }
+  }
+  if (variables.targets.empty()) return holdings;
+  SLUICE_RETURN_IF_ERROR(session.Compile(variables));
+  for (const std::string& name : variables.targets) holdings.ranks_[name] = session.RankOf(name);
+
+  const auto& saver = GraphAccess::Model(graph).saver;
+  std::vector<int> roots;
+  for (const std::string& name : {saver.save_tensor, saver.restore_node}) {
+    if (const auto root = graph.IndexOf(TensorName::Parse(name).node)) roots.push_back(*root);
+  }
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<LinkedNode> needed, Prune(graph, roots));
+  for (const LinkedNode& linked : needed) {
+    const Node& node = graph.nodes()[linked.index];
+    if (node.inputs.empty() || IsBundle(node)) continue;
+    const int rank = holdings.RankOf(SourceOf(graph, node.inputs[0]), kNobody);
+    if (rank != kNobody) holdings.ranks_.emplace(node.name, rank);
+  }
+  return holdings;
+}
+
+}  // namespace sluice::internal
