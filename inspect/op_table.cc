@@ -27,9 +27,11 @@ const AttrDef* MainTypeAttr(const OpDef& op) {
     return std::tuple(attr.kind != AttrKind::kType, is_for_indices,
                       attr.allowed_types.size() <= 2 && attr.name != "T");
   });
-  const bool tells =
-      main != op.attrs.end() && main->kind == AttrKind::kType && main->name != "Tidx";
-  return tells ? &*main : nullptr;
+  if (main == op.attrs.end() || main->kind != AttrKind::kType) return nullptr;
+  // As in `All`, whose data has a fixed dtype.
+  const bool is_for_axes =
+      main->name == "Tidx" && !op.inputs.empty() && op.inputs.front().dtype != DType::kInvalid;
+  return is_for_axes ? nullptr : &*main;
 }
 
 // Those of that attr that have a kernel, or else that of the op's first argument.

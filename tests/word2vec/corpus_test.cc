@@ -104,7 +104,8 @@ TEST_F(Word2vecText, MayBeInLinkedFolders) {
   create_directory_symlink(folder.path() / "elsewhere", folder.path() / "all/link");
   EXPECT_THAT(Words(Open({folder.path() / "all"})), IsOkAndHolds("one |"));
   remove_all(folder.path() / "elsewhere");
-  EXPECT_THAT(Words(Open({folder.path() / "all"})), FailsWith("link is a link to nothing"));
+  EXPECT_THAT(word2vec::Input::Open({folder.path() / "all"}),
+              FailsWith("link is a link to nothing"));
 }
 
 TEST_F(Word2vecText, IsRefusedByNameIfItCannotBeRead) {

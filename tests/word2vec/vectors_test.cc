@@ -167,8 +167,8 @@ TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {
   EXPECT_THAT(Use(word2vec::EvalCommand, {spreadsheet}),
               IsOkAndHolds(HasSubstr("Spearman 0.8660, on 3 of 3 lines")));
   for (const char* number : {"3,5", "NaN", "-"}) {
-    const auto first = folder.Write("first", absl::StrCat("east\tne\t", number, "\na b 1\n"));
-    EXPECT_THAT(Use(word2vec::EvalCommand, {first}),
+    const auto leading = folder.Write("first", absl::StrCat("east\tne\t", number, "\na b 1\n"));
+    EXPECT_THAT(Use(word2vec::EvalCommand, {leading}),
                 FailsWith(absl::StrCat("line 1: it ends in '", number, "'")));
   }
 }
