@@ -127,7 +127,9 @@ absl::StatusOr<ModelMessage> ParseModelMessage(absl::string_view content) {
   SLUICE_RETURN_IF_ERROR(CheckIsNoStandIn(content));
   if (content.size() > INT_MAX) return InvalidArgument("it is past protobuf's limit of 2 GiB");
   if (LooksLikeText(content)) {
-    SLUICE_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::string(content)));
+    SLUICE_ASSIGN_OR_RETURN(std::string text, DecodeText(std::string(content)));
+    // Protobuf ends a comment only at a line feed.
+    if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');
     absl::StatusOr<ModelMessage> model = ParseTextModel(text);
     if (model.ok() || !HoldsListing(text)) return model;
     return InvalidArgument(

@@ -62,6 +62,12 @@ TEST(ParseGraph, SaysWhatIsWrong) {
               FailsWith("line 1 has a zero byte"));
 }
 
+TEST(ParseGraph, EndsACommentAtAnyKindOfLineEnd) {
+  for (const char* end : {"\n", "\r\n", "\r"}) {
+    EXPECT_THAT(ParseGraph(absl::StrCat("# note", end, "node { name: 'a' }", end)), IsOk());
+  }
+}
+
 TEST(ParseGraph, RefusesEndlessNesting) {
   std::string text = "node { attr { value {";
   for (int i = 0; i < 50'000; ++i) text += " func { attr { value {";

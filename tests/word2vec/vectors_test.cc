@@ -166,7 +166,13 @@ TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {
       "cells", "Word 1;Word 2;Human (mean)\n\"East\";\"NE\";\"9\"\neast; north; 1\neast;west;1\n");
   EXPECT_THAT(Use(word2vec::EvalCommand, {spreadsheet}),
               IsOkAndHolds(HasSubstr("Spearman 0.8660, on 3 of 3 lines")));
-  for (const char* number : {"3,5", "NaN", "-"}) {
+  const auto tabbed = folder.Write(
+      "tabs", "Word 1\tWord 2\tHuman (mean)\neast\tne\t9\neast,north,1,\neast\t\twest\t1\n");
+  EXPECT_THAT(Use(word2vec::EvalCommand, {tabbed}),
+              IsOkAndHolds(HasSubstr("Spearman 0.8660, on 3 of 3 lines")));
+  EXPECT_THAT(Use(word2vec::EvalCommand, {folder.Write("short", "a b c\na b c d\n")}),
+              FailsWith("line 2: it has 4 columns, but the lines before it have 3"));
+  for (const char* number : {"3,5", "NaN", "inf", "#DIV/0!", "-"}) {
     const auto leading = folder.Write("first", absl::StrCat("east\tne\t", number, "\na b 1\n"));
     EXPECT_THAT(Use(word2vec::EvalCommand, {leading}),
                 FailsWith(absl::StrCat("line 1: it ends in '", number, "'")));

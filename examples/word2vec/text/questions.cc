@@ -1,6 +1,5 @@
 #include "word2vec/text/questions.h"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -17,11 +16,14 @@
 namespace word2vec {
 namespace {
 
-// A spreadsheet puts commas or semicolons between cells, and may quote them.
+// A spreadsheet puts tabs, semicolons or commas between cells, and may quote them.
 Fields CellsOf(const Fields& fields) {
   const absl::string_view line = Spanning(fields, 0, fields.size() - 1);
-  Fields cells = absl::StrSplit(line, absl::StrContains(line, ';') ? ';' : ',');
-  if (cells.size() < 3 || absl::StrContains(line, '\t')) cells = fields;
+  const char separator = absl::StrContains(line, '\t')  ? '\t'
+                         : absl::StrContains(line, ';') ? ';'
+                                                        : ',';
+  Fields cells = absl::StrSplit(line, separator, absl::SkipWhitespace());
+  if (cells.size() < 3) cells = fields;
   for (absl::string_view& cell : cells) {
     cell = absl::StripSuffix(absl::StripPrefix(absl::StripAsciiWhitespace(cell), "\""), "\"");
   }
@@ -43,27 +45,29 @@ absl::StatusOr<Question> QuestionOf(Fields cells) {
   return question;
 }
 
-bool NamesAColumn(absl::string_view cell) {
-  return std::ranges::any_of(cell, absl::ascii_isalpha) && !absl::EqualsIgnoreCase(cell, "nan") &&
-         !absl::EqualsIgnoreCase(cell, "n/a");
+// Only pairs have one. A pair whose score is spoilt must not pass for it.
+bool IsHeading(const Fields& cells) {
+  double number = 0;
+  return cells.size() == 3 && !cells[2].empty() && absl::ascii_isalpha(cells[2].front()) &&
+         !absl::SimpleAtod(cells[2], &number) && !absl::EqualsIgnoreCase(cells[2], "n/a");
 }
 
 }  // namespace
 
 absl::StatusOr<std::vector<Question>> ReadQuestions(const std::filesystem::path& file) {
   std::vector<Question> questions;
-  bool is_first = true;
+  size_t columns = 0;
   SLUICE_RETURN_IF_ERROR(ForEachLineOf(file, [&](const Fields& fields) {
     if (fields[0].front() == '#' || fields[0].front() == ':') return absl::OkStatus();
     const Fields cells = CellsOf(fields);
-    const bool may_be_heading = std::exchange(is_first, false) && NamesAColumn(cells.back());
-    absl::StatusOr<Question> question = QuestionOf(cells);
-    if (!question.ok()) return may_be_heading ? absl::OkStatus() : question.status();
-    if (!questions.empty() && question->words.size() != questions.front().words.size()) {
-      return sluice::InvalidArgument("it has %d words, but the lines before it have %d",
-                                     question->words.size(), questions.front().words.size());
+    const size_t before = std::exchange(columns, cells.size());
+    if (before == 0 && IsHeading(cells)) return absl::OkStatus();
+    SLUICE_ASSIGN_OR_RETURN(Question question, QuestionOf(cells));
+    if (before != 0 && before != columns) {
+      return sluice::InvalidArgument("it has %d columns, but the lines before it have %d", columns,
+                                     before);
     }
-    questions.push_back(*std::move(question));
+    questions.push_back(std::move(question));
     return absl::OkStatus();
   }));
   if (questions.empty()) {

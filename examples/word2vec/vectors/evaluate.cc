@@ -94,8 +94,9 @@ absl::StatusOr<Score> Evaluate(const WordVectors& vectors, const std::filesystem
     return question.ids.size() < question.words.size();
   });
   if (std::ssize(questions) < (has_pairs ? 2 : 1)) {
-    return sluice::InvalidArgument("%s: the vectors have the words of only %d of its %d lines",
-                                   file.string(), questions.size(), asked);
+    return sluice::InvalidArgument(
+        "%s: the vectors have the words of only %d of its %d lines, read as %s", file.string(),
+        questions.size(), asked, has_pairs ? "pairs" : "analogies of four words");
   }
   SLUICE_ASSIGN_OR_RETURN(
       const double value,
