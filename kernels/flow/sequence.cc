@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/tensor/memory_budget.h"
 #include "core/tensor/tensor_access.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
@@ -12,6 +13,12 @@ namespace {
 
 // Far above any real sequence, and low enough that a damaged size cannot take all memory.
 constexpr int64_t kMostItems = int64_t{1} << 26;
+
+absl::Status CheckDepth(int depth) {
+  constexpr int kDeepest = 200;
+  if (depth < kDeepest) return absl::OkStatus();
+  return InvalidArgument("lists lie in lists more than %d deep", kDeepest);
+}
 
 absl::StatusOr<PartialShape> Narrowed(const PartialShape& shape, const PartialShape& more) {
   if (std::optional<PartialShape> merged = Merge(shape, more)) return *std::move(merged);
@@ -54,6 +61,23 @@ absl::StatusOr<Tensor> CopyOut(const Tensor& x, int64_t first_row, const Shape& 
 
 }  // namespace
 
+// A loop can nest sequences deeper than the stack, so the outermost frees them all, one by one.
+Sequence::~Sequence() {
+  static constinit thread_local std::vector<std::vector<Tensor>>* outermost = nullptr;
+  if (outermost != nullptr) {
+    outermost->push_back(std::move(items));
+    return;
+  }
+  std::vector<std::vector<Tensor>> left;
+  outermost = &left;
+  items.clear();
+  while (!left.empty()) {
+    const std::vector<Tensor> freed = std::move(left.back());
+    left.pop_back();
+  }
+  outermost = nullptr;
+}
+
 absl::StatusOr<const Sequence*> Sequence::In(const Tensor& variant, DType dtype) {
   const auto* sequence = dynamic_cast<const Sequence*>(ResourceOf(variant, DType::kVariant));
   if (sequence == nullptr) return InvalidArgument("its input is not a list");
@@ -79,6 +103,11 @@ absl::Status Sequence::Resize(int64_t new_size) {
   const int64_t limit = most_items < 0 ? kMostItems : std::min(most_items, kMostItems);
   if (new_size < 0 || new_size > limit) {
     return InvalidArgument("it would hold %d elements, but may hold from 0 to %d", new_size, limit);
+  }
+  if (const MemoryBudget* const budget = MemoryBudget::current();
+      budget != nullptr && new_size * int64_t{sizeof(Tensor)} > budget->limit()) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "not enough memory for %d elements, with a limit of %d bytes", new_size, budget->limit()));
   }
   items.resize(new_size);
   return absl::OkStatus();
@@ -179,19 +208,20 @@ absl::StatusOr<std::vector<Tensor>> SplitIntoRuns(const Tensor& x, const Dims& l
   return runs;
 }
 
-// NOLINTBEGIN(misc-no-recursion): it is as deep as lists lie in lists.
-absl::StatusOr<Tensor> ZerosLikeValue(const Tensor& x) {
+// NOLINTBEGIN(misc-no-recursion): CheckDepth bounds it.
+absl::StatusOr<Tensor> ZerosLikeValue(const Tensor& x, int depth) {
   if (!x.has_value() || x.dtype() == DType::kResource) return x;
   if (x.dtype() != DType::kVariant) return Tensor::Zeros(x.dtype(), x.shape());
+  SLUICE_RETURN_IF_ERROR(CheckDepth(depth));
   Tensor zeros = x;
   SLUICE_ASSIGN_OR_RETURN(Sequence* const sequence, Sequence::ToChangeIn(zeros));
   for (Tensor& item : sequence->items) {
-    SLUICE_ASSIGN_OR_RETURN(item, ZerosLikeValue(item));
+    SLUICE_ASSIGN_OR_RETURN(item, ZerosLikeValue(item, depth + 1));
   }
   return zeros;
 }
 
-absl::StatusOr<Tensor> AddValues(const KernelContext& c, Tensor x, const Tensor& y) {
+absl::StatusOr<Tensor> AddValues(const KernelContext& c, Tensor x, const Tensor& y, int depth) {
   if (!x.has_value() || !y.has_value()) return x.has_value() ? x : y;
   if (x.dtype() != y.dtype() || x.shape() != y.shape()) {
     return InvalidArgument("%s%s and %s%s cannot be added", x.dtype(), x.shape(), y.dtype(),
@@ -205,6 +235,7 @@ absl::StatusOr<Tensor> AddValues(const KernelContext& c, Tensor x, const Tensor&
     Combine(c, add->second, x, y, sum);
     return sum;
   }
+  SLUICE_RETURN_IF_ERROR(CheckDepth(depth));
   SLUICE_ASSIGN_OR_RETURN(const Sequence* const terms, Sequence::In(y));
   SLUICE_ASSIGN_OR_RETURN(Sequence* const sums, Sequence::ToChangeIn(x));
   if (terms->dtype == DType::kInvalid && terms->items.empty()) return x;
@@ -215,8 +246,8 @@ absl::StatusOr<Tensor> AddValues(const KernelContext& c, Tensor x, const Tensor&
   }
   SLUICE_ASSIGN_OR_RETURN(sums->element_shape, Narrowed(sums->element_shape, terms->element_shape));
   for (int64_t i = 0; i < sums->size(); ++i) {
-    SLUICE_ASSIGN_OR_RETURN(sums->items[i],
-                            AddValues(c, std::exchange(sums->items[i], {}), terms->items[i]));
+    SLUICE_ASSIGN_OR_RETURN(sums->items[i], AddValues(c, std::exchange(sums->items[i], {}),
+                                                      terms->items[i], depth + 1));
   }
   return x;
 }

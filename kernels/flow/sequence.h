@@ -15,6 +15,10 @@ namespace sluice::internal {
 struct Sequence final : Resource {
   Sequence(DType element_type, PartialShape shape_of_each)
       : dtype(element_type), element_shape(std::move(shape_of_each)) {}
+  Sequence(const Sequence&) = default;
+  Sequence(Sequence&&) = default;
+  Sequence& operator=(const Sequence&) = delete;
+  ~Sequence() override;
 
   // The one that a variant holds. Fails if its elements are not of a valid `dtype`.
   static absl::StatusOr<const Sequence*> In(const Tensor& variant, DType dtype = DType::kInvalid);
@@ -45,7 +49,8 @@ absl::StatusOr<std::vector<Tensor>> SplitIntoRows(const Tensor& x);
 absl::StatusOr<std::vector<Tensor>> SplitIntoRuns(const Tensor& x, const Dims& lengths);
 
 // These take numbers and, item by item, sequences. An item that is not set counts as zeros.
-absl::StatusOr<Tensor> ZerosLikeValue(const Tensor& x);
-absl::StatusOr<Tensor> AddValues(const KernelContext& c, Tensor x, const Tensor& y);
+// `depth` is how many sequences `x` lies in.
+absl::StatusOr<Tensor> ZerosLikeValue(const Tensor& x, int depth = 0);
+absl::StatusOr<Tensor> AddValues(const KernelContext& c, Tensor x, const Tensor& y, int depth = 0);
 
 }  // namespace sluice::internal

@@ -1,4 +1,5 @@
 // Kernels on lists and optionals. A list that nothing else holds is changed in place.
+#include <algorithm>
 #include <numeric>
 
 #include "core/tensor/tensor_access.h"
@@ -160,6 +161,9 @@ absl::Status TakeHeld(KernelContext& c, const Sequence& optional) {
   if (optional.size() != c.num_outputs()) {
     return InvalidArgument("the optional holds %d tensors, not %d", optional.size(),
                            c.num_outputs());
+  }
+  if (!std::ranges::all_of(optional.items, &Tensor::has_value)) {
+    return InvalidArgument("its input is a list with an element that is not set, not an optional");
   }
   for (int i = 0; i < c.num_outputs(); ++i) c.SetOutput(i, optional.items[i]);
   return absl::OkStatus();

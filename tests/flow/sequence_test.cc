@@ -1,4 +1,6 @@
 // Tensor lists, arrays and stacks.
+#include "kernels/flow/sequence.h"
+
 #include "tests/test_kit.h"
 
 namespace sluice::testing {
@@ -26,6 +28,26 @@ TEST(TensorList, ReadsWhatIsNotSetAsZeros) {
   const Output set = AddOp("TensorListSetItem", {list, 1, Floats({1}, {4})}).output();
   EXPECT_THAT(Evaluate(AddOp("TensorListStack", {set, -1}, of_floats).output()),
               Gives(Floats({2, 1}, {0, 4})));
+}
+
+TEST(TensorList, IsNoLongerThanTheMemoryLimitAllows) {
+  const GraphBuilder graph;
+  const Output list =
+      graph.AddOp("TensorListReserve", {-1, 1 << 20}, {{"element_dtype", DType::kFloat}}).output();
+  const Output length = AddOp("TensorListLength", {list}).output();
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.memory_limit = 1 << 20}));
+  EXPECT_THAT(session.Run({}, {length}), FailsWith("not enough memory for 1048576 elements"));
+}
+
+TEST(Sequence, MayBeNestedDeeperThanTheStack) {
+  Tensor nest = Int(1);
+  for (int i = 0; i < 200'000; ++i) {
+    internal::Sequence outer(nest.dtype(), {});
+    outer.items.push_back(std::move(nest));
+    ASSERT_OK_AND_ASSIGN(nest, std::move(outer).IntoVariant());
+  }
+  EXPECT_THAT(internal::ZerosLikeValue(nest), FailsWith("more than 200 deep"));
+  EXPECT_THAT(RunOp("AddN", {nest, nest}), FailsWith("more than 200 deep"));
 }
 
 TEST(TensorArray, TakesEachElementOnce) {
