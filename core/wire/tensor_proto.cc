@@ -121,6 +121,11 @@ absl::StatusOr<Tensor> FromProto(const proto::TensorProto& tensor) {
   return result;
 }
 
+int64_t CountListedElements(const proto::TensorProto& tensor) {
+  return CountListedValues(tensor) -
+         ((tensor.scomplex_val_size() + tensor.dcomplex_val_size()) / 2);
+}
+
 proto::TensorShapeProto ToProto(const PartialShape& shape) {
   proto::TensorShapeProto out;
   out.set_unknown_rank(!shape.has_rank());

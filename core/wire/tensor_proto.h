@@ -12,6 +12,8 @@ namespace sluice::internal {
 absl::StatusOr<DType> FromProto(proto::DataType dtype);
 absl::StatusOr<PartialShape> FromProto(const proto::TensorShapeProto& shape);
 absl::StatusOr<Tensor> FromProto(const proto::TensorProto& tensor);
+// How many elements it lists. FromProto fills in the rest.
+int64_t CountListedElements(const proto::TensorProto& tensor);
 
 inline proto::DataType ToProto(DType dtype) { return static_cast<proto::DataType>(dtype); }
 proto::TensorShapeProto ToProto(const PartialShape& shape);

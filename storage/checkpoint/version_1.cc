@@ -15,6 +15,12 @@ absl::Status AddSlice(proto::SavedSlice slice, StoredTensors& tensors) {
   StoredTensor& stored = found->second;
   SLUICE_ASSIGN_OR_RETURN(Region region, Region::FromSlice(stored.shape, slice.slice()));
   proto::TensorProto& data = *slice.mutable_data();
+  // Unlike a constant, a slice lists every element.
+  if (const int64_t count = CountListedElements(data);
+      data.tensor_content().empty() && count != region.shape().num_elements()) {
+    return absl::DataLossError(
+        absl::StrFormat("a slice of shape %s has %d values", region.shape(), count));
+  }
   data.set_dtype(ToProto(stored.dtype));
   *data.mutable_tensor_shape() = ToProto(PartialShape(region.shape()));
   stored.pieces.push_back({std::move(region), [value = FromProto(data)] { return value; }});

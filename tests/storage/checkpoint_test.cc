@@ -114,7 +114,7 @@ TEST(Checkpoint, IsNeverMisreadWhicheverByteIsChangedOrCutOff) {
 }
 
 // One row of a [2,1000] of ones and twos, in a table that Snappy has compressed.
-void WriteVersion1Shard(const std::filesystem::path& path, int row) {
+void WriteVersion1Shard(const std::filesystem::path& path, int row, int values = 1000) {
   proto::SavedTensorSlices list;
   proto::SavedSliceMeta& meta = *list.mutable_meta()->add_tensor();
   meta.set_name("w");
@@ -123,7 +123,7 @@ void WriteVersion1Shard(const std::filesystem::path& path, int row) {
   proto::SavedTensorSlices slice;
   slice.mutable_data()->set_name("w");
   *slice.mutable_data()->mutable_slice() = Region{{2, 1000}, {row, 0}, {1, Region::kAll}}.ToSlice();
-  slice.mutable_data()->mutable_data()->mutable_float_val()->Resize(1000,
+  slice.mutable_data()->mutable_data()->mutable_float_val()->Resize(values,
                                                                     static_cast<float>(row + 1));
 
   leveldb::WritableFile* opened = nullptr;
@@ -146,6 +146,13 @@ TEST(Checkpoint, OfVersion1MayBeShardedAndCompressed) {
   }
   WriteVersion1Shard(folder.path() / "old-00000-of-00001", 0);
   EXPECT_THAT(ReadFrom(folder.path() / "old", "w"), FailsWith("different saves"));
+}
+
+TEST(Checkpoint, OfVersion1MustListEachValue) {
+  const ScratchFolder folder;
+  WriteVersion1Shard(folder.path() / "old", 0, /*values=*/999);
+  EXPECT_THAT(ReadFrom(folder.path() / "old", "w"),
+              FailsWith("'w': a slice of shape [1,1000] has 999 values"));
 }
 
 }  // namespace
