@@ -14,10 +14,10 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   // Charges this thread's new tensors to a budget, or to none if it is null, while it lives.
   class Scope {
    public:
-    explicit Scope(MemoryBudget* budget) : outer_(std::exchange(current_, budget)) {}
+    explicit Scope(MemoryBudget* budget) : outer_(std::exchange(of_this_thread, budget)) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
-    ~Scope() { current_ = outer_; }
+    ~Scope() { of_this_thread = outer_; }
 
    private:
     MemoryBudget* const outer_;
@@ -27,7 +27,7 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   static std::shared_ptr<MemoryBudget> Of(int64_t limit) {
     return limit > 0 ? std::make_shared<MemoryBudget>(limit) : nullptr;
   }
-  static MemoryBudget* current() { return current_; }
+  static MemoryBudget* current() { return of_this_thread; }
 
   explicit MemoryBudget(int64_t limit) : limit_(limit) {}
 
@@ -43,7 +43,7 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   void GiveBack(size_t bytes) { used_ -= bytes; }
 
  private:
-  static inline constinit thread_local MemoryBudget* current_ = nullptr;
+  static inline constinit thread_local MemoryBudget* of_this_thread = nullptr;
 
   const int64_t limit_;
   std::atomic<size_t> used_ = 0;

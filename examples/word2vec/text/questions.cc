@@ -16,13 +16,16 @@
 namespace word2vec {
 namespace {
 
+// Where semicolons part the cells, a comma may be in one.
+char SeparatorOf(absl::string_view line) {
+  if (absl::StrContains(line, '\t')) return '\t';
+  return absl::StrContains(line, ';') ? ';' : ',';
+}
+
 // A spreadsheet puts tabs, semicolons or commas between cells, and may quote them.
 Fields CellsOf(const Fields& fields) {
   const absl::string_view line = Spanning(fields, 0, fields.size() - 1);
-  const char separator = absl::StrContains(line, '\t')  ? '\t'
-                         : absl::StrContains(line, ';') ? ';'
-                                                        : ',';
-  Fields cells = absl::StrSplit(line, separator, absl::SkipWhitespace());
+  Fields cells = absl::StrSplit(line, SeparatorOf(line), absl::SkipWhitespace());
   if (cells.size() < 3) cells = fields;
   for (absl::string_view& cell : cells) {
     cell = absl::StripSuffix(absl::StripPrefix(absl::StripAsciiWhitespace(cell), "\""), "\"");
