@@ -35,6 +35,7 @@ sluice_add_layer(
     tensor/copy.cc
     tensor/dtype.cc
     tensor/integers.cc
+    tensor/memory_budget.cc
     tensor/memory_pool.cc
     tensor/print.cc
     tensor/shape.cc

@@ -3,8 +3,12 @@
 
 #include <atomic>
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <utility>
+
+#include <absl/status/status.h>
+#include <absl/strings/string_view.h>
 
 namespace sluice::internal {
 
@@ -60,5 +64,11 @@ class ScopedMemoryLimit {
   const std::shared_ptr<MemoryBudget> budget_;
   const MemoryBudget::Scope scope_;
 };
+
+// Refuses working space that would pass this thread's limit by itself, and charges nothing. It is
+// for space of a size that a graph merely declares. `bytes_each` comes as factors, since their
+// product may overflow.
+absl::Status CheckRoomFor(int64_t count, absl::string_view things,
+                          std::initializer_list<int64_t> bytes_each);
 
 }  // namespace sluice::internal

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "core/tensor/memory_budget.h"
 #include "core/tensor/tensor_access.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
@@ -104,11 +103,7 @@ absl::Status Sequence::Resize(int64_t new_size) {
   if (new_size < 0 || new_size > limit) {
     return InvalidArgument("it would hold %d elements, but may hold from 0 to %d", new_size, limit);
   }
-  if (const MemoryBudget* const budget = MemoryBudget::current();
-      budget != nullptr && new_size * int64_t{sizeof(Tensor)} > budget->limit()) {
-    return absl::ResourceExhaustedError(absl::StrFormat(
-        "not enough memory for %d elements, with a limit of %d bytes", new_size, budget->limit()));
-  }
+  SLUICE_RETURN_IF_ERROR(CheckRoomFor(new_size, "elements", {sizeof(Tensor)}));
   items.resize(new_size);
   return absl::OkStatus();
 }
@@ -183,6 +178,7 @@ absl::Status Sequence::Concatenate(KernelContext& c, const PartialShape& hint,
 
 absl::StatusOr<std::vector<Tensor>> SplitIntoRows(const Tensor& x) {
   if (x.dim(0) > kMostItems) return InvalidArgument("%d rows are too many for a list", x.dim(0));
+  SLUICE_RETURN_IF_ERROR(CheckRoomFor(x.dim(0), "rows", {sizeof(Tensor)}));
   const Shape row(SubDims(x.shape().dims(), 1));
   std::vector<Tensor> rows(x.dim(0));
   for (int64_t i = 0; i < x.dim(0); ++i) {

@@ -29,7 +29,7 @@ class Pool2DKernel final : public Kernel {
     SLUICE_ASSIGN_OR_RETURN(Tensor* const y, c.AllocateOutput(0));
     if (y->size() == 0) return absl::OkStatus();
     SLUICE_ASSIGN_OR_RETURN(const Window window, PlaneWindow(AttrsOf(c), x.shape()));
-    const Stencil stencil(1, window);
+    SLUICE_ASSIGN_OR_RETURN(const Stencil stencil, Stencil::Create(1, window));
     const int64_t planes = x.dim(0) * x.dim(1);
     const int64_t area = x.size() / planes;
     const int64_t pooled_area = y->size() / planes;

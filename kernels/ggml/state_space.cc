@@ -27,8 +27,8 @@ class SsmConvKernel final : public Kernel {
     SLUICE_ASSIGN_OR_RETURN(const Tensor filter, Transposed(c, c.input(1), {1, 0}));
     const WindowAxis time = {
         .input_size = x.dim(1), .window_size = filter.dim(0), .output_size = y->dim(1)};
-    Stencil(x.dim(0), {time, WindowAxis()})
-        .Apply(c, weighted_sum_, {x.dim(2), x.data(), filter.data(), y->mutable_data()});
+    SLUICE_ASSIGN_OR_RETURN(const Stencil stencil, Stencil::Create(x.dim(0), {time, WindowAxis()}));
+    stencil.Apply(c, weighted_sum_, {x.dim(2), x.data(), filter.data(), y->mutable_data()});
     return absl::OkStatus();
   }
 

@@ -73,8 +73,8 @@ class ResizeKernel final : public Kernel {
 
   absl::Status Compute(KernelContext& c) const override {
     if (c.output_shape(0).num_elements() == 0) return c.AllocateOutput(0).status();
-    const Resampling down = Along(c, 1);
-    const Resampling across = Along(c, 2);
+    SLUICE_ASSIGN_OR_RETURN(const Resampling down, Along(c, 1));
+    SLUICE_ASSIGN_OR_RETURN(const Resampling across, Along(c, 2));
     if (settings_.method == ResizeMethod::kNearest && !is_gradient_) {
       return CopyNearest(c, down, across);
     }
@@ -86,9 +86,10 @@ class ResizeKernel final : public Kernel {
   }
 
  private:
-  Resampling Along(const KernelContext& c, int axis) const {
+  absl::StatusOr<Resampling> Along(const KernelContext& c, int axis) const {
     const int64_t given = c.input(0).dim(axis);
     const int64_t wanted = c.output_shape(0).dim(axis);
+    SLUICE_RETURN_IF_ERROR(CheckRoomFor(wanted, "pixels along an axis", {sizeof(Samples)}));
     if (!is_gradient_) return PlanResampling(settings_, given, wanted);
     return Reversed(PlanResampling(settings_, wanted, given), wanted);
   }

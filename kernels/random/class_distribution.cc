@@ -9,6 +9,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include "core/tensor/memory_budget.h"
 #include "core/words.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
@@ -144,7 +145,9 @@ absl::StatusOr<std::vector<float>> UnigramWeights(const Attrs& attrs) {
   if (reserved > std::numeric_limits<int32_t>::max()) {
     return InvalidArgument("num_reserved_ids is %d, which is too many", reserved);
   }
-  std::vector<float> weights((reserved / shards) + (shard < reserved % shards ? 1 : 0));
+  const int64_t reserved_here = (reserved / shards) + (shard < reserved % shards ? 1 : 0);
+  SLUICE_RETURN_IF_ERROR(CheckRoomFor(reserved_here, "reserved ids", {sizeof(float)}));
+  std::vector<float> weights(reserved_here);
   // TensorFlow numbers the words from this shard's count of reserved ids, not from that of all.
   int64_t id = std::ssize(weights);
   for (const float count : counts) {

@@ -87,9 +87,13 @@ Eigen::MatrixXd CosineTransform(Dim coefficients, Dim points) {
 absl::Status ComputeMfcc(KernelContext& c) {
   constexpr double kLeastEnergy = 1e-12;
   const Tensor& input = c.input(0);
+  const auto num_filters = AttrOf<int64_t>(c, "filterbank_channel_count");
+  const Dim frames = input.dim(0) * input.dim(1);
+  // Each filter has a number for every bin, frame and coefficient.
+  const Dim longest = std::max({input.dim(2), frames, c.output_shape(0).dim(2)});
+  SLUICE_RETURN_IF_ERROR(CheckRoomFor(num_filters, "filters", {longest, sizeof(double)}));
   SLUICE_ASSIGN_OR_RETURN(const Eigen::MatrixXd filters, MelFilters(c, input.dim(2)));
   SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0));
-  const Dim frames = input.dim(0) * input.dim(1);
   const Eigen::MatrixXd magnitudes =
       Eigen::MatrixXf::Map(Elements<float>(input), input.dim(2), frames).cast<double>().cwiseSqrt();
   const Eigen::MatrixXd logs = filters.lazyProduct(magnitudes).array().max(kLeastEnergy).log();

@@ -73,7 +73,10 @@ class NGramsKernel final : public Kernel {
     std::vector<int64_t> ngram_splits = {0};
     for (size_t row = 0; row + 1 < splits.size(); ++row) {
       // TensorFlow pads an empty row, unless all rows are empty.
-      if (!words.empty()) AddRow(words.subspan(splits[row], splits[row + 1] - splits[row]), ngrams);
+      if (!words.empty()) {
+        SLUICE_RETURN_IF_ERROR(
+            AddRow(words.subspan(splits[row], splits[row + 1] - splits[row]), ngrams));
+      }
       ngram_splits.push_back(std::ssize(ngrams));
     }
     c.SetOutput(0, Tensor::Vector<std::string>(ngrams));
@@ -81,18 +84,26 @@ class NGramsKernel final : public Kernel {
   }
 
  private:
-  void AddRow(absl::Span<const std::string> words, std::vector<std::string>& ngrams) const {
+  absl::Status AddRow(absl::Span<const std::string> words, std::vector<std::string>& ngrams) const {
     const size_t before = ngrams.size();
-    for (const int64_t width : widths_) AddWindows(words, width, ngrams);
+    for (const int64_t width : widths_) SLUICE_RETURN_IF_ERROR(AddWindows(words, width, ngrams));
     if (keeps_short_rows_ && ngrams.size() == before && !words.empty()) {
-      AddWindows(words, std::ssize(words) + (2 * std::max<int64_t>(pad_width_, 0)), ngrams);
+      return AddWindows(words, std::ssize(words) + (2 * std::max<int64_t>(pad_width_, 0)), ngrams);
     }
+    return absl::OkStatus();
   }
 
-  void AddWindows(absl::Span<const std::string> words, int64_t width,
-                  std::vector<std::string>& ngrams) const {
+  absl::Status AddWindows(absl::Span<const std::string> words, int64_t width,
+                          std::vector<std::string>& ngrams) const {
     const int64_t padding = pad_width_ < 0 ? width - 1 : std::min(pad_width_, width - 1);
-    for (int64_t first = -padding; first + width <= std::ssize(words) + padding; ++first) {
+    const int64_t count = std::ssize(words) + (2 * padding) - width + 1;
+    if (count <= 0) return absl::OkStatus();
+    const int64_t word_bytes =
+        std::ssize(separator_) +
+        std::max({std::ssize(left_pad_), std::ssize(right_pad_), ptrdiff_t{1}});
+    SLUICE_RETURN_IF_ERROR(
+        CheckRoomFor(std::ssize(ngrams) + count, "n-grams", {width, word_bytes}));
+    for (int64_t first = -padding; first < count - padding; ++first) {
       std::string& ngram = ngrams.emplace_back();
       for (int64_t i = first; i < first + width; ++i) {
         const std::string& pad = i < 0 ? left_pad_ : right_pad_;
@@ -100,6 +111,7 @@ class NGramsKernel final : public Kernel {
             .append(i >= 0 && i < std::ssize(words) ? words[i] : pad);
       }
     }
+    return absl::OkStatus();
   }
 
   std::vector<int64_t> widths_;

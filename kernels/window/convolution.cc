@@ -42,7 +42,8 @@ class ConvolutionKernel final : public Kernel {
     // The elements of a depthwise filter are those of one with a group for each channel.
     const Dim out_channels = format_.DimsOf(output).channels;
     const Dim group_channels = filter.dim(-2) * filter.dim(-1) / out_channels;
-    const Convolution convolution = {.stencil = Stencil(images.batch, window),
+    SLUICE_ASSIGN_OR_RETURN(Stencil stencil, Stencil::Create(images.batch, window));
+    const Convolution convolution = {.stencil = std::move(stencil),
                                      .in_channels = images.channels,
                                      .out_channels = out_channels,
                                      .groups = images.channels / group_channels};

@@ -37,7 +37,8 @@ class PoolKernel : public Kernel {
     }
     const ImageDims images = format_.DimsOf(input);
     SLUICE_ASSIGN_OR_RETURN(const Pooling pooling, ResolvePooling(settings, images));
-    return format_.Write(c, Run(c, {.stencil = Stencil(images.batch, pooling.window),
+    SLUICE_ASSIGN_OR_RETURN(Stencil stencil, Stencil::Create(images.batch, pooling.window));
+    return format_.Write(c, Run(c, {.stencil = std::move(stencil),
                                     .channels = pooling.channels,
                                     .input = Shape(images.InOrder(/*channels_first=*/false)),
                                     .output = Shape(pooling.output.InOrder(false))}));
@@ -245,7 +246,8 @@ class ImagePatchesKernel final : public Kernel {
     SLUICE_ASSIGN_OR_RETURN(const Window window, ResolveWindow(settings_, images));
     const int64_t taps = patches.dim(-1) / images.channels;
     const RowCopier copy_pixel(input.dtype(), {images.channels});
-    Stencil(images.batch, window).ForEachRun(c, images.channels, [&](const PixelRun& run) {
+    SLUICE_ASSIGN_OR_RETURN(const Stencil stencil, Stencil::Create(images.batch, window));
+    stencil.ForEachRun(c, images.channels, [&](const PixelRun& run) {
       for (int64_t i = 0; i < run.count; ++i) {
         for (const Tap& tap : absl::MakeSpan(run.taps, run.num_taps)) {
           copy_pixel(input, tap.source + (i * run.source_step), patches,

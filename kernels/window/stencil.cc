@@ -12,7 +12,7 @@ int64_t StepsToReach(int64_t target, int64_t start, int64_t step) {
   return DivideRoundingUp(std::max<int64_t>(target - start, 0), step);
 }
 
-StencilAxis ForwardAxis(const WindowAxis& window) {
+absl::StatusOr<StencilAxis> ForwardAxis(const WindowAxis& window) {
   StencilAxis axis = {.source_size = window.input_size,
                       .result_size = window.output_size,
                       .window_size = window.window_size,
@@ -31,16 +31,14 @@ StencilAxis ForwardAxis(const WindowAxis& window) {
     const int64_t start = (i * window.stride) - window.padding_before;
     const int64_t end =
         std::min(window.window_size, StepsToReach(window.input_size, start, window.dilation));
-    for (k = std::max(k, StepsToReach(0, start, window.dilation)); k < end; ++k) {
+    k = std::max(k, StepsToReach(0, start, window.dilation));
+    SLUICE_RETURN_IF_ERROR(
+        CheckRoomFor(std::ssize(axis.taps) + end - k, "positions of a window", {sizeof(Tap)}));
+    for (; k < end; ++k) {
       axis.taps.push_back({.source = (k * window.dilation) - window.padding_before, .weight = k});
     }
   }
   return axis;
-}
-
-std::array<StencilAxis, 3> ForwardAxes(Window window) {
-  window.insert(window.begin(), 3 - window.size(), WindowAxis());
-  return {ForwardAxis(window[0]), ForwardAxis(window[1]), ForwardAxis(window[2])};
 }
 
 std::vector<StencilAxis> ReversePhases(const StencilAxis& forward) {
@@ -92,7 +90,14 @@ absl::InlinedVector<int64_t, 16> RunBorders(const StencilAxis& axis) {
 
 }  // namespace
 
-Stencil::Stencil(Dim batch, const Window& window) : Stencil(batch, ForwardAxes(window)) {}
+absl::StatusOr<Stencil> Stencil::Create(Dim batch, Window window) {
+  std::array<StencilAxis, 3> axes = {};
+  window.insert(window.begin(), axes.size() - window.size(), WindowAxis());
+  for (size_t i = 0; i < axes.size(); ++i) {
+    SLUICE_ASSIGN_OR_RETURN(axes[i], ForwardAxis(window[i]));
+  }
+  return Stencil(batch, std::move(axes));
+}
 
 void Stencil::ForEachReversePhase(absl::FunctionRef<void(const Stencil&)> visit) const {
   const std::vector<StencilAxis> downs = ReversePhases(axes_[1]);

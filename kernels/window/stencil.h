@@ -28,7 +28,7 @@ struct StencilAxis {
 class Stencil {
  public:
   // From the window's input to its output.
-  Stencil(Dim batch, const Window& window);
+  static absl::StatusOr<Stencil> Create(Dim batch, Window window);
 
   // The transpose, from the output back to the input, as stencils that cover the input once. Each
   // has the positions that leave the same remainders by the strides, since those share their taps.

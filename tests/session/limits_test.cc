@@ -88,6 +88,46 @@ TEST(Limits, MemoryIsChargedWhileATensorLives) {
   EXPECT_THAT(fill(200'000), IsOk());
 }
 
+TEST(Limits, ANodeCannotDeclareMoreWorkingSpaceThanTheLimit) {
+  using Ints = std::vector<int64_t>;
+  constexpr int kHuge = 1 << 30;
+  const auto run = [](absl::string_view op, absl::Span<const Tensor> inputs, Attrs attrs = {}) {
+    return RunOp(op, inputs, std::move(attrs), {.memory_limit = 1 << 20});
+  };
+  const auto has_no_room_for = [](absl::string_view things) {
+    return StatusIs(absl::StatusCode::kResourceExhausted,
+                    HasSubstr(absl::StrCat(things, ", with a limit of 1048576 bytes")));
+  };
+  const Tensor pixel = Floats({1, 1, 1, 1}, {1});
+  EXPECT_THAT(run("ResizeBilinear", {pixel, IntVector({1, kHuge})}),
+              has_no_room_for("pixels along an axis"));
+  EXPECT_THAT(
+      run("AvgPoolGrad", {IntVector({1, 1, kHuge, 1}), pixel},
+          {{"ksize", Ints{1, 1, kHuge, 1}}, {"strides", Ints{1, 1, 1, 1}}, {"padding", "VALID"}}),
+      has_no_room_for("positions of a window"));
+  EXPECT_THAT(
+      run("Mfcc", {Floats({1, 1, 2}, {1, 1}), Int(16'000)}, {{"filterbank_channel_count", kHuge}}),
+      has_no_room_for("filters"));
+  EXPECT_THAT(run("FixedUnigramCandidateSampler", {Tensor::Of<int64_t>({1, 1}, {0})},
+                  {{"num_true", 1},
+                   {"num_sampled", 1},
+                   {"unique", false},
+                   {"range_max", kHuge + 1},
+                   {"num_reserved_ids", kHuge},
+                   {"unigrams", std::vector<float>{1}}}),
+              has_no_room_for("reserved ids"));
+  EXPECT_THAT(run("StringNGrams", {Tensor::Vector<std::string>({"word"}), IntVector({0, 1})},
+                  {{"ngram_widths", Ints{kHuge}},
+                   {"separator", ""},
+                   {"left_pad", ""},
+                   {"right_pad", ""},
+                   {"pad_width", -1},
+                   {"preserve_short_sequences", false}}),
+              has_no_room_for("n-grams"));
+  EXPECT_THAT(run("TensorListFromTensor", {Floats({1 << 20, 0}, {}), Int(-1)}),
+              has_no_room_for("rows"));
+}
+
 TEST(Limits, ANodeCannotAskForAMillionOutputs) {
   EXPECT_THAT(RunOp("Split", {Int(0), IntVector({})}, {{"num_split", 1'000'000}}),
               FailsWith("'num_split' is 1000000, but must be from 0 to 65536"));
