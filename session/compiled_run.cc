@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/guard.h"
+#include "core/tensor/memory_budget.h"
 #include "session/passes/passes.h"
 #include "session/session_state.h"
 
@@ -34,7 +35,10 @@ absl::StatusOr<std::unique_ptr<CompiledRun>> CompiledRun::Create(SessionState& s
                                                                  PartitionedGraph placed,
                                                                  int64_t number) {
   ForgetShapesOfReferences(session.graph(), placed.graph);
-  SLUICE_RETURN_IF_ERROR(session.kernel_maker().Complete(placed.graph, placed.kernels));
+  {
+    const ScopedMemoryLimit of_kernels(session.options().memory_limit);
+    SLUICE_RETURN_IF_ERROR(session.kernel_maker().Complete(placed.graph, placed.kernels));
+  }
   std::unique_ptr<CompiledRun> run(new CompiledRun(session, std::move(placed), number));
   if (session.options().optimize) {
     run->read_only_ = FindReadOnlyVariables(run->placed_.graph, session.variables());

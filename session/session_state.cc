@@ -111,10 +111,10 @@ absl::StatusOr<std::vector<Tensor>> SessionState::RunUnplaced(const Graph& graph
                                                               absl::Span<const Tensor> feeds) {
   const WarningSink warn = [this](absl::string_view warning) { Warn(warning); };
   SLUICE_ASSIGN_OR_RETURN(TypedGraph typed, Resolve(graph, request, *options_.ops, warn));
-  Kernels kernels;
-  SLUICE_RETURN_IF_ERROR(kernel_maker_.Complete(typed, kernels));
   const RunLimits limits(limits_);
   const RunLimits::Scope scope(&limits);
+  Kernels kernels;
+  SLUICE_RETURN_IF_ERROR(kernel_maker_.Complete(typed, kernels));
   return Executor(ExecutionPlan(std::move(typed), std::move(kernels)), pool_).Run(feeds);
 }
 

@@ -90,7 +90,7 @@ TEST(Limits, MemoryIsChargedWhileATensorLives) {
 
 TEST(Limits, ANodeCannotDeclareMoreWorkingSpaceThanTheLimit) {
   using Ints = std::vector<int64_t>;
-  constexpr int kHuge = 1 << 30;
+  constexpr int kHuge = 1 << 20;
   const auto run = [](absl::string_view op, absl::Span<const Tensor> inputs, Attrs attrs = {}) {
     return RunOp(op, inputs, std::move(attrs), {.memory_limit = 1 << 20});
   };
@@ -124,7 +124,7 @@ TEST(Limits, ANodeCannotDeclareMoreWorkingSpaceThanTheLimit) {
                    {"pad_width", -1},
                    {"preserve_short_sequences", false}}),
               has_no_room_for("n-grams"));
-  EXPECT_THAT(run("TensorListFromTensor", {Floats({1 << 20, 0}, {}), Int(-1)}),
+  EXPECT_THAT(run("TensorListFromTensor", {Floats({kHuge, 0}, {}), Int(-1)}),
               has_no_room_for("rows"));
 }
 
