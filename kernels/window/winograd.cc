@@ -1,6 +1,8 @@
 #include "kernels/window/winograd.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
@@ -19,6 +21,12 @@ using winograd::kTileSide;
 constexpr int64_t kLeastChannels = 32;
 constexpr int64_t kMostWeightsPerTap = int64_t{256} * 256;
 constexpr int64_t kLeastTiles = 12;
+
+// No sum of the transform can overflow with weights and values below these.
+constexpr float kGreatestWeight = 1e8F;
+constexpr float kGreatestValue = 1e20F;
+// How many times larger a value of a patch may be than the largest in one of the patch's windows.
+constexpr float kGreatestContrast = 64;
 
 constexpr int64_t kTilesPerBlock = 30;
 constexpr int64_t kEnoughTileBlocks = 4;
@@ -119,32 +127,106 @@ class WinogradConvolver::Call {
     return taps;
   }
 
-  static PixelRun RunOf(const TileTaps& taps, int64_t count) {
+  static PixelRun RunOf(absl::Span<const Tap> taps, int64_t count) {
     return {count, 0, 0, 0, taps.data(), std::ssize(taps)};
+  }
+
+  float PeakOf(absl::Span<const Tap> taps) const {
+    float peak = 0;
+    convolver_.find_peak_.run({ins_, input_.data(), nullptr, &peak}, RunOf(taps, 1));
+    return peak;
+  }
+
+  // Each window has one of the four pixels in the middle of the patch, or where the image ends
+  // before them, the nearest that there is. So no window's peak is below the least of theirs.
+  bool IsEven(const TileTaps& patch) const {
+    const float peak = PeakOf(patch);
+    if (std::isnan(peak) || peak > kGreatestValue) return false;
+    const int64_t top = patch.front().weight / kPatchSide;
+    const int64_t left = patch.front().weight % kPatchSide;
+    const int64_t bottom = patch.back().weight / kPatchSide;
+    const int64_t right = patch.back().weight % kPatchSide;
+    for (const int64_t y : {2, 3}) {
+      for (const int64_t x : {2, 3}) {
+        const Tap& middle =
+            patch[((std::min(y, bottom) - top) * (right - left + 1)) + std::min(x, right) - left];
+        if (peak > kGreatestContrast * PeakOf({&middle, 1})) return false;
+      }
+    }
+    return true;
   }
 
   absl::Status RunBlock(int64_t first_tile, int64_t end_tile, int64_t first_column,
                         int64_t end_column) const {
-    const int64_t tiles = end_tile - first_tile;
+    const int64_t most_tiles = end_tile - first_tile;
     const int64_t width = convolver_.product_.width;
-    SLUICE_ASSIGN_OR_RETURN(Tensor scratch,
-                            Tensor::Allocate(DType::kFloat, {tiles, kPatchSize, width + ins_}));
+    SLUICE_ASSIGN_OR_RETURN(
+        Tensor scratch, Tensor::Allocate(DType::kFloat, {most_tiles, kPatchSize, width + ins_}));
     auto* const products = MutableElements<float>(scratch);
-    float* const patches = products + (tiles * kPatchSize * width);
-    for (int64_t i = 0; i < tiles; ++i) {
-      convolver_.transform_patch_.run(
-          {ins_, input_.data(), nullptr, patches + (i * kPatchSize * ins_)},
-          RunOf(TapsOf(first_tile + i, /*is_patch=*/true), ins_));
+    float* const patches = products + (most_tiles * kPatchSize * width);
+    absl::InlinedVector<int64_t, kTilesPerBlock> transformed;
+    for (int64_t tile = first_tile; tile < end_tile; ++tile) {
+      const TileTaps taps = TapsOf(tile, /*is_patch=*/true);
+      float* const patch = patches + (std::ssize(transformed) * kPatchSize * ins_);
+      if (IsEven(taps)) {
+        convolver_.transform_patch_.run({ins_, input_.data(), nullptr, patch}, RunOf(taps, ins_));
+        transformed.push_back(tile);
+      } else {
+        SLUICE_RETURN_IF_ERROR(SumPlainly(tile, first_column, end_column, patch));
+      }
     }
+    if (transformed.empty()) return absl::OkStatus();
     for (int64_t column = first_column; column < end_column; column += width) {
       const int64_t columns = std::min(width, end_column - column);
-      MultiplyAtPoints(patches, tiles, column, columns, products);
-      for (int64_t i = 0; i < tiles; ++i) {
+      MultiplyAtPoints(patches, std::ssize(transformed), column, columns, products);
+      for (int64_t i = 0; i < std::ssize(transformed); ++i) {
         convolver_.transform_tile_.run(
             {outs_, products + (i * kPatchSize * columns), nullptr, output_ + column,
              FromColumn(epilogue_, DType::kFloat, column)},
-            RunOf(TapsOf(first_tile + i, /*is_patch=*/false), columns));
+            RunOf(TapsOf(transformed[i], /*is_patch=*/false), columns));
       }
+    }
+    return absl::OkStatus();
+  }
+
+  // `patch` is room for a copy of the tile's patch, with zeros for the padding.
+  absl::Status SumPlainly(int64_t tile, int64_t first_column, int64_t end_column,
+                          float* patch) const {
+    const PanelLoop& loop = convolver_.product_;
+    std::call_once(convolver_.is_packed_, [&] {
+      convolver_.packed_ = PanelMatrix::Pack(loop, DType::kFloat,
+                                             {convolver_.filter_.data(), outs_}, 9 * ins_, outs_);
+    });
+    SLUICE_RETURN_IF_ERROR(convolver_.packed_);
+    std::fill_n(patch, kPatchSize * ins_, 0.0F);
+    for (const Tap& tap : TapsOf(tile, /*is_patch=*/true)) {
+      std::copy_n(Elements<float>(input_) + (tap.source * ins_), ins_, patch + (tap.weight * ins_));
+    }
+    absl::InlinedVector<int64_t, kPatchSize> windows;
+    absl::InlinedVector<int64_t, kPatchSize> pixels;
+    for (const Tap& tap : TapsOf(tile, /*is_patch=*/false)) {
+      windows.push_back(((tap.weight / kTileSide * kPatchSide) + (tap.weight % kTileSide)) * ins_);
+      pixels.push_back(tap.source * outs_);
+    }
+    std::array<DepthRun, 3> lines;
+    for (int y = 0; y < 3; ++y) {
+      lines[y] = {.a_offset = y * ins_ * kPatchSide, .b_row = y * ins_ * 3, .length = ins_ * 3};
+    }
+    for (int64_t column = first_column; column < end_column; column += loop.width) {
+      const int64_t columns = std::min(loop.width, end_column - column);
+      loop.multiply({.rows = std::ssize(pixels),
+                     .columns = columns,
+                     .runs = lines.data(),
+                     .num_runs = std::ssize(lines),
+                     .a = patch,
+                     .a_rows = windows.data(),
+                     .a_step = 1,
+                     .b = convolver_.packed_->At(0, column),
+                     .b_stride = DivideRoundingUp(columns, loop.lanes) * loop.lanes,
+                     .result = output_ + column,
+                     .result_rows = pixels.data(),
+                     .epilogue = FromColumn(epilogue_, DType::kFloat, column),
+                     .next_b = nullptr});
     }
     return absl::OkStatus();
   }
@@ -193,18 +275,23 @@ std::unique_ptr<WinogradConvolver> WinogradConvolver::For(const Tensor& filter) 
       filter.dim(2) * filter.dim(3) > kMostWeightsPerTap) {
     return nullptr;
   }
+  const auto is_ordinary = [](float weight) { return std::abs(weight) <= kGreatestWeight; };
+  if (!std::ranges::all_of(filter.values<float>(), is_ordinary)) return nullptr;
   return std::make_unique<WinogradConvolver>(filter);
 }
 
 WinogradConvolver::WinogradConvolver(Tensor filter)
     : filter_(std::move(filter)),
       product_(FindLoop<PanelLoop>("MatMul", DType::kFloat)),
+      find_peak_(FindLoop<StencilLoop>("WinogradPeak", DType::kFloat)),
       transform_patch_(FindLoop<StencilLoop>("WinogradPatch", DType::kFloat)),
       transform_tile_(FindLoop<StencilLoop>("WinogradTile", DType::kFloat)) {}
 
 bool WinogradConvolver::Gains(const Convolution& convolution, const Window& window) {
+  // The last three say that no window lies in the padding alone.
   const auto is_dense = [](const WindowAxis& axis) {
-    return axis.stride == 1 && axis.dilation == 1;
+    return axis.stride == 1 && axis.dilation == 1 && axis.input_size > 0 &&
+           axis.padding_before < 3 && axis.output_size - axis.padding_before <= axis.input_size;
   };
   const int64_t tiles = TilesAlong(window[0]) * TilesAlong(window[1]);
   const int64_t pixels = window[0].output_size * window[1].output_size;

@@ -1,6 +1,8 @@
 // A 3 x 3 convolution in a quarter of the products; see loops/winograd_points.h. It rounds
-// differently from the plain sum, and an infinity spoils its whole tile, so only ops that the
-// optimiser has made use it.
+// differently from the plain sum, so only ops that the optimiser has made use it.
+//
+// The transform mixes all pixels of a patch, so a NaN, or the rounding error of a huge value, would
+// reach outputs whose windows do not have it. A tile whose patch is so uneven gets the plain sum.
 #pragma once
 
 #include <memory>
@@ -12,7 +14,7 @@ namespace sluice::internal {
 
 class WinogradConvolver {
  public:
-  // Null unless `filter` is float32, and of a shape that can gain.
+  // Null unless `filter` is float32, of ordinary values, and of a shape that can gain.
   static std::unique_ptr<WinogradConvolver> For(const Tensor& filter);
 
   explicit WinogradConvolver(Tensor filter);
@@ -26,11 +28,15 @@ class WinogradConvolver {
 
   Tensor filter_;
   PanelLoop product_;
+  StencilLoop find_peak_;
   StencilLoop transform_patch_;
   StencilLoop transform_tile_;
   // The filter at each point, as [36 * in channels, out channels]. It is made when first needed.
   mutable std::once_flag is_evaluated_;
   mutable absl::StatusOr<PanelMatrix> evaluated_;
+  // The filter as it is, likewise.
+  mutable std::once_flag is_packed_;
+  mutable absl::StatusOr<PanelMatrix> packed_;
 };
 
 }  // namespace sluice::internal

@@ -154,6 +154,25 @@ TEST(Product, ByWinogradsMethodIsNearThePlainSum) {
   }
 }
 
+TEST(Product, ByWinogradsMethodKeepsAnOutlierWithinItsWindows) {
+  for (int seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    const Dim ins = dice.Between(32, 50);
+    std::vector<Tensor> inputs = {
+        Random<float>({1, dice.Between(15, 21), dice.Between(15, 21), ins}),
+        Random<float>({3, 3, ins, dice.Between(32, 90)}, -0.2, 0.2)};
+    const absl::Span<float> pixels = inputs[0].mutable_values<float>();
+    pixels[dice.Between(0, std::ssize(pixels) - 1)] =
+        std::array{NAN, INFINITY, -3e38F, 1e15F, 1e7F, -1e4F}[seed % 6];
+    Attrs attrs = {{"strides", List{1, 1, 1, 1}}, {"padding", dice.Flip() ? "SAME" : "VALID"}};
+    ASSERT_OK_AND_ASSIGN(const Tensor product, RunOp("Conv2D", inputs, attrs));
+    const Tensor fused = Fuse(dice, product, 3, inputs, attrs);
+    EXPECT_THAT(RunWithConstantWeights("_BiasedConv2D", inputs, attrs),
+                GivesNear(fused, {.absolute = 5e-5}));
+  }
+}
+
 TEST(Transpose, IsRightAcrossTheEdgesOfItsTiles) {
   const Tensor x = Whole({2, 70, 3, 37});
   for (const Dims& order : {Dims{0, 3, 1, 2}, {3, 2, 0, 1}, {2, 3, 1, 0}, {1, 0, 3, 2}}) {

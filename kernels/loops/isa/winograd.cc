@@ -55,6 +55,29 @@ void LocateTaps(const PixelRun& run, int64_t channels, Several<int64_t, kCount>&
     starts[run.taps[i].weight] = run.taps[i].source * channels;
 }
 
+struct Larger {
+  Vector<int32_t> operator()(Vector<int32_t> a, Vector<int32_t> b) const { return a > b ? a : b; }
+};
+
+// The greatest magnitude in the taps' pixels, or NaN if they have one. Without their signs, floats
+// have the order of their bits, in which NaN comes last.
+[[gnu::flatten]] void FindPeak(const StencilOperands& operands, const PixelRun& run) {
+  const int64_t channels = operands.channels;
+  const auto* const images = static_cast<const int32_t*>(operands.source);
+  Vector<int32_t> peaks = {};
+  for (int64_t i = 0; i < run.num_taps; ++i) {
+    const int32_t* const pixel = images + (run.taps[i].source * channels);
+    // Each pixel starts anew, so that the processor can work on several at once.
+    Vector<int32_t> own = {};
+    ForEachVector<int32_t>(channels, [&](int64_t channel, const auto& lanes) {
+      own = Larger()(own, lanes.Load(pixel + channel) & INT32_MAX);
+    });
+    peaks = Larger()(peaks, own);
+  }
+  const auto peak = FoldHalves<int32_t, Larger>(peaks);
+  std::memcpy(operands.result, &peak, sizeof(peak));
+}
+
 // From the images in `source` to the 36 pixels of `result`.
 [[gnu::flatten]] void TransformPatch(const StencilOperands& operands, const PixelRun& run) {
   const int64_t channels = operands.channels;
@@ -111,6 +134,7 @@ void LocateTaps(const PixelRun& run, int64_t channels, Several<int64_t, kCount>&
 }  // namespace
 
 void ListWinogradLoops(LoopSink& sink) {
+  sink.Add("WinogradPeak", DType::kFloat, StencilLoop{FindPeak});
   sink.Add("WinogradPatch", DType::kFloat, StencilLoop{TransformPatch});
   sink.Add("WinogradTile", DType::kFloat, StencilLoop{TransformTile});
 }
