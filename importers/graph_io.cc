@@ -33,8 +33,8 @@ absl::StatusOr<Graph> internal::LoadGraphWithFaults(const std::filesystem::path&
     SLUICE_ASSIGN_OR_RETURN(const std::filesystem::path file, internal::FindModelFile(path));
     SLUICE_ASSIGN_OR_RETURN(internal::ModelMessage message, internal::LoadModelMessage(file));
     SLUICE_ASSIGN_OR_RETURN(
-        Graph graph, WithContext(path.string(), internal::DecodeModel(std::move(message), options,
-                                                                      file.parent_path())));
+        Graph graph,
+        WithContext(path.string(), internal::DecodeModel(std::move(message), options, file)));
     graph.set_source(path.string());
     return graph;
   });

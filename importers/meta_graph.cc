@@ -111,13 +111,16 @@ absl::StatusOr<Graph> DecodeMetaGraph(proto::MetaGraphDef meta, ModelInfo model)
 }  // namespace
 
 absl::StatusOr<Graph> DecodeModel(ModelMessage message, const LoadOptions& options,
-                                  const std::optional<std::filesystem::path>& folder) {
+                                  const std::optional<std::filesystem::path>& file) {
   const ScopedMemoryLimit limit(options.memory_limit);
   if (auto* saved_model = std::get_if<proto::SavedModel>(&message)) {
     SLUICE_ASSIGN_OR_RETURN(proto::MetaGraphDef* const meta,
                             ChooseByTags(*saved_model, options.tags));
     ModelInfo model;
-    if (folder) SLUICE_RETURN_IF_ERROR(FindFiles(*meta, *folder, model));
+    if (file) {
+      model.file = *file;
+      SLUICE_RETURN_IF_ERROR(FindFiles(*meta, file->parent_path(), model));
+    }
     return DecodeMetaGraph(std::move(*meta), std::move(model));
   }
   if (!options.tags.empty()) return InvalidArgument("it is not a SavedModel, so it has no tags");

@@ -11,9 +11,9 @@
 
 namespace sluice::internal {
 
-// `folder` is where a SavedModel's variables and assets are looked for.
+// A SavedModel's variables and assets are looked for beside `file`.
 absl::StatusOr<Graph> DecodeModel(ModelMessage message, const LoadOptions& options,
-                                  const std::optional<std::filesystem::path>& folder);
+                                  const std::optional<std::filesystem::path>& file);
 
 proto::MetaGraphDef EncodeMetaGraph(const Graph& graph);
 

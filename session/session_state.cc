@@ -55,9 +55,6 @@ absl::StatusOr<std::shared_ptr<SessionState>> SessionState::Create(Graph graph,
   if (!options.on_warning) options.on_warning = PrintWarning;
   if (!strategy) strategy = [](const Constraints& constraints) { return PlaceSimply(constraints); };
   SLUICE_ASSIGN_OR_RETURN(std::vector<Device> devices, DevicesFor(options));
-  for (const auto& [tensor, asset] : GraphAccess::Model(graph).assets) {
-    options.readable_paths.push_back(asset);
-  }
   {
     const ScopedMemoryLimit of_functions(options.memory_limit);
     graph = Lower(std::move(graph), *options.ops, Loops::kLower);
@@ -76,7 +73,7 @@ SessionState::SessionState(Graph graph, SessionOptions options, std::vector<Devi
       strategy_(std::move(strategy)),
       pool_(options_.threads),
       limits_(options_.memory_limit, options_.timeout),
-      variables_(ReadableFiles(options_.readable_paths)),
+      variables_(ReadableFiles(options_.readable_paths).WithFilesOf(GraphAccess::Model(graph_))),
       kernel_maker_(*options_.kernels, variables_) {
   if (options_.cluster != nullptr && options_.cluster->size() > 1) {
     membership_.emplace(*options_.cluster);

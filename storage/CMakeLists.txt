@@ -13,15 +13,18 @@ sluice_add_layer(
   SOURCES
     blocks/format.cc
     checkpoint/checkpoint.cc
+    checkpoint/folder.cc
     checkpoint/locate.cc
     checkpoint/parameter_files.cc
     checkpoint/region.cc
     checkpoint/sorted_table.cc
+    checkpoint/state_file.cc
     checkpoint/version_1.cc
     checkpoint/version_2.cc
     checkpoint/version_2_reader.cc
     checkpoint/version_2_writer.cc
     csv.cc
+    draft.cc
     file.cc
     gguf/reader.cc
     gguf/writer.cc

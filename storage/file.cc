@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <optional>
 #include <system_error>
 #include <utility>
 
@@ -14,6 +14,7 @@
 
 #include "core/guard.h"
 #include "sluice/status.h"
+#include "storage/draft.h"
 
 namespace sluice {
 namespace {
@@ -63,35 +64,23 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
 class FileWriter::Impl {
  public:
   explicit Impl(std::filesystem::path path) : path_(std::move(path)) {}
-  Impl(const Impl&) = delete;
-  Impl& operator=(const Impl&) = delete;
-  ~Impl() {
-    if (!temporary_.empty()) unlink(temporary_.c_str());
-  }
 
   absl::Status Open() {
     struct stat existing{};
     const bool exists = stat(path_.c_str(), &existing) == 0;
-    const int stream = exists ? StandardStreamTo(existing) : -1;
-    if (stream >= 0 || (exists && !S_ISREG(existing.st_mode))) {
-      file_.reset(stream >= 0 ? fdopen(fcntl(stream, F_DUPFD_CLOEXEC, 0), "wb")
-                              : std::fopen(path_.c_str(), "wbe"));
-      return file_ == nullptr ? FileError(path_, "write it", errno) : absl::OkStatus();
+    if (const int stream = exists ? StandardStreamTo(existing) : -1; stream >= 0) {
+      return Take(StreamTo(stream));
     }
+    if (exists && !S_ISREG(existing.st_mode)) return Take(std::fopen(path_.c_str(), "wbe"));
+
     // Replace what a symbolic link points to, not the link.
     std::error_code unresolved;
-    destination_ = exists ? std::filesystem::canonical(path_, unresolved) : path_;
+    const auto destination = exists ? std::filesystem::canonical(path_, unresolved) : path_;
     if (unresolved) return FileError(path_, "write it", unresolved.value());
-    if (destination_.filename().empty()) return FileError(path_, "write it", ENOENT);
-
-    static std::atomic<int> counter = 0;
-    const std::filesystem::path temporary =
-        destination_.parent_path() / absl::StrCat(".sluice-", getpid(), "-", ++counter, ".tmp");
-    file_.reset(std::fopen(temporary.c_str(), "wbe"));
-    if (file_ == nullptr) return FileError(path_, "write it", errno);
-    temporary_ = temporary;
-    if (exists) Note(fchmod(fileno(file_.get()), existing.st_mode & ACCESSPERMS) == 0);
-    return absl::OkStatus();
+    if (destination.filename().empty()) return FileError(path_, "write it", ENOENT);
+    if (!draft_.emplace(destination).is_open()) return FileError(path_, "write it", errno);
+    if (exists) Note(fchmod(draft_->descriptor(), existing.st_mode & ACCESSPERMS) == 0);
+    return Take(StreamTo(draft_->descriptor()));
   }
 
   void Write(absl::string_view bytes) {
@@ -99,26 +88,28 @@ class FileWriter::Impl {
   }
 
   absl::Status Commit() {
-    Note(std::fflush(file_.get()) == 0);
-    // Without fsync, a power cut could leave the new name on an empty file.
-    if (!temporary_.empty()) Note(fsync(fileno(file_.get())) == 0);
     Note(std::fclose(file_.release()) == 0);
-    if (first_error_ == 0 && !temporary_.empty()) {
-      Note(std::rename(temporary_.c_str(), destination_.c_str()) == 0);
-    }
-    if (first_error_ != 0) return FileError(path_, "write it", first_error_);
-    temporary_.clear();
-    return absl::OkStatus();
+    if (first_error_ == 0 && draft_) Note(draft_->Publish());
+    return first_error_ == 0 ? absl::OkStatus() : FileError(path_, "write it", first_error_);
   }
 
  private:
+  // To close the stream leaves `descriptor` open.
+  static std::FILE* StreamTo(int descriptor) {
+    return fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "wb");
+  }
+
+  absl::Status Take(std::FILE* stream) {
+    file_.reset(stream);
+    return file_ == nullptr ? FileError(path_, "write it", errno) : absl::OkStatus();
+  }
+
   void Note(bool succeeded) {
     if (!succeeded && first_error_ == 0) first_error_ = errno;
   }
 
-  const std::filesystem::path path_;  // As the caller spelled it.
-  std::filesystem::path destination_;
-  std::filesystem::path temporary_;  // Empty unless there is one to rename or remove.
+  const std::filesystem::path path_;      // As the caller spelled it.
+  std::optional<internal::Draft> draft_;  // None for what is written directly.
   File file_;
   int first_error_ = 0;
 };

@@ -21,6 +21,8 @@ struct ModelInfo {
   std::map<std::string, Signature> signatures;
   Saver saver;
 
+  std::filesystem::path file;  // Of a SavedModel, whose variables and assets lie beside it.
+
   // What a new session does first: it restores, and then runs a node that is fed the assets' paths.
   std::filesystem::path checkpoint;
   std::string init_node;

@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "core/state/variable_store.h"
 #include "core/threads/run_limits.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
@@ -68,9 +69,10 @@ class SamplerKernel final : public Kernel {
   bool is_unique_;
 };
 
-KernelFactory SamplerOf(DistributionOrError (*make)(const Attrs&)) {
+KernelFactory SamplerOf(DistributionOrError (*make)(const Attrs&, const ReadableFiles&)) {
   return [make](const KernelSetup& setup) -> absl::StatusOr<std::unique_ptr<Kernel>> {
-    SLUICE_ASSIGN_OR_RETURN(std::unique_ptr<ClassDistribution> distribution, make(setup.attrs));
+    SLUICE_ASSIGN_OR_RETURN(std::unique_ptr<ClassDistribution> distribution,
+                            make(setup.attrs, setup.variables.files()));
     const auto wanted = setup.attrs.get<int64_t>("num_sampled");
     if (setup.attrs.get<bool>("unique") && wanted > distribution->support()) {
       return InvalidArgument("it must draw %d unique classes, but only %d can come up", wanted,

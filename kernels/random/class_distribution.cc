@@ -125,19 +125,20 @@ absl::StatusOr<std::vector<float>> ReadCounts(const std::string& path) {
   return counts;
 }
 
-absl::StatusOr<std::vector<float>> UnigramCounts(const Attrs& attrs) {
+absl::StatusOr<std::vector<float>> UnigramCounts(const Attrs& attrs, const ReadableFiles& files) {
   const auto path = attrs.get<std::string>("vocab_file");
   auto listed = attrs.get<std::vector<float>>("unigrams");
   if (path.empty() == listed.empty()) {
     return InvalidArgument("it must have either unigrams or a vocab_file, and not both");
   }
   if (path.empty()) return listed;
+  SLUICE_RETURN_IF_ERROR(files.Check(path));
   return ReadCounts(path);
 }
 
 // The weights of this shard's classes. The reserved ids come first, with none.
-absl::StatusOr<std::vector<float>> UnigramWeights(const Attrs& attrs) {
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<float> counts, UnigramCounts(attrs));
+absl::StatusOr<std::vector<float>> UnigramWeights(const Attrs& attrs, const ReadableFiles& files) {
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<float> counts, UnigramCounts(attrs, files));
   const auto shards = attrs.get<int64_t>("num_shards");
   const auto shard = attrs.get<int64_t>("shard");
   const auto reserved = attrs.get<int64_t>("num_reserved_ids");
@@ -162,16 +163,16 @@ absl::StatusOr<std::vector<float>> UnigramWeights(const Attrs& attrs) {
 
 }  // namespace
 
-DistributionOrError MakeLogUniform(const Attrs& attrs) {
+DistributionOrError MakeLogUniform(const Attrs& attrs, const ReadableFiles& /*files*/) {
   return std::make_unique<LogUniformClasses>(attrs.get<int64_t>("range_max"));
 }
 
-DistributionOrError MakeUniform(const Attrs& attrs) {
+DistributionOrError MakeUniform(const Attrs& attrs, const ReadableFiles& /*files*/) {
   return std::make_unique<UniformClasses>(attrs.get<int64_t>("range_max"));
 }
 
-DistributionOrError MakeUnigram(const Attrs& attrs) {
-  SLUICE_ASSIGN_OR_RETURN(std::vector<float> weights, UnigramWeights(attrs));
+DistributionOrError MakeUnigram(const Attrs& attrs, const ReadableFiles& files) {
+  SLUICE_ASSIGN_OR_RETURN(std::vector<float> weights, UnigramWeights(attrs, files));
   if (const auto range = attrs.get<int64_t>("range_max"); range != std::ssize(weights)) {
     return InvalidArgument("range_max is %d, but there are %d weights, with the reserved ids",
                            range, weights.size());

@@ -6,6 +6,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "core/state/readable_files.h"
 #include "kernels/random/philox.h"
 #include "sluice/attrs.h"
 
@@ -24,8 +25,8 @@ class ClassDistribution {
 
 using DistributionOrError = absl::StatusOr<std::unique_ptr<ClassDistribution>>;
 
-DistributionOrError MakeLogUniform(const Attrs& attrs);
-DistributionOrError MakeUniform(const Attrs& attrs);
-DistributionOrError MakeUnigram(const Attrs& attrs);
+DistributionOrError MakeLogUniform(const Attrs& attrs, const ReadableFiles& files);
+DistributionOrError MakeUniform(const Attrs& attrs, const ReadableFiles& files);
+DistributionOrError MakeUnigram(const Attrs& attrs, const ReadableFiles& files);
 
 }  // namespace sluice::internal

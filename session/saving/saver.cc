@@ -334,7 +334,8 @@ absl::StatusOr<std::vector<std::string>> Restore(SessionState& session,
   SLUICE_ASSIGN_OR_RETURN(Holdings holdings, Holdings::Of(session));
   Saver saver(session, std::move(holdings));
   const Writers tasks = AllTasksOf(session);
-  const absl::StatusOr<Checkpoint> checkpoint = OpenCheckpointFor(session.graph(), path);
+  const absl::StatusOr<Checkpoint> checkpoint =
+      OpenCheckpointFor(session.graph(), path, session.variables().files());
   absl::StatusOr<Restoration> restoration =
       checkpoint.ok() ? saver.Prepare(*checkpoint) : checkpoint.status();
   SLUICE_RETURN_IF_ERROR(tasks.share(AsReport(restoration.status())));

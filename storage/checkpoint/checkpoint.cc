@@ -5,6 +5,7 @@
 #include "core/wire/tensor_proto.h"
 #include "core/words.h"
 #include "sluice/status.h"
+#include "storage/checkpoint/folder.h"
 #include "storage/checkpoint/locate.h"
 #include "storage/checkpoint/version_1.h"
 #include "storage/checkpoint/version_2.h"
@@ -33,14 +34,32 @@ absl::StatusOr<Tensor> Assemble(const StoredTensor& stored, const Region& wanted
   return result;
 }
 
+absl::StatusOr<StoredTensors> OpenFiles(const CheckpointFiles& files,
+                                        const ReadableFiles& readable) {
+  const FolderLock lock = FolderLock::ForReading(files.prefix.parent_path());
+  if (files.of_version_1.empty()) return OpenVersion2(files.prefix, readable);
+  for (const auto& shard : files.of_version_1) SLUICE_RETURN_IF_ERROR(readable.Check(shard));
+  return OpenVersion1(files.of_version_1);
+}
+
 }  // namespace
 
-absl::StatusOr<Checkpoint> Checkpoint::Open(const std::filesystem::path& path) {
-  SLUICE_ASSIGN_OR_RETURN(CheckpointFiles files, LocateCheckpoint(path));
-  SLUICE_ASSIGN_OR_RETURN(StoredTensors tensors, files.of_version_1.empty()
-                                                     ? OpenVersion2(files.prefix)
-                                                     : OpenVersion1(files.of_version_1));
-  return Checkpoint(std::move(files.prefix), std::move(tensors));
+absl::StatusOr<Checkpoint> Checkpoint::Open(const std::filesystem::path& path,
+                                            const ReadableFiles& readable) {
+  SLUICE_ASSIGN_OR_RETURN(const CheckpointFiles files, LocateCheckpoint(path, readable));
+  const std::vector<std::filesystem::path> main_files =
+      files.of_version_1.empty() ? std::vector{IndexPath(files.prefix)} : files.of_version_1;
+  SLUICE_ASSIGN_OR_RETURN(
+      StoredTensors tensors,
+      OpenFiles(files, readable.WithFolder(files.prefix.parent_path(), main_files)));
+  return Checkpoint(files.prefix, std::move(tensors));
+}
+
+absl::StatusOr<Checkpoint> Checkpoint::OpenWithin(const std::filesystem::path& prefix,
+                                                  const ReadableFiles& readable) {
+  SLUICE_ASSIGN_OR_RETURN(const CheckpointFiles files, CheckpointWithPrefix(prefix));
+  SLUICE_ASSIGN_OR_RETURN(StoredTensors tensors, OpenFiles(files, readable));
+  return Checkpoint(files.prefix, std::move(tensors));
 }
 
 absl::StatusOr<Tensor> Checkpoint::Read(const std::string& name,

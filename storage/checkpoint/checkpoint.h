@@ -11,6 +11,7 @@
 #include <absl/status/statusor.h>
 #include <absl/types/span.h>
 
+#include "core/state/readable_files.h"
 #include "sluice/tensor.h"
 #include "storage/checkpoint/region.h"
 
@@ -33,11 +34,16 @@ struct StoredTensor {
 };
 using StoredTensors = std::map<std::string, StoredTensor>;
 
-// Errors name the checkpoint.
+// Errors name the checkpoint. One that is open keeps its values when a save replaces its files.
 class Checkpoint {
  public:
-  // Takes a prefix, any of the checkpoint's files, or a folder.
-  static absl::StatusOr<Checkpoint> Open(const std::filesystem::path& path);
+  // Takes what a user has named: a prefix, any of the checkpoint's files, or a folder. Whatever
+  // leads out of the checkpoint's folder must be `readable`.
+  static absl::StatusOr<Checkpoint> Open(const std::filesystem::path& path,
+                                         const ReadableFiles& readable = ReadableFiles());
+  // Takes a prefix that a model has named. Each of its files must be `readable`.
+  static absl::StatusOr<Checkpoint> OpenWithin(const std::filesystem::path& prefix,
+                                               const ReadableFiles& readable);
 
   const std::filesystem::path& prefix() const { return prefix_; }
   const StoredTensors& tensors() const { return tensors_; }
@@ -74,7 +80,8 @@ struct Writers {
   Share share;  // Waits for all, and returns what each has given, or one's error.
 };
 
-// Whenever it is cut off, `prefix` holds either the checkpoint that it had or the new one.
+// Whenever it is cut off, `prefix` holds either the checkpoint that it had or the new one. Writes
+// into one folder take turns, and each leaves the folder's state file naming its checkpoint.
 absl::Status WriteCheckpoint(const std::filesystem::path& prefix,
                              absl::Span<const TensorToStore> tensors,
                              const Writers& writers = Writers::Alone());

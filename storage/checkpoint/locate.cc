@@ -2,15 +2,15 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 
-#include <absl/strings/escaping.h>
-#include <absl/strings/match.h>
 #include <re2/re2.h>
 
 #include "core/words.h"
-#include "sluice/file.h"
 #include "sluice/status.h"
+#include "storage/checkpoint/folder.h"
+#include "storage/checkpoint/state_file.h"
 
 namespace sluice::internal {
 namespace {
@@ -20,18 +20,6 @@ namespace fs = std::filesystem;
 bool IsFile(const fs::path& path) {
   std::error_code absent;
   return fs::is_regular_file(path, absent);
-}
-
-std::vector<fs::path> FilesMatching(const fs::path& folder, const std::string& pattern) {
-  const RE2 name(pattern, RE2::Latin1);
-  std::vector<fs::path> files;
-  std::error_code unreadable;
-  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, unreadable)) {
-    const fs::path file = entry.path().filename();
-    if (RE2::FullMatch(file.string(), name)) files.push_back(folder / file);
-  }
-  std::ranges::sort(files);
-  return files;
 }
 
 std::optional<CheckpointFiles> WithPrefix(const fs::path& prefix) {
@@ -51,47 +39,61 @@ std::optional<CheckpointFiles> Named(const fs::path& path) {
   return IsFile(prefix) ? std::optional(CheckpointFiles{prefix, {prefix}}) : std::nullopt;
 }
 
-std::string TextOf(const fs::path& file) {
-  return DecodeText(ReadFile(file).value_or("")).value_or("");
+fs::path AsPath(std::string noted) {
+  std::ranges::replace(noted, '\\', '/');
+  return noted;
 }
 
-// A saver notes its latest checkpoint in this file, often by a path on another machine.
-std::optional<CheckpointFiles> LatestIn(const fs::path& state_file) {
-  if (!IsFile(state_file)) return std::nullopt;
-  const std::string text = TextOf(state_file);
-  std::string escaped;
-  std::string latest;
-  if (!RE2::PartialMatch(text, R"re((?m)^\s*model_checkpoint_path:\s*"(.*)")re", &escaped) ||
-      !absl::CUnescape(escaped, &latest)) {
-    return std::nullopt;
-  }
-  std::ranges::replace(latest, '\\', '/');
-  if (auto files = Named(state_file.parent_path() / fs::path(latest).filename())) return files;
-  return Named(state_file.parent_path() / latest);
-}
-
-// Sluice does not write the state file, so that knows nothing of what Sluice has saved beside it.
-absl::Status CheckIsStillLatest(const fs::path& folder, const CheckpointFiles& noted) {
-  const fs::path state_file = folder / "checkpoint";
-  const std::string state = TextOf(state_file);
+// Where a checkpoint that the state file of `folder` names may be. If the name is not one within
+// the folder, then the folder has been copied, or the name is relative to where the saver ran.
+std::vector<fs::path> PlacesOf(const fs::path& noted, const fs::path& folder) {
   std::error_code unknown;
+  const fs::path home = fs::weakly_canonical(fs::absolute(folder / ".", unknown), unknown);
+  const bool is_absolute = noted.is_absolute() || noted.begin()->string().ends_with(':');
+  const bool may_be_here =
+      is_absolute ? !ReadableFiles({home}).Check(noted).ok()
+                  : fs::equivalent(home / ".." / noted.parent_path().filename(), home, unknown);
+  const fs::path here = folder / noted.filename();
+  if (!may_be_here) return {folder / noted};
+  return is_absolute ? std::vector{here, noted} : std::vector{folder / noted, here};
+}
+
+// A save that was killed at its very end leaves the state file behind the times, as do programs
+// that do not write it.
+absl::Status CheckIsStillLatest(const fs::path& folder, const StateFile& state,
+                                const fs::path& latest) {
+  std::set<fs::path> known = {latest.filename()};
+  for (const std::string& noted : state.all) known.insert(AsPath(noted).filename());
+  std::error_code unknown;
+  const auto noted_at = fs::last_write_time(folder / StateFile::kName, unknown);
   for (const fs::path& index : FilesMatching(folder, R"(.*\.index)")) {
-    if (index.stem() != noted.prefix.filename() &&
-        !absl::StrContains(state, index.stem().string() + '"') &&
-        fs::last_write_time(index, unknown) > fs::last_write_time(state_file, unknown)) {
+    if (!known.contains(index.stem()) && fs::last_write_time(index, unknown) > noted_at) {
       return InvalidArgument(
           "%s: its file 'checkpoint' names %s, but %s is later. Name one of them.", folder.string(),
-          noted.prefix.string(), (folder / index.stem()).string());
+          latest.string(), (folder / index.stem()).string());
     }
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<CheckpointFiles> InFolder(const fs::path& folder) {
-  if (auto files = LatestIn(folder / "checkpoint")) {
-    SLUICE_RETURN_IF_ERROR(CheckIsStillLatest(folder, *files));
+absl::StatusOr<CheckpointFiles> LatestIn(const fs::path& folder, const ReadableFiles& readable) {
+  const FolderLock lock = FolderLock::ForReading(folder);
+  const std::string state_file = (folder / StateFile::kName).string();
+  SLUICE_ASSIGN_OR_RETURN(const StateFile state, StateFile::Read(folder));
+  for (const fs::path& place : PlacesOf(AsPath(state.latest), folder)) {
+    std::optional<CheckpointFiles> files = Named(place);
+    if (!files) continue;
+    SLUICE_RETURN_IF_ERROR(
+        WithContext(state_file, readable.WithFolder(folder).Check(files->prefix.parent_path())));
+    SLUICE_RETURN_IF_ERROR(CheckIsStillLatest(folder, state, files->prefix));
     return *std::move(files);
   }
+  return NotFound("%s: the checkpoint that it names, %s, is missing. Name another by its prefix.",
+                  state_file, Quoted(state.latest));
+}
+
+absl::StatusOr<CheckpointFiles> InFolder(const fs::path& folder, const ReadableFiles& readable) {
+  if (StateFile::IsIn(folder)) return LatestIn(folder, readable);
   if (auto files = WithPrefix(folder / "variables" / "variables")) return *std::move(files);
   std::vector<std::string> prefixes;
   for (const fs::path& index : FilesMatching(folder, R"(.*\.index)")) {
@@ -103,15 +105,27 @@ absl::StatusOr<CheckpointFiles> InFolder(const fs::path& folder) {
                          ListOf(prefixes, "or"));
 }
 
+absl::Status NoSuchCheckpoint(const fs::path& path) {
+  return NotFound("there is no checkpoint %s: its .index file is missing", path.string());
+}
+
 }  // namespace
 
-absl::StatusOr<CheckpointFiles> LocateCheckpoint(const fs::path& path) {
-  if (path.filename() == "checkpoint") {
-    if (auto files = LatestIn(path)) return *std::move(files);
+absl::StatusOr<CheckpointFiles> LocateCheckpoint(const fs::path& path,
+                                                 const ReadableFiles& readable) {
+  // "checkpoint" may be a prefix as well.
+  if (auto files = WithPrefix(path)) return *std::move(files);
+  if (path.filename() == StateFile::kName && StateFile::IsIn(path.parent_path())) {
+    return LatestIn(path.parent_path(), readable);
   }
   if (auto files = Named(path)) return *std::move(files);
-  if (std::error_code absent; fs::is_directory(path, absent)) return InFolder(path);
-  return NotFound("there is no checkpoint %s: its .index file is missing", path.string());
+  if (std::error_code absent; fs::is_directory(path, absent)) return InFolder(path, readable);
+  return NoSuchCheckpoint(path);
+}
+
+absl::StatusOr<CheckpointFiles> CheckpointWithPrefix(const fs::path& prefix) {
+  if (auto files = Named(prefix)) return *std::move(files);
+  return NoSuchCheckpoint(prefix);
 }
 
 }  // namespace sluice::internal

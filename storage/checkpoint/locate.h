@@ -6,6 +6,8 @@
 
 #include <absl/status/statusor.h>
 
+#include "core/state/readable_files.h"
+
 namespace sluice::internal {
 
 struct CheckpointFiles {
@@ -13,6 +15,11 @@ struct CheckpointFiles {
   std::vector<std::filesystem::path> of_version_1 = {};  // If empty, there is PREFIX.index.
 };
 
-absl::StatusOr<CheckpointFiles> LocateCheckpoint(const std::filesystem::path& path);
+// A state file may name a checkpoint outside its own folder only if that is `readable`.
+absl::StatusOr<CheckpointFiles> LocateCheckpoint(const std::filesystem::path& path,
+                                                 const ReadableFiles& readable);
+
+// For a name that must be the prefix itself.
+absl::StatusOr<CheckpointFiles> CheckpointWithPrefix(const std::filesystem::path& prefix);
 
 }  // namespace sluice::internal

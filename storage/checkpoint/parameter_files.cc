@@ -2,16 +2,17 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <cstring>
 
 #include <absl/cleanup/cleanup.h>
 
 #include "core/graph/annotations.h"
+#include "core/graph/graph_access.h"
 #include "core/tensor/copy.h"
 #include "core/words.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
+#include "storage/checkpoint/folder.h"
 #include "storage/checkpoint/version_2.h"
 #include "storage/foreign_files.h"
 #include "storage/writable.h"
@@ -29,6 +30,32 @@ struct ParameterHeader {
 static_assert(sizeof(ParameterHeader) == 16 && std::endian::native == std::endian::little);
 
 constexpr const char* kOtherVariables = "other_variables";
+
+// A save writes all files into the first of these subfolders, and renames that to the second. From
+// then on the second is the checkpoint, until each file has its place in the folder itself.
+constexpr const char* kUnfinished = ".sluice-unfinished";
+constexpr const char* kFinished = ".sluice-finished";
+
+absl::Status CannotWrite(const fs::path& folder, const std::error_code& error) {
+  return absl::ErrnoToStatus(error.value(),
+                             folder.string() + ": cannot write parameter files in it");
+}
+
+// Completes the save that is in kFinished, if there is one, and drops any that is not.
+absl::Status Settle(const fs::path& folder) {
+  std::error_code error;
+  fs::remove_all(folder / kUnfinished, error);
+  if (!fs::is_directory(fs::symlink_status(folder / kFinished, error))) return absl::OkStatus();
+  // An earlier optimizer's variables do not belong with these parameters.
+  fs::remove(IndexPath(folder / kOtherVariables), error);
+  fs::remove(ShardPath(folder / kOtherVariables, 0, 1), error);
+  for (const fs::path& file : FilesMatching(folder / kFinished, "(?s).*")) {
+    SLUICE_RETURN_IF_ERROR(LinkOrCopy(file, folder / file.filename()));
+  }
+  fs::rename(folder / kFinished, folder / kUnfinished, error);
+  if (!error) fs::remove_all(folder / kUnfinished, error);
+  return error ? CannotWrite(folder, error) : absl::OkStatus();
+}
 
 absl::StatusOr<Tensor> DecodeParameter(absl::string_view content, const Shape& shape) {
   SLUICE_RETURN_IF_ERROR(CheckIsNoStandIn(content));
@@ -83,26 +110,35 @@ std::optional<ParameterFiles> ParameterFiles::Of(const Graph& graph) {
 // A config must not reach files outside the folder.
 absl::Status ParameterFiles::CheckNames() const {
   for (const auto& [name, shape] : shapes_) {
-    if (name == "." || name == ".." || name.find_first_of({"/\0", 2}) != std::string::npos) {
+    if (name == "." || name == ".." || name.starts_with(".sluice-") ||
+        name.find_first_of({"/\0", 2}) != std::string::npos) {
       return InvalidArgument("parameter %s has a name that no file can have", Quoted(name));
     }
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<Checkpoint> ParameterFiles::Open(const fs::path& folder) const {
+absl::StatusOr<Checkpoint> ParameterFiles::Open(const fs::path& folder,
+                                                const ReadableFiles& readable) const {
   SLUICE_RETURN_IF_ERROR(CheckNames());
+  const FolderLock lock = FolderLock::ForReading(folder);
+  std::error_code absent;
+  const fs::path source = fs::exists(folder / kFinished, absent) ? folder / kFinished : folder;
+  std::vector<fs::path> files;
+  files.reserve(shapes_.size());
+  for (const auto& [name, shape] : shapes_) files.push_back(source / name);
+  const ReadableFiles own = readable.WithFolder(folder, files);
+
   StoredTensors tensors;
-  const fs::path others = folder / kOtherVariables;
-  if (std::error_code absent; fs::exists(others.string() + ".index", absent)) {
-    SLUICE_ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::Open(others));
+  if (const fs::path others = source / kOtherVariables; fs::exists(IndexPath(others), absent)) {
+    SLUICE_ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::OpenWithin(others, own));
     tensors = checkpoint.tensors();
   }
   for (const auto& [name, shape] : shapes_) {
-    tensors[name] = {
-        DType::kFloat,
-        shape,
-        {{Region::AllOf(shape), std::bind_front(ReadParameter, folder / name, shape)}}};
+    SLUICE_RETURN_IF_ERROR(own.Check(source / name));
+    // Now, while no save can replace the file.
+    const auto read = [value = ReadParameter(source / name, shape)] { return value; };
+    tensors[name] = {DType::kFloat, shape, {{Region::AllOf(shape), read}}};
   }
   return Checkpoint(folder, std::move(tensors));
 }
@@ -128,34 +164,28 @@ absl::Status ParameterFiles::WriteInto(const fs::path& empty_folder,
 absl::Status ParameterFiles::Write(const fs::path& folder,
                                    absl::Span<const TensorToStore> tensors) const {
   SLUICE_RETURN_IF_ERROR(CheckNames());
-  const auto cannot_write = [&](int error) {
-    return absl::ErrnoToStatus(error, folder.string() + ": cannot write parameter files in it");
-  };
   std::error_code error;
   fs::create_directory(folder, error);
-  if (error) return cannot_write(error.value());
-  std::string staging = folder / ".sluice-XXXXXX";
-  if (mkdtemp(staging.data()) == nullptr) return cannot_write(errno);
-  const absl::Cleanup remove_staging = [&] { fs::remove_all(staging, error); };
+  if (error) return CannotWrite(folder, error);
+  const FolderLock lock = FolderLock::ForWriting(folder);
+  SLUICE_RETURN_IF_ERROR(Settle(folder));
 
-  SLUICE_RETURN_IF_ERROR(WriteInto(staging, tensors));
-  // An earlier optimizer's variables do not belong with these parameters.
-  const fs::path others = folder / kOtherVariables;
-  if (!fs::exists(IndexPath(fs::path(staging) / kOtherVariables), error)) {
-    for (const fs::path& file : {IndexPath(others), ShardPath(others, 0, 1)})
-      fs::remove(file, error);
-  }
-  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(staging, error), {})) {
-    if (!error) fs::rename(file, folder / file.filename(), error);
-  }
-  return error ? cannot_write(error.value()) : absl::OkStatus();
+  const fs::path unfinished = folder / kUnfinished;
+  const absl::Cleanup remove_unfinished = [&] { fs::remove_all(unfinished, error); };
+  fs::create_directory(unfinished, error);
+  if (error) return CannotWrite(folder, error);
+  SLUICE_RETURN_IF_ERROR(WriteInto(unfinished, tensors));
+  fs::rename(unfinished, folder / kFinished, error);
+  return error ? CannotWrite(folder, error) : Settle(folder);
 }
 
-absl::StatusOr<Checkpoint> OpenCheckpointFor(const Graph& graph, const fs::path& path) {
+absl::StatusOr<Checkpoint> OpenCheckpointFor(const Graph& graph, const fs::path& path,
+                                             const ReadableFiles& readable) {
+  if (path == GraphAccess::Model(graph).checkpoint) return Checkpoint::OpenWithin(path, readable);
   const std::optional<ParameterFiles> files = ParameterFiles::Of(graph);
-  if (!files) return Checkpoint::Open(path);
-  if (std::error_code absent; fs::is_directory(path, absent)) return files->Open(path);
-  absl::StatusOr<Checkpoint> checkpoint = Checkpoint::Open(path);
+  if (!files) return Checkpoint::Open(path, readable);
+  if (std::error_code absent; fs::is_directory(path, absent)) return files->Open(path, readable);
+  absl::StatusOr<Checkpoint> checkpoint = Checkpoint::Open(path, readable);
   if (!absl::IsNotFound(checkpoint.status())) return checkpoint;
   return NotFound("there is no folder of parameter files %s", path.string());
 }

@@ -21,8 +21,9 @@ class ParameterFiles {
   // Nothing for a graph that did not come from Paddle.
   static std::optional<ParameterFiles> Of(const Graph& graph);
 
-  absl::StatusOr<Checkpoint> Open(const std::filesystem::path& folder) const;
-  // Makes the folder if need be. No earlier file is replaced until all new ones are written.
+  absl::StatusOr<Checkpoint> Open(const std::filesystem::path& folder,
+                                  const ReadableFiles& readable) const;
+  // Makes the folder if need be. Whenever it is cut off, Open gives all old values or all new ones.
   absl::Status Write(const std::filesystem::path& folder,
                      absl::Span<const TensorToStore> tensors) const;
 
@@ -35,7 +36,9 @@ class ParameterFiles {
 };
 
 // Parameter files if the graph has such and `path` is a folder; otherwise TensorFlow's checkpoint.
-absl::StatusOr<Checkpoint> OpenCheckpointFor(const Graph& graph, const std::filesystem::path& path);
+// `readable` is what the graph may read.
+absl::StatusOr<Checkpoint> OpenCheckpointFor(const Graph& graph, const std::filesystem::path& path,
+                                             const ReadableFiles& readable);
 // Whether the graph's variables could be saved there, in either form.
 absl::Status CheckCanSave(const Graph& graph, const std::filesystem::path& path);
 

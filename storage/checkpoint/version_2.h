@@ -9,7 +9,8 @@
 
 namespace sluice::internal {
 
-absl::StatusOr<StoredTensors> OpenVersion2(const std::filesystem::path& prefix);
+absl::StatusOr<StoredTensors> OpenVersion2(const std::filesystem::path& prefix,
+                                           const ReadableFiles& readable);
 
 absl::Status CheckIsPrefix(const std::filesystem::path& prefix);
 

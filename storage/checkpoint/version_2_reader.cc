@@ -1,4 +1,8 @@
-#include <fstream>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <memory>
 
 #include <google/protobuf/io/coded_stream.h>
 
@@ -8,6 +12,7 @@
 #include "sluice/status.h"
 #include "storage/checkpoint/sorted_table.h"
 #include "storage/checkpoint/version_2.h"
+#include "storage/descriptor.h"
 #include "storage/foreign_files.h"
 
 namespace sluice::internal {
@@ -15,47 +20,60 @@ namespace {
 
 absl::Status Mismatch() { return absl::DataLossError("it is damaged: the checksum is wrong"); }
 
+// Data files are opened along with their index, since a save may replace them before they are read.
+// Past this many they are opened for each read, to stay within a process's limit on open files.
+constexpr size_t kMostFilesHeldOpen = 256;
+
+struct DataFile {
+  static absl::StatusOr<std::shared_ptr<const DataFile>> Open(const std::filesystem::path& path) {
+    Descriptor descriptor(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    struct stat status{};
+    if (!descriptor.is_open() || fstat(descriptor.number(), &status) != 0) {
+      return absl::ErrnoToStatus(errno, "cannot open it");
+    }
+    return std::make_shared<const DataFile>(DataFile{std::move(descriptor), status.st_size});
+  }
+
+  absl::Status Read(int64_t offset, int64_t count, void* bytes) const {
+    for (int64_t done = 0; done < count;) {
+      const ssize_t more =
+          pread(descriptor.number(), static_cast<char*>(bytes) + done, count - done, offset + done);
+      if (more <= 0) return absl::ErrnoToStatus(more < 0 ? errno : EIO, "cannot read it");
+      done += more;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckIsNoStandIn() const {
+    std::string start(std::min<int64_t>(size, 64), '\0');
+    SLUICE_RETURN_IF_ERROR(Read(0, std::ssize(start), start.data()));
+    return internal::CheckIsNoStandIn(start);
+  }
+
+  Descriptor descriptor;
+  int64_t size;
+};
+
 // Where the bytes of one piece are.
 class Extent {
  public:
-  Extent(std::filesystem::path file, const proto::BundleEntryProto& entry)
-      : file_(std::move(file)),
-        offset_(entry.offset()),
-        size_(entry.size()),
-        crc_(entry.crc32c()) {}
+  Extent(const DataFile& file, const proto::BundleEntryProto& entry)
+      : file_(file), offset_(entry.offset()), size_(entry.size()), crc_(entry.crc32c()) {}
 
   absl::StatusOr<Tensor> Read(DType dtype, const Shape& shape) const {
-    return WithContext(file_.filename().string(), [&]() -> absl::StatusOr<Tensor> {
-      SLUICE_RETURN_IF_ERROR(CheckIsInFile());
-      if (dtype == DType::kString) return ReadStrings(shape);
-      if (IsPlain(dtype)) return ReadNumbers(dtype, shape);
-      return Unimplemented("a tensor of %s cannot be read", dtype);
-    }());
+    SLUICE_RETURN_IF_ERROR(CheckIsInFile());
+    if (dtype == DType::kString) return ReadStrings(shape);
+    if (IsPlain(dtype)) return ReadNumbers(dtype, shape);
+    return Unimplemented("a tensor of %s cannot be read", dtype);
   }
 
  private:
   absl::Status CheckIsInFile() const {
-    std::error_code error;
-    const auto file_size = static_cast<int64_t>(std::filesystem::file_size(file_, error));
-    if (error) return absl::ErrnoToStatus(error.value(), "cannot open it");
-    if (offset_ >= 0 && size_ >= 0 && size_ <= file_size - offset_) return absl::OkStatus();
-    SLUICE_RETURN_IF_ERROR(CheckIsNoStandIn(StartOfFile()));
+    if (offset_ >= 0 && size_ >= 0 && size_ <= file_.size - offset_) return absl::OkStatus();
+    SLUICE_RETURN_IF_ERROR(file_.CheckIsNoStandIn());
     return absl::DataLossError(
         absl::StrFormat("it is cut short: it has %d bytes, and the tensor takes %d from byte %d",
-                        file_size, size_, offset_));
-  }
-
-  std::string StartOfFile() const {
-    std::string start(64, '\0');
-    start.resize(
-        std::ifstream(file_, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
-    return start;
-  }
-
-  absl::Status ReadInto(void* bytes) const {
-    std::ifstream file(file_, std::ios::binary);
-    if (file.seekg(offset_).read(static_cast<char*>(bytes), size_)) return absl::OkStatus();
-    return absl::ErrnoToStatus(errno != 0 ? errno : EIO, "cannot read it");
+                        file_.size, size_, offset_));
   }
 
   absl::StatusOr<Tensor> ReadNumbers(DType dtype, const Shape& shape) const {
@@ -64,19 +82,19 @@ class Extent {
       return absl::DataLossError(absl::StrFormat("%d bytes are no %s%s", size_, dtype, shape));
     }
     SLUICE_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape));
-    SLUICE_RETURN_IF_ERROR(ReadInto(tensor.mutable_data()));
+    SLUICE_RETURN_IF_ERROR(file_.Read(offset_, size_, tensor.mutable_data()));
     const absl::string_view bytes(static_cast<const char*>(tensor.data()), size_);
     Checksum checksum;
     checksum.Add(bytes);
     if (checksum.masked() == crc_) return tensor;
-    SLUICE_RETURN_IF_ERROR(CheckIsNoStandIn(StartOfFile()));
+    SLUICE_RETURN_IF_ERROR(file_.CheckIsNoStandIn());
     return Mismatch();
   }
 
   absl::StatusOr<Tensor> ReadStrings(const Shape& shape) const {
     if (shape.num_elements() > size_) return Mismatch();
     std::string bytes(size_, '\0');
-    SLUICE_RETURN_IF_ERROR(ReadInto(bytes.data()));
+    SLUICE_RETURN_IF_ERROR(file_.Read(offset_, size_, bytes.data()));
     google::protobuf::io::CodedInputStream header(
         reinterpret_cast<const uint8_t*>(bytes.data()),
         static_cast<int>(std::min<int64_t>(size_, INT_MAX)));
@@ -100,16 +118,28 @@ class Extent {
     return tensor;
   }
 
-  std::filesystem::path file_;
+  const DataFile& file_;
   int64_t offset_;
   int64_t size_;
   uint32_t crc_;
 };
 
+struct Shard {
+  absl::StatusOr<Tensor> Read(const proto::BundleEntryProto& place, DType dtype,
+                              const Shape& shape) const {
+    const auto file = held != nullptr ? held : DataFile::Open(path);
+    return WithContext(path.filename().string(),
+                       file.ok() ? Extent(**file, place).Read(dtype, shape) : file.status());
+  }
+
+  std::filesystem::path path;
+  std::shared_ptr<const DataFile> held = {};
+};
+
 class IndexReader {
  public:
-  IndexReader(std::filesystem::path prefix, SortedTable index)
-      : prefix_(std::move(prefix)), index_(std::move(index)) {}
+  IndexReader(std::filesystem::path prefix, SortedTable index, const ReadableFiles& readable)
+      : prefix_(std::move(prefix)), index_(std::move(index)), readable_(readable) {}
 
   absl::StatusOr<StoredTensors> Run() {
     if (!index_.contains("") || !header_.ParseFromString(index_.at(""))) {
@@ -134,37 +164,55 @@ class IndexReader {
     return absl::DataLossError("its entry is damaged, or that of one of its slices is missing");
   }
 
-  absl::StatusOr<StoredTensor> Describe(const std::string& name) const {
+  absl::StatusOr<Shard> FindShard(int number) {
+    if (const auto known = shards_.find(number); known != shards_.end()) return known->second;
+    Shard shard = {ShardPath(prefix_, number, header_.num_shards())};
+    SLUICE_RETURN_IF_ERROR(readable_.Check(shard.path));
+    if (shards_.size() < kMostFilesHeldOpen) {
+      shard.held = DataFile::Open(shard.path).value_or(nullptr);
+    }
+    return shards_[number] = shard;
+  }
+
+  absl::Status AddPiece(const Region& region, const proto::BundleEntryProto& place,
+                        StoredTensor& stored) {
+    SLUICE_ASSIGN_OR_RETURN(Shard shard, FindShard(place.shard_id()));
+    stored.pieces.push_back({region, std::bind_front(&Shard::Read, std::move(shard), place,
+                                                     stored.dtype, region.shape())});
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<StoredTensor> Describe(const std::string& name) {
     SLUICE_ASSIGN_OR_RETURN(const proto::BundleEntryProto entry, Entry(name));
     SLUICE_ASSIGN_OR_RETURN(StoredTensor stored,
                             StoredTensor::Declare(entry.dtype(), entry.shape()));
-    const auto add_piece = [&](const Region& region, const proto::BundleEntryProto& place) {
-      const Extent extent(ShardPath(prefix_, place.shard_id(), header_.num_shards()), place);
-      stored.pieces.push_back({region, [extent, dtype = stored.dtype, shape = region.shape()] {
-                                 return extent.Read(dtype, shape);
-                               }});
-    };
-    if (entry.slices().empty()) add_piece(Region::AllOf(stored.shape), entry);
+    if (entry.slices().empty()) {
+      SLUICE_RETURN_IF_ERROR(AddPiece(Region::AllOf(stored.shape), entry, stored));
+    }
     for (const proto::TensorSliceProto& slice : entry.slices()) {
       SLUICE_ASSIGN_OR_RETURN(const Region region, Region::FromSlice(stored.shape, slice));
       SLUICE_ASSIGN_OR_RETURN(const proto::BundleEntryProto place, Entry(PieceKey(name, region)));
-      add_piece(region, place);
+      SLUICE_RETURN_IF_ERROR(AddPiece(region, place, stored));
     }
     return stored;
   }
 
   std::filesystem::path prefix_;
   SortedTable index_;
+  const ReadableFiles& readable_;
   proto::BundleHeaderProto header_;
+  std::map<int, Shard> shards_;
 };
 
 }  // namespace
 
-absl::StatusOr<StoredTensors> OpenVersion2(const std::filesystem::path& prefix) {
+absl::StatusOr<StoredTensors> OpenVersion2(const std::filesystem::path& prefix,
+                                           const ReadableFiles& readable) {
   const std::string path = IndexPath(prefix).string();
+  SLUICE_RETURN_IF_ERROR(readable.Check(path));
   SLUICE_ASSIGN_OR_RETURN(const std::string content, ReadFile(path));
   SLUICE_ASSIGN_OR_RETURN(SortedTable index, WithContext(path, ParseSortedTable(content)));
-  return WithContext(path, IndexReader(prefix, std::move(index)).Run());
+  return WithContext(path, IndexReader(prefix, std::move(index), readable).Run());
 }
 
 }  // namespace sluice::internal

@@ -1,17 +1,16 @@
-#include <deque>
-
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <re2/re2.h>
 
 #include "core/tensor/element_types.h"
 #include "core/wire/tensor_proto.h"
 #include "core/words.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
+#include "storage/checkpoint/folder.h"
 #include "storage/checkpoint/sorted_table.h"
+#include "storage/checkpoint/state_file.h"
 #include "storage/checkpoint/version_2.h"
 
 namespace sluice::internal {
@@ -19,10 +18,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// One shard of a checkpoint, of which nothing has been written yet.
-class Bundle {
+// The data file of one shard of a checkpoint, and its entries in the index.
+class ShardWriter {
  public:
-  explicit Bundle(int shard) : shard_(shard) {}
+  ShardWriter(FileWriter data, int shard) : data_(std::move(data)), shard_(shard) {}
 
   absl::Status Add(const TensorToStore& tensor) {
     const Tensor& value = tensor.value;
@@ -49,13 +48,9 @@ class Bundle {
     return absl::OkStatus();
   }
 
-  absl::Status WriteData(const fs::path& path) const {
-    SLUICE_ASSIGN_OR_RETURN(FileWriter data, FileWriter::Open(path));
-    for (const absl::string_view part : parts_) data.Write(part);
-    return std::move(data).Commit();
-  }
-
-  std::string SerializeEntries() const {
+  // Returns the entries, as a table.
+  absl::StatusOr<std::string> Commit() && {
+    SLUICE_RETURN_IF_ERROR(std::move(data_).Commit());
     SortedTable table;
     for (const auto& [key, entry] : entries_) table[key] = entry.SerializeAsString();
     return SerializeSortedTable(table);
@@ -69,22 +64,29 @@ class Bundle {
     return entry;
   }
 
-  void Append(absl::string_view part) {
-    parts_.push_back(part);
-    size_ += std::ssize(part);
+  void Append(absl::string_view bytes) {
+    data_.Write(bytes);
+    size_ += std::ssize(bytes);
   }
 
   // These return the checksum.
   uint32_t AddNumbers(const Tensor& value) {
-    Append({static_cast<const char*>(value.data()), value.byte_size()});
+    constexpr size_t kPartSize = size_t{1} << 18;
+    const absl::string_view bytes(static_cast<const char*>(value.data()), value.byte_size());
     Checksum checksum;
-    checksum.Add(parts_.back());
+    std::string part;
+    for (size_t start = 0; start < bytes.size(); start += kPartSize) {
+      // A copy, so that the checksum is of the bytes in the file even if the tensor changes.
+      part.assign(bytes.data() + start, std::min(kPartSize, bytes.size() - start));
+      checksum.Add(part);
+      Append(part);
+    }
     return checksum.masked();
   }
 
   uint32_t AddStrings(absl::Span<const std::string> strings) {
     Checksum checksum;
-    std::string& header = string_headers_.emplace_back();
+    std::string header;
     {
       google::protobuf::io::StringOutputStream sink(&header);
       google::protobuf::io::CodedOutputStream out(&sink);
@@ -103,12 +105,22 @@ class Bundle {
     return checksum.masked();
   }
 
+  FileWriter data_;
   int shard_;
   std::map<std::string, proto::BundleEntryProto> entries_;
-  std::vector<absl::string_view> parts_;  // Of the data file.
-  std::deque<std::string> string_headers_;
   int64_t size_ = 0;
 };
+
+// Returns its entries in the index.
+absl::StatusOr<std::string> WriteShard(const fs::path& path, int shard,
+                                       absl::Span<const TensorToStore> tensors) {
+  SLUICE_ASSIGN_OR_RETURN(FileWriter data, FileWriter::Open(path));
+  ShardWriter writer(std::move(data), shard);
+  for (const TensorToStore& tensor : tensors) {
+    SLUICE_RETURN_IF_ERROR(WithContext("tensor " + Quoted(tensor.name), writer.Add(tensor)));
+  }
+  return std::move(writer).Commit();
+}
 
 // `shards` has the entries of each. Several may have slices of one tensor.
 absl::Status WriteIndex(const fs::path& prefix, absl::Span<const std::string> shards,
@@ -132,41 +144,54 @@ absl::Status WriteIndex(const fs::path& prefix, absl::Span<const std::string> sh
   return WriteFile(IndexPath(prefix), SerializeSortedTable(index));
 }
 
-// Two files cannot be renamed at once. So a checkpoint that replaces another first stands under a
-// number of shards that the old one does not have, and then gets the usual names as well.
-int FirstNumberOfShards(const fs::path& prefix, int usual) {
-  std::error_code absent;
-  if (!fs::exists(IndexPath(prefix), absent)) return usual;
-  int interim = usual + 1;
-  while (fs::exists(ShardPath(prefix, 0, interim), absent)) ++interim;
-  return interim;
+// Of the checkpoint that stands under `prefix`: 0 if there is none, or an error if it is
+// unreadable.
+absl::StatusOr<int> NumberOfShards(const fs::path& prefix) {
+  const absl::StatusOr<std::string> content = ReadFile(IndexPath(prefix));
+  if (absl::IsNotFound(content.status())) return 0;
+  SLUICE_RETURN_IF_ERROR(content);
+  SLUICE_ASSIGN_OR_RETURN(SortedTable index, ParseSortedTable(*content));
+  proto::BundleHeaderProto header;
+  if (!header.ParseFromString(index[""])) return absl::DataLossError("its header is damaged");
+  return header.num_shards();
 }
 
-// They are interim ones, or are left from a checkpoint by another number of tasks.
-void RemoveOtherDataFiles(const fs::path& prefix, int num_shards) {
-  const std::string start = prefix.filename().string() + ".data-";
-  std::error_code error;
-  for (const auto& file : fs::directory_iterator(fs::absolute(prefix).parent_path(), error)) {
-    const fs::path& path = file.path();
-    const std::string name = path.filename().string();
-    if (!name.starts_with(start)) continue;
-    const std::pair<std::string, std::string> numbers =
-        absl::StrSplit(name.substr(start.size()), "-of-");
-    int shard = 0;
-    int count = 0;
-    if (absl::SimpleAtoi(numbers.first, &shard) && absl::SimpleAtoi(numbers.second, &count) &&
-        count != num_shards && ShardPath(prefix, shard, count).filename() == name) {
-      fs::remove(path, error);
-    }
+// Those that the index does not speak of: of an earlier checkpoint, or of a save that was cut off.
+void RemoveUnusedDataFiles(const fs::path& prefix) {
+  const absl::StatusOr<int> num_shards = NumberOfShards(prefix);
+  if (!num_shards.ok()) return;
+  const std::string pattern =
+      RE2::QuoteMeta(prefix.filename().string()) + R"(\.data-\d{5}-of-\d{5})";
+  for (const fs::path& file : FilesMatching(prefix.parent_path(), pattern)) {
+    if (!file.string().ends_with(absl::StrFormat("%05d", *num_shards))) unlink(file.c_str());
   }
 }
 
-absl::StatusOr<Bundle> BundleOf(absl::Span<const TensorToStore> tensors, int shard) {
-  Bundle bundle(shard);
-  for (const TensorToStore& tensor : tensors) {
-    SLUICE_RETURN_IF_ERROR(WithContext("tensor " + Quoted(tensor.name), bundle.Add(tensor)));
+// Two files cannot be renamed at once. So if the old checkpoint has the names that the new one
+// needs, the new one first stands under another number of shards, and then gets its own names too.
+// The index goes last each time, so that it never points at data that is not there yet.
+absl::Status ReplaceFiles(const fs::path& prefix, absl::Span<const TensorToStore> tensors,
+                          const Writers& writers) {
+  const auto meet = [&](const absl::Status& status) {
+    return writers.share(status.ok() ? absl::StatusOr<std::string>("") : status).status();
+  };
+  const bool leads = writers.rank == 0;
+  const bool are_names_taken =
+      leads && NumberOfShards(prefix).value_or(writers.size) == writers.size;
+  SLUICE_ASSIGN_OR_RETURN(const auto counts,
+                          writers.share(absl::StrCat(writers.size + (are_names_taken ? 1 : 0))));
+  const int first_count = std::stoi(counts.front());
+  const fs::path first = ShardPath(prefix, writers.rank, first_count);
+  SLUICE_ASSIGN_OR_RETURN(const auto entries,
+                          writers.share(WriteShard(first, writers.rank, tensors)));
+  if (first_count != writers.size) {
+    SLUICE_RETURN_IF_ERROR(
+        meet(leads ? WriteIndex(prefix, entries, first_count) : absl::OkStatus()));
+    SLUICE_RETURN_IF_ERROR(meet(LinkOrCopy(first, ShardPath(prefix, writers.rank, writers.size))));
   }
-  return bundle;
+  SLUICE_RETURN_IF_ERROR(
+      meet(leads ? WriteIndex(prefix, entries, writers.size) : absl::OkStatus()));
+  return meet(leads ? NoteAsLatest(prefix) : absl::OkStatus());
 }
 
 }  // namespace
@@ -186,35 +211,16 @@ Writers Writers::Alone() {
           }};
 }
 
-// The index goes last, so that it never points at data that is not there yet.
 absl::Status WriteCheckpoint(const fs::path& prefix, absl::Span<const TensorToStore> tensors,
                              const Writers& writers) {
   SLUICE_RETURN_IF_ERROR(CheckIsPrefix(prefix));
-  const auto share = [&](const absl::Status& status, const std::string& news = "") {
-    return writers.share(status.ok() ? absl::StatusOr<std::string>(news) : status);
-  };
-  const absl::StatusOr<Bundle> bundle = BundleOf(tensors, writers.rank);
-  SLUICE_ASSIGN_OR_RETURN(
-      const auto counts,
-      share(bundle.status(), absl::StrCat(FirstNumberOfShards(prefix, writers.size))));
-  const int first_count = std::stoi(counts.front());
-  const fs::path first = ShardPath(prefix, writers.rank, first_count);
-  SLUICE_ASSIGN_OR_RETURN(const auto entries,
-                          share(bundle->WriteData(first), bundle->SerializeEntries()));
-  const auto write_index = [&](int count) {
-    return share(writers.rank == 0 ? WriteIndex(prefix, entries, count) : absl::OkStatus());
-  };
-  SLUICE_RETURN_IF_ERROR(write_index(first_count));
-  if (first_count == writers.size) return absl::OkStatus();
-
-  const fs::path usual = ShardPath(prefix, writers.rank, writers.size);
-  std::error_code error;
-  fs::remove(usual, error);
-  fs::create_hard_link(first, usual, error);
-  SLUICE_RETURN_IF_ERROR(share(error ? bundle->WriteData(usual) : absl::OkStatus()));
-  SLUICE_RETURN_IF_ERROR(write_index(writers.size));
-  if (writers.rank == 0) RemoveOtherDataFiles(prefix, writers.size);
-  return absl::OkStatus();
+  // The first writer holds the lock for all: the others touch no file until they have heard from
+  // it.
+  if (writers.rank != 0) return ReplaceFiles(prefix, tensors, writers);
+  const FolderLock lock = FolderLock::ForWriting(prefix.parent_path());
+  absl::Status status = ReplaceFiles(prefix, tensors, writers);
+  RemoveUnusedDataFiles(prefix);
+  return status;
 }
 
 }  // namespace sluice::internal

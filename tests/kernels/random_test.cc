@@ -88,8 +88,8 @@ TEST(RandomShuffle, PermutesTheRows) {
   EXPECT_THAT(y.values<int32_t>(), ::testing::UnorderedElementsAreArray(x.values<int32_t>()));
 }
 
-absl::StatusOr<std::vector<Tensor>> Sample(const char* op, int count, bool unique,
-                                           Attrs attrs = {}) {
+absl::StatusOr<std::vector<Tensor>> Sample(const char* op, int count, bool unique, Attrs attrs = {},
+                                           const SessionOptions& options = {}) {
   for (const auto& [name, value] : Attrs{{"num_true", 1},
                                          {"num_sampled", count},
                                          {"unique", unique},
@@ -97,7 +97,7 @@ absl::StatusOr<std::vector<Tensor>> Sample(const char* op, int count, bool uniqu
                                          {"seed", 5}}) {
     attrs.Set(name, value);
   }
-  return RunOpForAll(op, {Tensor::Of<int64_t>({3, 1}, {0, 1, 2})}, std::move(attrs));
+  return RunOpForAll(op, {Tensor::Of<int64_t>({3, 1}, {0, 1, 2})}, std::move(attrs), options);
 }
 
 TEST(CandidateSampler, DrawsEachClassAsOftenAsItExpects) {
@@ -142,11 +142,18 @@ TEST(CandidateSampler, ReadsAVocabularyAsEditorsSaveIt) {
   const ScratchFolder folder;
   const auto sample = [&](absl::string_view text) {
     return Sample("FixedUnigramCandidateSampler", 10, false,
-                  {{"vocab_file", folder.Write("words.csv", text).string()}});
+                  {{"vocab_file", folder.Write("words.csv", text).string()}},
+                  {.readable_paths = {folder.path()}});
   };
   ASSERT_OK_AND_ASSIGN(const auto outputs, sample("\xEF\xBB\xBFthe,5\r\n\r\na,b, 3\r\n2"));
   EXPECT_THAT(outputs[1], TensorNear<float>({3, 1}, {5, 3, 2}));
   EXPECT_THAT(sample("the,5\nof,many\n"), FailsWith("words.csv: line 2 ends in 'many'"));
+}
+
+TEST(CandidateSampler, ReadsNoVocabularyThatIsNotAllowed) {
+  const ScratchFolder folder;
+  const Attrs attrs = {{"vocab_file", folder.Write("words.csv", "1\n2\n3\n").string()}};
+  EXPECT_THAT(Sample("FixedUnigramCandidateSampler", 1, false, attrs), FailsWith("--allow-read"));
 }
 
 TEST(ComputeAccidentalHits, FindsEachLabelAmongTheSampled) {

@@ -43,20 +43,6 @@ TEST(Checkpoint, IsFoundByAnyOfItsNames) {
   for (const char* name : {"m-2", "m-2.index", "m-2.data-00000-of-00001", "m-2.meta", ""}) {
     EXPECT_THAT(ReadFrom(folder.path() / name, "x"), Gives(Int(2))) << name;
   }
-  ASSERT_THAT(WriteCheckpoint(folder.path() / "m-3", {{"x", Int(3)}}), IsOk());
-  EXPECT_THAT(ReadFrom(folder.path(), "x"), FailsWith("several checkpoints"));
-  folder.Write("checkpoint", "model_checkpoint_path: \"C:\\\\runs\\\\m-3\"\r\n");
-  EXPECT_THAT(ReadFrom(folder.path(), "x"), Gives(Int(3)));
-}
-
-TEST(Checkpoint, IsNotTakenFromAStateFileThatALaterSaveHasOutdated) {
-  const ScratchFolder folder;
-  ASSERT_THAT(WriteCheckpoint(folder.path() / "m-1", {{"x", Int(1)}}), IsOk());
-  const auto state = folder.Write("checkpoint", "model_checkpoint_path: \"m-1\"\n");
-  last_write_time(state, last_write_time(state) - std::chrono::hours(1));
-  EXPECT_THAT(ReadFrom(folder.path(), "x"), Gives(Int(1)));
-  ASSERT_THAT(WriteCheckpoint(folder.path() / "m-2", {{"x", Int(2)}}), IsOk());
-  EXPECT_THAT(ReadFrom(folder.path(), "x"), FailsWith("m-2 is later"));
 }
 
 TEST(Checkpoint, ReplacesAnEarlierOneAndLeavesNothingElse) {

@@ -112,6 +112,23 @@ TEST_F(PaddleParameterFiles, MustBeWholeAndFit) {
   EXPECT_THAT(Restore(std::string(two_ones).replace(0, 1, "\1")), FailsWith("gives format 1"));
 }
 
+TEST_F(PaddleParameterFiles, OfASaveThatWasKilledCountOnlyIfAllWereWritten) {
+  std::filesystem::create_directory(folder.path() / ".sluice-unfinished");
+  folder.Write(".sluice-unfinished/w", "half");
+  ASSERT_THAT(Restore(two_ones), IsOk());
+  std::filesystem::create_directory(folder.path() / ".sluice-finished");
+  folder.Write(".sluice-finished/w", two_ones);
+  ASSERT_THAT(Restore("of the save before"), IsOk());
+  ASSERT_THAT(session.Save(folder.path()), IsOk());
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST_F(PaddleParameterFiles, DoNotLinkOutOfTheirFolder) {
+  std::filesystem::create_directory(folder.path() / "pass");
+  std::filesystem::create_symlink(folder.Write("secret", two_ones), folder.path() / "pass/w");
+  EXPECT_THAT(session.Restore(folder.path() / "pass"), FailsWith("--allow-read"));
+}
+
 TEST_F(PaddleParameterFiles, StayInTheirFolder) {
   ASSERT_OK_AND_ASSIGN(const Session stray, Open(Data("x", 1) + Parameter("../w", {1})));
   ASSERT_THAT(stray.Run({}, {}, {"init"}), IsOk());
