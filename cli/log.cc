@@ -1,3 +1,4 @@
+#include <functional>
 #include <iostream>
 #include <utility>
 
@@ -6,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/placing.h"
 #include "core/words.h"
+#include "inspect/placement/log_crossings.h"
 #include "inspect/placement/log_summary.h"
 #include "inspect/placement/pictures.h"
 #include "inspect/placement/placement_summary.h"
@@ -38,6 +40,15 @@ class Filter {
     return log;
   }
 
+  // The same, but a node is judged in each run, and not by its last.
+  PlacementLog ApplyToEachRun(PlacementLog log) const {
+    for (PlacementLog::Node& node : log.nodes) {
+      std::erase_if(node.history, [&](const DeviceName& at) { return !device_.Admits(at); });
+      if (!node.history.empty()) node.device = node.history.back();
+    }
+    return Apply(std::move(log));
+  }
+
  private:
   DeviceName device_;
   RE2 name_;
@@ -59,7 +70,8 @@ absl::Status RequirePlacements(const PlacementLog& log, const std::string& file)
 absl::Status Compare(const PlacementLog& first, const Filter& filter, const LogOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(const PlacementLog second, LoadLog(options.diff));
   SLUICE_RETURN_IF_ERROR(RequirePlacements(second, options.diff));
-  std::cout << CompareLogs(filter.Apply(first), filter.Apply(second), options.most_rows);
+  std::cout << CompareLogs(filter.ApplyToEachRun(first), filter.ApplyToEachRun(second),
+                           options.most_rows);
   return absl::OkStatus();
 }
 
@@ -95,7 +107,10 @@ absl::Status Log(const LogOptions& options) {
     if (filter.is_set()) std::cout << ListNodes(kept);
     std::cout << SummarizeScopes(report, rows) << SummarizeOps(report, rows)
               << SummarizeEvents(kept, rows);
-    if (!options.graph.empty()) std::cout << SummarizeCrossings(report, rows);
+    if (!options.graph.empty()) {
+      const auto selects = std::bind_front(&Filter::Keeps, &filter);
+      std::cout << SummarizeCrossingsByRun(log, report, selects, rows);
+    }
   }
   if (options.html.empty()) return absl::OkStatus();
   return WriteFile(options.html, PlacementToHtml(report));

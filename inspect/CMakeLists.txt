@@ -23,6 +23,7 @@ sluice_add_layer(
     outline/of_listing.cc
     outline/outline.cc
     outline/roles.cc
+    placement/log_crossings.cc
     placement/log_summary.cc
     placement/pictures.cc
     placement/placement_report.cc

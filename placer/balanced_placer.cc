@@ -8,11 +8,11 @@
 namespace sluice::internal {
 namespace {
 
-// Calls `visit(producer, bytes)` for each data and control input.
+// Calls `visit(source)` for each data and control input.
 template <typename Visit>
-void ForEachEdge(const TypedNode& node, const Costs& costs, const Visit& visit) {
-  for (const Endpoint input : node.inputs) visit(input.node, costs.SizeOf(input).bytes);
-  for (const int input : node.control_inputs) visit(input, 0.0);
+void ForEachEdge(const TypedNode& node, const Visit& visit) {
+  for (const Endpoint input : node.inputs) visit(input);
+  for (const int input : node.control_inputs) visit(Endpoint{input, Endpoint::kControl});
 }
 
 // Every node still comes after its inputs: their paths are no shorter, and the sort is stable.
@@ -20,8 +20,8 @@ std::vector<int> LongestPathsFirst(const Constraints& constraints, const Costs& 
   std::vector<double> path(constraints.num_nodes());
   for (int id = constraints.num_nodes() - 1; id >= 0; --id) {
     path[id] += costs.RunSeconds(id, constraints.devices().back());
-    ForEachEdge(constraints.graph().nodes[id], costs, [&](int producer, double /*bytes*/) {
-      path[producer] = std::max(path[producer], path[id]);
+    ForEachEdge(constraints.graph().nodes[id], [&](Endpoint source) {
+      path[source.node] = std::max(path[source.node], path[id]);
     });
   }
   std::vector<int> order(path.size());
@@ -52,10 +52,10 @@ class Schedule {
     const absl::Span<const Device> devices = constraints_.devices();
     double start = idle_from_[device];
     double transfers = 0;
-    ForEachEdge(constraints_.graph().nodes[node], costs_, [&](int producer, double bytes) {
-      const auto [from, finish] = entries_[producer];
+    ForEachEdge(constraints_.graph().nodes[node], [&](Endpoint source) {
+      const auto [from, finish] = entries_[source.node];
       if (from == kNoDevice || from == device) return;
-      const double transfer = Costs::TransferSeconds(bytes, devices[from], devices[device]);
+      const double transfer = costs_.TransferSeconds(source, devices[from], devices[device]);
       start = std::max(start, finish + transfer);
       transfers += transfer;
     });
@@ -98,7 +98,8 @@ class BalancedPlacer {
       if (!IsDecided(id) && IsGenerator(nodes[id])) continue;
       if (!IsDecided(id)) Decide(id, BestDevice(id));
       const int device = placement_[id].device;
-      ForEachEdge(nodes[id], costs_, [&](int producer, double /*bytes*/) {
+      ForEachEdge(nodes[id], [&](Endpoint source) {
+        const int producer = source.node;
         if (schedule_.Has(producer)) return;
         Decide(producer, constraints_.Allows(producer, device) ? device : simple_[producer].device);
         schedule_.Add(producer, placement_[producer].device);

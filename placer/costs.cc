@@ -5,6 +5,7 @@
 
 #include <absl/strings/match.h>
 
+#include "core/flow/roles.h"
 #include "placer/colocation.h"
 
 namespace sluice::internal {
@@ -61,39 +62,103 @@ double EstimateCpuSeconds(const TypedGraph& graph, const TypedNode& node) {
   return std::max(read, written) / kElementsPerSecond;
 }
 
+const Measurement* Find(const Measurements& measurements, const TypedNode& node) {
+  const auto found = measurements.find(node.name);
+  return found == measurements.end() ? nullptr : &found->second;
+}
+
+// How many turns the trace has of each loop, by the name of its frame.
+absl::flat_hash_map<std::string, int64_t> CountTurns(const TypedGraph& graph,
+                                                     const Measurements& measurements) {
+  absl::flat_hash_map<std::string, int64_t> turns;
+  for (const TypedNode& node : graph.nodes) {
+    if (node.back_edges.empty() || node.inputs.empty()) continue;
+    if (const Measurement* const merge = Find(measurements, node)) {
+      turns[graph.nodes[node.inputs[0].node].attrs.get<std::string>("frame_name")] = merge->calls;
+    }
+  }
+  return turns;
+}
+
 }  // namespace
 
 Costs::Costs(const TypedGraph& graph, const Measurements& measurements) : graph_(graph) {
+  const absl::flat_hash_map<std::string, int64_t> turns = CountTurns(graph, measurements);
+  nodes_.reserve(graph.nodes.size());
   for (const TypedNode& node : graph.nodes) {
-    const auto found = measurements.find(node.name);
-    const Measurement* measured = found == measurements.end() ? nullptr : &found->second;
-    const bool is_feed = std::ssize(measured_) < graph.num_feeds;
-    measured_.push_back(measured);
-    const double estimate = is_feed ? 0 : EstimateCpuSeconds(graph, node);
-    cpu_seconds_.push_back(measured != nullptr ? measured->seconds : estimate);
+    NodeCost cost = Inherit(node);
+    const Measurement* const measured = cost.measured = Find(measurements, node);
+    const FlowRole role = FlowRoleOf(node.op->name);
+    if (role == FlowRole::kEnter && cost.loop_depth++ == 0) {
+      cost.traced_steps = measured != nullptr ? measured->calls : 0;
+    }
+    cost.is_exit = role == FlowRole::kExit && cost.loop_depth > 0;
+    if (cost.is_exit) --cost.loop_depth;
+
+    const auto steps = static_cast<double>(cost.traced_steps);
+    if (measured != nullptr && cost.is_in_loop() && steps > 0) {
+      cost.calls = static_cast<double>(measured->calls) / steps;
+      cost.cpu_seconds = measured->total_seconds / steps;
+      // A constant of a loop enters it once, but goes to its users in each turn.
+      if (role == FlowRole::kEnter && node.attrs.get<bool>("is_constant")) {
+        const auto own = turns.find(node.attrs.get<std::string>("frame_name"));
+        if (own != turns.end()) cost.calls = static_cast<double>(own->second) / steps;
+      }
+    } else if (measured != nullptr) {
+      cost.cpu_seconds = cost.calls * measured->seconds;
+    } else if (std::ssize(nodes_) >= graph.num_feeds) {
+      cost.cpu_seconds = cost.calls * EstimateCpuSeconds(graph, node);
+    }
+    nodes_.push_back(cost);
   }
 }
 
+Costs::NodeCost Costs::Inherit(const TypedNode& node) const {
+  NodeCost cost;
+  const auto take = [&](const NodeCost& input) {
+    if (input.loop_depth == 0) return;
+    cost.calls = cost.loop_depth == 0 ? input.calls : std::min(cost.calls, input.calls);
+    cost.loop_depth = input.loop_depth;
+    cost.traced_steps = std::max(cost.traced_steps, input.traced_steps);
+  };
+  for (const Endpoint input : node.inputs) take(nodes_[input.node]);
+  for (const int input : node.control_inputs) take(nodes_[input]);
+  return cost;
+}
+
+bool Costs::is_lower_bound() const {
+  return std::ranges::any_of(nodes_, &NodeCost::are_turns_unknown);
+}
+
 ByteCount Costs::SizeOf(Endpoint tensor) const {
-  const Measurement* measured = measured_[tensor.node];
+  const NodeCost& cost = nodes_[tensor.node];
+  const Measurement* const measured = cost.measured;
+  if (measured != nullptr && cost.is_in_loop() &&
+      tensor.index < std::ssize(measured->total_bytes) && measured->total_bytes[tensor.index] > 0) {
+    return {cost.calls * measured->total_bytes[tensor.index] / static_cast<double>(measured->calls),
+            cost.are_turns_unknown()};
+  }
   if (measured != nullptr && tensor.index < std::ssize(measured->output_bytes) &&
       measured->output_bytes[tensor.index] > 0) {
     return {static_cast<double>(measured->output_bytes[tensor.index])};
   }
   const PartialShape& shape = graph_.facts(tensor).shape;
-  return {ElementsOf(shape) * static_cast<double>(DTypeSize(graph_.port(tensor).dtype)),
-          !shape.known().has_value()};
+  return {
+      cost.calls * ElementsOf(shape) * static_cast<double>(DTypeSize(graph_.port(tensor).dtype)),
+      !shape.known().has_value() || cost.are_turns_unknown()};
 }
 
 double Costs::RunSeconds(int node, const Device& device) const {
-  const double work = cpu_seconds_[node];
-  if (device.is_cpu() || work == 0) return kSecondsPerNode + work;
-  return kAcceleratorLaunchSeconds + (work / kAcceleratorSpeedup);
+  const double calls = nodes_[node].calls;
+  const double work = nodes_[node].cpu_seconds;
+  if (device.is_cpu() || work == 0) return (calls * kSecondsPerNode) + work;
+  return (calls * kAcceleratorLaunchSeconds) + (work / kAcceleratorSpeedup);
 }
 
-double Costs::TransferSeconds(double bytes, const Device& from, const Device& to) {
+double Costs::TransferSeconds(Endpoint tensor, const Device& from, const Device& to) const {
   const double latency = from.is_cpu() && to.is_cpu() ? kCpuTransferSeconds : kBusTransferSeconds;
-  return latency + (bytes / kBytesPerSecond);
+  const double bytes = tensor.index == Endpoint::kControl ? 0 : SizeOf(tensor).bytes;
+  return (nodes_[tensor.node].calls * latency) + (bytes / kBytesPerSecond);
 }
 
 }  // namespace sluice::internal

@@ -103,7 +103,8 @@ std::string SummarizeOps(const PlacementReport& report, size_t most_rows) {
   return CountByDevice(report, "op", [](const ReportedNode& node) { return node.op; }, most_rows);
 }
 
-std::string SummarizeCrossings(const PlacementReport& report, size_t most_rows) {
+std::string SummarizeCrossings(const PlacementReport& report, size_t most_rows,
+                               absl::string_view when) {
   const std::vector<Crossing> crossings = report.FindCrossings();
   int64_t control_edges = 0;
   Table table({">bytes", "from", "to", "tensor", "used by"});
@@ -116,7 +117,7 @@ std::string SummarizeCrossings(const PlacementReport& report, size_t most_rows) 
                   others == 0 ? first.name : absl::StrCat(first.name, " and ", others, " more")});
   }
   return absl::StrCat(
-      "Crossing devices in each step: ", CountOf(std::ssize(crossings) - control_edges, "tensor"),
+      "Crossing devices in ", when, ": ", CountOf(std::ssize(crossings) - control_edges, "tensor"),
       " and ", CountOf(control_edges, "control edge"), ", ", FormatBytes(TotalSize(crossings)),
       "\n\n", table.ToString(most_rows), SummarizeCauses(report, crossings, most_rows));
 }
@@ -175,7 +176,9 @@ std::string SummarizePredictions(const Constraints& constraints, const Costs& co
   Table table({"strategy", ">predicted step", ">crossings", ">bytes"});
   for (const auto& [strategy, placement] : placements) {
     const auto crossings = ReportPlacement(constraints, placement, costs).FindCrossings();
-    table.AddRow({strategy, FormatSeconds(PredictStepSeconds(constraints, costs, placement)),
+    table.AddRow({strategy,
+                  FormatSeconds(PredictStepSeconds(constraints, costs, placement)) +
+                      (costs.is_lower_bound() ? "+" : ""),
                   absl::StrCat(crossings.size()), FormatBytes(TotalSize(crossings))});
   }
   return table.ToString();

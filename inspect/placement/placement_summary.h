@@ -13,7 +13,8 @@ std::string SummarizeScopes(const PlacementReport& report, size_t most_rows);
 std::string SummarizeOps(const PlacementReport& report, size_t most_rows);
 
 // The edges between devices, and where the report has causes, the crossings and nodes due to each.
-std::string SummarizeCrossings(const PlacementReport& report, size_t most_rows);
+std::string SummarizeCrossings(const PlacementReport& report, size_t most_rows,
+                               absl::string_view when = "each step");
 
 // The bytes that each task of a cluster sends each other one.
 std::string SummarizeTraffic(const PlacementReport& report, size_t most_rows);

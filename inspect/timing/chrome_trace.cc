@@ -25,7 +25,21 @@ Json LaneName(const char* kind, int process, size_t thread, const std::string& n
       {"ph", "M"}, {"name", kind}, {"pid", process}, {"tid", thread}, {"args", {{"name", name}}}};
 }
 
-Measurements MediansOf(const Json& events) {
+Measurement Summarize(std::vector<Measurement>& calls) {
+  std::ranges::sort(calls, {}, &Measurement::seconds);
+  Measurement all = calls[(calls.size() - 1) / 2];
+  all.calls = std::ssize(calls);
+  all.total_bytes.resize(all.output_bytes.size());
+  for (const Measurement& call : calls) {
+    all.total_seconds += call.seconds;
+    for (size_t i = 0; i < std::min(call.output_bytes.size(), all.total_bytes.size()); ++i) {
+      all.total_bytes[i] += static_cast<double>(call.output_bytes[i]);
+    }
+  }
+  return all;
+}
+
+Measurements MeasurementsOf(const Json& events) {
   absl::flat_hash_map<std::string, std::vector<Measurement>> samples;
   for (const Json& event : events) {
     if (event.at("ph") != "X" || event.at("cat") != "node") continue;
@@ -33,12 +47,9 @@ Measurements MediansOf(const Json& events) {
         {.seconds = std::max(event.at("dur").get<double>(), 0.0) * kMicrosecond,
          .output_bytes = event.at("args").at("output_bytes").get<std::vector<int64_t>>()});
   }
-  Measurements medians;
-  for (auto& [name, own] : samples) {
-    std::ranges::sort(own, {}, &Measurement::seconds);
-    medians[name] = own[(own.size() - 1) / 2];
-  }
-  return medians;
+  Measurements measurements;
+  for (auto& [name, calls] : samples) measurements[name] = Summarize(calls);
+  return measurements;
 }
 
 }  // namespace
@@ -103,7 +114,7 @@ std::string ChromeTrace::SummarizeDevices() const {
 
 absl::StatusOr<Measurements> ChromeTrace::ReadMeasurements(absl::string_view json) {
   try {
-    return MediansOf(Json::parse(json.begin(), json.end()).at("traceEvents"));
+    return MeasurementsOf(Json::parse(json.begin(), json.end()).at("traceEvents"));
   } catch (const Json::exception& error) {
     return InvalidArgument("it is not a trace from `sluice run --trace`: %s", error.what());
   }

@@ -25,7 +25,7 @@ class ChromeTrace {
   // A table of what each device ran and received.
   std::string SummarizeDevices() const;
 
-  // The median time of each node of a trace that ToJson wrote, and the sizes of its outputs.
+  // What a trace that ToJson wrote shows of each node.
   static absl::StatusOr<Measurements> ReadMeasurements(absl::string_view json);
 
  private:

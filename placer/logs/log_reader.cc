@@ -54,15 +54,19 @@ bool MatchWithDevice(const std::string& line, const RE2& pattern, DeviceName& de
 class RunFinder {
  public:
   void Add(const PlacementLog::Node& node) {
-    if (names_.contains(node.name)) EndRun();
-    if (names_.empty()) runs_.push_back({.first_line = node.line});
-    names_.insert(node.name);
+    if (!is_in_run_ || runs_.back().devices.contains(node.name)) {
+      runs_.push_back({.first_line = node.line});
+    }
+    is_in_run_ = true;
     runs_.back().last_line = node.line;
-    ++runs_.back().nodes_by_device[node.device.ToShortString()];
+    runs_.back().devices[node.name] = node.device;
+    histories_[node.name].push_back(node.device);
     ++num_records_;
   }
 
-  void EndRun() { names_.clear(); }
+  void EndRun() { is_in_run_ = false; }
+
+  std::vector<DeviceName>& HistoryOf(const std::string& name) { return histories_[name]; }
 
   // The fuller stream is the better witness, and then the one that other output has cut more often.
   std::pair<int, size_t> merit() const { return {num_records_, runs_.size()}; }
@@ -70,7 +74,8 @@ class RunFinder {
 
  private:
   std::vector<PlacementLog::Run> runs_;
-  absl::flat_hash_set<std::string> names_;  // In the open run.
+  absl::flat_hash_map<std::string, std::vector<DeviceName>> histories_;
+  bool is_in_run_ = false;
   int num_records_ = 0;
 };
 
@@ -98,7 +103,23 @@ class LogReader {
   }
 
   PlacementLog Finish() && {
-    log_.runs = (stdout_runs_.merit() > stderr_runs_.merit() ? stdout_runs_ : stderr_runs_).runs();
+    const bool prefers_stdout = stdout_runs_.merit() > stderr_runs_.merit();
+    RunFinder& witness = prefers_stdout ? stdout_runs_ : stderr_runs_;
+    RunFinder& other = prefers_stdout ? stderr_runs_ : stdout_runs_;
+    log_.runs = witness.runs();
+    for (PlacementLog::Node& node : log_.nodes) {
+      std::vector<DeviceName>& own = witness.HistoryOf(node.name);
+      std::vector<DeviceName>& twin = other.HistoryOf(node.name);
+      // Its record is torn or missing in the one stream, so it joins the run that it stands in.
+      if (own.empty()) {
+        const auto next = std::ranges::upper_bound(log_.runs.begin() + 1, log_.runs.end(),
+                                                   node.line, {}, &PlacementLog::Run::first_line);
+        std::prev(next)->devices[node.name] = node.device;
+      }
+      node.history = std::move(own.size() >= twin.size() ? own : twin);
+      // The two streams may not be twins, but the logs of two programs.
+      if (node.history.back() != node.device) node.history.push_back(node.device);
+    }
     return std::move(log_);
   }
 

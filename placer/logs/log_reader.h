@@ -14,9 +14,10 @@ namespace sluice::internal {
 struct PlacementLog {
   struct Node {
     std::string name;
-    std::string op;  // Empty if no line gives it.
-    DeviceName device;
-    int line = 0;  // The last that places it, which is the one that counts.
+    std::string op;     // Empty if no line gives it.
+    DeviceName device;  // That of its last line.
+    int line = 0;
+    std::vector<DeviceName> history = {};  // Its device in each run that has it.
   };
 
   // An op that ran eagerly.
@@ -29,7 +30,7 @@ struct PlacementLog {
   struct Run {
     int first_line = 0;
     int last_line = 0;
-    std::map<std::string, int> nodes_by_device = {};
+    std::map<std::string, DeviceName> devices = {};  // By node.
   };
 
   struct Loss {

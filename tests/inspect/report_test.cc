@@ -1,3 +1,4 @@
+#include "inspect/placement/log_crossings.h"
 #include "inspect/placement/log_summary.h"
 #include "inspect/placement/pictures.h"
 #include "inspect/placement/placement_summary.h"
@@ -87,6 +88,38 @@ gpu:0   d
 
 On the same device in both: 1 of 4 nodes
 )");
+}
+
+TEST(Summary, ComparesEachRunOfTwoLogs) {
+  const internal::PlacementLog steady = LogOf({{"a", "gpu:0"}, {"a", "gpu:0"}});
+  EXPECT_THAT(CompareLogs(LogOf({{"a", "cpu:0"}, {"a", "gpu:0"}}), steady, kAllRows),
+              HasSubstr("cpu:0, gpu:0  gpu:0   a"));
+  EXPECT_EQ(CompareLogs(LogOf({{"a", "gpu:0"}}), steady, kAllRows),
+            "On the same device in both: 1 of 1 node\n");
+}
+
+TEST(Summary, ComparesEagerOpsAndNodesThatGotNoDevice) {
+  const auto eager = [](const char* device, const std::string& rest) {
+    return internal::ParsePlacementLog(
+               absl::StrFormat(
+                   "Executing op MatMul in device /job:localhost/replica:0/task:0/%s\n%s", device,
+                   rest))
+        .value();
+  };
+  EXPECT_THAT(CompareLogs(eager("device:GPU:0", ""),
+                          eager("device:CPU:0", "Cannot assign a device to node 'n'"), kAllRows),
+              AllOf(HasSubstr("gpu:0  cpu:0   MatMul"), HasSubstr("no device  n")));
+}
+
+TEST(Summary, CountsTheCrossingsOfEachRunByItsOwnDevices) {
+  const internal::PlacementLog log =
+      LogOf({{"in/table", "cpu:0"}, {"net/a", "gpu:0"}, {"net/a", "cpu:0"}, {"net/a", "cpu:0"}});
+  PlacementReport report = ReportLog(log);
+  ASSERT_THAT(AddEdges(report, GraphOf(Model()), GlobalOps(), ExpectNoWarning), IsOk());
+  const auto all = [](const auto& /*name*/, const auto& /*device*/) { return true; };
+  EXPECT_THAT(SummarizeCrossingsByRun(log, report, all, kAllRows),
+              AllOf(HasSubstr("in run 1: 1 tensor and 0 control edges, 2 kB"),
+                    HasSubstr("in each of runs 2 and 3: 0 tensors")));
 }
 
 TEST(Summary, RoundsQuantitiesToThreeDigits) {

@@ -74,10 +74,12 @@ TEST(LogReader, KeepsTheLastDeviceAndTellsRunsApart) {
       "c: @/gpu:0\nI p.cc:8] c: @/gpu:0\n"
       "c: @/cpu:0\nI p.cc:8] c: @/cpu:0\n");
   EXPECT_THAT(NodesOf(log), ElementsAre("a  gpu:0", "b  cpu:0", "c  cpu:0"));
-  EXPECT_THAT(log.runs,
-              ElementsAre(FieldsAre(2, 4, ElementsAre(Pair("cpu:0", 1), Pair("gpu:0", 1))),
-                          FieldsAre(7, 7, ElementsAre(Pair("gpu:0", 1))),
-                          FieldsAre(9, 9, ElementsAre(Pair("cpu:0", 1)))));
+  const auto cpu = internal::DeviceName::Local("CPU", 0);
+  const auto gpu = internal::DeviceName::Local("GPU", 0);
+  EXPECT_THAT(log.runs, ElementsAre(FieldsAre(2, 4, ElementsAre(Pair("a", gpu), Pair("b", cpu))),
+                                    FieldsAre(7, 7, ElementsAre(Pair("c", gpu))),
+                                    FieldsAre(9, 9, ElementsAre(Pair("c", cpu)))));
+  EXPECT_THAT(log.nodes[2].history, ElementsAre(gpu, cpu));
 }
 
 TEST(LogReader, FindsEagerOpsErrorsAndLosses) {
