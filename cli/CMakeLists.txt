@@ -10,6 +10,7 @@ add_executable(
   log.cc
   main.cc
   ops.cc
+  outputs.cc
   place.cc
   placing.cc
   run.cc)

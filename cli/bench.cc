@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/interruption.h"
 #include "cli/job.h"
+#include "cli/outputs.h"
 #include "core/words.h"
 #include "inspect/timing/profile.h"
 
@@ -60,7 +61,7 @@ absl::Status Bench(const BenchOptions& options) {
   if (flags.fetches.empty() && flags.targets.empty() && flags.signature.empty())
     flags.signature = "serving_default";
   SLUICE_ASSIGN_OR_RETURN(Job job, Job::Open(flags));
-  const Interruption interruption(job.limits());
+  const Interruption interruption([&job] { job.Cancel(); });
   if (job.has_other_tasks() && flags.steps.value_or(0) == 0) {
     return InvalidArgument("all ranks must take the same number of steps, so give --steps");
   }
@@ -69,14 +70,15 @@ absl::Status Bench(const BenchOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(const CompiledRun* const run, job.Compile(job.fetches(), job.targets()));
   if (run == nullptr) return InvalidArgument("%s: the signature has no outputs", flags.model.path);
 
-  for (const CompiledRun* init : inits) SLUICE_RETURN_IF_ERROR(job.Repeat(init, 1));
+  SLUICE_RETURN_IF_ERROR(job.Initialize(inits));
   SLUICE_ASSIGN_OR_RETURN(const Profile profile,
                           MeasureProfile(*run, job.feeds().values, flags.steps.value_or(0),
                                          [&] { return job.CheckMayGoOn(); }));
   if (job.speaks())
     std::cout << (options.json ? profile.ToJson() : profile.ToText(options.most_rows));
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, job.Repeat(run, 1));
-  return job.WriteFiles(fetched);
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, job.Run(run));
+  const absl::Status saved = flags.save.empty() ? absl::OkStatus() : job.Save(flags.save);
+  return BothErrors(saved, job.WriteFiles(fetched));
 }
 
 }  // namespace sluice::internal::cli

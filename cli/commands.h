@@ -93,6 +93,7 @@ struct ConvertOptions {
   std::string restore;
   std::string signature;
   std::vector<std::string> fetches;
+  std::vector<std::string> readable_paths;
 };
 absl::Status Convert(const ConvertOptions& options);
 

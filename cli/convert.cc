@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/loading.h"
+#include "cli/placing.h"
 #include "core/words.h"
 #include "importers/import_faults.h"
 #include "importers/model_file.h"
@@ -12,7 +13,6 @@
 #include "inspect/table.h"
 #include "session/export/freeze.h"
 #include "session/export/quantize.h"
-#include "session/saving/saver.h"
 
 namespace sluice::internal::cli {
 namespace {
@@ -30,15 +30,34 @@ absl::Status CheckIsForAGraph(const std::string& output) {
   return absl::OkStatus();
 }
 
+// The message of a SavedModel has no values. Under a SavedModel's name it would pass for all of
+// one.
+absl::Status CheckKeepsItsFiles(const std::filesystem::path& model,
+                                const std::filesystem::path& output) {
+  const auto has = [](const std::filesystem::path& file, const char* folder) {
+    std::error_code absent;
+    return !std::filesystem::is_empty(file.parent_path() / folder, absent) && !absent;
+  };
+  for (const char* folder : {"variables", "assets"}) {
+    if (!has(model, folder) || has(output, folder)) continue;
+    if (output.stem() == "saved_model") {
+      return InvalidArgument(
+          "%s would be a SavedModel without its %s. Copy %s beside it first, or use --freeze.",
+          output.string(), folder, (model.parent_path() / folder).string());
+    }
+    WarnAbout(model.string())(absl::StrFormat(
+        "the output is the graph alone: its %s are not copied. --freeze puts them into the graph.",
+        folder));
+  }
+  return absl::OkStatus();
+}
+
 // TensorFlow's messages go as they are, so that no field is lost. A Paddle config becomes a graph.
 absl::Status ChangeForm(const ConvertOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(const std::filesystem::path file, FindModelFile(options.model.path));
   SLUICE_ASSIGN_OR_RETURN(const ModelMessage message, LoadModelMessage(file));
-  if (std::error_code absent; std::holds_alternative<proto::SavedModel>(message) &&
-                              std::filesystem::exists(file.parent_path() / "variables", absent)) {
-    PrintWarning(
-        options.model.path +
-        ": the values of its variables are not copied. --freeze puts them into the graph.");
+  if (std::holds_alternative<proto::SavedModel>(message)) {
+    SLUICE_RETURN_IF_ERROR(CheckKeepsItsFiles(file, options.output));
   }
   if (HasExtension(options.output, ".meta") &&
       !std::holds_alternative<proto::MetaGraphDef>(message)) {
@@ -54,8 +73,11 @@ absl::Status ChangeForm(const ConvertOptions& options) {
           return SaveGraph(graph, options.output);
         } else {
           if (WouldLoseFields(held, options.output)) {
-            PrintWarning(options.model.path +
-                         ": it has fields that Sluice does not know, which text leaves out");
+            return InvalidArgument(
+                "%s: it has fields that Sluice does not know, which text cannot hold. Write "
+                "binary, "
+                "which keeps them.",
+                options.model.path);
           }
           return SaveMessage(held, options.output);
         }
@@ -87,11 +109,11 @@ absl::StatusOr<std::vector<std::string>> OutputsToKeep(const Graph& graph,
 absl::StatusOr<Graph> Frozen(Graph graph, const ConvertOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> outputs,
                           WithContext(options.model.path, OutputsToKeep(graph, options)));
-  SLUICE_ASSIGN_OR_RETURN(
-      const auto session,
-      SessionState::Create(std::move(graph), {.memory_limit = options.model.load.memory_limit}));
-  if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore));
-  SLUICE_ASSIGN_OR_RETURN(Graph frozen, Freeze(*session, outputs));
+  const SessionOptions session = {
+      .readable_paths = {options.readable_paths.begin(), options.readable_paths.end()},
+      .memory_limit = options.model.load.memory_limit};
+  SLUICE_ASSIGN_OR_RETURN(Graph frozen,
+                          Freeze(std::move(graph), {outputs, options.restore, session}));
   SLUICE_ASSIGN_OR_RETURN(const NewNames renamed, RenameForTensorFlow(frozen));
   for (const auto& [before, after] : renamed) {
     const auto is_it = [&name = before](const std::string& output) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cli/interruption.h"
+#include "cli/outputs.h"
 #include "cli/placing.h"
 #include "core/words.h"
 #include "session/saving/saver.h"
@@ -17,6 +18,8 @@ namespace {
 
 // The last ones, when memory is warm. A trace of them all could fill the disk.
 constexpr int64_t kStepsTraced = 10;
+// After a signal. It has a limit, since a file may be a pipe that nobody reads.
+constexpr std::chrono::seconds kTimeToWriteFetches(10);
 
 absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& options,
                                                             const std::optional<Cluster>& cluster) {
@@ -97,6 +100,8 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
 absl::StatusOr<const CompiledRun*> Job::Compile(std::vector<std::string> fetches,
                                                 std::vector<std::string> targets) {
   if (fetches.empty() && targets.empty()) return nullptr;
+  // By this line, a reader of the log can tell the runs apart.
+  if (options_.log_placement) std::cerr << "Placing the next run\n";
   SLUICE_ASSIGN_OR_RETURN(
       const CompiledRun* const run,
       session_->Compile({feeds_.names, std::move(fetches), std::move(targets)}));
@@ -124,30 +129,50 @@ absl::Status Job::CheckMayGoOn() const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Tensor>> Job::Repeat(const CompiledRun* run, int64_t times) {
-  std::vector<Tensor> fetched;
-  for (int64_t left = times; run != nullptr && left > 0; --left) {
-    const bool is_traced = !options_.trace.empty() && left <= kStepsTraced;
+absl::Status Job::AgreeToGoOn() {
+  if (!has_other_tasks()) return CheckMayGoOn();
+  return session_->membership()->Share(AsReport(CheckMayGoOn())).status();
+}
+
+// The checkpoint has been restored already, since an initialiser may read what it holds.
+absl::Status Job::Initialize(absl::Span<const CompiledRun* const> initializers) {
+  for (const CompiledRun* run : initializers) {
     SLUICE_RETURN_IF_ERROR(CheckMayGoOn());
-    TracedRun traced;
-    SLUICE_ASSIGN_OR_RETURN(fetched, run->Run(feeds_.values, is_traced ? &traced : nullptr));
-    if (is_traced) timeline_.Add(*run, traced);
+    SLUICE_RETURN_IF_ERROR(Run(run));
   }
+  if (initializers.empty() || options_.restore.empty()) return absl::OkStatus();
+  return RestoreVariables(*session_, options_.restore);
+}
+
+absl::StatusOr<std::vector<Tensor>> Job::Run(const CompiledRun* run, int64_t runs_left) {
+  if (run == nullptr) return std::vector<Tensor>();
+  if (options_.trace.empty() || runs_left > kStepsTraced) return run->Run(feeds_.values);
+  TracedRun traced;
+  SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> fetched, run->Run(feeds_.values, &traced));
+  timeline_.Add(*run, traced);
   return fetched;
 }
 
+absl::Status Job::Save(const std::filesystem::path& checkpoint) {
+  Interruption::Postpone();
+  const auto save = [&](const std::filesystem::path& to) { return SaveVariables(*session_, to); };
+  // The ranks of a cluster have no temporary folder in common.
+  return has_other_tasks() ? save(checkpoint) : WriteOrRescue(checkpoint, save);
+}
+
 absl::Status Job::WriteFiles(absl::Span<const Tensor> fetched) {
-  SLUICE_RETURN_IF_ERROR(Interruption::Check());
-  if (!options_.save.empty()) SLUICE_RETURN_IF_ERROR(SaveVariables(*session_, options_.save));
   if (!speaks()) return absl::OkStatus();
+  Interruption::SetPatience(kTimeToWriteFetches);
+  absl::Status status;
   for (size_t i = 0; i < fetched.size(); ++i) {
     const auto& [name, file] = options_.fetches[i];
-    if (!file.empty())
-      SLUICE_RETURN_IF_ERROR(WithContext("fetch " + Quoted(name), SaveNpy(fetched[i], file)));
+    if (file.empty()) continue;
+    const auto save = [&](const std::filesystem::path& to) { return SaveNpy(fetched[i], to); };
+    status = BothErrors(status, WithContext("fetch " + Quoted(name), WriteOrRescue(file, save)));
   }
-  if (options_.trace.empty()) return absl::OkStatus();
+  if (options_.trace.empty()) return status;
   std::cerr << timeline_.SummarizeDevices();
-  return WriteFile(options_.trace, timeline_.ToJson());
+  return BothErrors(status, WriteFile(options_.trace, timeline_.ToJson()));
 }
 
 void Job::PrintFetches(absl::Span<const Tensor> fetched) const {

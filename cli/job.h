@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <memory>
 #include <vector>
 
@@ -22,7 +23,6 @@ class Job {
   const std::vector<std::string>& fetches() const { return request_.fetches; }
   Feeds& feeds() { return feeds_; }
   const Graph& graph() const { return session_->graph(); }
-  Limits& limits() { return session_->limits(); }
   bool has_other_tasks() const { return session_->membership() != nullptr; }
   // In a cluster, only the first rank gives results.
   bool speaks() const {
@@ -33,11 +33,21 @@ class Job {
   absl::StatusOr<const CompiledRun*> Compile(std::vector<std::string> fetches,
                                              std::vector<std::string> targets);
   absl::StatusOr<std::vector<const CompiledRun*>> CompileInitializers();
-  // An error after Ctrl-C or the timeout.
+  // Runs them. What the checkpoint has a value for keeps that value.
+  absl::Status Initialize(absl::Span<const CompiledRun* const> initializers);
+  // Returns the fetches. `run` may be null. Only the last few of a series of runs are traced.
+  absl::StatusOr<std::vector<Tensor>> Run(const CompiledRun* run, int64_t runs_left = 1);
+  // A signal handler may call it.
+  void Cancel() { session_->limits().Cancel(); }
+
+  // An error after a signal or the timeout.
   absl::Status CheckMayGoOn() const;
-  // Returns the fetches of the last time. `run` may be null.
-  absl::StatusOr<std::vector<Tensor>> Repeat(const CompiledRun* run, int64_t times);
-  // Writes the checkpoint, the trace, and the fetches that have files.
+  // The same, with one answer for all ranks of a cluster.
+  absl::Status AgreeToGoOn();
+
+  // No signal cuts it short.
+  absl::Status Save(const std::filesystem::path& checkpoint);
+  // Writes the trace, and the fetches that have files. One that fails does not stop the others.
   absl::Status WriteFiles(absl::Span<const Tensor> fetched);
   // Those that have none.
   void PrintFetches(absl::Span<const Tensor> fetched) const;

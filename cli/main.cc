@@ -1,6 +1,7 @@
 // The `sluice` command line. This is the only file that includes CLI11, which is slow to compile.
 
 #include <algorithm>
+#include <csignal>
 #include <functional>
 #include <iostream>
 #include <limits>
@@ -167,7 +168,7 @@ void AddJobFlags(CLI::App& app, RunOptions& options) {
   AddModel(app, options.model);
   AddText(app, "--signature", options.signature, "NAME", "Feeds and fetches are keys of this");
   AddText(app, "--restore", options.restore, "CKPT", "Take the variables from a checkpoint");
-  AddList(app, "--init", options.inits, "NODE", "Run this first, once");
+  AddList(app, "--init", options.inits, "NODE", "Run this first, once; --restore prevails over it");
   AddBindings(app, "--feed", AppendTo(options.feeds.arrays), "TENSOR=FILE.npy",
               "Give a tensor to every run");
   AddBindings(app, "--feed-string", AppendTo(options.feeds.strings), "TENSOR=TEXT",
@@ -236,7 +237,8 @@ void AddConvertFlags(CLI::App& app, ConvertOptions& options) {
   AddText(app, "--restore", options.restore, "CKPT", "Take the variables from a checkpoint");
   AddText(app, "--signature", options.signature, "NAME", "Keep this (default: serving_default)");
   AddList(app, "--fetch", options.fetches, "TENSOR", "Keep what this needs");
-  for (const char* flag : {"--tags", "--restore", "--signature", "--fetch"}) {
+  AddList(app, "--allow-read", options.readable_paths, "PATH", "Let the graph read this");
+  for (const char* flag : {"--tags", "--restore", "--signature", "--fetch", "--allow-read"}) {
     app.get_option(flag)->needs("--freeze");
   }
 }
@@ -293,6 +295,8 @@ void AddLogFlags(CLI::App& app, LogOptions& options) {
 }
 
 absl::StatusOr<int> Main(int argc, char** argv) {
+  // A write past `ulimit -f` then fails as on a full disk, and does not end the process.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   CLI::App app("Places, runs and differentiates dataflow graphs.", "sluice");
   app.set_version_flag("--version", "sluice " + DescribeVersion());
   app.require_subcommand(1);
@@ -341,6 +345,6 @@ int main(int argc, char** argv) {
       sluice::internal::CatchExceptions([&] { return sluice::internal::cli::Main(argc, argv); });
   if (exit_code.ok()) return *exit_code;
   std::cerr << "sluice: " << exit_code.status().message() << "\n";
-  return absl::IsCancelled(exit_code.status()) ? sluice::internal::cli::kInterrupted
+  return absl::IsCancelled(exit_code.status()) ? sluice::internal::cli::Interruption::ExitCode()
                                                : sluice::internal::cli::kBadInput;
 }

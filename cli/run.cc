@@ -1,22 +1,117 @@
+#include <algorithm>
+#include <chrono>
+
+#include <absl/strings/str_cat.h>
+
 #include "cli/commands.h"
 #include "cli/interruption.h"
 #include "cli/job.h"
+#include "cli/outputs.h"
+#include "core/words.h"
 
 namespace sluice::internal::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+// How far the steps came.
+struct Progress {
+  int64_t steps = 0;
+  absl::Status end;  // Why they ended early, if they did.
+  bool is_within_a_step = false;
+};
+
+// If there is work to save, a signal lets the step finish, unless it takes far longer than any did.
+Progress TakeSteps(Job& job, const CompiledRun* step, const RunOptions& options) {
+  const int64_t wanted = step == nullptr ? 0 : options.steps.value_or(1);
+  const bool saves = !options.save.empty();
+  Clock::duration longest{};
+  for (int64_t done = 0; done < wanted; ++done) {
+    if (absl::Status go = saves ? job.AgreeToGoOn() : job.CheckMayGoOn(); !go.ok()) {
+      return {.steps = done, .end = go};
+    }
+    const Clock::time_point start = Clock::now();
+    if (const auto result = job.Run(step, /*runs_left=*/wanted - done); !result.ok()) {
+      return {.steps = done, .end = result.status(), .is_within_a_step = true};
+    }
+    longest = std::max(longest, Clock::now() - start);
+    if (saves) {
+      Interruption::SetPatience(std::chrono::ceil<std::chrono::seconds>(2 * longest) +
+                                std::chrono::seconds(1));
+    }
+  }
+  return {.steps = wanted, .end = absl::OkStatus()};
+}
+
+// It is in a folder of its own, where nothing takes it for the latest checkpoint.
+fs::path PlaceOfUnfinished(const fs::path& save) {
+  std::error_code error;
+  const fs::path named = save.has_stem() ? save : fs::weakly_canonical(save / ".", error);
+  const fs::path prefix = named.has_filename() ? named : named.parent_path();
+  const fs::path folder = prefix.string() + ".unfinished";
+  fs::create_directory(folder, error);
+  return folder / prefix.filename();
+}
+
+// Saves what the steps have done, and returns why they have ended.
+absl::Status KeepWork(Job& job, const Progress& progress, const std::string& save) {
+  if (save.empty() || progress.steps == 0) return progress.end;
+  const fs::path place = progress.is_within_a_step ? PlaceOfUnfinished(save) : fs::path(save);
+  if (const absl::Status saved = job.Save(place); !saved.ok()) {
+    return BothErrors(progress.end, saved);
+  }
+  return WithNote(progress.end,
+                  absl::StrCat("The variables after ", CountOf(progress.steps, "step"),
+                               progress.is_within_a_step ? ", and perhaps a part of the next," : "",
+                               " are in ", place.string(), "."));
+}
+
+// A fetch may be of an update. Any use of a variable or a table is taken for one, but for reads
+// that are known.
+bool MayChangeState(const CompiledRun& run) {
+  return std::ranges::any_of(run.placed().graph.nodes, [](const TypedNode& node) {
+    const std::string& op = node.op->name;
+    return std::ranges::any_of(node.input_ports, &Port::is_state) && !IsTransfer(node) &&
+           op != "ReadVariableOp" && op != "ResourceGather" && !op.starts_with("Identity");
+  });
+}
+
+}  // namespace
 
 absl::Status Run(const RunOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(Job job, Job::Open(options));
-  const Interruption interruption(job.limits());
+  const Interruption interruption([&job] { job.Cancel(); });
   // All are compiled before any runs, so that a mistyped fetch does not cost an hour of training.
   SLUICE_ASSIGN_OR_RETURN(const std::vector<const CompiledRun*> inits, job.CompileInitializers());
   SLUICE_ASSIGN_OR_RETURN(const CompiledRun* const step, job.Compile({}, job.targets()));
   SLUICE_ASSIGN_OR_RETURN(const CompiledRun* const last, job.Compile(job.fetches(), {}));
 
-  for (const CompiledRun* init : inits) SLUICE_RETURN_IF_ERROR(job.Repeat(init, 1));
-  SLUICE_RETURN_IF_ERROR(job.Repeat(step, options.steps.value_or(1)));
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, job.Repeat(last, 1));
-  job.PrintFetches(fetched);
-  return job.WriteFiles(fetched);
+  SLUICE_RETURN_IF_ERROR(job.Initialize(inits));
+  const Progress progress = TakeSteps(job, step, options);
+  if (!progress.end.ok()) return KeepWork(job, progress, options.save);
+
+  // The steps are saved before the fetches can fail, and again if those may have changed something.
+  const bool saves = !options.save.empty();
+  const bool saves_steps = saves && progress.steps > 0;
+  // The ranks of a cluster each see only their own part of the run, and must do alike.
+  const bool saves_last =
+      saves &&
+      (!saves_steps || (last != nullptr && (job.has_other_tasks() || MayChangeState(*last))));
+  absl::Status saved = saves_steps ? job.Save(options.save) : absl::OkStatus();
+
+  Interruption::SetPatience(std::chrono::seconds(0));
+  const absl::Status may_go_on =
+      last == nullptr && saves_steps ? absl::OkStatus() : job.AgreeToGoOn();
+  const absl::StatusOr<std::vector<Tensor>> fetched = may_go_on.ok() ? job.Run(last) : may_go_on;
+  if (!fetched.ok()) {
+    if (!saves_steps || !saved.ok()) return BothErrors(fetched.status(), saved);
+    return WithNote(fetched.status(), "The steps are saved in " + options.save + ".");
+  }
+  if (saves_last) saved = job.Save(options.save);
+  const absl::Status written = job.WriteFiles(*fetched);
+  job.PrintFetches(*fetched);
+  return BothErrors(saved, written);
 }
 
 }  // namespace sluice::internal::cli

@@ -10,6 +10,7 @@ sluice_add_layer(
     cluster/task_graph.cc
     compiled_run.cc
     export/freeze.cc
+    export/frozen_tables.cc
     export/quantize.cc
     kernel_maker.cc
     partition.cc

@@ -1,59 +1,158 @@
 #include "session/export/freeze.h"
 
-#include <absl/strings/match.h>
+#include <algorithm>
+#include <map>
+#include <utility>
+
 #include <absl/strings/strip.h>
 
+#include "core/flow/lower.h"
 #include "core/flow/roles.h"
 #include "core/graph/annotations.h"
 #include "core/graph/graph_access.h"
-#include "core/words.h"
+#include "core/state/variable.h"
+#include "core/tensor/memory_budget.h"
+#include "core/typed/prune.h"
+#include "session/export/frozen_tables.h"
+#include "sluice/ops.h"
 
 namespace sluice::internal {
 namespace {
 
+// By the name of its node, the value of a variable, or the keys and the values of a table.
+using Contents = std::map<std::string, std::vector<Tensor>>;
+
+bool DeclaresVariable(const Node& node) {
+  return VariableState::KindDeclaredBy(node.op).has_value();
+}
+
+// A name that no node's name starts with.
+std::string FreshScope(const Graph& graph, std::string name) {
+  while (std::ranges::any_of(graph.nodes(),
+                             [&](const Node& node) { return node.name.starts_with(name); })) {
+    name += '_';
+  }
+  return name;
+}
+
+// Finds the contents of some nodes of a graph by running it.
+class ContentReader {
+ public:
+  ContentReader(const Graph& graph, absl::Span<const LinkedNode> needed) : graph_(graph) {
+    for (const LinkedNode& linked : needed) needed_.push_back(&graph.nodes()[linked.index]);
+  }
+
+  absl::StatusOr<Contents> Read(const FreezeOptions& options) const {
+    Graph probed = graph_;
+    const std::string scope = FreshScope(graph_, "contents");
+    std::map<const Node*, std::vector<Name>> probes;
+    for (const Node* node : needed_) {
+      const std::string name = scope + "/" + node->name;
+      if (node->op == "VarHandleOp") {
+        SLUICE_RETURN_IF_ERROR(
+            probed.AddNode({.name = name,
+                            .op = "ReadVariableOp",
+                            .inputs = {{node->name}},
+                            .attrs = {{"dtype", node->attrs.get<DType>("dtype")}}}));
+        probes[node] = {name};
+      } else if (DeclaresVariable(*node)) {
+        probes[node] = {node->name};
+      } else if (DeclaresTable(*node)) {
+        SLUICE_RETURN_IF_ERROR(probed.AddNode(TableExporter(*node, name)));
+        probes[node] = {name + ":0", name + ":1"};
+      }
+    }
+    SessionOptions anywhere = options.session;
+    anywhere.clear_devices = true;
+    anywhere.optimize = false;
+    SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(std::move(probed), anywhere));
+    if (!options.checkpoint.empty()) SLUICE_RETURN_IF_ERROR(session.Restore(options.checkpoint));
+    Contents contents;
+    for (const auto& [node, fetches] : probes) {
+      SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> values, DeclaresTable(*node)
+                                                              ? ReadTable(session, *node, fetches)
+                                                              : session.Run({}, fetches));
+      if (!values.empty()) contents[node->name] = std::move(values);
+    }
+    return contents;
+  }
+
+ private:
+  // Nothing for a table that is right as the frozen graph declares it.
+  absl::StatusOr<std::vector<Tensor>> ReadTable(const Session& session, const Node& table,
+                                                const std::vector<Name>& fetches) const {
+    const auto refuse = [&](const char* reason) {
+      return WithContext(graph_.source(),
+                         InvalidArgument("%s: %s, so it cannot be frozen",
+                                         DescribeNode(table.name, table.op), reason));
+    };
+    const auto fills = [&](const Node* node) { return FillsTable(graph_, *node, table); };
+    const auto removes = [](const Node* node) { return node->op.starts_with("LookupTableRemove"); };
+    const bool is_mutable = table.op.starts_with("Mutable");
+    SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> pairs, session.Run({}, fetches));
+    if (pairs.front().size() > 0) {
+      // It would be filled again whenever it has become empty.
+      if (is_mutable &&
+          (std::ranges::any_of(needed_, removes) || std::ranges::any_of(needed_, fills))) {
+        return refuse("the graph may take keys out of the table");
+      }
+      return pairs;
+    }
+    if (is_mutable || std::ranges::any_of(needed_, fills)) return std::vector<Tensor>();
+
+    // Only a SavedModel says which node to run first.
+    const auto initializer =
+        std::ranges::find_if(graph_.nodes(), [&](const Node& node) { return fills(&node); });
+    if (initializer == graph_.nodes().end()) return refuse("no node fills the table");
+    SLUICE_RETURN_IF_ERROR(session.Run({}, {}, {initializer->name}));
+    return session.Run({}, fetches);
+  }
+
+  const Graph& graph_;
+  std::vector<const Node*> needed_;
+};
+
 class Freezer {
  public:
-  explicit Freezer(SessionState& session) : session_(session), graph_(session.graph()) {}
+  Freezer(const Graph& graph, const OpRegistry& ops, Contents contents)
+      : graph_(graph), ops_(ops), contents_(std::move(contents)) {}
 
-  absl::StatusOr<Graph> Run(std::vector<std::string> outputs) && {
-    SLUICE_ASSIGN_OR_RETURN(std::vector<LinkedNode> needed, Needed(outputs));
-    const std::string& init_node = GraphAccess::Model(graph_).init_node;
-    const auto is_table = [&](const LinkedNode& linked) {
-      return absl::StrContains(graph_.nodes()[linked.index].op, "HashTable");
-    };
-    if (!init_node.empty() && std::ranges::any_of(needed, is_table)) {
-      session_.Warn("it has tables, so run " + Quoted(init_node) + " of the frozen graph first");
-      outputs.push_back(init_node);
-      SLUICE_ASSIGN_OR_RETURN(needed, Needed(outputs));
-    }
+  absl::StatusOr<Graph> Run(absl::Span<const LinkedNode> needed) && {
     for (const LinkedNode& linked : needed) {
       const Node& node = graph_.nodes()[linked.index];
       SLUICE_RETURN_IF_ERROR(WithContext(DescribeNode(node.name, node.op), Add(linked, node)));
+    }
+    // To run the model's initialiser spares the first request the filling of the tables.
+    const std::string init_node = TensorName::Parse(GraphAccess::Model(graph_).init_node).node;
+    if (!fillers_.empty() && !init_node.empty() && frozen_.Find(init_node) == nullptr) {
+      Node fill_all = {.name = init_node, .op = "NoOp"};
+      for (const auto& [table, filler] : fillers_) fill_all.control_inputs.push_back(filler);
+      SLUICE_RETURN_IF_ERROR(frozen_.AddNode(std::move(fill_all)));
     }
     return std::move(frozen_);
   }
 
  private:
-  absl::StatusOr<std::vector<LinkedNode>> Needed(const std::vector<std::string>& outputs) const {
-    std::vector<int> roots;
-    for (const std::string& output : outputs) {
-      SLUICE_ASSIGN_OR_RETURN(roots.emplace_back(),
-                              FindNode(graph_, TensorName::Parse(output).node, "freeze"));
-    }
-    return Prune(graph_, roots);
-  }
-
   absl::Status Add(const LinkedNode& linked, Node node) {
-    SLUICE_ASSIGN_OR_RETURN(const auto variable, session_.VariableOf(node));
     node.attrs = WithoutAnnotations(node.attrs);  // They may name lost nodes, or describe handles.
-    if (variable != nullptr) {
-      SLUICE_ASSIGN_OR_RETURN(const Tensor value, variable->Read());
+    for (const Endpoint input : linked.inputs) {
+      const auto filler = fillers_.find(input.node);
+      if (filler != fillers_.end()) node.control_inputs.push_back(filler->second);
+    }
+    const auto content = contents_.find(node.name);
+    if (content != contents_.end() && DeclaresTable(node)) {
+      const std::vector<Tensor>& pairs = content->second;
+      SLUICE_ASSIGN_OR_RETURN(fillers_[linked.index],
+                              AddTableFiller(node, pairs[0], pairs[1],
+                                             FreshScope(graph_, node.name + "/fill"), frozen_));
+    } else if (content != contents_.end()) {
+      const Tensor& value = content->second.front();
       if (node.op == "VarHandleOp") was_handle_[{linked.index, 0}] = value.dtype();
       node.op = "Const";
       node.attrs = {{"dtype", value.dtype()}, {"value", value}};
     } else if (FlowRoleOf(node.op) != FlowRole::kNone || node.op == "RefIdentity") {
       node.op = std::string(absl::StripPrefix(node.op, "Ref"));
-    } else if (const OpDef* op = session_.ops().Find(node.op);
+    } else if (const OpDef* op = ops_.Find(node.op);
                op != nullptr && !op->inputs.empty() && op->inputs.front().is_reference) {
       if (op->inputs.front().dtype != DType::kString) return NeedsVariable();
     }
@@ -110,16 +209,36 @@ class Freezer {
     return InvalidArgument("it does more to a variable than read it, so it cannot be frozen");
   }
 
-  SessionState& session_;
   const Graph& graph_;
+  const OpRegistry& ops_;
+  const Contents contents_;
   Graph frozen_;
   absl::flat_hash_map<Endpoint, DType> was_handle_;  // With the dtype that it has now.
+  std::map<int, std::string> fillers_;               // By the position of the table's node.
 };
+
+absl::StatusOr<std::vector<LinkedNode>> Needed(const Graph& graph,
+                                               absl::Span<const std::string> outputs) {
+  std::vector<int> roots;
+  for (const std::string& output : outputs) {
+    SLUICE_ASSIGN_OR_RETURN(roots.emplace_back(),
+                            FindNode(graph, TensorName::Parse(output).node, "freeze"));
+  }
+  return Prune(graph, roots);
+}
 
 }  // namespace
 
-absl::StatusOr<Graph> Freeze(SessionState& session, const std::vector<std::string>& outputs) {
-  return WithContext(session.graph().source(), Freezer(session).Run(outputs));
+absl::StatusOr<Graph> Freeze(Graph model, const FreezeOptions& options) {
+  const OpRegistry& ops = options.session.ops != nullptr ? *options.session.ops : GlobalOps();
+  {
+    const ScopedMemoryLimit of_functions(options.session.memory_limit);
+    model = Lower(std::move(model), ops, Loops::kLower);
+  }
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<LinkedNode> needed,
+                          WithContext(model.source(), Needed(model, options.outputs)));
+  SLUICE_ASSIGN_OR_RETURN(Contents contents, ContentReader(model, needed).Read(options));
+  return WithContext(model.source(), Freezer(model, ops, std::move(contents)).Run(needed));
 }
 
 }  // namespace sluice::internal

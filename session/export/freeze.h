@@ -1,17 +1,24 @@
-// Turning a model into one graph that needs no checkpoint.
+// Turning a model into one graph that needs no other file.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
 #include <absl/status/statusor.h>
 
-#include "session/session_state.h"
+#include "sluice/session.h"
 
 namespace sluice::internal {
 
-// What `outputs` need of the session's graph, with calls and control flow spelled out, and with
-// constants for the variables. If it has tables, the node that fills them is kept too.
-absl::StatusOr<Graph> Freeze(SessionState& session, const std::vector<std::string>& outputs);
+struct FreezeOptions {
+  std::vector<std::string> outputs;
+  std::filesystem::path checkpoint = {};  // A SavedModel needs none.
+  SessionOptions session = {};            // Of the session that gives the values.
+};
+
+// What the outputs need of `model`, with calls and control flow spelled out, and with constants for
+// the variables and for the contents of the tables. It needs no initialiser.
+absl::StatusOr<Graph> Freeze(Graph model, const FreezeOptions& options);
 
 }  // namespace sluice::internal

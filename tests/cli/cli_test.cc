@@ -52,13 +52,12 @@ TEST_F(Cli, VersionNamesTheInstructionSet) {
               Prints(ContainsRegex(R"(^sluice [0-9.]+ \(instruction set: baseline\))")));
 }
 
-TEST_F(Cli, CtrlCEndsAnEndlessLoopOrEndlessStepsAndSavesNothing) {
+TEST_F(Cli, CtrlCEndsAnEndlessLoopAndSavesNothing) {
   ASSERT_THAT(SaveGraph(NestedLoops(), Path("loop.pb")), IsOk());
   ASSERT_THAT(SaveNpy(Tensor::Scalar(1e30F), Path("far.npy")), IsOk());
-  for (const char* job :
-       {"run loop.pb --feed limit=far.npy --fetch outer/exit",
-        "bench loop.pb --feed limit=far.npy --fetch outer/exit",
-        "run model.pb --init init --feed x=x.npy --target step --steps 1000000000000"}) {
+  for (const char* job : {"run loop.pb --feed limit=far.npy --fetch outer/exit",
+                          "bench loop.pb --feed limit=far.npy --fetch outer/exit",
+                          "run loop.pb --feed limit=far.npy --target outer/exit"}) {
     // The log shows that it is under way.
     constexpr absl::string_view kScript =
         "rm -f log; env --default-signal=INT '%s' %s --clear-devices --log-placement --save c "
@@ -173,6 +172,22 @@ TEST_F(Cli, ATraceHasALaneForEachDeviceAndGivesCosts) {
               Prints(ContainsRegex("simple +2 s")));
 }
 
+TEST_F(Cli, CostsCountEachTurnOfALoopInOneStep) {
+  // It counts from 1 to 101 on cpu:0. The sum alone is on cpu:1, so each turn sends 3 floats.
+  std::vector<Node> nodes = {Op("start", "Const"), Op("limit", "Placeholder"),
+                             Op("sum", "Add", {"loop/value", "loop/one"})};
+  AddCountingLoop(nodes, "loop", "start", "limit", "sum");
+  for (Node& node : nodes) node.device = node.name == "sum" ? "/cpu:1" : "/cpu:0";
+  ASSERT_THAT(SaveGraph(GraphOf(nodes), Path("loop.pb")), IsOk());
+  ASSERT_THAT(SaveNpy(Tensor::Scalar(101.0F), Path("n.npy")), IsOk());
+  const std::string job = " loop.pb --devices cpu:2 --target loop/exit ";
+  ASSERT_EQ(Sluice("run" + job + "--feed limit=n.npy --steps 3 --trace t.json").exit_code, 0);
+  EXPECT_THAT(Sluice("place" + job + "--summary --costs t.json"),
+              Prints(HasSubstr("3 tensors and 0 control edges, 1.2 kB\n")));
+  EXPECT_THAT(Sluice("place" + job + "--summary"),
+              Prints(AllOf(HasSubstr("edges, 12 B+\n"), ContainsRegex("simple .*s\\+ "))));
+}
+
 TEST_F(Cli, LogReadsWhatRunWrites) {
   const std::string run = "run model.pb --init init --fetch y --log-placement ";
   ASSERT_EQ(Sluice(run + "--devices cpu:2 >two.log 2>&1").exit_code, 0);
@@ -184,7 +199,7 @@ TEST_F(Cli, LogReadsWhatRunWrites) {
               Prints(ContainsRegex("^device +node +op\ncpu:1 +y\n\n")));
   EXPECT_THAT(Sluice("log two.log --diff one.log"), Prints(HasSubstr("cpu:1  cpu:0   y")));
   EXPECT_THAT(Sluice("log two.log --graph model.pb --html p.html"),
-              Prints(HasSubstr("1 tensor and 0 control edges, 4 B")));
+              Prints(HasSubstr("in run 2: 1 tensor and 0 control edges, 4 B")));
   EXPECT_THAT(ReadFile(Path("p.html")), IsOkAndHolds(HasSubstr("of the log says so")));
 }
 

@@ -55,6 +55,7 @@ TEST_F(CliOnSavedModel, ConvertsToWhatTheNameSaysOrRefuses) {
   EXPECT_EQ(Sluice("run m.meta --restore model --fetch value"), "value: float32[2] [2 3]\n");
   Sluice("convert m.meta m.pbtxt");
   EXPECT_THAT(ReadFile(folder.path() / "m.pbtxt").value(), ::testing::StartsWith("meta_info_def"));
+  EXPECT_THAT(complaint("saved_model.pb"), HasSubstr("a SavedModel without its variables"));
   EXPECT_THAT(complaint("m.JSON"), HasSubstr("not as .json"));
 }
 
@@ -91,11 +92,12 @@ TEST_F(CliOnSavedModel, AddsToTheFileThatStdoutGoesTo) {
               AllOf(HasSubstr("earlier"), HasSubstr("digraph"), HasSubstr("out/mul: /job")));
 }
 
-TEST_F(CliOnSavedModel, WarnsOfFieldsThatTextLeavesOut) {
+TEST_F(CliOnSavedModel, RefusesTextThatWouldLeaveOutFields) {
   Sluice("convert model a.pb");
   folder.Write("b.pb", ReadFile(folder.path() / "a.pb").value() + "\x78\x01");  // Field 15.
   EXPECT_THAT(Shell(folder, "'" SLUICE_PROGRAM "' convert b.pb b.pbtxt").err,
-              HasSubstr("text leaves out"));
+              HasSubstr("text cannot hold"));
+  EXPECT_FALSE(exists(folder.path() / "b.pbtxt"));
 }
 
 TEST_F(CliOnSavedModel, FreezesThroughCalls) {

@@ -3,7 +3,9 @@ sluice_add_test(
   SOURCES
     cluster_test.cc
     devices_test.cc
+    freeze_test.cc
     limits_test.cc
+    model_files_test.cc
     passes_property_test.cc
     passes_test.cc
     quantize_test.cc

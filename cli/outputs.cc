@@ -1,0 +1,35 @@
+#include "cli/outputs.h"
+
+#include <cstdlib>
+#include <string>
+
+#include <absl/strings/str_cat.h>
+
+namespace sluice::internal::cli {
+
+namespace fs = std::filesystem;
+
+absl::Status WriteOrRescue(const fs::path& path, WriteTo write) {
+  absl::Status status = write(path);
+  if (status.ok()) return status;
+  std::error_code error;
+  std::string folder = fs::temp_directory_path(error) / "sluice-rescued-XXXXXX";
+  if (error || mkdtemp(folder.data()) == nullptr) return status;
+  const fs::path refuge = fs::path(folder) / (path.has_stem() ? path.filename() : "model");
+  if (write(refuge).ok()) return WithNote(status, "It is in " + refuge.string() + " instead.");
+  fs::remove_all(folder, error);
+  return status;
+}
+
+absl::Status BothErrors(const absl::Status& first, const absl::Status& second) {
+  if (first.ok()) return second;
+  if (second.ok()) return first;
+  return {first.code(), absl::StrCat(first.message(), "\nsluice: ", second.message())};
+}
+
+absl::Status WithNote(const absl::Status& error, absl::string_view note) {
+  const bool has_full_stop = !error.message().empty() && error.message().back() == '.';
+  return {error.code(), absl::StrCat(error.message(), has_full_stop ? " " : ". ", note)};
+}
+
+}  // namespace sluice::internal::cli
