@@ -3,8 +3,10 @@ add_library(
   sluice_word2vec STATIC
   basic/model.cc
   basic/recipe.cc
+  interruption.cc
   memory_limit.cc
   original_flags.cc
+  rescue.cc
   sgns/alias_table.cc
   sgns/huffman_tree.cc
   sgns/losses.cc
@@ -16,16 +18,22 @@ add_library(
   sgns/train_tiles.cc
   sgns/window_op.cc
   text/corpus.cc
+  text/counter.cc
+  text/gzip.cc
   text/input.cc
   text/lines.cc
+  text/output_file.cc
+  text/plain_text.cc
   text/questions.cc
   text/scratch_file.cc
   text/stretches.cc
   text/text.cc
   text/vocabulary.cc
+  text/vocabulary_file.cc
   text/words.cc
   train.cc
   use.cc
+  vectors/binary_rows.cc
   vectors/classes.cc
   vectors/evaluate.cc
   vectors/gguf.cc
@@ -36,11 +44,13 @@ add_library(
   vectors/spelling.cc
   vectors/tsne.cc
   vectors/vector_file.cc
-  vectors/write.cc)
+  vectors/write.cc
+  word_choice.cc)
 sluice_configure(sluice_word2vec)
 target_link_libraries(sluice_word2vec PUBLIC sluice_examples_common
-                      PRIVATE Eigen3::Eigen hwy::hwy Sluice::unistring Sluice::zip TBB::tbb
-                              ZLIB::ZLIB)
+                      PRIVATE Eigen3::Eigen hwy::hwy Sluice::re2 Sluice::unistring Sluice::zip
+                              TBB::tbb ZLIB::ZLIB)
+target_compile_definitions(sluice_word2vec PRIVATE ZLIB_CONST)
 # Highway compiles this file once for each instruction set, by having it include itself.
 set_source_files_properties(sgns/train_tiles.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -1,37 +1,27 @@
 // Putting off Ctrl-C until there is a good moment to stop.
 #pragma once
 
-#include <atomic>
 #include <csignal>
+#include <utility>
+#include <vector>
 
 namespace word2vec {
 
-// While one lives, SIGINT and SIGTERM are only noted.
+// While one lives, SIGINT, SIGTERM and SIGHUP are only noted. A write to a closed pipe, or past the
+// limit on a file's size, fails and does not end the process.
 class Interruption {
  public:
-  Interruption() {
-    flag() = false;
-    on_interrupt_ = std::signal(SIGINT, Note);
-    on_terminate_ = std::signal(SIGTERM, Note);
-  }
+  Interruption();
   Interruption(const Interruption&) = delete;
   Interruption& operator=(const Interruption&) = delete;
-  ~Interruption() {
-    static_cast<void>(std::signal(SIGINT, on_interrupt_));
-    static_cast<void>(std::signal(SIGTERM, on_terminate_));
-  }
+  ~Interruption();
 
-  static bool has_come() { return flag(); }
+  static bool has_come();
 
  private:
-  static std::atomic<bool>& flag() {
-    static constinit std::atomic<bool> value = false;
-    return value;
-  }
-  static void Note(int /*signal*/) { flag() = true; }
+  void Handle(int signal, void (*handler)(int));
 
-  void (*on_interrupt_)(int);
-  void (*on_terminate_)(int);
+  std::vector<std::pair<int, struct sigaction>> earlier_;
 };
 
 }  // namespace word2vec

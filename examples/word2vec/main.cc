@@ -50,17 +50,16 @@ void AddThreads(CLI::App& command, int& threads) {
 void AddFormat(CLI::App& command, Format& format, std::string& quantize,
                const std::vector<std::string>& choices) {
   const auto choose = [&format](const std::string& name) {
-    format = std::map<std::string, Format>{{"binary", Format::kBinary},
-                                           {"text", Format::kText},
-                                           {"graph", Format::kGraph},
-                                           {"gguf", Format::kGguf},
-                                           {"projector", Format::kProjector}}
-                 .at(name);
+    format =
+        std::map<std::string, Format>{
+            {"binary", Format::kBinary}, {"text", Format::kText}, {"graph", Format::kGraph},
+            {"gguf", Format::kGguf},     {"npy", Format::kNpy},   {"projector", Format::kProjector}}
+            .at(name);
   };
   command
       .add_option_function<std::string>(
           "--format", choose,
-          "Default: binary if *.bin, a graph if *.pb, gguf if *.gguf, else text")
+          "Default: binary if *.bin, a graph if *.pb, gguf if *.gguf, npy if *.npy, else text")
       ->check(CLI::IsMember(choices));
   command.add_option("--quantize", quantize, "For GGUF: f16, q8_0, q4_K, ... (default: f32)")
       ->check([](const std::string& type) { return std::string(CheckGgufType(type).message()); });
@@ -81,7 +80,8 @@ class TrainFlags {
         .add_option("TEXT", options_.texts, "Files, folders, .gz, .zip, or - for standard input")
         ->required();
     command.add_option("-o,--output", options_.output, "The vectors")->required();
-    AddFormat(command, options_.format, options_.quantize, {"binary", "text", "graph", "gguf"});
+    AddFormat(command, options_.format, options_.quantize,
+              {"binary", "text", "graph", "gguf", "npy"});
     command.add_option("--recipe", recipe_, "sgns is fast; basic is TensorFlow's word2vec_basic")
         ->check(CLI::IsMember({"sgns", "basic"}))
         ->capture_default_str();
@@ -113,7 +113,10 @@ class TrainFlags {
         ->group(GroupOf("sgns"));
     Add("sgns", "--epochs", "Passes over the text", sgns_.epochs, 1, 1'000'000);
     Add("sgns", "--window", "The farthest context word", sgns_.sampling.window, 1, 100);
-    Add("sgns", "--min-count", "Drop rarer words", options_.vocabulary.min_count, 1, INT32_MAX);
+    command
+        .add_option("--min-count", options_.vocabulary.min_count, "Drop rarer words (default: 5)")
+        ->check(Between(1, INT32_MAX))
+        ->group(GroupOf("sgns"));
     Add("sgns", "--subsample", "Thin out words with a larger share of the text; 0 keeps all",
         sgns_.sampling.subsample, 0, 1);
     Add("basic", "--steps", "Batches to train on", basic_.steps, 1, INT32_MAX);
@@ -138,6 +141,11 @@ class TrainFlags {
     if (!sampling.uses_tree && sampling.negatives == 0) {
       throw CLI::ValidationError("--negatives", "0 is only for --loss hierarchical");
     }
+    const auto is_unset = [&](const char* flag) { return command_.count(flag) == 0; };
+    options_.checkpoints.inherited = {.dimensions = is_unset("--dimensions"),
+                                      .model = is_unset("--model"),
+                                      .loss = is_unset("--loss"),
+                                      .negatives = is_unset("--loss") && is_unset("--negatives")};
     options_.recipe = sgns_;
     if (is_basic) options_.recipe = basic_;
     return options_;
@@ -149,6 +157,7 @@ class TrainFlags {
   void AddVocabularyFlags() {
     VocabularyOptions& words = options_.vocabulary;
     command_.add_flag("--normalize", words.normalize, "Lower case, and no punctuation");
+    command_.add_flag("--as-is", words.as_is, "Split at white space, whatever the text looks like");
     command_.add_option("--max-vocab", words.most_words, "Keep so many words (basic: 50000)")
         ->check(Between(2, 1'000'000'000));
     command_.add_flag_callback(
@@ -175,7 +184,7 @@ class TrainFlags {
         ->group(group);
     command_
         .add_option("--continue-from", checkpoints.continue_from,
-                    "Start with another job's words and vectors")
+                    "Start with another job's words, vectors and model")
         ->group(group);
   }
 
@@ -235,7 +244,7 @@ void AddUseCommands(CLI::App& app, UseOptions& options, Command& chosen) {
   CLI::App& convert = add("convert", "Write the vectors in another format", ConvertCommand);
   convert.add_option("OUT", options.output, "A file, or for the projector a folder")->required();
   AddFormat(convert, options.format, options.quantize,
-            {"binary", "text", "graph", "gguf", "projector"});
+            {"binary", "text", "graph", "gguf", "npy", "projector"});
   CLI::App& plot = add("plot", "Draw the most frequent words, by t-SNE", PlotCommand);
   plot.add_option("-o,--output", options.output, "The SVG file")->required();
   plot.add_option("-n,--count", options.count, "How many (default: 500)")->check(Between(1, 5000));

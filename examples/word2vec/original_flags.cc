@@ -35,6 +35,7 @@ absl::StatusOr<std::vector<std::string>> WithoutOriginalFlags(std::vector<std::s
 
   const bool is_cbow = given["-cbow"] == "1";
   given.try_emplace("-alpha", is_cbow ? "0.05" : "0.025");
+  if (given.contains("-read-vocab")) given.try_emplace("-min-count", "5");
   std::vector<std::string> result = {"train", "--model", is_cbow ? "cbow" : "skip-gram", "--format",
                                      given["-binary"] == "1" ? "binary" : "text"};
   if (given["-hs"] == "1") result.insert(result.end(), {"--loss", "hierarchical"});

@@ -1,12 +1,14 @@
 // What the two recipes have in common.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
 #include <absl/status/status.h>
 
 #include "sluice/status.h"
+#include "word2vec/vectors/vectors.h"
 
 namespace word2vec {
 
@@ -17,6 +19,14 @@ inline absl::Status Diverged(double loss, double learning_rate) {
   return sluice::FailedPrecondition(
       "training diverged: the loss has reached %g. Give --learning-rate less than %g.",
       std::abs(loss), learning_rate);
+}
+
+// For the last updates, which no loss has seen.
+inline absl::Status CheckIsFinite(const WordVectors& vectors) {
+  if (std::ranges::all_of(vectors.values.values<float>(), [](float x) { return std::isfinite(x); }))
+    return absl::OkStatus();
+  return sluice::FailedPrecondition(
+      "training diverged: some vectors are not finite. Give a lower --learning-rate.");
 }
 
 }  // namespace word2vec

@@ -14,16 +14,16 @@
 #include "word2vec/basic/model.h"
 #include "word2vec/sgns/model.h"
 #include "word2vec/vectors/vectors.h"
+#include "word2vec/word_choice.h"
 
 namespace word2vec {
 
-struct VocabularyOptions {
-  bool normalize = false;
-  int64_t min_count = 5;
-  std::optional<int64_t> most_words = {};
-  std::optional<double> phrase_threshold = {};
-  std::filesystem::path read_from = {};
-  std::filesystem::path write_to = {};
+// The settings that were not given, which a job takes from the checkpoint that it starts with.
+struct Inherited {
+  bool dimensions = false;
+  bool model = false;
+  bool loss = false;
+  bool negatives = false;
 };
 
 struct CheckpointOptions {
@@ -31,6 +31,7 @@ struct CheckpointOptions {
   double every_seconds = 600;
   bool resume = false;
   std::filesystem::path continue_from = {};
+  Inherited inherited = {};
 };
 
 struct TrainOptions {

@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "sluice/file.h"
+#include "word2vec/text/output_file.h"
 #include "word2vec/text/words.h"
 #include "word2vec/vectors/evaluate.h"
 #include "word2vec/vectors/plot.h"
@@ -87,28 +87,34 @@ absl::Status EvalCommand(const UseOptions& options, const examples::Console& con
 }
 
 absl::Status ConvertCommand(const UseOptions& options, const examples::Console& console) {
+  SLUICE_RETURN_IF_ERROR(CheckVectorsName(options.output, options.format));
   SLUICE_ASSIGN_OR_RETURN(const WordVectors vectors,
                           ReadVectors(options.vectors, console.messages));
+  SLUICE_RETURN_IF_ERROR(WriteVectors(options.output, vectors, options.format, options.quantize));
   const Format format = FormatFor(options.output, options.format);
-  const auto changed = std::ranges::find_if(
-      vectors.words, [](const std::string& word) { return OneField(word) != word; });
-  if (changed != vectors.words.end() && format != Format::kGguf && format != Format::kGraph) {
+  const auto respelled = std::ranges::find_if(
+      vectors.words, [&](const std::string& word) { return SpellingIn(format, word) != word; });
+  if (respelled != vectors.words.end()) {
     console.messages << absl::StrFormat(
-        "warning: this format has '_' for spaces and control characters, so '%s' becomes '%s', and "
-        "words may fall together. A graph and GGUF keep them.\n",
-        Printable(*changed), OneField(*changed));
+        "note: in this format, a word such as '%s' is spelled '%s'. No two are spelled alike.\n",
+        Printable(*respelled), Printable(SpellingIn(format, *respelled)));
   }
-  return WriteVectors(options.output, vectors, options.format, options.quantize);
+  return absl::OkStatus();
 }
 
 absl::Status PlotCommand(const UseOptions& options, const examples::Console& console) {
+  SLUICE_RETURN_IF_ERROR(CheckName(options.output, ".svg"));
+  if (std::error_code absent; equivalent(options.output, options.vectors, absent)) {
+    return sluice::InvalidArgument("%s: it would replace the vectors. Give it another name.",
+                                   options.output.string());
+  }
   SLUICE_ASSIGN_OR_RETURN(const WordVectors vectors,
                           ReadVectors(options.vectors, console.messages));
   SLUICE_ASSIGN_OR_RETURN(
       const std::string svg,
       sluice::WithContext(options.vectors.string(),
                           Plot(vectors, options.count.value_or(kWordsPlotted))));
-  return sluice::WriteFile(options.output, svg);
+  return WriteOutputFile(options.output, svg);
 }
 
 }  // namespace word2vec

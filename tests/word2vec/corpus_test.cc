@@ -3,6 +3,7 @@
 #include <zip.h>
 #include <zlib.h>
 
+#include <random>
 #include <sstream>
 
 #include <absl/strings/str_cat.h>
@@ -11,6 +12,7 @@
 #include "sluice/file.h"
 #include "tests/test_kit.h"
 #include "word2vec/basic/recipe.h"
+#include "word2vec/text/counter.h"
 #include "word2vec/text/stretches.h"
 
 namespace sluice::testing {
@@ -22,7 +24,9 @@ using word2vec::Vocabulary;
 class Word2vecText : public ::testing::Test {
  protected:
   word2vec::Text Open(const std::vector<std::filesystem::path>& paths, bool normalize = false) {
-    return {word2vec::Input::Open(paths).value(), {.normalize = normalize, .threads = 2}, messages};
+    word2vec::Text text(word2vec::Input::Open(paths).value(), {.threads = 2}, messages);
+    if (normalize) text.reading().normalization = word2vec::Normalization::kWords;
+    return text;
   }
   word2vec::Text Of(absl::string_view content, bool normalize = false) {
     return Open({folder.Write("text", content)}, normalize);
@@ -31,7 +35,8 @@ class Word2vecText : public ::testing::Test {
   // The words that occur `min_count` times, in the order of the text, with "|" for the end of a
   // line.
   static absl::StatusOr<std::string> Words(word2vec::Text text, int64_t min_count = 1) {
-    SLUICE_ASSIGN_OR_RETURN(const Vocabulary all, CountWords(text, 1000));
+    SLUICE_ASSIGN_OR_RETURN(const word2vec::WordCounts counts, CountWords(text, 1000));
+    const Vocabulary& all = counts.vocabulary;
     SLUICE_ASSIGN_OR_RETURN(const auto corpus,
                             word2vec::Corpus::Encode(text, Trimmed(all, min_count, 1000)));
     std::vector<int32_t> ids(corpus.size());
@@ -66,7 +71,8 @@ class Word2vecText : public ::testing::Test {
 TEST_F(Word2vecText, NumbersWordsByFallingCountAndThenByFirstAppearance) {
   word2vec::Text text = Of("c b a\na b a d");
   EXPECT_THAT(CountWords(text, 1000),
-              IsOkAndHolds(FieldsAre(ElementsAre("a", "b", "c", "d"), ElementsAre(3, 2, 1, 1))));
+              IsOkAndHolds(FieldsAre(
+                  FieldsAre(ElementsAre("a", "b", "c", "d"), ElementsAre(3, 2, 1, 1)), 7)));
   EXPECT_THAT(Words(Of("a c b\nd\na b a"), /*min_count=*/2), IsOkAndHolds("a b | a b a |"));
 }
 
@@ -83,6 +89,7 @@ TEST_F(Word2vecText, IsReadAsPeopleSaveIt) {
       {"\xFE\xFF\0x\0 \0\xE9\0\n\0\xE9", 12},
       Gzipped("x é\né"),
       Gzipped("x ") + Gzipped("é\né"),
+      Gzipped("x ") + std::string(1 << 19, '\0') + Gzipped("") + Gzipped("é\né") + '\0',
       Zipped({{"a", "x é"}, {"__MACOSX/._a", "no"}, {"b/c", "é"}})};
   for (const std::string& form : forms)
     EXPECT_THAT(Words(Of(form)), IsOkAndHolds("x é | é |")) << form;
@@ -114,6 +121,8 @@ TEST_F(Word2vecText, IsRefusedByNameIfItCannotBeRead) {
   wrong_checksum.end()[-6] ^= 1;
   EXPECT_THAT(Words(Of(packed.substr(0, 15))), FailsWith("text: it is gzipped, but cut short"));
   EXPECT_THAT(Words(Of(wrong_checksum)), FailsWith("damaged"));
+  for (const std::string& sequel : {std::string("x"), "X" + packed.substr(1), packed.substr(0, 1)})
+    EXPECT_THAT(Words(Of(packed + sequel)), FailsWith("text: it is gzipped, but cut short"));
   EXPECT_THAT(Words(Of(Zipped({{"a", "words"}}).substr(0, 40))),
               FailsWith("text: it is a zip archive, but cut short"));
   EXPECT_THAT(Words(Of(Zipped({{"a.gz", packed}}))), FailsWith("text: a.gz: it is not text"));
@@ -122,10 +131,53 @@ TEST_F(Word2vecText, IsRefusedByNameIfItCannotBeRead) {
 }
 
 TEST_F(Word2vecText, KeepsBytesThatAreNotUtf8AndWarnsOnce) {
-  EXPECT_THAT(Words(Of("Caf\xE9, ÉTÉ \xFF", /*normalize=*/true)),
-              IsOkAndHolds("caf\xE9 été \xFF |"));
+  EXPECT_THAT(Words(Of("Caf\xE9, ÉTÉ \xFF")), IsOkAndHolds("Caf\xE9, ÉTÉ \xFF |"));
   EXPECT_THAT(messages.str(),
               ::testing::MatchesRegex("warning: [^\n]*text has bytes that are not UTF-8[^\n]*\n"));
+}
+
+TEST_F(Word2vecText, IsNotNormalizedInAnotherEncoding) {
+  EXPECT_THAT(Words(Of("CAF\xC9 caf\xE9", /*normalize=*/true)), FailsWith("text: it is not UTF-8"));
+}
+
+TEST_F(Word2vecText, IsRefusedIfWhiteSpaceDoesNotPartItsWords) {
+  for (const char* json :
+       {"{\"id\": 0, \"text\": \"\\u0420\"}\n{\"id\": 1}", "\xEF\xBB\xBF\r\n[\r\n {\r\n  \"a\" : 1",
+        "[\"a\", \"b\"]\n[\"c\"]", "[[1, 2], [3]]", "\"a\\u0420\"\n\"b\""}) {
+    EXPECT_THAT(Words(Of(json)), FailsWith("text: it looks like JSON")) << json;
+  }
+  for (const char* table :
+       {"whole milk,rye bread\ntea\nrye bread,jam,tea", "1;2;3\r\n4;5\r\n",
+        "id,text\n1,a b c d e f g h i j k l\n2,\"a b, c\nd e f\"\n3,a b c d e f g h i j k l"}) {
+    EXPECT_THAT(Words(Of(table)), FailsWith("text: it looks like a table")) << table;
+  }
+  EXPECT_THAT(Words(Open({folder.Write("a.CSV.gz", Gzipped("milk, rye"))})), FailsWith("a table"));
+  EXPECT_THAT(Words(Open({folder.Write("a.tsv", "whole milk\trye")})), FailsWith("a table"));
+  for (const char* sentences :
+       {"我喜欢吃苹果。\n河水流向大海。", "川は海へ流れる。", "แม่น้ำไหลลงสู่ทะเล"})
+    EXPECT_THAT(Words(Of(sentences, /*normalize=*/true)), FailsWith("with no spaces")) << sentences;
+}
+
+TEST_F(Word2vecText, IsTakenIfItOnlyResemblesSuchData) {
+  for (const char* prose :
+       {"[1] A note, and another.", "{a} b", "\"Yes,\" he said.\n\"No.\"", "a , b , c\nd , e",
+        "It cost 1,000 pounds in all, or more.\nWe paid it at once; they did not.",
+        "我 喜欢 吃 苹果 。", "川 は 海 へ 流れる 。", "แม่น้ำ ไหล ลง สู่ ทะเล",
+        "강물은 바다로 흘러간다",
+        "The sign over the door of the library said 北京大学图书馆 in letters of gold and red"}) {
+    EXPECT_THAT(Words(Of(prose)), IsOk()) << prose;
+  }
+  EXPECT_THAT(Words(Open({folder.Write("a.tsv", "milk\trye")})), IsOkAndHolds("milk rye |"));
+  word2vec::Text table = Of("a,b c,d");
+  table.TakeAsPlain();
+  EXPECT_THAT(Words(std::move(table)), IsOkAndHolds("a,b c,d |"));
+}
+
+TEST_F(Word2vecText, HasOneSpellingOfAccentsAndApostrophesOnceNormalized) {
+  EXPECT_THAT(Words(Of("Cafe\u0301 CAFÉ Don’t don't 'tis dogs' ‘a’ 1990's", /*normalize=*/true)),
+              IsOkAndHolds("café café don't don't tis dogs a 1990's |"));
+  EXPECT_EQ(word2vec::Normalized("Don't cafe\u0301", word2vec::Normalization::kVersion1),
+            "don t cafe\u0301");
 }
 
 TEST_F(Word2vecText, IsNormalizedByUnicodesRules) {
@@ -141,16 +193,29 @@ TEST_F(Word2vecText, LosesAndCutsNothingOfOneGiantLine) {
   const size_t count = word2vec::kStretchSize / 4;
   for (size_t i = 0; i < count; ++i) text.append(" \0\xE9\0\x3D\xD8\0\xDE", 8);
   word2vec::Text giant = Of(text);
-  ASSERT_OK_AND_ASSIGN(const Vocabulary words, CountWords(giant, 1000));
+  const Vocabulary words = CountWords(giant, 1000).value().vocabulary;
   EXPECT_THAT(words, FieldsAre(ElementsAre("é😀"), ElementsAre(count)));
   EXPECT_EQ(word2vec::Corpus::Encode(giant, words).value().size(), count + 1);
 }
 
-TEST_F(Word2vecText, IsCountedInBoundedMemory) {
-  std::string content = "common common common";
-  for (int i = 0; i < 100; ++i) absl::StrAppend(&content, " rare", i);
-  word2vec::Text text = Of(content);
-  EXPECT_THAT(CountWords(text, 10), IsOkAndHolds(FieldsAre(ElementsAre("common"), ElementsAre(3))));
+TEST(BoundedCounter, GivesTheSameMostFrequentWordsAtAnyCapacity) {
+  std::mt19937 random(1);
+  std::vector<word2vec::Counter> stretches(40);
+  word2vec::Counter plain;
+  for (word2vec::Counter& stretch : stretches) {
+    for (int i = 0; i < 30; ++i) {
+      const std::string word = std::to_string(random() % (1 + (random() % 500)));
+      stretch.Add(word);
+      plain.Add(word);
+    }
+  }
+  for (const int capacity : {1, 10, 100, 1000}) {
+    word2vec::BoundedCounter counter(capacity);
+    for (const word2vec::Counter& stretch : stretches) ASSERT_THAT(counter.Add(stretch), IsOk());
+    const Vocabulary expected = Trimmed(plain.Sorted(), 1, capacity);
+    EXPECT_THAT(std::move(counter).MostFrequent(),
+                IsOkAndHolds(FieldsAre(FieldsAre(expected.words, expected.counts), 1200)));
+  }
 }
 
 TEST_F(Word2vecText, HasItsPhrasesJoined) {
@@ -158,7 +223,7 @@ TEST_F(Word2vecText, HasItsPhrasesJoined) {
       Of("the new york a\nthe b new york\nnew york the c\nthe new\nyork the d the e the");
   ASSERT_OK_AND_ASSIGN(auto phrases,
                        FindPhrases(text, {.min_count = 1, .threshold = 2, .capacity = 1000}));
-  text.JoinPhrases(std::move(phrases));
+  text.reading().phrases = std::move(phrases);
   EXPECT_THAT(
       Words(std::move(text)),
       IsOkAndHolds(
@@ -166,7 +231,7 @@ TEST_F(Word2vecText, HasItsPhrasesJoined) {
 }
 
 TEST(Word2vecVocabulary, HasAnUnknownWordForRareOnesAndForItself) {
-  EXPECT_THAT(word2vec::WithUnknownWord({{"a", "UNK", "b", "c"}, {3, 2, 2, 1}}, 3),
+  EXPECT_THAT(word2vec::WithUnknownWord({{{"a", "UNK", "b", "c"}, {3, 2, 2, 1}}, 8}, 3),
               FieldsAre(ElementsAre("UNK", "a", "b"), ElementsAre(3, 3, 2)));
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <csignal>
+#include <functional>
 #include <random>
 #include <sstream>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 
@@ -49,6 +51,7 @@ class Word2vecTrain : public ::testing::Test {
     SLUICE_RETURN_IF_ERROR(word2vec::TrainCommand({.texts = {folder.Write("text.txt", text)},
                                                    .output = folder.path() / output,
                                                    .recipe = recipe,
+                                                   .vocabulary = vocabulary,
                                                    .checkpoints = checkpoints,
                                                    .session = {.threads = threads}},
                                                   {.results = results, .messages = log}));
@@ -65,6 +68,7 @@ class Word2vecTrain : public ::testing::Test {
   std::ostringstream results;
   std::ostringstream messages;
   std::ostream log{messages.rdbuf()};
+  word2vec::VocabularyOptions vocabulary;
   word2vec::CheckpointOptions checkpoints;
 };
 
@@ -96,19 +100,30 @@ TEST_F(Word2vecTrain, EachModelAndLossFindsTheTopics) {
   }
 }
 
-// Presses Ctrl-C when the first progress is shown.
-class Interrupter final : public std::streambuf {
+// Does something whenever progress is shown.
+class OnProgress final : public std::streambuf {
+ public:
+  explicit OnProgress(std::function<void()> action) : action_(std::move(action)) {}
+
  protected:
-  std::streamsize xsputn(const char* /*text*/, std::streamsize size) override {
-    return std::raise(SIGINT) == 0 ? size : 0;
+  std::streamsize xsputn(const char* text, std::streamsize size) override {
+    if (absl::StrContains(absl::string_view(text, size), "loss")) action_();
+    return size;
   }
+
+ private:
+  std::function<void()> action_;
 };
+
+OnProgress Sends(int signal) {
+  return OnProgress([signal] { EXPECT_EQ(std::raise(signal), 0); });
+}
 
 TEST_F(Word2vecTrain, AJobThatIsStoppedAndResumedGivesTheSameBytes) {
   SgnsOptions options = kSmallSgns;
   options.sampling.uses_tree = true;
   ASSERT_OK_AND_ASSIGN(const std::string expected, Train(TwoTopics('\n'), options));
-  Interrupter interrupter;
+  OnProgress interrupter = Sends(SIGINT);
   log.rdbuf(&interrupter);
   EXPECT_THAT(Train(TwoTopics('\n'), options),
               StatusIs(absl::StatusCode::kCancelled, HasSubstr("stopped at 50%")));
@@ -119,6 +134,112 @@ TEST_F(Word2vecTrain, AJobThatIsStoppedAndResumedGivesTheSameBytes) {
   EXPECT_THAT(Train(TwoTopics(' '), options), FailsWith("of another job"));
   EXPECT_THAT(Train(TwoTopics('\n'), options), IsOkAndHolds(expected));
   EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder.path())), 2);
+}
+
+TEST_F(Word2vecTrain, EachSignalThatEndsAJobSavesIt) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    const auto earlier = std::signal(signal, SIG_DFL);  // The tests may run under nohup.
+    OnProgress sender = Sends(signal);
+    log.rdbuf(&sender);
+    checkpoints.resume = false;
+    EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns), FailsWith("stopped at 50%"));
+    // In the second and last epoch, there is nothing left to stop.
+    checkpoints.resume = true;
+    EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns), IsOk());
+    static_cast<void>(std::signal(signal, earlier));
+  }
+}
+
+TEST_F(Word2vecTrain, NeitherAClosedPipeNorAHangUpUnderNohupEndsAJob) {
+  const auto earlier = std::signal(SIGHUP, SIG_IGN);
+  for (const int signal : {SIGHUP, SIGPIPE}) {
+    OnProgress sender = Sends(signal);
+    log.rdbuf(&sender);
+    EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns), IsOk());
+  }
+  static_cast<void>(std::signal(SIGHUP, earlier));
+}
+
+TEST_F(Word2vecTrain, BasicKeepsItsVectorsWhenItIsStopped) {
+  BasicOptions one_step = kSmallBasic;
+  one_step.steps = 1;
+  ASSERT_OK_AND_ASSIGN(const std::string expected, Train(TwoTopics('\n'), one_step, 1, "one.bin"));
+  OnProgress sender = Sends(SIGTERM);
+  log.rdbuf(&sender);
+  EXPECT_THAT(Train(TwoTopics('\n'), kSmallBasic),
+              StatusIs(absl::StatusCode::kCancelled, HasSubstr("vectors.txt.saved.bin")));
+  EXPECT_THAT(ReadFile(folder.path() / "vectors.txt.saved.bin"), IsOkAndHolds(expected));
+}
+
+TEST_F(Word2vecTrain, AJobWhoseLastWriteFailsNeedsNoMoreTraining) {
+  ASSERT_OK_AND_ASSIGN(const std::string expected, Train(TwoTopics('\n'), kSmallSgns));
+  const std::filesystem::path blocked = folder.path() / "blocked";
+  OnProgress blocker([&] { create_directory(blocked); });
+  log.rdbuf(&blocker);
+  EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns, 1, "blocked"), FailsWith("add --resume to"));
+  remove(blocked);
+  checkpoints.resume = true;
+  EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns, 1, "blocked"), IsOkAndHolds(expected));
+}
+
+TEST_F(Word2vecTrain, AJobThatLosesItsDiskGoesOnAndIsSavedOnAnother) {
+  ASSERT_OK_AND_ASSIGN(const std::string expected, Train(TwoTopics('\n'), kSmallSgns));
+  create_directory(folder.path() / "disk");
+  OnProgress remover([&] { remove_all(folder.path() / "disk"); });
+  log.rdbuf(&remover);
+  checkpoints.every_seconds = 0;
+  const absl::Status failure = Train(TwoTopics('\n'), kSmallSgns, 1, "disk/v.txt").status();
+  const std::vector<std::string> words = absl::StrSplit(failure.message(), ' ');
+  const auto flag = std::ranges::find(words, "--checkpoint");
+  ASSERT_NE(flag, words.end()) << failure;
+
+  log.rdbuf(messages.rdbuf());
+  messages.str("");
+  checkpoints = {.prefix = flag[1], .resume = true};
+  EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns), IsOkAndHolds(expected));
+  EXPECT_THAT(messages.str(), Not(HasSubstr("words/s")));
+  remove_all(checkpoints.prefix.parent_path());
+}
+
+constexpr absl::string_view kRawText =
+    "The river flows to New York.\nA boat, bound for New York!\nNew York's the end of the river.\n"
+    "New York has a river.\nTo New York, by boat.\n";
+
+TEST_F(Word2vecTrain, GoesOnReadingAndTrainingAsTheEarlierJobDid) {
+  vocabulary = {.normalize = true, .min_count = 1, .phrase_threshold = 2};
+  checkpoints.prefix = folder.path() / "first";
+  const SgnsOptions model = {.dimensions = 3,
+                             .sampling = {.negatives = 0, .uses_bags = true, .uses_tree = true}};
+  ASSERT_THAT(Train(kRawText, model), IsOkAndHolds(HasSubstr("\nnew_york ")));
+  const std::string more = absl::StrCat(kRawText, "Leave NEW YORK.");
+  checkpoints = {.continue_from = folder.path() / "first"};
+  ASSERT_OK_AND_ASSIGN(const std::string expected, Train(more, model));
+  EXPECT_THAT(expected, HasSubstr("\nleave "));
+
+  vocabulary = {};
+  checkpoints.inherited = {true, true, true, true};
+  EXPECT_THAT(Train(more, SgnsOptions()), IsOkAndHolds(expected));
+  // It is one word only because the earlier job found the phrase.
+  EXPECT_THAT(Train("New York.", SgnsOptions()), FailsWith("no line has two words"));
+}
+
+TEST_F(Word2vecTrain, ReadsTheTextAsThatOfAVocabularyWasRead) {
+  const std::filesystem::path path = folder.path() / "vocabulary";
+  for (const bool normalize : {false, true}) {
+    for (const std::optional<double> threshold : {std::optional<double>(), {2}}) {
+      vocabulary = {
+          .normalize = normalize, .min_count = 1, .phrase_threshold = threshold, .write_to = path};
+      ASSERT_OK_AND_ASSIGN(const std::string expected, Train(kRawText, kSmallSgns));
+      vocabulary = {.read_from = path};
+      EXPECT_THAT(Train(kRawText, kSmallSgns), IsOkAndHolds(expected));
+
+      const std::string marked = ReadFile(path).value();
+      folder.Write("vocabulary", marked.substr(0, marked.find('<')));
+      EXPECT_THAT(Train(kRawText, kSmallSgns), IsOkAndHolds(expected)) << marked;
+    }
+  }
+  vocabulary = {.normalize = true, .read_from = folder.Write("raw", "The 5\nriver 5\n")};
+  EXPECT_THAT(Train(kRawText, kSmallSgns), FailsWith("raw: many of its words have capitals"));
 }
 
 TEST_F(Word2vecTrain, GoesOnWithNewTextAndNewWords) {
@@ -204,6 +325,9 @@ TEST_F(Word2vecTrain, ChecksTheOutputBeforeTraining) {
               FailsWith("absent/v.bin: cannot write"));
   EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns, 1, "./text.txt"),
               FailsWith("would replace the text"));
+  EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns, 1, "v.npz"), FailsWith("as .npz"));
+  vocabulary.write_to = folder.path() / "vectors.txt";
+  EXPECT_THAT(Train(TwoTopics('\n'), kSmallSgns), FailsWith("would replace the vocabulary"));
   EXPECT_EQ(messages.str(), "");
 }
 

@@ -1,6 +1,7 @@
 #include "word2vec/vectors/vectors.h"
 
 #include <cmath>
+#include <random>
 #include <sstream>
 
 #include <absl/strings/str_cat.h>
@@ -8,8 +9,10 @@
 #include "sluice/file.h"
 #include "sluice/gguf.h"
 #include "sluice/graph_io.h"
+#include "sluice/npy.h"
 #include "tests/cut_short.h"
 #include "tests/test_kit.h"
+#include "word2vec/text/input.h"
 #include "word2vec/use.h"
 #include "word2vec/vectors/classes.h"
 #include "word2vec/vectors/plot.h"
@@ -61,6 +64,66 @@ TEST_F(Word2vecVectors, AreWrittenInTheFormatThatTheNameSays) {
   EXPECT_THAT(ReadFile(folder.path() / "board/metadata.tsv"), IsOkAndHolds("a\nbc\n"));
 }
 
+TEST_F(Word2vecVectors, AreGzippedOrAnArrayIfTheNameSaysSo) {
+  for (const std::string name : {"v.bin", "v.txt"}) {
+    EXPECT_THAT(Written((name + ".GZ").c_str()), IsOkAndHolds(::testing::StartsWith("\x1F\x8B")));
+    EXPECT_EQ(word2vec::ReadUnpacked(folder.path() / (name + ".GZ")), Written(name.c_str()));
+  }
+  ASSERT_THAT(Written("v.npy"), IsOk());
+  EXPECT_THAT(LoadNpy(folder.path() / "v.npy"), IsOkAndHolds(TensorEq(two.values)));
+  EXPECT_THAT(ReadFile(folder.path() / "v.npy.words"), IsOkAndHolds("a\nbc\n"));
+}
+
+TEST_F(Word2vecVectors, AreNotWrittenUnderTheNameOfAnotherFormat) {
+  for (const char* name : {"v.npz", "v.JSON", "v.csv.gz", "v.bin.bz2", "v.zip", "v.gguf.gz"})
+    EXPECT_THAT(Written(name), FailsWith(name));
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+  EXPECT_THAT(WriteVectors(folder.path() / "v.csv", two, Format::kText), IsOk());
+  EXPECT_THAT(word2vec::PlotCommand({.vectors = "v", .output = "map.png"}, {messages, messages}),
+              FailsWith("map.png: it would not be a .png file"));
+}
+
+TEST_F(Word2vecVectors, KeepOddWordsApart) {
+  const std::vector<std::string> words = {"a\1",  "",    "a\2", "a_", "\x7F",
+                                          "\xE9", "a\r", "\0"s, "\f"};
+  const WordVectors odd = {words, Random<float>({9, 3})};
+  for (const char* name : {"v.txt", "v.bin"}) {
+    ASSERT_THAT(WriteVectors(folder.path() / name, odd), IsOk());
+    EXPECT_THAT(word2vec::ReadVectors(folder.path() / name, messages),
+                IsOkAndHolds(FieldsAre(words, TensorEq(odd.values))));
+  }
+  const auto path = folder.path() / "v.txt";
+  ASSERT_THAT(word2vec::WriteVectors(path, {{"a b", "a\nb"}, two.values}), IsOk());
+  EXPECT_THAT(ReadFile(path), IsOkAndHolds("2 2\na_b 1 -2\na\\nb 0.1 0\n"));
+  EXPECT_THAT(word2vec::WriteVectors(path, {{"a_b", "a b"}, two.values}),
+              FailsWith("'a b' and 'a_b' would be one word"));
+  ASSERT_THAT(WriteVectors(folder.path(), {{"", "a b"}, two.values}, Format::kProjector), IsOk());
+  EXPECT_THAT(ReadFile(folder.path() / "metadata.tsv"), IsOkAndHolds("\"\"\na b\n"));
+}
+
+TEST_F(Word2vecVectors, InBinaryMayHaveSpacesInTheirWords) {
+  const std::vector<std::string> kinds = {"w",    "a b",     "old mill", "new cat",
+                                          "é ü ", "x\x1B y", "\t"};
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal;
+  for (const int dimensions : {6, 20, 100}) {
+    for (const char* row_end : {"", "\n"}) {
+      std::vector<std::string> words;
+      std::vector<float> values;
+      std::string content = absl::StrCat("500 ", dimensions, "\n");
+      for (int row = 0; row < 500; ++row) {
+        words.push_back(absl::StrCat(row, kinds[random() % kinds.size()]));
+        content += words.back() + ' ';
+        for (int i = 0; i < dimensions; ++i)
+          content.append(reinterpret_cast<const char*>(&values.emplace_back(normal(random))), 4);
+        content += row_end;
+      }
+      EXPECT_THAT(Read(content),
+                  IsOkAndHolds(FieldsAre(words, TensorEq(Floats({500, dimensions}, values)))));
+    }
+  }
+}
+
 TEST_F(Word2vecVectors, SurviveAWriteThatIsCutShort) {
   ExpectNothingIsLost(folder, [&](int n) {
     return word2vec::WriteVectors(folder.path() / "v.bin", {{"a", std::to_string(n)}, two.values});
@@ -97,6 +160,9 @@ TEST_F(Word2vecVectors, ThatAreDamagedGetTheLineOrTheCounts) {
   EXPECT_THAT(Read("3 2\na 1 2\nb 1\nc 1 2"),
               FailsWith("v: line 3: it has 1 numbers after its word, but the vectors have 2"));
   EXPECT_THAT(Read("a 1 2\nb 0.5 1 2\nc 1 2"), FailsWith("line 2: it has 3 numbers"));
+  for (const char* wide : {"1 2\na 1 2 3", "1 2\na\t1\t2\t3", "1 2\na\t0 0.5 1", "1 2\na 1e-5 1 2"})
+    EXPECT_THAT(Read(wide), FailsWith("line 2: it has 3 numbers")) << wide;
+  EXPECT_THAT(Read("2 1\na " + first + "bc " + second), FailsWith("do not have 1 numbers"));
   EXPECT_THAT(Read("2 2\na 1 2\nb 1 2,5"), FailsWith("line 3: '2,5' is not a number"));
   EXPECT_THAT(Read("3 2\na 1 2\nb 1 2"), FailsWith("its header says 3 vectors, but it has 2"));
   EXPECT_THAT(Read("2 2\na " + first + "\nbc " + second.substr(0, 7)),
@@ -146,6 +212,28 @@ TEST_F(Word2vecVectors, AreSearchedAmongTheTokensOfAModel) {
 
   ASSERT_THAT(SaveGguf({}, {{"token_embd.weight", {table}}}, path), IsOk());
   EXPECT_THAT(word2vec::ReadVectors(path, messages), FailsWith("it has no list of words"));
+}
+
+TEST_F(Word2vecVectors, OfAModelGiveAWholeWordAndNotAPiece) {
+  const auto path = folder.path() / "model.gguf";
+  const auto pairs = folder.Write("pairs", "the a 9\nthe ing 1\n");
+  for (const std::string mark : {"\u2581", "\u0120"}) {
+    const WordVectors model = {{"the", "ing", mark + "the", mark + "a"},
+                               Floats({4, 2}, {1, 0, 1, 0.1, 0, 1, 0.1, 1})};
+    ASSERT_THAT(WriteVectors(path, model), IsOk());
+    std::ostringstream out;
+    ASSERT_THAT(word2vec::NearestCommand({path, {"the"}, 1}, {out, messages}), IsOk());
+    ASSERT_THAT(word2vec::EvalCommand({path, {pairs}}, {out, messages}), IsOk());
+    EXPECT_THAT(out.str(), AllOf(HasSubstr(mark + "a\n"), HasSubstr("Spearman 1.0000, on 2 of 2")));
+  }
+}
+
+TEST_F(Word2vecVectors, AreScoredWhateverTheCaseAndTheFormOfAccents) {
+  const auto path = folder.Write("v", "Straße 1 0\nοδος 1 1\ncafé 0 1\n");
+  const auto pairs = folder.Write("pairs", "STRASSE ΟΔΟΣ 9\nstrasse CAFE\u0301 1\n");
+  std::ostringstream out;
+  ASSERT_THAT(word2vec::EvalCommand({path, {pairs}}, {out, messages}), IsOk());
+  EXPECT_THAT(out.str(), HasSubstr("Spearman 1.0000, on 2 of 2"));
 }
 
 TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {

@@ -4,6 +4,7 @@
 #include <ostream>
 #include <utility>
 
+#include "word2vec/interruption.h"
 #include "word2vec/recipe.h"
 #include "word2vec/vectors/space.h"
 
@@ -26,15 +27,14 @@ absl::StatusOr<float> RunStep(const sluice::Plan& plan, const Corpus& corpus, in
 
 }  // namespace
 
-Vocabulary WithUnknownWord(const Vocabulary& all, int64_t size) {
-  Vocabulary kept = {{"UNK"}, {0}};
-  for (int32_t id = 0; id < all.size(); ++id) {
-    if (kept.size() < size && all.words[id] != kept.words[kUnknownWord]) {
-      kept.words.push_back(all.words[id]);
-      kept.counts.push_back(all.counts[id]);
-    } else {
-      kept.counts[kUnknownWord] += all.counts[id];
-    }
+Vocabulary WithUnknownWord(const WordCounts& text, int64_t size) {
+  const Vocabulary& all = text.vocabulary;
+  Vocabulary kept = {{"UNK"}, {text.total}};
+  for (int32_t id = 0; id < all.size() && kept.size() < size; ++id) {
+    if (all.words[id] == kept.words[kUnknownWord]) continue;
+    kept.words.push_back(all.words[id]);
+    kept.counts.push_back(all.counts[id]);
+    kept.counts[kUnknownWord] -= all.counts[id];
   }
   return kept;
 }
@@ -49,7 +49,7 @@ BasicBatch BatchOf(const BasicWindow& text) {
   return batch;
 }
 
-absl::StatusOr<WordVectors> Train(const Corpus& corpus, const BasicOptions& options,
+absl::StatusOr<BasicResult> Train(const Corpus& corpus, const BasicOptions& options,
                                   const sluice::SessionOptions& session_options,
                                   const examples::Console& console) {
   const sluice::GraphBuilder graph;
@@ -69,7 +69,8 @@ absl::StatusOr<WordVectors> Train(const Corpus& corpus, const BasicOptions& opti
   examples::Progress progress(console, options.steps, "steps");
   double loss_sum = 0;
   int losses = 0;
-  for (int64_t step = 0; step < options.steps; ++step) {
+  int64_t step = 0;
+  for (; step < options.steps && !Interruption::has_come(); ++step) {
     SLUICE_ASSIGN_OR_RETURN(const float loss, RunStep(plan, corpus, step));
     if (!std::isfinite(loss)) return Diverged(loss, options.learning_rate);
     loss_sum += loss;
@@ -88,7 +89,9 @@ absl::StatusOr<WordVectors> Train(const Corpus& corpus, const BasicOptions& opti
     }
     progress.Update(step + 1, average);
   }
-  return current_vectors();
+  SLUICE_ASSIGN_OR_RETURN(WordVectors vectors, current_vectors());
+  SLUICE_RETURN_IF_ERROR(CheckIsFinite(vectors));
+  return BasicResult{std::move(vectors), step};
 }
 
 }  // namespace word2vec

@@ -18,7 +18,7 @@ inline constexpr int32_t kBasicVocabularySize = 50'000;
 inline constexpr int32_t kUnknownWord = 0;
 
 // At most `size` words, of which the first is "UNK" and stands for all that are left out.
-Vocabulary WithUnknownWord(const Vocabulary& all, int64_t size);
+Vocabulary WithUnknownWord(const WordCounts& text, int64_t size);
 
 struct BasicBatch {
   std::array<int32_t, kBasicBatchSize> inputs;
@@ -29,7 +29,12 @@ struct BasicBatch {
 using BasicWindow = std::array<int32_t, (kBasicBatchSize / 2) + 2>;
 BasicBatch BatchOf(const BasicWindow& text);
 
-absl::StatusOr<WordVectors> Train(const Corpus& corpus, const BasicOptions& options,
+struct BasicResult {
+  WordVectors vectors;
+  int64_t steps;  // Fewer than were asked for, if an Interruption came.
+};
+
+absl::StatusOr<BasicResult> Train(const Corpus& corpus, const BasicOptions& options,
                                   const sluice::SessionOptions& session_options,
                                   const examples::Console& console);
 

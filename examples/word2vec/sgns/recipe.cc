@@ -7,8 +7,11 @@
 #include <ostream>
 #include <utility>
 
+#include <absl/strings/str_cat.h>
+
 #include "word2vec/interruption.h"
 #include "word2vec/recipe.h"
+#include "word2vec/rescue.h"
 
 namespace word2vec {
 namespace {
@@ -23,18 +26,6 @@ constexpr int64_t kWordsPerRound = int64_t{1} << 17;
 // A run that is learning stays far below.
 constexpr float kDivergedLoss = 100;
 
-// All that a job must have in common with the one that it resumes.
-std::string DescribeJob(const Corpus& corpus, const SgnsOptions& options) {
-  const SamplingOptions& sampling = options.sampling;
-  return absl::StrFormat(
-      "text %08x of %d words, dimensions %d, window %d, negatives %d, subsample %g, cbow %d, tree "
-      "%d, loss %d, "
-      "learning rate %g, epochs %d, seed %d",
-      corpus.checksum(), corpus.size(), options.dimensions, sampling.window, sampling.negatives,
-      sampling.subsample, sampling.uses_bags, sampling.uses_tree, static_cast<int>(options.loss),
-      options.learning_rate, options.epochs, options.seed);
-}
-
 class Training {
  public:
   Training(const Corpus& corpus, const SgnsOptions& options, Checkpointing checkpointing,
@@ -46,32 +37,62 @@ class Training {
         checkpointing_(std::move(checkpointing)),
         job_(DescribeJob(corpus, options)),
         model_(AddSgnsModel(graph_, corpus.vocabulary().counts, corpus.size(), options, cluster)),
-        snapshots_(model_, corpus.vocabulary(), options, job_) {}
+        snapshots_(model_, corpus.vocabulary(), options, job_, checkpointing_.text) {}
 
   absl::StatusOr<WordVectors> Run(const sluice::SessionOptions& session_options,
-                                  const examples::Console& console) {
+                                  const examples::Console& console,
+                                  absl::FunctionRef<absl::Status(const WordVectors&)> write) {
     SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph_, session_options));
     if (checkpointing_.start)
       SLUICE_RETURN_IF_ERROR(StartFrom(*std::exchange(checkpointing_.start, {}), session));
     SLUICE_RETURN_IF_ERROR(RunEpochs(session, console));
     SLUICE_RETURN_IF_ERROR(Converge(session));
-    if (checkpointing_.saves_at_the_end)
-      SLUICE_RETURN_IF_ERROR(snapshots_.Save(session, done_, checkpointing_.prefix));
+    const absl::StatusOr<WordVectors> vectors = FetchVectors(session);
+    if (vectors.ok()) SLUICE_RETURN_IF_ERROR(CheckIsFinite(*vectors));
+    const absl::Status written = vectors.ok() && rank_ == 0 ? write(*vectors) : vectors.status();
+    SLUICE_ASSIGN_OR_RETURN(const bool is_lost, OnAnyTask(session, !written.ok()));
+    if (is_lost) {
+      return SaveAndFail(session,
+                         written.ok() ? absl::AbortedError("another rank has failed") : written);
+    }
+    if (!checkpointing_.saves_at_the_end) return vectors;
+    const absl::Status saved = snapshots_.Save(session, done_, checkpointing_.prefix);
+    if (saved.ok()) return vectors;
+    return SaveAndFail(session, sluice::WithContext("the vectors are written", saved));
+  }
+
+ private:
+  absl::StatusOr<WordVectors> FetchVectors(const sluice::Session& session) const {
     SLUICE_ASSIGN_OR_RETURN(const auto fetched, session.Run({}, {model_.vectors}));
     return WordVectors{.words = corpus_.vocabulary().words, .values = fetched[0]};
   }
 
- private:
+  // Returns `cause`, and adds how to go on.
+  absl::Status SaveAndFail(const sluice::Session& session, const absl::Status& cause) const {
+    const absl::StatusOr<std::filesystem::path> prefix = SaveSomewhere(
+        checkpointing_.prefix,
+        [&](const std::filesystem::path& path) { return snapshots_.Save(session, done_, path); });
+    if (!prefix.ok()) {
+      return absl::DataLossError(absl::StrCat(
+          cause.message(), "\nThe job could not be saved: ", prefix.status().message()));
+    }
+    return {cause.code(),
+            absl::StrFormat(
+                "%s\nThe job is saved in %s. To go on, add --resume%s to the command.",
+                cause.message(), prefix->string(),
+                *prefix == checkpointing_.prefix ? "" : " --checkpoint " + prefix->string())};
+  }
+
   absl::Status StartFrom(const Snapshot& snapshot, const sluice::Session& session) {
     if (checkpointing_.resumes && snapshot.job != job_) {
       return sluice::FailedPrecondition(
           "%s is of another job, so it cannot be resumed.\n  It has:   %s\n  This has: %s",
           checkpointing_.prefix.string(), snapshot.job, job_);
     }
-    if (snapshot.dimensions != options_.dimensions) {
+    if (snapshot.model.dimensions != options_.dimensions) {
       return sluice::FailedPrecondition(
-          "the checkpoint's vectors are of another size. Give --dimensions %d.",
-          snapshot.dimensions);
+          "the checkpoint's vectors are of another size. Give --dimensions %d, or none.",
+          snapshot.model.dimensions);
     }
     done_ = checkpointing_.resumes ? snapshot.position : 0;
     return snapshots_.Load(session, snapshot);
@@ -119,7 +140,6 @@ class Training {
         const sluice::Plan plan,
         session.Compile({.feeds = {model_.text, model_.position}, .fetches = {model_.loss}}));
     const int64_t total = options_.epochs * corpus_.size();
-    const Interruption interruption;
     examples::Progress progress(console, total, "words", done_);
     Clock::time_point last_saved = Clock::now();
     std::vector<int32_t> text;
@@ -143,16 +163,21 @@ class Training {
       SLUICE_ASSIGN_OR_RETURN(const bool stops, OnAnyTask(session, Interruption::has_come()));
       SLUICE_ASSIGN_OR_RETURN(const bool saves,
                               OnAnyTask(session, unsaved.count() >= checkpointing_.every_seconds));
-      if (!stops && !saves) continue;
+      if (done_ == total || (!stops && !saves)) continue;
       SLUICE_RETURN_IF_ERROR(Converge(session));
-      SLUICE_RETURN_IF_ERROR(snapshots_.Save(session, done_, checkpointing_.prefix));
+      if (stops) {
+        return SaveAndFail(
+            session, absl::CancelledError(absl::StrFormat("stopped at %d%%", 100 * done_ / total)));
+      }
+      // To stop for want of a checkpoint would lose the very work that it is there to keep.
+      if (const absl::Status saved = snapshots_.Save(session, done_, checkpointing_.prefix);
+          !saved.ok()) {
+        progress.MakeWay();
+        console.messages << "warning: training goes on without a new checkpoint: "
+                         << saved.message() << '\n';
+      }
       SLUICE_RETURN_IF_ERROR(Exchange(session, &RowExchange::start));
       last_saved = Clock::now();
-      if (stops) {
-        return absl::CancelledError(absl::StrFormat(
-            "stopped at %d%%, and saved in %s. To go on, add --resume to the command.",
-            100 * done_ / total, checkpointing_.prefix.string()));
-      }
     }
     return absl::OkStatus();
   }
@@ -174,9 +199,10 @@ class Training {
 absl::StatusOr<WordVectors> Train(const Corpus& corpus, const SgnsOptions& options,
                                   Checkpointing checkpointing,
                                   const sluice::SessionOptions& session_options,
-                                  const examples::Console& console) {
+                                  const examples::Console& console,
+                                  absl::FunctionRef<absl::Status(const WordVectors&)> write) {
   return Training(corpus, options, std::move(checkpointing), session_options.cluster)
-      .Run(session_options, console);
+      .Run(session_options, console, write);
 }
 
 }  // namespace word2vec

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include "common/progress.h"
@@ -19,14 +20,17 @@ struct Checkpointing {
   std::filesystem::path prefix;
   double every_seconds;
   bool saves_at_the_end;
+  TextSettings text = {};
   std::optional<Snapshot> start = {};
   bool resumes = false;  // Whether `start` is of this very job, or only has vectors to go on from.
 };
 
-// After SIGINT or SIGTERM it saves, and fails as cancelled.
+// The first task hands the vectors to `write`. If that fails, or an Interruption comes first, the
+// job is saved so that it can be resumed, and the error says where. An interruption's is Cancelled.
 absl::StatusOr<WordVectors> Train(const Corpus& corpus, const SgnsOptions& options,
                                   Checkpointing checkpointing,
                                   const sluice::SessionOptions& session_options,
-                                  const examples::Console& console);
+                                  const examples::Console& console,
+                                  absl::FunctionRef<absl::Status(const WordVectors&)> write);
 
 }  // namespace word2vec

@@ -1,10 +1,14 @@
 #include "word2vec/sgns/snapshot.h"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+#include <re2/re2.h>
 
 #include "sluice/ops.h"
 
@@ -14,24 +18,20 @@ namespace {
 using sluice::DType;
 using sluice::Tensor;
 
-constexpr std::array<std::pair<const char*, DType>, 8> kTensors = {{
-    {"words", DType::kString},
-    {"counts", DType::kInt64},
-    {"contexts", DType::kFloat},
-    {"targets", DType::kFloat},
-    {"words_done", DType::kInt64},
-    {"dimensions", DType::kInt64},
-    {"uses_tree", DType::kBool},
-    {"job", DType::kString},
-}};
+// The tensor "job" starts with this in a checkpoint that has the settings of its text.
+constexpr absl::string_view kVersion2 = "version 2: ";
+constexpr double kNoThreshold = -1;
 
-}  // namespace
+absl::Status Foreign(const std::filesystem::path& prefix) {
+  return sluice::InvalidArgument("%s: it is not a checkpoint of sluice-word2vec", prefix.string());
+}
 
-absl::StatusOr<Snapshot> ReadSnapshot(const std::filesystem::path& prefix) {
+absl::StatusOr<std::vector<Tensor>> ReadTensors(
+    const std::filesystem::path& prefix, absl::Span<const std::pair<const char*, DType>> wanted) {
   const sluice::GraphBuilder graph;
   std::vector<sluice::Name> names;
-  names.reserve(kTensors.size());
-  for (const auto& [name, dtype] : kTensors) {
+  names.reserve(wanted.size());
+  for (const auto& [name, dtype] : wanted) {
     names.emplace_back(graph.Named(name).AddOp(
         "VariableV2", {}, {{"dtype", dtype}, {"shape", sluice::PartialShape::Unknown()}}));
   }
@@ -42,26 +42,83 @@ absl::StatusOr<Snapshot> ReadSnapshot(const std::filesystem::path& prefix) {
                                       .optimize = false,
                                       .on_warning = [&](absl::string_view) { is_whole = false; }}));
   SLUICE_RETURN_IF_ERROR(session.Restore(prefix));
-  const auto foreign = [&] {
-    return sluice::InvalidArgument("%s: it is not a checkpoint of sluice-word2vec",
-                                   prefix.string());
-  };
-  if (!is_whole) return foreign();
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> values, session.Run({}, names));
+  if (!is_whole) return Foreign(prefix);
+  return session.Run({}, names);
+}
+
+absl::StatusOr<TextSettings> ReadTextSettings(const std::filesystem::path& prefix) {
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> values,
+                          ReadTensors(prefix, {{"normalization", DType::kInt64},
+                                               {"phrases", DType::kString},
+                                               {"min_count", DType::kInt64},
+                                               {"phrase_threshold", DType::kDouble}}));
+  const auto rules = values[0].scalar<int64_t>();
+  if (rules < 0 || rules > static_cast<int64_t>(Normalization::kWords)) return Foreign(prefix);
+  const auto pairs = values[1].scalar<std::string>();
+  const auto threshold = values[3].scalar<double>();
+  return TextSettings{
+      {static_cast<Normalization>(rules), absl::StrSplit(pairs, '\n', absl::SkipEmpty())},
+      values[2].scalar<int64_t>(),
+      threshold == kNoThreshold ? std::nullopt : std::optional(threshold)};
+}
+
+std::optional<SgnsOptions> ModelOf(const std::string& job) {
+  static constexpr LazyRE2 kModel = {
+      R"(dimensions (\d+),.* negatives (\d+),.* cbow ([01]), tree ([01]), loss ([012]),)"};
+  SgnsOptions model;
+  int uses_bags = 0;
+  int uses_tree = 0;
+  int loss = 0;
+  if (!RE2::PartialMatch(job, *kModel, &model.dimensions, &model.sampling.negatives, &uses_bags,
+                         &uses_tree, &loss)) {
+    return std::nullopt;
+  }
+  model.sampling.uses_bags = uses_bags == 1;
+  model.sampling.uses_tree = uses_tree == 1;
+  model.loss = static_cast<Loss>(loss);
+  return model;
+}
+
+}  // namespace
+
+std::string DescribeJob(const Corpus& corpus, const SgnsOptions& options) {
+  const SamplingOptions& sampling = options.sampling;
+  return absl::StrFormat(
+      "text %08x of %d words, dimensions %d, window %d, negatives %d, subsample %g, cbow %d, "
+      "tree %d, loss %d, learning rate %g, epochs %d, seed %d",
+      corpus.checksum(), corpus.size(), options.dimensions, sampling.window, sampling.negatives,
+      sampling.subsample, sampling.uses_bags, sampling.uses_tree, static_cast<int>(options.loss),
+      options.learning_rate, options.epochs, options.seed);
+}
+
+absl::StatusOr<Snapshot> ReadSnapshot(const std::filesystem::path& prefix) {
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> values,
+                          ReadTensors(prefix, {{"words", DType::kString},
+                                               {"counts", DType::kInt64},
+                                               {"contexts", DType::kFloat},
+                                               {"targets", DType::kFloat},
+                                               {"words_done", DType::kInt64},
+                                               {"job", DType::kString}}));
   const auto words = values[0].values<std::string>();
   const auto counts = values[1].values<int64_t>();
-  if (words.empty() || words.size() != counts.size() || values[2].rank() != 2 ||
+  const auto job = values[5].scalar<std::string>();
+  const std::optional<SgnsOptions> model = ModelOf(job);
+  if (!model || words.empty() || words.size() != counts.size() || values[2].rank() != 2 ||
       values[3].rank() != 2 || values[2].dim(0) != std::ssize(words) ||
       values[3].dim(0) < std::ssize(words) || values[4].scalar<int64_t>() < 0) {
-    return foreign();
+    return Foreign(prefix);
   }
-  return Snapshot{.vocabulary = {{words.begin(), words.end()}, {counts.begin(), counts.end()}},
-                  .contexts = values[2],
-                  .targets = values[3],
-                  .position = values[4].scalar<int64_t>(),
-                  .dimensions = values[5].scalar<int64_t>(),
-                  .uses_tree = values[6].scalar<bool>(),
-                  .job = values[7].scalar<std::string>()};
+  Snapshot snapshot = {.prefix = prefix,
+                       .vocabulary = {{words.begin(), words.end()}, {counts.begin(), counts.end()}},
+                       .contexts = values[2],
+                       .targets = values[3],
+                       .position = values[4].scalar<int64_t>(),
+                       .model = *model,
+                       .job = std::string(absl::StripPrefix(job, kVersion2))};
+  if (snapshot.job != job) {
+    SLUICE_ASSIGN_OR_RETURN(snapshot.text, ReadTextSettings(prefix));
+  }
+  return snapshot;
 }
 
 bool SnapshotExists(const std::filesystem::path& prefix) {
@@ -76,7 +133,8 @@ void RemoveSnapshot(const std::filesystem::path& prefix) {
 }
 
 SnapshotNodes::SnapshotNodes(const SgnsModel& model, const Vocabulary& vocabulary,
-                             const SgnsOptions& options, const std::string& job)
+                             const SgnsOptions& options, const std::string& job,
+                             const TextSettings& text)
     : model_(model), vocabulary_(vocabulary), options_(options) {
   const sluice::GraphBuilder graph = model.contexts.graph();
   const auto keep = [&](const char* name, const Tensor& value) {
@@ -84,9 +142,13 @@ SnapshotNodes::SnapshotNodes(const SgnsModel& model, const Vocabulary& vocabular
   };
   keep("words", Tensor::Vector<std::string>(vocabulary.words));
   keep("counts", Tensor::Vector<int64_t>(vocabulary.counts));
-  keep("dimensions", Tensor::Scalar(options.dimensions));
-  keep("uses_tree", Tensor::Scalar(options.sampling.uses_tree));
-  keep("job", Tensor::Scalar(job));
+  keep("job", Tensor::Scalar(absl::StrCat(kVersion2, job)));
+  keep("normalization", Tensor::Scalar(static_cast<int64_t>(text.reading.normalization)));
+  std::vector<absl::string_view> pairs(text.reading.phrases.begin(), text.reading.phrases.end());
+  std::ranges::sort(pairs);
+  keep("phrases", Tensor::Scalar(absl::StrJoin(pairs, "\n")));
+  keep("min_count", Tensor::Scalar(text.min_count));
+  keep("phrase_threshold", Tensor::Scalar(text.phrase_threshold.value_or(kNoThreshold)));
   set_position_ = Assign(keep("words_done", Tensor::Scalar<int64_t>(0)), model.position);
   ids_ = Placeholder(graph, DType::kInt32);
   rows_ = Placeholder(graph, DType::kFloat);
@@ -115,12 +177,13 @@ absl::Status SnapshotNodes::Load(const sluice::Session& session, const Snapshot&
   for (const std::string& word : snapshot.vocabulary.words) ids.push_back(id_of.at(word));
   SLUICE_RETURN_IF_ERROR(set(set_contexts_, ids, snapshot.contexts));
 
+  const bool had_tree = snapshot.model.sampling.uses_tree;
   // Other counts give another tree, whose forks start anew.
   const bool is_alike = snapshot.vocabulary.counts == vocabulary_.counts &&
-                        snapshot.uses_tree == options_.sampling.uses_tree &&
+                        had_tree == options_.sampling.uses_tree &&
                         snapshot.vocabulary.words == vocabulary_.words &&
                         snapshot.targets.dim(0) == model_.targets.shape().dim(0);
-  const bool had_negatives = snapshot.targets.dim(0) > (snapshot.uses_tree ? std::ssize(ids) : 0);
+  const bool had_negatives = snapshot.targets.dim(0) > (had_tree ? std::ssize(ids) : 0);
   if (is_alike) {
     ids.resize(snapshot.targets.dim(0));
     std::iota(ids.begin(), ids.end(), 0);

@@ -2,23 +2,36 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "sluice/session.h"
 #include "word2vec/sgns/model.h"
-#include "word2vec/text/vocabulary.h"
+#include "word2vec/text/corpus.h"
+#include "word2vec/text/reading.h"
 
 namespace word2vec {
 
+// How a job made words of its text.
+struct TextSettings {
+  Reading reading = {};
+  int64_t min_count = 0;
+  std::optional<double> phrase_threshold = {};
+};
+
 struct Snapshot {
+  std::filesystem::path prefix;
   Vocabulary vocabulary;
   sluice::Tensor contexts;
   sluice::Tensor targets;
   int64_t position = 0;
-  int64_t dimensions = 0;
-  bool uses_tree = false;
-  std::string job;  // Its settings and its text, in words.
+  SgnsOptions model;  // Only what gives the tables their meaning: their size, the model, the loss.
+  std::string job;    // As DescribeJob gives it.
+  std::optional<TextSettings> text = {};  // Version 1 lacks them.
 };
+
+// All that a job must have in common with the one that it resumes.
+std::string DescribeJob(const Corpus& corpus, const SgnsOptions& options);
 
 absl::StatusOr<Snapshot> ReadSnapshot(const std::filesystem::path& prefix);
 bool SnapshotExists(const std::filesystem::path& prefix);
@@ -28,7 +41,7 @@ void RemoveSnapshot(const std::filesystem::path& prefix);
 class SnapshotNodes {
  public:
   SnapshotNodes(const SgnsModel& model, const Vocabulary& vocabulary, const SgnsOptions& options,
-                const std::string& job);
+                const std::string& job, const TextSettings& text);
 
   absl::Status Save(const sluice::Session& session, int64_t position,
                     const std::filesystem::path& prefix) const;

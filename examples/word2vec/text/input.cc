@@ -1,7 +1,6 @@
 #include "word2vec/text/input.h"
 
 #include <zip.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -53,19 +52,19 @@ absl::Status RefuseOtherArchives(absl::string_view start) {
   return sluice::Unimplemented("it is packed with %s. Unpack it, or pipe it to the name -.", kind);
 }
 
-// zlib passes a file that is not gzipped through as it is.
-absl::Status ReadPlainOrGzip(const std::string& name, const fs::path& path, Reader read) {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
-  if (file == nullptr) return absl::ErrnoToStatus(errno, "cannot open it");
+absl::Status ReadStream(const std::string& name, const fs::path& path, bool is_gzipped,
+                        Reader read) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) return absl::ErrnoToStatus(errno, "cannot open it");
   std::string block(kBlockSize, '\0');
-  return read(name, [&]() -> absl::StatusOr<absl::string_view> {
-    const int size = gzread(file.get(), block.data(), kBlockSize);
-    int error = Z_OK;
-    gzerror(file.get(), &error);
-    if (error == Z_ERRNO) return absl::ErrnoToStatus(errno, "cannot read it");
-    if (error != Z_OK) return absl::DataLossError("it is gzipped, but cut short or damaged");
-    return absl::string_view(block.data(), size);
-  });
+  const auto next = [&]() -> absl::StatusOr<absl::string_view> {
+    if (file.read(block.data(), kBlockSize).bad())
+      return absl::ErrnoToStatus(errno, "cannot read it");
+    return absl::string_view(block.data(), file.gcount());
+  };
+  if (!is_gzipped) return read(name, next);
+  GzipReader gzip(next);
+  return read(name, [&] { return gzip.Next(); });
 }
 
 absl::Status ReadZipMember(zip_t* archive, zip_uint64_t index, const std::string& name,
@@ -152,8 +151,9 @@ absl::Status Input::ForEachFile(Reader read) const {
     const std::string start = StartOf(path);
     SLUICE_RETURN_IF_ERROR(sluice::WithContext(name, RefuseOtherArchives(start)));
     const bool is_zip = absl::StartsWith(start, "PK\3\4") || absl::StartsWith(start, "PK\5\6");
-    SLUICE_RETURN_IF_ERROR(
-        sluice::WithContext(name, (is_zip ? ReadZip : ReadPlainOrGzip)(name, path, read)));
+    const bool is_gzipped = absl::StartsWith(start, "\x1F\x8B");
+    SLUICE_RETURN_IF_ERROR(sluice::WithContext(
+        name, is_zip ? ReadZip(name, path, read) : ReadStream(name, path, is_gzipped, read)));
   }
   return absl::OkStatus();
 }

@@ -9,12 +9,10 @@
 #include <absl/status/statusor.h>
 #include <absl/strings/string_view.h>
 
+#include "word2vec/text/gzip.h"
 #include "word2vec/text/scratch_file.h"
 
 namespace word2vec {
-
-// Gives the next bytes of a file, and none at its end.
-using NextBytes = absl::FunctionRef<absl::StatusOr<absl::string_view>()>;
 
 // Files, folders, and "-" for standard input. Each file may be plain, gzipped or a zip archive.
 class Input {

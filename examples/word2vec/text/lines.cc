@@ -13,14 +13,15 @@ namespace word2vec {
 
 absl::Status ForEachLine(absl::string_view text, LineReader read) {
   int64_t number = 0;
-  Fields fields;
-  for (const absl::string_view line :
+  Line line;
+  for (const absl::string_view own :
        absl::StrSplit(text, absl::StrContains(text, '\n') ? '\n' : '\r')) {
     ++number;
-    fields.clear();
-    Tokenize(line, [&](absl::string_view field) { fields.push_back(field); }, [] {});
-    if (fields.empty()) continue;
-    if (const absl::Status status = read(fields); !status.ok()) {
+    line.text = own;
+    line.fields.clear();
+    Tokenize(own, [&](absl::string_view field) { line.fields.push_back(field); }, [] {});
+    if (line.fields.empty()) continue;
+    if (const absl::Status status = read(line); !status.ok()) {
       return sluice::WithContext(absl::StrCat("line ", number), status);
     }
   }

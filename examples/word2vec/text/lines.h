@@ -12,15 +12,14 @@ namespace word2vec {
 
 // Split at spaces and tabs. They point into the line.
 using Fields = std::vector<absl::string_view>;
-using LineReader = absl::FunctionRef<absl::Status(const Fields&)>;
+struct Line {
+  absl::string_view text;
+  Fields fields;
+};
+using LineReader = absl::FunctionRef<absl::Status(const Line&)>;
 
 // Skips blank lines. An error gets the number of its line, and the name of its file.
 absl::Status ForEachLine(absl::string_view text, LineReader read);
 absl::Status ForEachLineOf(const std::filesystem::path& path, LineReader read);
-
-// From the start of fields[first] to the end of fields[last].
-inline absl::string_view Spanning(const Fields& fields, size_t first, size_t last) {
-  return {fields[first].begin(), static_cast<size_t>(fields[last].end() - fields[first].begin())};
-}
 
 }  // namespace word2vec

@@ -23,10 +23,10 @@ char SeparatorOf(absl::string_view line) {
 }
 
 // A spreadsheet puts tabs, semicolons or commas between cells, and may quote them.
-Fields CellsOf(const Fields& fields) {
-  const absl::string_view line = Spanning(fields, 0, fields.size() - 1);
-  Fields cells = absl::StrSplit(line, SeparatorOf(line), absl::SkipWhitespace());
-  if (cells.size() < 3) cells = fields;
+Fields CellsOf(const Line& line) {
+  const absl::string_view text = absl::StripAsciiWhitespace(line.text);
+  Fields cells = absl::StrSplit(text, SeparatorOf(text), absl::SkipWhitespace());
+  if (cells.size() < 3) cells = line.fields;
   for (absl::string_view& cell : cells) {
     cell = absl::StripSuffix(absl::StripPrefix(absl::StripAsciiWhitespace(cell), "\""), "\"");
   }
@@ -44,7 +44,7 @@ absl::StatusOr<Question> QuestionOf(Fields cells) {
   } else if (cells.size() != 4) {
     return sluice::InvalidArgument("it must be two words and a number, or four words");
   }
-  for (const absl::string_view word : cells) question.words.push_back(LowerCase(word));
+  for (const absl::string_view word : cells) question.words.push_back(Caseless(word));
   return question;
 }
 
@@ -60,9 +60,10 @@ bool IsHeading(const Fields& cells) {
 absl::StatusOr<std::vector<Question>> ReadQuestions(const std::filesystem::path& file) {
   std::vector<Question> questions;
   size_t columns = 0;
-  SLUICE_RETURN_IF_ERROR(ForEachLineOf(file, [&](const Fields& fields) {
-    if (fields[0].front() == '#' || fields[0].front() == ':') return absl::OkStatus();
-    const Fields cells = CellsOf(fields);
+  SLUICE_RETURN_IF_ERROR(ForEachLineOf(file, [&](const Line& line) {
+    const char first = line.fields.front().front();
+    if (first == '#' || first == ':') return absl::OkStatus();
+    const Fields cells = CellsOf(line);
     const size_t before = std::exchange(columns, cells.size());
     if (before == 0 && IsHeading(cells)) return absl::OkStatus();
     SLUICE_ASSIGN_OR_RETURN(Question question, QuestionOf(cells));

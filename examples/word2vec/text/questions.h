@@ -11,7 +11,7 @@
 namespace word2vec {
 
 struct Question {
-  std::vector<std::string> words;  // Two or four, in lower case.
+  std::vector<std::string> words;  // Two or four, as Caseless gives them.
   double similarity = 0;           // Of a pair.
   std::vector<int32_t> ids = {};   // Left for the caller to fill.
 };

@@ -1,5 +1,7 @@
 #include "word2vec/text/scratch_file.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,17 +10,31 @@
 #include <absl/strings/str_cat.h>
 
 namespace word2vec {
+namespace {
+
+int OpenNameless(const std::filesystem::path& folder) {
+  const int nameless = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (nameless >= 0 || errno != EOPNOTSUPP) return nameless;
+  // NFS cannot make a file without a name, so there it has one for an instant.
+  std::string name = folder / "sluice-word2vec-XXXXXX";
+  const int named = mkostemp(name.data(), O_CLOEXEC);
+  if (named >= 0) unlink(name.c_str());
+  return named;
+}
+
+}  // namespace
+
+std::filesystem::path ScratchFolderName() {
+  const char* chosen = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): nothing sets it.
+  return chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
+}
 
 absl::StatusOr<ScratchFile> ScratchFile::Create() {
-  // Not /tmp, which is often memory.
-  const char* chosen = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): nothing sets it.
-  const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
-  std::string name = folder + "/sluice-word2vec-XXXXXX";
-  const int descriptor = mkstemp(name.data());
+  const std::filesystem::path folder = ScratchFolderName();
+  const int descriptor = OpenNameless(folder);
   ScratchFile file(Handle(descriptor < 0 ? nullptr : fdopen(descriptor, "w+b"), std::fclose),
                    folder);
   if (file.file_ == nullptr) return file.Failure("make");
-  unlink(name.c_str());
   return file;
 }
 

@@ -10,6 +10,9 @@
 
 namespace word2vec {
 
+// $TMPDIR, or else /var/tmp: /tmp is often memory.
+std::filesystem::path ScratchFolderName();
+
 class ScratchFile {
  public:
   static absl::StatusOr<ScratchFile> Create();

@@ -3,26 +3,28 @@
 
 #include <functional>
 #include <iosfwd>
+#include <optional>
 #include <string>
 
-#include <absl/container/flat_hash_set.h>
-
 #include "word2vec/text/input.h"
+#include "word2vec/text/reading.h"
 
 namespace word2vec {
 
 class Text {
  public:
   struct Options {
-    bool normalize = false;
-    int threads = 0;  // 0 is one for each core.
+    bool is_known_to_be_plain = false;  // If not, the first pass refuses JSON and the like.
+    int threads = 0;                    // 0 is one for each core.
   };
 
   Text(Input input, const Options& options, std::ostream& messages)
       : input_(std::move(input)), options_(options), messages_(messages) {}
 
-  // From now on, "new york" in `pairs` is read as the word "new_york".
-  void JoinPhrases(absl::flat_hash_set<std::string> pairs) { phrases_ = std::move(pairs); }
+  // For a text that an earlier job has read, and that is checked against that.
+  void TakeAsPlain() { options_.is_known_to_be_plain = true; }
+  // It may be changed between passes.
+  Reading& reading() { return reading_; }
 
   // `work` is called on several threads, with stretches whose white space is ASCII. What it returns
   // is called on one, in the order of the text.
@@ -30,12 +32,14 @@ class Text {
   absl::Status Pass(absl::FunctionRef<Conclusion(absl::string_view)> work);
 
  private:
+  absl::Status CheckEncoding(const std::string& file, absl::string_view stretch);
   std::string Cleaned(std::string stretch) const;
 
   Input input_;
   Options options_;
   std::ostream& messages_;
-  absl::flat_hash_set<std::string> phrases_;
+  Reading reading_;
+  std::optional<Normalization> encoding_is_checked_for_;
   bool has_warned_ = false;
 };
 

@@ -1,83 +1,27 @@
 #include "word2vec/text/vocabulary.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 
-#include "sluice/file.h"
 #include "sluice/status.h"
-#include "word2vec/text/lines.h"
+#include "word2vec/text/counter.h"
 #include "word2vec/text/words.h"
 
 namespace word2vec {
 namespace {
 
-class Counter {
- public:
-  void Add(absl::string_view word, int64_t count = 1) {
-    const auto [entry, is_new] = entries_.try_emplace(word, Entry{0, seen_});
-    entry->second.count += count;
-    seen_ += is_new ? 1 : 0;
-  }
-
-  // `later` has counted what follows in the text.
-  void Add(const Counter& later) {
-    for (const auto& [word, entry] : later.entries_) {
-      entries_.try_emplace(word, Entry{0, seen_ + entry.order}).first->second.count += entry.count;
-    }
-    seen_ += later.seen_;
-  }
-
-  void ShrinkTo(size_t capacity) {
-    if (entries_.size() <= capacity) return;
-    // To half, or it would have to be done again at once.
-    for (int64_t least = 2; entries_.size() > capacity / 2; least += 1 + (least / 4)) {
-      absl::erase_if(entries_, [&](const auto& entry) { return entry.second.count < least; });
-    }
-  }
-
-  Vocabulary Sorted() const {
-    std::vector<const std::pair<const std::string, Entry>*> order;
-    order.reserve(entries_.size());
-    for (const auto& entry : entries_) order.push_back(&entry);
-    std::ranges::sort(order, {}, [](const auto* entry) {
-      return std::pair(-entry->second.count, entry->second.order);
-    });
-    Vocabulary vocabulary;
-    vocabulary.words.reserve(order.size());
-    for (const auto* entry : order) {
-      vocabulary.words.push_back(entry->first);
-      vocabulary.counts.push_back(entry->second.count);
-    }
-    return vocabulary;
-  }
-
- private:
-  struct Entry {
-    int64_t count;
-    int64_t order;
-  };
-
-  absl::flat_hash_map<std::string, Entry> entries_;
-  int64_t seen_ = 0;
-};
-
-absl::StatusOr<Vocabulary> Count(Text& text, size_t capacity,
+absl::StatusOr<WordCounts> Count(Text& text, size_t capacity,
                                  void (*count_stretch)(absl::string_view, Counter&)) {
-  Counter all;
+  BoundedCounter all(capacity);
   SLUICE_RETURN_IF_ERROR(text.Pass([&](absl::string_view stretch) -> Text::Conclusion {
     Counter own;
     count_stretch(stretch, own);
-    return [&, own = std::move(own)] {
-      all.Add(own);
-      all.ShrinkTo(capacity);
-      return absl::OkStatus();
-    };
+    return [&, own = std::move(own)] { return all.Add(own); };
   }));
-  return all.Sorted();
+  return std::move(all).MostFrequent();
 }
 
 void CountPairs(absl::string_view stretch, Counter& counter) {
@@ -91,21 +35,22 @@ void CountPairs(absl::string_view stretch, Counter& counter) {
 
 }  // namespace
 
-absl::StatusOr<Vocabulary> CountWords(Text& text, size_t capacity) {
+absl::StatusOr<WordCounts> CountWords(Text& text, size_t capacity) {
   return Count(text, capacity, [](absl::string_view stretch, Counter& counter) {
     Tokenize(stretch, [&](absl::string_view word) { counter.Add(word); }, [] {});
   });
 }
 
-absl::StatusOr<absl::flat_hash_set<std::string>> FindPhrases(Text& text,
-                                                             const PhraseOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(const Vocabulary words, CountWords(text, options.capacity));
-  SLUICE_ASSIGN_OR_RETURN(const Vocabulary pairs, Count(text, options.capacity, CountPairs));
+absl::StatusOr<Phrases> FindPhrases(Text& text, const PhraseOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(const WordCounts of_words, CountWords(text, options.capacity));
+  SLUICE_ASSIGN_OR_RETURN(const WordCounts of_pairs, Count(text, options.capacity, CountPairs));
+  const Vocabulary& words = of_words.vocabulary;
+  const Vocabulary& pairs = of_pairs.vocabulary;
   absl::flat_hash_map<absl::string_view, double> count_of;
   for (int32_t id = 0; id < words.size(); ++id)
     count_of[words.words[id]] = static_cast<double>(words.counts[id]);
-  const double total = std::reduce(words.counts.begin(), words.counts.end(), 0.0);
-  absl::flat_hash_set<std::string> phrases;
+  const auto total = static_cast<double>(of_words.total);
+  Phrases phrases;
   for (int32_t id = 0; id < pairs.size() && pairs.counts[id] > options.min_count; ++id) {
     const absl::string_view pair = pairs.words[id];
     const size_t space = pair.find(' ');
@@ -114,6 +59,19 @@ absl::StatusOr<absl::flat_hash_set<std::string>> FindPhrases(Text& text,
     if (by_chance > 0 &&
         static_cast<double>(pairs.counts[id] - options.min_count) > options.threshold * by_chance) {
       phrases.emplace(pair);
+    }
+  }
+  return phrases;
+}
+
+Phrases PhrasesAmong(const Vocabulary& vocabulary) {
+  Phrases phrases;
+  for (const std::string& word : vocabulary.words) {
+    // A word with very many of them is a ruled line, and would cost the square of its length.
+    constexpr int kMostUnderscores = 8;
+    if (std::ranges::count(word, '_') > kMostUnderscores) continue;
+    for (size_t at = 1; at + 1 < word.size(); ++at) {
+      if (word[at] == '_') phrases.insert(std::string(word).replace(at, 1, " "));
     }
   }
   return phrases;
@@ -147,27 +105,12 @@ bool LooksRaw(const Vocabulary& vocabulary) {
   return raw > all / 10;
 }
 
-absl::StatusOr<Vocabulary> ReadVocabulary(const std::filesystem::path& path) {
-  Counter counter;
-  SLUICE_RETURN_IF_ERROR(ForEachLineOf(path, [&](const Fields& fields) {
-    int64_t count = 0;
-    if (fields.size() != 2 || !absl::SimpleAtoi(fields[1], &count) || count < 1 ||
-        count > int64_t{1} << 48) {
-      return sluice::InvalidArgument("it is not a word and its count");
-    }
-    counter.Add(fields[0], count);
-    return absl::OkStatus();
-  }));
-  Vocabulary vocabulary = counter.Sorted();
-  if (vocabulary.size() == 0) return sluice::InvalidArgument("%s: it has no words", path.string());
-  return vocabulary;
-}
-
-absl::Status WriteVocabulary(const std::filesystem::path& path, const Vocabulary& vocabulary) {
-  std::string text;
-  for (int32_t id = 0; id < vocabulary.size(); ++id)
-    absl::StrAppend(&text, vocabulary.words[id], " ", vocabulary.counts[id], "\n");
-  return sluice::WriteFile(path, text);
+bool LooksNormalized(const Vocabulary& vocabulary) {
+  return std::ranges::all_of(vocabulary.words, [](const std::string& word) {
+    return std::ranges::count(word, '_') <= 1 &&
+           Normalized(word, Normalization::kVersion1) ==
+               absl::StrReplaceAll(word, {{"_", " "}, {"'", " "}});
+  });
 }
 
 }  // namespace word2vec

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <string>
 #include <vector>
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/status/statusor.h>
 
 #include "word2vec/text/text.h"
@@ -21,9 +19,13 @@ struct Vocabulary {
   std::vector<int64_t> counts;
 };
 
-// Whenever it holds more than `capacity` words, it forgets the rarest. Those that come again are
-// then counted too low.
-absl::StatusOr<Vocabulary> CountWords(Text& text, size_t capacity);
+struct WordCounts {
+  Vocabulary vocabulary;
+  int64_t total;  // Of all the words of the text, in the vocabulary or not.
+};
+
+// The `capacity` most frequent words. It holds about as many in memory, and the counts are exact.
+absl::StatusOr<WordCounts> CountWords(Text& text, size_t capacity);
 
 // The pairs, such as "new york", whose count less `min_count` is more than `threshold` times what
 // chance would give.
@@ -32,8 +34,9 @@ struct PhraseOptions {
   double threshold;
   size_t capacity;
 };
-absl::StatusOr<absl::flat_hash_set<std::string>> FindPhrases(Text& text,
-                                                             const PhraseOptions& options);
+absl::StatusOr<Phrases> FindPhrases(Text& text, const PhraseOptions& options);
+// The pairs that its words with '_' could have been joined from.
+Phrases PhrasesAmong(const Vocabulary& vocabulary);
 
 // The `most` most frequent of the words that occur `min_count` times.
 Vocabulary Trimmed(Vocabulary vocabulary, int64_t min_count, int64_t most);
@@ -42,9 +45,7 @@ Vocabulary Merged(const Vocabulary& a, const Vocabulary& b);
 
 // Whether many of its words have capitals, or punctuation at their ends.
 bool LooksRaw(const Vocabulary& vocabulary);
-
-// A word and its count on each line.
-absl::StatusOr<Vocabulary> ReadVocabulary(const std::filesystem::path& path);
-absl::Status WriteVocabulary(const std::filesystem::path& path, const Vocabulary& vocabulary);
+// Whether all of its words could come from a normalized text, with or without phrases.
+bool LooksNormalized(const Vocabulary& vocabulary);
 
 }  // namespace word2vec

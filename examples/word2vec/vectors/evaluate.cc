@@ -5,10 +5,13 @@
 #include <numeric>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/match.h>
+#include <absl/strings/strip.h>
 
 #include "word2vec/text/questions.h"
 #include "word2vec/text/words.h"
 #include "word2vec/vectors/space.h"
+#include "word2vec/vectors/spelling.h"
 
 namespace word2vec {
 namespace {
@@ -77,11 +80,16 @@ absl::StatusOr<Score> Evaluate(const WordVectors& vectors, const std::filesystem
   const int64_t count =
       std::min<int64_t>(among.value_or(has_pairs ? 300'000 : 30'000), vectors.size());
   SLUICE_ASSIGN_OR_RETURN(const Space space, Space::Of(vectors, count, threads));
-  std::vector<std::string> words;
+  const absl::string_view mark = WordStartMark(vectors.words);
+  std::vector<std::string> words(count);
   absl::flat_hash_map<std::string, int32_t> id_of;
-  for (int32_t id = 0; id < count; ++id) {
-    words.push_back(LowerCase(vectors.words[id]));
-    if (space.has_direction(id)) id_of.try_emplace(words.back(), id);
+  // As in FindWord, a model's whole word goes before a piece that is spelled the same.
+  for (const bool is_marked : {true, false}) {
+    for (int32_t id = 0; id < count; ++id) {
+      if (absl::StartsWith(vectors.words[id], mark) != is_marked) continue;
+      words[id] = Caseless(absl::StripPrefix(vectors.words[id], mark));
+      if (space.has_direction(id)) id_of.try_emplace(words[id], id);
+    }
   }
   const int64_t asked = std::ssize(questions);
   for (Question& question : questions) {

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <vector>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include "sluice/status.h"
@@ -28,12 +29,22 @@ size_t EditDistance(const std::string& a, const std::string& b) {
 
 }  // namespace
 
+absl::string_view WordStartMark(absl::Span<const std::string> words) {
+  // A model has it on about half of its tokens. Words of a text may have it by chance.
+  constexpr int kOneIn = 50;
+  for (const char* mark : {"\u2581", "\u0120"}) {  // SentencePiece's and GPT-2's.
+    const auto marked = std::ranges::count_if(
+        words, [&](const std::string& word) { return absl::StartsWith(word, mark); });
+    if (marked * kOneIn >= std::ssize(words)) return mark;
+  }
+  return "";
+}
+
 absl::StatusOr<int32_t> FindWord(absl::Span<const std::string> words, const std::string& word) {
   constexpr size_t kMostEdits = 2;
   constexpr size_t kMostOffers = 5;
-  // A language model marks the tokens that start a word, in SentencePiece's way or in GPT-2's.
-  for (const char* mark : {"", "\u2581", "\u0120"}) {
-    if (const auto* const found = std::ranges::find(words, mark + word); found != words.end()) {
+  for (const std::string& token : {absl::StrCat(WordStartMark(words), word), word}) {
+    if (const auto* const found = std::ranges::find(words, token); found != words.end()) {
       return static_cast<int32_t>(found - words.begin());
     }
   }
@@ -48,7 +59,7 @@ absl::StatusOr<int32_t> FindWord(absl::Span<const std::string> words, const std:
   std::ranges::sort(close);
   std::string offers;
   for (size_t i = 0; i < std::min(close.size(), kMostOffers); ++i) {
-    absl::StrAppend(&offers, i == 0 ? ". Close spellings: " : ", ", *close[i].second);
+    absl::StrAppend(&offers, i == 0 ? ". Close spellings: " : ", ", Printable(*close[i].second));
   }
   return sluice::NotFound("it has no word '%s'%s", word, offers);
 }

@@ -28,12 +28,22 @@ struct WordVectors {
 // the first, and warns.
 absl::StatusOr<WordVectors> ReadVectors(const std::filesystem::path& path, std::ostream& messages);
 
-enum class Format : uint8_t { kByName, kBinary, kText, kGraph, kProjector, kGguf };
+enum class Format : uint8_t { kByName, kBinary, kText, kGraph, kProjector, kGguf, kNpy };
 
-// By name, ".bin" is binary, ".pb" and ".pbtxt" a graph, ".gguf" GGUF, and any other text.
+// By name, ".bin" is binary, ".pb" and ".pbtxt" a graph, ".gguf" GGUF, ".npy" NumPy's, and any
+// other text. ".gz" may follow.
 Format FormatFor(const std::filesystem::path& path, Format format);
+// Fails if the name promises a format or a compression that would not be written.
+absl::Status CheckVectorsName(const std::filesystem::path& path, Format format);
+// The file beside a NumPy array that has the word of each row on a line.
+std::filesystem::path WordsFileOf(const std::filesystem::path& array);
 
-// `quantize` is the type in which GGUF holds the numbers, if not f32.
+// A word as `format` holds it. Where a space, a tab or a line break would end it, it has "_", "\t"
+// or "\n".
+std::string SpellingIn(Format format, const std::string& word);
+
+// `quantize` is the type in which GGUF holds the numbers, if not f32. It fails if two words would
+// be spelled alike.
 absl::Status WriteVectors(const std::filesystem::path& path, const WordVectors& vectors,
                           Format format = Format::kByName, const std::string& quantize = "");
 
