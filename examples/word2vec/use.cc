@@ -79,7 +79,7 @@ absl::Status EvalCommand(const UseOptions& options, const examples::Console& con
     SLUICE_ASSIGN_OR_RETURN(const Score score,
                             Evaluate(vectors, file, options.among, options.threads));
     console.results << absl::StrFormat(
-        "%s: %s %.4f, on %d of %d lines (%.1f%%)\n", file, score.measure, score.value,
+        "%s: %s %.3f, on %d of %d lines (%.1f%%)\n", file, score.measure, score.value,
         score.answered, score.asked,
         100 * static_cast<double>(score.answered) / static_cast<double>(score.asked));
   }

@@ -224,7 +224,7 @@ TEST_F(Word2vecVectors, OfAModelGiveAWholeWordAndNotAPiece) {
     std::ostringstream out;
     ASSERT_THAT(word2vec::NearestCommand({path, {"the"}, 1}, {out, messages}), IsOk());
     ASSERT_THAT(word2vec::EvalCommand({path, {pairs}}, {out, messages}), IsOk());
-    EXPECT_THAT(out.str(), AllOf(HasSubstr(mark + "a\n"), HasSubstr("Spearman 1.0000, on 2 of 2")));
+    EXPECT_THAT(out.str(), AllOf(HasSubstr(mark + "a\n"), HasSubstr("Spearman 1.000, on 2 of 2")));
   }
 }
 
@@ -233,7 +233,7 @@ TEST_F(Word2vecVectors, AreScoredWhateverTheCaseAndTheFormOfAccents) {
   const auto pairs = folder.Write("pairs", "STRASSE ΟΔΟΣ 9\nstrasse CAFE\u0301 1\n");
   std::ostringstream out;
   ASSERT_THAT(word2vec::EvalCommand({path, {pairs}}, {out, messages}), IsOk());
-  EXPECT_THAT(out.str(), HasSubstr("Spearman 1.0000, on 2 of 2"));
+  EXPECT_THAT(out.str(), HasSubstr("Spearman 1.000, on 2 of 2"));
 }
 
 TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {
@@ -241,11 +241,11 @@ TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {
   const auto pairs = folder.Write(
       "pairs", "word1,word2,score\n# note\nEast,NE,9\neast,north,1\neast,west,1\neast,up,5\n");
   EXPECT_THAT(Use(word2vec::EvalCommand, {pairs}),
-              IsOkAndHolds(HasSubstr("Spearman 0.8660, on 3 of 4 lines (75.0%)")));
+              IsOkAndHolds(HasSubstr("Spearman 0.866, on 3 of 4 lines (75.0%)")));
   const auto analogies =
       folder.Write("analogies", ": turns\neast ne west nw\neast ne west south\n");
   EXPECT_THAT(Use(word2vec::EvalCommand, {analogies}),
-              IsOkAndHolds(HasSubstr("accuracy 0.5000, on 2 of 2")));
+              IsOkAndHolds(HasSubstr("accuracy 0.500, on 2 of 2")));
   EXPECT_THAT(Use(word2vec::EvalCommand, {folder.Write("bad", "a b 1\na b c d\n")}),
               FailsWith("bad: line 2"));
   EXPECT_THAT(Use(word2vec::EvalCommand, {folder.Write("flat", "east ne 1\neast west 1\n")}),
@@ -253,11 +253,11 @@ TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {
   const auto spreadsheet = folder.Write(
       "cells", "Word 1;Word 2;Human (mean)\n\"East\";\"NE\";\"9\"\neast; north; 1\neast;west;1\n");
   EXPECT_THAT(Use(word2vec::EvalCommand, {spreadsheet}),
-              IsOkAndHolds(HasSubstr("Spearman 0.8660, on 3 of 3 lines")));
+              IsOkAndHolds(HasSubstr("Spearman 0.866, on 3 of 3 lines")));
   const auto tabbed = folder.Write(
       "tabs", "Word 1\tWord 2\tHuman (mean)\neast\tne\t9\neast,north,1,\neast\t\twest\t1\n");
   EXPECT_THAT(Use(word2vec::EvalCommand, {tabbed}),
-              IsOkAndHolds(HasSubstr("Spearman 0.8660, on 3 of 3 lines")));
+              IsOkAndHolds(HasSubstr("Spearman 0.866, on 3 of 3 lines")));
   EXPECT_THAT(Use(word2vec::EvalCommand, {folder.Write("short", "a b c\na b c d\n")}),
               FailsWith("line 2: it has 4 columns, but the lines before it have 3"));
   for (const char* number : {"3,5", "NaN", "inf", "#DIV/0!", "-"}) {
