@@ -260,7 +260,7 @@ TEST_F(Word2vecVectors, AreScoredOnTheLinesThatTheyCover) {
               IsOkAndHolds(HasSubstr("Spearman 0.866, on 3 of 3 lines")));
   EXPECT_THAT(Use(word2vec::EvalCommand, {folder.Write("short", "a b c\na b c d\n")}),
               FailsWith("line 2: it has 4 columns, but the lines before it have 3"));
-  for (const char* number : {"3,5", "NaN", "inf", "#DIV/0!", "-"}) {
+  for (const char* number : {"3,5", "NaN", "inf", "#DIV/0!", "-", "about 9.5"}) {
     const auto leading = folder.Write("first", absl::StrCat("east\tne\t", number, "\na b 1\n"));
     EXPECT_THAT(Use(word2vec::EvalCommand, {leading}),
                 FailsWith(absl::StrCat("line 1: it ends in '", number, "'")));

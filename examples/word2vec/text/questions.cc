@@ -50,9 +50,11 @@ absl::StatusOr<Question> QuestionOf(Fields cells) {
 
 // Only pairs have one. A pair whose score is spoilt must not pass for it.
 bool IsHeading(const Fields& cells) {
+  if (cells.size() != 3 || cells[2].empty()) return false;
+  const absl::string_view last_word = cells[2].substr(cells[2].rfind(' ') + 1);
   double number = 0;
-  return cells.size() == 3 && !cells[2].empty() && absl::ascii_isalpha(cells[2].front()) &&
-         !absl::SimpleAtod(cells[2], &number) && !absl::EqualsIgnoreCase(cells[2], "n/a");
+  return absl::ascii_isalpha(cells[2].front()) && !absl::SimpleAtod(last_word, &number) &&
+         !absl::EqualsIgnoreCase(cells[2], "n/a");
 }
 
 }  // namespace
