@@ -22,8 +22,6 @@ bool IsPlain(absl::string_view word) {
   return std::ranges::none_of(word, absl::ascii_iscntrl) && IsUtf8(word);
 }
 
-bool IsBlank(absl::string_view text) { return absl::StripLeadingAsciiWhitespace(text).empty(); }
-
 absl::string_view WithoutLineBreaks(absl::string_view text) {
   return text.substr(std::min(text.find_first_not_of('\n'), text.size()));
 }
@@ -60,6 +58,7 @@ class RowParser {
   RowParser(absl::string_view body, size_t dimensions)
       : rest_(WithoutLineBreaks(body)),
         dimensions_(dimensions),
+        blank_end_size_(body.size() - absl::StripTrailingAsciiWhitespace(body).size()),
         has_line_breaks_(absl::EndsWith(body, "\n")) {}
 
   absl::StatusOr<Rows> Parse(bool (*is_allowed)(absl::string_view word)) {
@@ -96,6 +95,7 @@ class RowParser {
   }
 
  private:
+  bool IsBlank(absl::string_view rest) const { return rest.size() <= blank_end_size_; }
   bool IsWild(const Row& row) const { return row.wild_numbers > dimensions_ / 16; }
 
   // The first space ends the word, unless plain text leads to one that gives a likelier row.
@@ -134,6 +134,7 @@ class RowParser {
 
   absl::string_view rest_;
   size_t dimensions_;
+  size_t blank_end_size_;
   bool has_line_breaks_;
 };
 
