@@ -10,6 +10,8 @@ sluice_add_test(
     vectors_test.cc
     windows_test.cc)
 target_link_libraries(word2vec_test PRIVATE sluice_word2vec Sluice::zip ZLIB::ZLIB)
+set_property(SOURCE train_test.cc PROPERTY COMPILE_DEFINITIONS
+                                           NORMALIZED_JOB="${CMAKE_CURRENT_SOURCE_DIR}/normalized_job")
 
 # sluice_expect_word2vec(name exit_code words argument...) runs the program itself.
 function(sluice_expect_word2vec name exit_code words)

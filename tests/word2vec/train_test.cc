@@ -223,6 +223,24 @@ TEST_F(Word2vecTrain, GoesOnReadingAndTrainingAsTheEarlierJobDid) {
   EXPECT_THAT(Train("New York.", SgnsOptions()), FailsWith("no line has two words"));
 }
 
+// Release 0.1.0 wrote the job and its vectors, with the options below. It split "don't" in two.
+TEST_F(Word2vecTrain, ANormalizedJobOfVersion1IsContinuedAndResumed) {
+  std::filesystem::copy(NORMALIZED_JOB, folder.path());
+  const std::string text = ReadFile(folder.path() / "text.txt").value();
+  const std::string expected = ReadFile(folder.path() / "vectors.txt").value();
+  const SgnsOptions options = {.dimensions = 2};
+  vocabulary = {.min_count = 1};
+  checkpoints = {.continue_from = folder.path() / "job"};
+  EXPECT_THAT(Train(text, options), IsOkAndHolds(Not(ContainsRegex("[A-Z]"))));
+
+  vocabulary = {.normalize = true, .min_count = 1, .phrase_threshold = 2};
+  checkpoints = {.prefix = folder.path() / "job", .resume = true};
+  EXPECT_THAT(Train(text, options), IsOkAndHolds(expected));
+  // By now it is of version 2, and remembers the rules of the first.
+  vocabulary = {};
+  EXPECT_THAT(Train(text, options), IsOkAndHolds(expected));
+}
+
 TEST_F(Word2vecTrain, ReadsTheTextAsThatOfAVocabularyWasRead) {
   const std::filesystem::path path = folder.path() / "vocabulary";
   for (const bool normalize : {false, true}) {

@@ -47,7 +47,7 @@ class Training {
       SLUICE_RETURN_IF_ERROR(StartFrom(*std::exchange(checkpointing_.start, {}), session));
     SLUICE_RETURN_IF_ERROR(RunEpochs(session, console));
     SLUICE_RETURN_IF_ERROR(Converge(session));
-    const absl::StatusOr<WordVectors> vectors = FetchVectors(session);
+    absl::StatusOr<WordVectors> vectors = FetchVectors(session);
     if (vectors.ok()) SLUICE_RETURN_IF_ERROR(CheckIsFinite(*vectors));
     const absl::Status written = vectors.ok() && rank_ == 0 ? write(*vectors) : vectors.status();
     SLUICE_ASSIGN_OR_RETURN(const bool is_lost, OnAnyTask(session, !written.ok()));

@@ -86,8 +86,8 @@ absl::Status WriteNpy(const fs::path& path, const WordVectors& vectors) {
 absl::Status CheckWordsStayApart(const fs::path& path, const WordVectors& vectors, Format format) {
   absl::flat_hash_map<std::string, const std::string*> respelled;
   for (const std::string& word : vectors.words) {
-    if (std::string spelling = SpellingIn(format, word); spelling != word)
-      respelled.emplace(std::move(spelling), &word);
+    if (const std::string spelling = SpellingIn(format, word); spelling != word)
+      respelled.emplace(spelling, &word);
   }
   if (respelled.empty()) return absl::OkStatus();
   for (const std::string& word : vectors.words) {
@@ -134,7 +134,7 @@ std::string SpellingIn(Format format, const std::string& word) {
   if (format == Format::kText || format == Format::kBinary)
     return absl::StrReplaceAll(word, {{" ", "_"}, {"\t", "\\t"}, {"\n", "\\n"}});
   // These have a word on each line. The projector skips a blank one, which shifts all later labels.
-  std::string line = absl::StrReplaceAll(word, {{"\t", "\\t"}, {"\n", "\\n"}, {"\r", "\\r"}});
+  const std::string line = absl::StrReplaceAll(word, {{"\t", "\\t"}, {"\n", "\\n"}, {"\r", "\\r"}});
   std::string spaced = line;
   MakeSpacesAscii(spaced);
   return format == Format::kProjector && absl::StripAsciiWhitespace(spaced).empty()
