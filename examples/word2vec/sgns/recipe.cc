@@ -72,6 +72,7 @@ class Training {
     const absl::StatusOr<std::filesystem::path> prefix = SaveSomewhere(
         checkpointing_.prefix,
         [&](const std::filesystem::path& path) { return snapshots_.Save(session, done_, path); });
+    if (rank_ > 0) return cause;  // The first task saves for all, and knows where.
     if (!prefix.ok()) {
       return absl::DataLossError(absl::StrCat(
           cause.message(), "\nThe job could not be saved: ", prefix.status().message()));
