@@ -28,7 +28,7 @@ Progress TakeSteps(Job& job, const CompiledRun* step, const RunOptions& options)
   const bool saves = !options.save.empty();
   Clock::duration longest{};
   for (int64_t done = 0; done < wanted; ++done) {
-    if (absl::Status go = saves ? job.AgreeToGoOn() : job.CheckMayGoOn(); !go.ok()) {
+    if (const absl::Status go = saves ? job.AgreeToGoOn() : job.CheckMayGoOn(); !go.ok()) {
       return {.steps = done, .end = go};
     }
     const Clock::time_point start = Clock::now();

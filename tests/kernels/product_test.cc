@@ -135,14 +135,18 @@ TEST(Product, FusedIntoAConvolutionEqualsItsSteps) {
   }
 }
 
+// Images and a filter, of sizes for which the method is chosen.
+std::vector<Tensor> InputsForWinograd(Dice& dice) {
+  const Dim ins = dice.Between(32, 50);
+  return {Random<float>({dice.Between(1, 3), dice.Between(15, 21), dice.Between(15, 21), ins}),
+          Random<float>({3, 3, ins, dice.Between(32, 90)}, -0.2, 0.2)};
+}
+
 TEST(Product, ByWinogradsMethodIsNearThePlainSum) {
   for (int seed = 0; seed < 6; ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
-    const Dim ins = dice.Between(32, 50);
-    std::vector<Tensor> inputs = {
-        Random<float>({dice.Between(1, 3), dice.Between(15, 21), dice.Between(15, 21), ins}),
-        Random<float>({3, 3, ins, dice.Between(32, 90)}, -0.2, 0.2)};
+    std::vector<Tensor> inputs = InputsForWinograd(dice);
     Attrs attrs = {{"strides", List{1, 1, 1, 1}}, {"padding", dice.Flip() ? "SAME" : "VALID"}};
     ASSERT_OK_AND_ASSIGN(const Tensor product, RunOp("Conv2D", inputs, attrs));
     const Tensor fused = Fuse(dice, product, 3, inputs, attrs);
@@ -158,10 +162,7 @@ TEST(Product, ByWinogradsMethodKeepsAnOutlierWithinItsWindows) {
   for (int seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
-    const Dim ins = dice.Between(32, 50);
-    std::vector<Tensor> inputs = {
-        Random<float>({1, dice.Between(15, 21), dice.Between(15, 21), ins}),
-        Random<float>({3, 3, ins, dice.Between(32, 90)}, -0.2, 0.2)};
+    std::vector<Tensor> inputs = InputsForWinograd(dice);
     const absl::Span<float> pixels = inputs[0].mutable_values<float>();
     pixels[dice.Between(0, std::ssize(pixels) - 1)] =
         std::array{NAN, INFINITY, -3e38F, 1e15F, 1e7F, -1e4F}[seed % 6];

@@ -29,18 +29,16 @@ class ModelFiles : public ::testing::Test {
                                        "variables/variables.data-00000-of-00001"};
 };
 
-class ALinkOutOfAModel : public ModelFiles, public ::testing::WithParamInterface<const char*> {};
-
-TEST_P(ALinkOutOfAModel, MustBeAllowed) {
-  MoveOut(GetParam(), "private/secret");
-  EXPECT_THAT(Load(), AllOf(FailsWith("--allow-read"), FailsWith("private/secret")));
-  EXPECT_THAT(Load({folder.path() / "private"}), IsOk());
+TEST_F(ModelFiles, LinkOutOfTheModelOnlyWhereThatIsAllowed) {
+  for (const char* name : {"assets", "assets/words.txt", "variables", "variables/variables.index",
+                           "variables/variables.data-00000-of-00001"}) {
+    MoveOut(name, "private/secret");
+    EXPECT_THAT(Load(), AllOf(FailsWith("--allow-read"), FailsWith("private/secret"))) << name;
+    EXPECT_THAT(Load({folder.path() / "private"}), IsOk()) << name;
+    fs::remove(model / name);
+    fs::rename(folder.path() / "private/secret", model / name);
+  }
 }
-
-INSTANTIATE_TEST_SUITE_P(Each, ALinkOutOfAModel,
-                         ::testing::Values("assets", "assets/words.txt", "variables",
-                                           "variables/variables.index",
-                                           "variables/variables.data-00000-of-00001"));
 
 TEST_F(ModelFiles, MayAllLinkIntoOneStore) {
   for (size_t i = 0; i < files.size(); ++i) MoveOut(files[i], absl::StrCat("blobs/hash", i));

@@ -65,15 +65,12 @@ struct Larger {
   const int64_t channels = operands.channels;
   const auto* const images = static_cast<const int32_t*>(operands.source);
   Vector<int32_t> peaks = {};
-  for (int64_t i = 0; i < run.num_taps; ++i) {
-    const int32_t* const pixel = images + (run.taps[i].source * channels);
-    // Each pixel starts anew, so that the processor can work on several at once.
-    Vector<int32_t> own = {};
-    ForEachVector<int32_t>(channels, [&](int64_t channel, const auto& lanes) {
-      own = Larger()(own, lanes.Load(pixel + channel) & INT32_MAX);
-    });
-    peaks = Larger()(peaks, own);
-  }
+  ForEachVector<int32_t>(channels, [&](int64_t channel, const auto& lanes) {
+    for (int64_t i = 0; i < run.num_taps; ++i) {
+      const Vector<int32_t> bits = lanes.Load(images + (run.taps[i].source * channels) + channel);
+      peaks = Larger()(peaks, bits & INT32_MAX);
+    }
+  });
   const auto peak = FoldHalves<int32_t, Larger>(peaks);
   std::memcpy(operands.result, &peak, sizeof(peak));
 }
