@@ -51,7 +51,7 @@ class NodeSearch {
   std::mt19937 random_;
   Dims base_;                    // The inputs of one try have shapes that are related to this.
   std::vector<Tensor> handles_;  // That earlier calls gave.
-  internal::VariableStore variables_{internal::ReadableFiles({})};
+  internal::VariableStore variables_{internal::ReadableFiles()};
   int num_nodes_ = 0;
 };
 
