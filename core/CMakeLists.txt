@@ -47,6 +47,7 @@ sluice_add_layer(
     typed/resolve.cc
     typed/shape_inference.cc
     typed/typed_graph.cc
+    wire/compact_tensor.cc
     wire/function.cc
     wire/graph_def.cc
     wire/tensor_proto.cc

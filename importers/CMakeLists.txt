@@ -9,6 +9,12 @@ sluice_add_layer(
     proto_format.cc
     samediff/counterparts.cc
     samediff/listing.cc
+    tensorflow/captures.cc
+    tensorflow/keras_twins.cc
+    tensorflow/node_index.cc
+    tensorflow/object_nodes.cc
+    tensorflow/saved_gradients.cc
+    tensorflow/static_variables.cc
     tensorflow_names.cc
   DEPENDS core storage
   USES Sluice::re2)

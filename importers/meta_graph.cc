@@ -9,6 +9,9 @@
 #include "core/tensor/memory_budget.h"
 #include "core/wire/graph_def.h"
 #include "core/words.h"
+#include "importers/tensorflow/keras_twins.h"
+#include "importers/tensorflow/saved_gradients.h"
+#include "importers/tensorflow/static_variables.h"
 #include "sluice/status.h"
 
 namespace sluice::internal {
@@ -93,7 +96,17 @@ absl::Status FindFiles(const proto::MetaGraphDef& meta, const std::filesystem::p
   return absl::OkStatus();
 }
 
+// Writes into the graph what training needs to know of the rest of the file.
+void PrepareForTraining(proto::MetaGraphDef& meta) {
+  MergeKerasTwins(meta);
+  const NodeIndex index(*meta.mutable_graph_def());
+  const ObjectNodes object_nodes = FindObjectNodes(meta, index);
+  MarkStaticVariables(meta, index, object_nodes);
+  LinkSavedGradients(*meta.mutable_graph_def(), meta.object_graph_def(), object_nodes);
+}
+
 absl::StatusOr<Graph> DecodeMetaGraph(proto::MetaGraphDef meta, ModelInfo model) {
+  PrepareForTraining(meta);
   SLUICE_ASSIGN_OR_RETURN(Graph graph, DecodeGraph(std::move(*meta.mutable_graph_def())));
   meta.clear_graph_def();
   for (const auto& [name, signature] : meta.signature_def()) {
@@ -128,7 +141,9 @@ absl::StatusOr<Graph> DecodeModel(ModelMessage message, const LoadOptions& optio
   if (auto* meta = std::get_if<proto::MetaGraphDef>(&message)) {
     return DecodeMetaGraph(std::move(*meta), {});
   }
-  return DecodeGraph(std::get<proto::GraphDef>(std::move(message)));
+  auto& graph = std::get<proto::GraphDef>(message);
+  LinkSavedGradients(graph);
+  return DecodeGraph(std::move(graph));
 }
 
 proto::MetaGraphDef EncodeMetaGraph(const Graph& graph) {

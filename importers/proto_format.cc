@@ -66,13 +66,12 @@ bool LooksLikeText(absl::string_view content) {
          std::ranges::none_of(content.substr(0, kSample), IsControl);
 }
 
-absl::Status ParseText(const std::string& text, protobuf::Message& message, UnknownFields unknown) {
+absl::Status ParseText(const std::string& text, protobuf::Message& message) {
   FirstError error;
   const OwnTypeFinder finder;
   protobuf::TextFormat::Parser parser;
   parser.SetFinder(&finder);
   parser.RecordErrorsTo(&error);
-  parser.AllowUnknownField(unknown == UnknownFields::kSkip);
   parser.SetRecursionLimit(kMaxNesting);
   if (parser.ParseFromString(text, &message)) return absl::OkStatus();
   return InvalidArgument("it is not a whole %s in text form: %s", message.GetDescriptor()->name(),
@@ -105,12 +104,15 @@ absl::StatusOr<std::string> SerializeMessage(const protobuf::Message& message, G
   return content;
 }
 
-bool WouldLoseFields(const protobuf::Message& message, const std::filesystem::path& path) {
-  if (FormatFor(path) != GraphFormat::kText) return false;
+bool HasUnknownFields(const protobuf::Message& message) {
   const std::unique_ptr<protobuf::Message> known(message.New());
   known->CopyFrom(message);
   known->DiscardUnknownFields();
   return known->ByteSizeLong() < message.ByteSizeLong();
+}
+
+bool WouldLoseFields(const protobuf::Message& message, const std::filesystem::path& path) {
+  return FormatFor(path) == GraphFormat::kText && HasUnknownFields(message);
 }
 
 absl::Status SaveMessage(const protobuf::Message& message, const std::filesystem::path& path) {

@@ -1,7 +1,6 @@
 // Protobuf messages in either of their forms, binary and text.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
 
@@ -18,11 +17,10 @@ namespace sluice::internal {
 bool IsControl(char c);
 bool LooksLikeText(absl::string_view content);
 
-// Skipping lets a mistyped field pass, so it is only for a schema that leaves fields out.
-enum class UnknownFields : uint8_t { kRefuse, kSkip };
-absl::Status ParseText(const std::string& text, google::protobuf::Message& message,
-                       UnknownFields unknown = UnknownFields::kRefuse);
+// A field that the schema lacks is an error in text. The binary form keeps it, without a name.
+absl::Status ParseText(const std::string& text, google::protobuf::Message& message);
 bool ParseBinary(absl::string_view content, google::protobuf::Message& message);
+bool HasUnknownFields(const google::protobuf::Message& message);
 
 // As text if the name ends in .pbtxt, .txtpb or .txt.
 absl::Status SaveMessage(const google::protobuf::Message& message,

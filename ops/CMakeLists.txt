@@ -74,9 +74,11 @@ sluice_add_layer(
     text/strings.cc
     text/tables.cc
     training/ancestors.cc
+    training/custom_gradient.cc
     training/gradient_path.cc
     training/gradients.cc
     training/optimizers.cc
     training/schedules.cc
+    training/trainable.cc
   DEPENDS core storage
   PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/op_kit.h")

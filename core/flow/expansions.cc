@@ -1,5 +1,7 @@
 #include "core/flow/expansions.h"
 
+#include <numeric>
+
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
@@ -21,7 +23,13 @@ using DTypes = std::vector<DType>;
 // Collects the nodes that replace one node.
 class Replacement {
  public:
-  explicit Replacement(const CallSite& site) : site_(site) {}
+  explicit Replacement(const CallSite& site) : site_(site) {
+    // TensorFlow 2 names the ordinary gradient of a call in this way too.
+    const auto name = site.node.attrs.get<std::string>(annotation::kGradientOpType);
+    if (!name.empty() && !name.starts_with("PartitionedCall")) {
+      custom_gradient_.Set(annotation::kGradientOpType, name);
+    }
+  }
 
   // Checks the node's attrs and the number of its inputs.
   absl::Status Bind() {
@@ -68,7 +76,21 @@ class Replacement {
         .node;
   }
 
+  // `function` is as Function::gradient says.
+  void SetGradient(const FunctionAttr& function) {
+    NodeNames arguments;
+    for (const TensorName& input : site_.node.inputs) arguments.push_back(input.ToString());
+    arguments.resize(arguments.size() + typed_.num_outputs());
+    std::vector<int64_t> targets(typed_.num_inputs());
+    std::iota(targets.begin(), targets.end(), typed_.num_outputs());
+    custom_gradient_ = {{annotation::kGradientOpType, function.name},
+                        {annotation::kGradientFunction, function},
+                        {annotation::kGradientArguments, std::move(arguments)},
+                        {annotation::kGradientTargets, std::move(targets)}};
+  }
+
   std::vector<Node> Finish(TensorNames results, NodeNames after) && {
+    if (HasCustomGradient(custom_gradient_) && !results.empty()) AddCustomGradient(results);
     Add(Bundle(site_.node.name, std::move(results), output_types(), std::move(after)));
     return std::move(nodes_);
   }
@@ -85,8 +107,22 @@ class Replacement {
     return {std::move(name), "IdentityN", std::move(tensors), std::move(after), "", {{"T", types}}};
   }
 
+  // As tf.custom_gradient does, this passes the results and the inputs through one node, whose
+  // gradient leads from the former straight to the latter.
+  void AddCustomGradient(TensorNames& results) {
+    TensorNames both = results;
+    both.insert(both.end(), site_.node.inputs.begin(), site_.node.inputs.end());
+    DTypes types = output_types();
+    for (const DType dtype : input_types()) types.push_back(dtype);
+    Attrs attrs = custom_gradient_;
+    attrs.Set("T", std::move(types));
+    const std::string joint = Add("IdentityN", std::move(both), std::move(attrs)).node;
+    for (int i = 0; i < std::ssize(results); ++i) results[i] = {joint, i};
+  }
+
   const CallSite& site_;
   TypedNode typed_;
+  Attrs custom_gradient_;  // Annotations.
   UniqueNames local_names_;
   std::vector<Node> nodes_;
 };
@@ -106,6 +142,9 @@ absl::StatusOr<std::vector<Node>> ExpandCall(const CallSite& site) {
     return InvalidArgument("function %s is %s, but is called as %s", Quoted(callee.name),
                            TypeOfCall(body.argument_types, body.result_types),
                            TypeOfCall(out.input_types(), out.output_types()));
+  }
+  if (const std::string& gradient = site.library.at(callee.name)->gradient(); !gradient.empty()) {
+    out.SetGradient({gradient, callee.serialized_attrs});
   }
   for (const Node& node : body.nodes) out.Reserve(node.name);
   const std::string inputs = out.AddInputs();
@@ -127,6 +166,12 @@ absl::StatusOr<std::vector<Node>> ExpandCall(const CallSite& site) {
         group = annotation::kColocationPrefix +
                 out.FullName(absl::StripPrefix(group, annotation::kColocationPrefix));
       node.attrs.Set(annotation::kColocations, std::move(groups));
+    }
+    if (auto read = node.attrs.get<NodeNames>(annotation::kGradientArguments); !read.empty()) {
+      for (std::string& name : read) {
+        if (!name.empty()) name = rename(TensorName::Parse(name)).ToString();
+      }
+      node.attrs.Set(annotation::kGradientArguments, std::move(read));
     }
     out.Add(std::move(node));
   }

@@ -5,6 +5,7 @@
 
 #include "core/flow/expansions.h"
 #include "core/flow/inlined_sizes.h"
+#include "core/graph/annotations.h"
 #include "core/graph/graph_access.h"
 #include "core/graph/unique_names.h"
 #include "core/tensor/memory_budget.h"
@@ -65,7 +66,11 @@ class Lowering {
     const FunctionAttr callee = CalleeOf(node);
     const FunctionBody body = Instantiate(callee, library_, ops_).value_or(FunctionBody());
     node.op = "PartitionedCall";
-    node.attrs = {{"f", callee}, {"Tin", body.argument_types}, {"Tout", body.result_types}};
+    Attrs attrs = {{"f", callee}, {"Tin", body.argument_types}, {"Tout", body.result_types}};
+    if (const AttrValue* gradient = node.attrs.Find(annotation::kGradientOpType)) {
+      attrs.Set(annotation::kGradientOpType, *gradient);
+    }
+    node.attrs = std::move(attrs);
   }
 
   absl::StatusOr<std::vector<Node>> Expand(const Expansion& expansion, const Node& node,

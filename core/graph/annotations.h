@@ -19,8 +19,23 @@ inline constexpr const char* kGradientScale = "_gradient_scale";
 // On a ClipByValue, a bool: the gradient reaches even the elements that were clipped.
 inline constexpr const char* kPassesGradient = "_passes_gradient";
 
-// On a variable, for optimizers. The first is a bool, and the rest are floats.
+// TensorFlow's own, a string: the node's gradient is not its op's, but the one of this name. That
+// is another op's, or a function that was registered in Python.
+inline constexpr const char* kGradientOpType = "_gradient_op_type";
+// Beside it, if the graph's library has that function: a func.
+inline constexpr const char* kGradientFunction = "_gradient_function";
+// A list of strings, one for each argument of the function. Each names a tensor, or is empty for
+// the upstream gradient of the node's next output.
+inline constexpr const char* kGradientArguments = "_gradient_arguments";
+// A list of ints, one for each result of the function: the input whose gradient it is. Several
+// results for one input are the rows of a sparse gradient, their indices, and a shape.
+inline constexpr const char* kGradientTargets = "_gradient_targets";
+// A string: why a custom gradient cannot be used, or why a variable cannot be trained.
+inline constexpr const char* kGradientFault = "_gradient_fault";
+
+// On a variable, a bool: it is not trainable, so an optimizer leaves it alone unless it is listed.
 inline constexpr const char* kIsStatic = "_is_static";
+// On a variable, floats that optimizers apply to it alone.
 inline constexpr const char* kLearningRateFactor = "_learning_rate_factor";
 inline constexpr const char* kMomentum = "_momentum";
 inline constexpr const char* kL1Decay = "_l1_decay";
@@ -34,10 +49,25 @@ inline constexpr const char* kImportFaults = "_import_faults";
 
 }  // namespace annotation
 
+inline bool HasCustomGradient(const Attrs& attrs) {
+  return attrs.Find(annotation::kGradientOpType) != nullptr;
+}
+
 inline Attrs WithoutAnnotations(const Attrs& attrs) {
   Attrs kept;
   for (const auto& [name, value] : attrs) {
     if (!name.starts_with('_')) kept.Set(name, value);
+  }
+  return kept;
+}
+
+// For a node that goes into a graph without functions. It keeps the annotations without which its
+// gradient would be wrong, and which name no other node.
+inline Attrs WithOnlyGradientAnnotations(const Attrs& attrs) {
+  Attrs kept = WithoutAnnotations(attrs);
+  for (const char* name : {annotation::kGradientLimit, annotation::kGradientScale,
+                           annotation::kPassesGradient, annotation::kGradientOpType}) {
+    if (const AttrValue* value = attrs.Find(name)) kept.Set(name, *value);
   }
   return kept;
 }

@@ -6,6 +6,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/wire/compact_tensor.h"
 #include "core/words.h"
 
 namespace sluice::internal {
@@ -80,6 +81,7 @@ absl::Status CheckValueOf(const AttrDef& def, const char* kind_name, AttrValue& 
 
 // The message goes after the attr's name.
 absl::Status CheckValue(const AttrDef& def, AttrValue& value) {
+  if (def.kind == AttrKind::kTensor && CompactTensor::In(value)) return absl::OkStatus();
   if (const auto* opaque = value.get_if<OpaqueAttr>()) {
     return InvalidArgument("cannot be used: %s", opaque->problem);
   }
@@ -115,6 +117,10 @@ absl::StatusOr<Attrs> BindAttrs(const OpDef& op, Attrs attrs) {
       return absl::Status(status.code(), absl::StrCat("attr '", def.name, "' ", status.message()));
     }
     attrs.Set(def.name, *std::move(value));
+  }
+  // The shape function of a Const does without the elements. That of another op may not.
+  if (op.name != "Const" && std::ranges::count(op.attrs, AttrKind::kTensor, &AttrDef::kind) > 0) {
+    SLUICE_RETURN_IF_ERROR(ExpandCompactTensors(attrs));
   }
   return attrs;
 }

@@ -26,14 +26,19 @@ struct FunctionBody {
 // It stays as the file had it until it is called, so one that nothing needs cannot be at fault.
 class Function {
  public:
-  explicit Function(proto::FunctionDef def) : def_(std::move(def)) {}
+  explicit Function(proto::FunctionDef def, std::string gradient = "")
+      : def_(std::move(def)), gradient_(std::move(gradient)) {}
   // `ops` must know each op of the body.
   Function(const std::string& name, const FunctionBody& body, const OpRegistry& ops);
 
   const proto::FunctionDef& def() const { return def_; }
+  // The function that the library gives as this one's gradient, if any. It takes this one's
+  // arguments and then the gradients of its results, and gives the gradient of each argument.
+  const std::string& gradient() const { return gradient_; }
 
  private:
   proto::FunctionDef def_;
+  std::string gradient_;
 };
 
 absl::StatusOr<FunctionBody> Instantiate(const FunctionAttr& function,

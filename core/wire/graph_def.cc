@@ -1,5 +1,7 @@
 #include "core/wire/graph_def.h"
 
+#include <algorithm>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,6 +10,7 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include "core/graph/graph_access.h"
+#include "core/wire/compact_tensor.h"
 #include "core/wire/function.h"
 #include "core/wire/tensor_proto.h"
 #include "core/words.h"
@@ -20,6 +23,24 @@ namespace {
 constexpr int kLastVersionWithoutScalarPlaceholders = 21;
 // What a graph that Sluice built says of itself.
 constexpr int kProducerVersion = 27;
+// The version whose meaning Sluice gives to a graph: that of TensorFlow 2.19.
+constexpr int kConsumerVersion = 2129;
+
+// A producer says which readers would give its graph another meaning.
+absl::Status CheckVersions(const proto::VersionDef& versions) {
+  if (versions.min_consumer() > kConsumerVersion) {
+    return Unimplemented(
+        "it needs a reader of GraphDef version %d or later, but Sluice reads version %d, as "
+        "TensorFlow 2.19 does",
+        versions.min_consumer(), kConsumerVersion);
+  }
+  if (std::ranges::count(versions.bad_consumers(), kConsumerVersion) > 0) {
+    return Unimplemented(
+        "it lists GraphDef version %d, which Sluice reads, among its bad_consumers",
+        kConsumerVersion);
+  }
+  return absl::OkStatus();
+}
 
 absl::StatusOr<FunctionAttr> FromProto(proto::NameAttrList function) {
   std::string name = std::exchange(*function.mutable_name(), {});
@@ -84,7 +105,7 @@ absl::StatusOr<AttrValue> DecodeAttr(const proto::AttrValue& value) {
     case proto::AttrValue::kShape:
       return FromProto(value.shape());
     case proto::AttrValue::kTensor:
-      return FromProto(value.tensor());
+      return DecodeTensorAttr(value);
     case proto::AttrValue::kList:
       return DecodeList(value.list());
     case proto::AttrValue::kFunc:
@@ -142,6 +163,26 @@ void Modernize(Node& node, int producer) {
   }
 }
 
+// Moves the functions out of `library`.
+absl::StatusOr<FunctionLibrary> ExtractFunctions(proto::FunctionDefLibrary& library) {
+  std::map<std::string, std::string> gradients;
+  for (const proto::GradientDef& entry : library.gradient()) {
+    gradients[entry.function_name()] = entry.gradient_func();
+  }
+  FunctionLibrary functions;
+  for (proto::FunctionDef& stored : *library.mutable_function()) {
+    const std::string name = stored.signature().name();
+    const auto function = std::make_shared<const Function>(std::move(stored), gradients[name]);
+    const Function& first = *functions.emplace(name, function).first->second;
+    if (&first != function.get() &&
+        !google::protobuf::util::MessageDifferencer::Equals(first.def(), function->def())) {
+      return InvalidArgument("it has two different functions named %s", Quoted(name));
+    }
+  }
+  library.clear_function();
+  return functions;
+}
+
 }  // namespace
 
 Node ExtractNode(proto::NodeDef& def) {
@@ -184,6 +225,7 @@ proto::AttrValue EncodeAttr(const AttrValue& value) {
 }
 
 absl::StatusOr<Graph> DecodeGraph(proto::GraphDef def) {
+  SLUICE_RETURN_IF_ERROR(CheckVersions(def.versions()));
   Graph graph;
   GraphAccess::Reserve(graph, def.node_size());
   for (proto::NodeDef& stored : *def.mutable_node()) {
@@ -196,16 +238,8 @@ absl::StatusOr<Graph> DecodeGraph(proto::GraphDef def) {
   }
   def.clear_node();
   if (def.has_library()) {
-    for (proto::FunctionDef& stored : *def.mutable_library()->mutable_function()) {
-      auto function = std::make_shared<const Function>(std::move(stored));
-      const std::string& name = function->def().signature().name();
-      const Function& first = *GraphAccess::Functions(graph).emplace(name, function).first->second;
-      if (&first != function.get() &&
-          !google::protobuf::util::MessageDifferencer::Equals(first.def(), function->def())) {
-        return InvalidArgument("it has two different functions named %s", Quoted(name));
-      }
-    }
-    def.mutable_library()->clear_function();
+    SLUICE_ASSIGN_OR_RETURN(GraphAccess::Functions(graph),
+                            ExtractFunctions(*def.mutable_library()));
   }
   GraphAccess::Remainder(graph) = def.SerializeAsString();
   return graph;

@@ -103,17 +103,22 @@ absl::StatusOr<PartialShape> FromProto(const proto::TensorShapeProto& shape) {
   return PartialShape(std::move(dims));
 }
 
-absl::StatusOr<Tensor> FromProto(const proto::TensorProto& tensor) {
-  SLUICE_ASSIGN_OR_RETURN(const DType dtype, FromProto(tensor.dtype()));
+absl::StatusOr<Shape> ShapeOfTensor(const proto::TensorProto& tensor) {
   SLUICE_ASSIGN_OR_RETURN(const PartialShape partial_shape, FromProto(tensor.tensor_shape()));
   const std::optional<Shape> shape = partial_shape.known();
   if (!shape || !shape->is_valid()) {
     return InvalidArgument("no tensor can have the shape %s", partial_shape);
   }
-  if (!tensor.tensor_content().empty())
-    return TensorFromBytes(dtype, *shape, tensor.tensor_content());
+  return *shape;
+}
 
-  SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(dtype, *shape));
+absl::StatusOr<Tensor> FromProto(const proto::TensorProto& tensor) {
+  SLUICE_ASSIGN_OR_RETURN(const DType dtype, FromProto(tensor.dtype()));
+  SLUICE_ASSIGN_OR_RETURN(const Shape shape, ShapeOfTensor(tensor));
+  if (!tensor.tensor_content().empty())
+    return TensorFromBytes(dtype, shape, tensor.tensor_content());
+
+  SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(dtype, shape));
   absl::Status status = Unimplemented("constants of %s are not implemented", dtype);
   VisitDType(dtype, kDataTypes,
              [&]<typename T>() { status = ReadListedValues<T>(tensor, result); });

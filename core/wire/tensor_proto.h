@@ -11,6 +11,7 @@ namespace sluice::internal {
 
 absl::StatusOr<DType> FromProto(proto::DataType dtype);
 absl::StatusOr<PartialShape> FromProto(const proto::TensorShapeProto& shape);
+absl::StatusOr<Shape> ShapeOfTensor(const proto::TensorProto& tensor);
 absl::StatusOr<Tensor> FromProto(const proto::TensorProto& tensor);
 // How many elements it lists. FromProto fills in the rest.
 int64_t CountListedElements(const proto::TensorProto& tensor);

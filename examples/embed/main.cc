@@ -35,13 +35,18 @@ absl::Status FineTune(const Graph& model, const Signature& signature, const Tens
   const Output input = graph.FindOutput(signature.inputs.begin()->second);
   const Output output = graph.FindOutput(signature.outputs.begin()->second);
   const Output wanted = Placeholder(graph, output.dtype());
-  const Operation step = Minimize(Mean(Square(output - wanted)), Adam{.learning_rate = 0.01});
+  const Output loss = Mean(Square(output - wanted));
+  const Operation step = Minimize(loss, Adam{.learning_rate = 0.01});
 
   SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(graph));
   SLUICE_RETURN_IF_ERROR(Predict(session, signature, x, "before"));
-  SLUICE_ASSIGN_OR_RETURN(const Plan train,
-                          session.Compile({.feeds = {input, wanted}, .targets = {step}}));
-  for (int i = 0; i < kSteps; ++i) SLUICE_RETURN_IF_ERROR(train.Run({x, labels}));
+  SLUICE_ASSIGN_OR_RETURN(
+      const Plan train,
+      session.Compile({.feeds = {input, wanted}, .fetches = {loss}, .targets = {step}}));
+  for (int i = 0; i < kSteps; ++i) {
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, train.Run({x, labels}));
+    if (i % 10 == 0) std::cout << "step " << i << ": loss " << fetched[0] << "\n";
+  }
   SLUICE_RETURN_IF_ERROR(Predict(session, signature, x, "trained"));
   return session.Save(checkpoint);
 }

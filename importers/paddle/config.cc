@@ -27,7 +27,7 @@ bool IsConfigField(const std::string& name) {
 
 absl::StatusOr<Config> ParseTextConfig(const std::string& text) {
   ModelConfig config;
-  SLUICE_RETURN_IF_ERROR(ParseText(text, config, UnknownFields::kSkip));
+  SLUICE_RETURN_IF_ERROR(ParseText(text, config));
   return UnlessEmpty(std::move(config));
 }
 
@@ -42,6 +42,11 @@ absl::StatusOr<Config> ParseBinaryConfig(absl::string_view content) {
   ModelConfig config;
   if (!ParseBinary(content, config)) {
     return InvalidArgument("it starts as a Paddle config, but is damaged or cut short");
+  }
+  if (HasUnknownFields(config)) {
+    return InvalidArgument(
+        "it is a Paddle config with a field that Sluice does not know, which may change what it "
+        "computes. In the text form, the error would name the field.");
   }
   return UnlessEmpty(std::move(config));
 }

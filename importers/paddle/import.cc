@@ -174,6 +174,10 @@ class Importer {
       layer.Lack("layer type", layer.config().type());
       return {};
     }
+    for (const schema::LayerInputConfig& input : layer.config().inputs()) {
+      const std::string& argument = input.input_layer_argument();
+      if (!argument.empty()) layer.Lack("input_layer_argument", argument);
+    }
     const LayerType& type = found->second;
     const int count = layer.num_inputs();
     return layer.Require(count >= type.min_inputs && count <= type.max_inputs,

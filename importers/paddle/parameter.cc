@@ -35,6 +35,11 @@ Attrs SettingsOf(const schema::ParameterConfig& config) {
         {annotation::kGradientLimit, config.gradient_clipping_threshold()}}) {
     if (value > 0) attrs.Set(name, value);
   }
+  if (!config.update_hooks().empty()) {
+    attrs.Set(annotation::kGradientFault, "Sluice has no update_hooks");
+  } else if (config.num_batches_regularization() != 1) {
+    attrs.Set(annotation::kGradientFault, "Sluice has no num_batches_regularization but 1");
+  }
   return attrs;
 }
 

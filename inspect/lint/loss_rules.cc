@@ -8,6 +8,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/flow/roles.h"
+#include "core/graph/annotations.h"
 #include "core/words.h"
 #include "inspect/lint/facts.h"
 #include "inspect/lint/rules.h"
@@ -45,7 +46,8 @@ bool PassesGradients(const Outline& outline, int id) {
   if (IsInteger(dtype) || dtype == DType::kBool || dtype == DType::kString) return false;
   return std::ranges::none_of(value.producers, [&](int producer) {
     const OpDef* op = outline.nodes[producer].def;
-    return op != nullptr && StopsGradients(*op);
+    return op != nullptr && StopsGradients(*op) &&
+           !HasCustomGradient(outline.nodes[producer].attrs);
   });
 }
 

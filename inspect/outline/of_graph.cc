@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
 
 #include "core/flow/lower.h"
 #include "core/graph/annotations.h"
+#include "core/graph/variable_identity.h"
 #include "core/typed/shape_inference.h"
 #include "core/words.h"
 #include "inspect/outline/outline.h"
@@ -19,7 +20,7 @@ TensorKind KindOfOutputs(const Node& node) {
   // It stands for a layer that could not be imported.
   if (node.attrs.Find(annotation::kImportFaults) != nullptr) return TensorKind::kArray;
   const std::string& op = node.op;
-  if (op == "Variable" || op == "VariableV2" || op == "VarHandleOp") return TensorKind::kVariable;
+  if (DeclaresVariable(op)) return TensorKind::kVariable;
   if (op == "Placeholder" || op == "PlaceholderV2") return TensorKind::kPlaceholder;
   return op == "Const" ? TensorKind::kConstant : TensorKind::kArray;
 }
@@ -96,11 +97,8 @@ class Outliner {
   }
 
   bool SharesAnEarlierVariable(const Node& node) {
-    const auto shared_name = node.attrs.get<std::string>("shared_name");
     const auto [first, is_new] =
-        shared_.try_emplace(absl::StrCat(node.attrs.get<std::string>("container"), "\n",
-                                         shared_name.empty() ? node.name : shared_name),
-                            outline_.values.size());
+        shared_.try_emplace(VariableIdentity(node.name, node.attrs), outline_.values.size());
     if (!is_new) outline_.value_named[TensorName{node.name}.ToString()] = first->second;
     return !is_new;
   }

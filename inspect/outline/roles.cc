@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
@@ -163,19 +162,13 @@ void MarkTrainables(const proto::MetaGraphDef& meta, Outline& outline) {
     }
     return;
   }
-  absl::flat_hash_set<std::string> fixed;
-  for (const proto::SavedObject& object : meta.object_graph_def().nodes()) {
-    if (object.has_variable() && !object.variable().trainable()) {
-      fixed.insert(object.variable().name());
-    }
-  }
   // TensorFlow 2 also saves variables that only its Python objects use.
   const bool only_if_used = meta.has_object_graph_def() && !outline.outputs.empty();
   const Reach used = Needed(outline, outline.outputs);
   for (int id = 0; id < std::ssize(outline.values); ++id) {
     Outline::Value& value = outline.values[id];
     value.is_trainable = value.kind == TensorKind::kVariable && IsFloating(value.dtype) &&
-                         !fixed.contains(value.name) && (!only_if_used || used.values[id]) &&
+                         (!only_if_used || used.values[id]) &&
                          !outline.nodes[value.producers[0]].attrs.get<bool>(annotation::kIsStatic);
   }
   if (!meta.has_object_graph_def()) UnmarkState(outline);

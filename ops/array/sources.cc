@@ -3,13 +3,21 @@
 #include <cmath>
 
 #include "core/tensor/tensor_access.h"
+#include "core/wire/compact_tensor.h"
 #include "ops/op_kit.h"
 
 namespace sluice {
 namespace internal {
 namespace {
 
-absl::Status ConstShape(ShapeContext& c) { return c.set_output_value(0, c.attr<Tensor>("value")); }
+absl::Status ConstShape(ShapeContext& c) {
+  const std::optional<CompactTensor> compact = CompactTensor::In(*c.attrs().Find("value"));
+  if (!compact) return c.set_output_value(0, c.attr<Tensor>("value"));
+  if (const auto dtype = c.attr<DType>("dtype"); compact->dtype != dtype) {
+    return InvalidArgument("its value is %s, but its output is %s", compact->dtype, dtype);
+  }
+  return c.set_output(0, compact->shape);
+}
 
 absl::Status PlaceholderWithDefaultShape(ShapeContext& c) {
   SLUICE_RETURN_IF_ERROR(InputLike(c, 0, c.attr<PartialShape>("shape"), "as its attr says"));

@@ -1,22 +1,22 @@
 #include "ops/training/gradient_path.h"
 
-#include <iostream>
-
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
-#include "core/builder/builder_state.h"
+#include "core/graph/annotations.h"
+#include "core/typed/typed_graph.h"
 #include "core/words.h"
 #include "ops/op_kit.h"
 #include "ops/training/ancestors.h"
 #include "ops/training/backpropagate.h"
 
 namespace sluice::internal {
-namespace {
 
-// The first node between `x` and `y` that lets no gradient through. Not valid if there is none.
+bool PassesEachInputOn(const Operation& operation) {
+  return operation.op() == "IdentityN" && !HasCustomGradient(operation.attrs());
+}
+
 Operation FindBarrier(const Output& x, const Output& y) {
   absl::flat_hash_set<std::string> reached = {x.name()};
   Operation by_shape;
@@ -25,10 +25,10 @@ Operation FindBarrier(const Output& x, const Output& y) {
     for (int i = 0; op != nullptr && i < operation.num_inputs(); ++i) {
       if (!reached.contains(operation.input(i).name())) continue;
       const std::vector<Output> outputs =
-          operation.op() == "IdentityN" ? std::vector{operation.output(i)} : operation.outputs();
+          PassesEachInputOn(operation) ? std::vector{operation.output(i)} : operation.outputs();
       if (ReadsOnlyShape(operation.op())) {
         by_shape = operation;
-      } else if (operation.op() != "IdentityN" &&
+      } else if (operation.op() != "IdentityN" && !HasCustomGradient(operation.attrs()) &&
                  (StopsGradients(*op) || std::ranges::none_of(outputs, HasGradients))) {
         return operation;
       } else {
@@ -38,8 +38,6 @@ Operation FindBarrier(const Output& x, const Output& y) {
   }
   return by_shape;
 }
-
-}  // namespace
 
 bool StopsGradients(const OpDef& op) {
   const auto* function = op.gradient.target<decltype(&NoGradient)>();
@@ -68,34 +66,6 @@ std::string WhyNoGradient(const Output& x, const Output& y) {
                            Quoted(y.name()), DescribeNode(barrier.name(), barrier.op()));
   }
   return absl::StrFormat("has no path to the loss %s", Quoted(y.name()));
-}
-
-void WarnOfUntrainedVariables(const Output& loss, absl::Span<const Output> trained) {
-  const GraphBuilder graph = loss.graph();
-  if (!graph.status().ok()) return;
-  const std::vector<Node>& nodes = BuilderState::Of(graph).graph().nodes();
-  absl::flat_hash_map<std::string, int> updates;  // The initialiser is one.
-  for (const Output& variable : trained) updates[variable.operation().name()] = 2;
-  for (const Node& node : nodes) {
-    if (!UpdatesVariables(node.op) || node.name.starts_with("save")) continue;
-    for (const TensorName& input : node.inputs) ++updates[input.node];
-  }
-  std::vector<std::string> names;
-  for (const Node& node : nodes) {
-    const bool is_variable = node.op == "VariableV2" || node.op == "VarHandleOp";
-    if (!is_variable || !IsFloating(node.attrs.get<DType>("dtype")) || updates[node.name] > 1) {
-      continue;
-    }
-    if (FindBarrier(graph.FindOutput(TensorName{node.name}.ToString()), loss).op() !=
-        "StopGradient") {
-      names.push_back(Quoted(node.name));
-    }
-  }
-  if (names.empty()) return;
-  std::cerr << absl::StrFormat(
-      "warning: no gradient has a path from the loss %s to %s, which will not be trained: %s. If "
-      "that is meant, give Minimize the variables to train.\n",
-      Quoted(loss.name()), CountOf(std::ssize(names), "variable"), ListOf(names, "and", 5));
 }
 
 }  // namespace sluice::internal

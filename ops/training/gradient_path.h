@@ -4,7 +4,6 @@
 #include <string>
 
 #include <absl/strings/string_view.h>
-#include <absl/types/span.h>
 
 #include "core/registry/op_def.h"
 #include "sluice/graph_builder.h"
@@ -18,11 +17,14 @@ bool StopsGradients(const OpDef& op);
 bool ReadsOnlyShape(absl::string_view op);
 bool UpdatesVariables(absl::string_view op);
 
+// Whether each output has the gradient of the input at its place, and no other. The arguments of a
+// function pass through one IdentityN, but have nothing else in common.
+bool PassesEachInputOn(const Operation& operation);
+
+// The first node between `x` and `y` that lets no gradient through. Not valid if there is none.
+Operation FindBarrier(const Output& x, const Output& y);
+
 // For an `x` that gets no gradient from `y`, the words that follow its name: "has no path to ...".
 std::string WhyNoGradient(const Output& x, const Output& y);
-
-// Warns on stderr of the floating-point variables that nothing will ever change: they are not
-// among `trained`, no StopGradient holds them still, and no other node updates them.
-void WarnOfUntrainedVariables(const Output& loss, absl::Span<const Output> trained);
 
 }  // namespace sluice::internal

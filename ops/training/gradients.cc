@@ -4,6 +4,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "core/graph/annotations.h"
+#include "core/graph/variable_identity.h"
 #include "core/guard.h"
 #include "core/registry/op_def.h"
 #include "core/tensor/element_types.h"
@@ -12,6 +14,8 @@
 #include "ops/op_kit.h"
 #include "ops/training/ancestors.h"
 #include "ops/training/backpropagate.h"
+#include "ops/training/custom_gradient.h"
+#include "ops/training/gradient_path.h"
 
 namespace sluice {
 namespace internal {
@@ -48,6 +52,13 @@ absl::Status CheckGradient(const Gradient& gradient, const Output& x) {
                                              x.shape()));
 }
 
+absl::StatusOr<Gradients> InputGradients(const Operation& operation, const GradientContext& c) {
+  if (HasCustomGradient(operation.attrs())) return CustomGradient(operation, c);
+  const GradientFunction& function = c.graph().ops().Find(operation.op())->gradient;
+  if (function) return function(c);
+  return Unimplemented("the op has no gradient. If none is needed, put a StopGradient after it.");
+}
+
 // Visits the operations that lie between the xs and the ys, from the ys backwards.
 class ReverseWalk {
  public:
@@ -60,8 +71,7 @@ class ReverseWalk {
       const std::vector<bool> needed = NeededInputs(operation);
       if (std::ranges::count(needed, true) == 0) continue;
       for (const Output& output : operation.outputs()) {
-        // The arguments of a function pass through one IdentityN, but have nothing else in common.
-        if (operation.op() == "IdentityN" && !needed[output.index()]) continue;
+        if (PassesEachInputOn(operation) && !needed[output.index()]) continue;
         if (HasGradients(output)) terms_.try_emplace(KeyOf(output));
       }
     }
@@ -89,10 +99,16 @@ class ReverseWalk {
  private:
   using Key = std::pair<absl::string_view, int>;
 
-  static Key KeyOf(const Output& x) { return {x.operation().name(), x.index()}; }
-  bool IsOnPath(const Output& x) const { return terms_.contains(KeyOf(x)); }
+  // All the nodes that declare one variable have one key, and so one gradient.
+  Key KeyOf(const Output& x) {
+    const Operation& node = x.operation();
+    if (!DeclaresVariable(node.op())) return {node.name(), x.index()};
+    const std::string identity = VariableIdentity(node.name(), node.attrs());
+    return variable_keys_.try_emplace(identity, node.name(), 0).first->second;
+  }
+  bool IsOnPath(const Output& x) { return terms_.contains(KeyOf(x)); }
 
-  std::vector<bool> NeededInputs(const Operation& operation) const {
+  std::vector<bool> NeededInputs(const Operation& operation) {
     std::vector<bool> needed(operation.num_inputs());
     for (int i = 0; i < operation.num_inputs(); ++i) needed[i] = IsOnPath(operation.input(i));
     return needed;
@@ -105,16 +121,10 @@ class ReverseWalk {
     for (const Output& output : operation.outputs()) upstream.push_back(Total(output));
     if (std::ranges::none_of(upstream, &Gradient::exists)) return absl::OkStatus();
 
-    const GradientFunction& function = graph_.ops().Find(operation.op())->gradient;
-    if (!function) {
-      return Unimplemented(
-          "the op has no gradient. If none is needed, put a StopGradient after it.");
-    }
     const auto scope = graph_.NameScope(operation.name() + "_grad");
     const GradientContext context(operation, std::move(upstream), needed);
-    SLUICE_ASSIGN_OR_RETURN(const Gradients gradients, CatchExceptions([&] {
-                              return absl::StatusOr<Gradients>(function(context));
-                            }));
+    SLUICE_ASSIGN_OR_RETURN(const Gradients gradients,
+                            CatchExceptions([&] { return InputGradients(operation, context); }));
     for (int i = 0; i < std::min<int64_t>(std::ssize(gradients), operation.num_inputs()); ++i) {
       if (!needed[i] || !gradients[i].exists()) continue;
       SLUICE_RETURN_IF_ERROR(CheckGradient(gradients[i], operation.input(i)));
@@ -127,6 +137,7 @@ class ReverseWalk {
   const std::vector<Operation> operations_;
   // For each tensor that depends on an x, what its consumers have added to its gradient so far.
   absl::flat_hash_map<Key, Gradients> terms_;
+  absl::flat_hash_map<std::string, Key> variable_keys_;  // By identity.
 };
 
 }  // namespace

@@ -1,18 +1,20 @@
 #include <absl/functional/function_ref.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/graph/annotations.h"
 #include "core/graph/shard.h"
 #include "core/words.h"
 #include "ops/op_kit.h"
 #include "ops/state/update_op.h"
 #include "ops/state/variable.h"
-#include "ops/training/ancestors.h"
 #include "ops/training/gradient_path.h"
+#include "ops/training/trainable.h"
 #include "sluice/cluster.h"
 
 namespace sluice {
 namespace {
 
+namespace annotation = internal::annotation;
 using internal::AddUpdate;
 using internal::Apply;
 
@@ -23,25 +25,25 @@ struct Goal {
 };
 
 struct Trained {
+  // A variable may have settings of its own, as a Paddle parameter does. Null if it lacks this one.
+  const float* setting(const char* name) const {
+    return variable.operation().attrs().get_if<float>(name);
+  }
+
+  Operand LearningRate(const Operand& common) const {
+    const float* factor = setting(annotation::kLearningRateFactor);
+    if (factor == nullptr) return common;
+    return common * Cast(Const(variable.graph(), Tensor::Scalar(*factor)), gradient.values.dtype());
+  }
+
   Output variable;
   Gradient gradient;
   std::vector<Output> slots = {};
 };
 
-std::vector<Output> VariablesBehind(const Output& loss) {
-  std::vector<Output> variables;
-  for (const Operation& operation : internal::AncestorsOf({loss})) {
-    const std::string& op = operation.op();
-    if (op == "Variable" || op == "VariableV2" || op == "VarHandleOp") {
-      variables.push_back(operation.output());
-    }
-  }
-  return variables;
-}
-
 std::vector<Trained> Differentiate(const Output& loss, absl::Span<const Output> listed) {
-  const std::vector<Output> variables =
-      listed.empty() ? VariablesBehind(loss) : std::vector(listed.begin(), listed.end());
+  const std::vector<Output> variables = listed.empty() ? internal::TrainableVariablesBehind(loss)
+                                                       : std::vector(listed.begin(), listed.end());
   const Gradients gradients = AddGradients(loss, variables);
   std::vector<Trained> trained;
   for (size_t i = 0; i < variables.size(); ++i) {
@@ -53,8 +55,8 @@ std::vector<Trained> Differentiate(const Output& loss, absl::Span<const Output> 
     }
   }
   if (trained.empty()) {
-    loss.graph().Fail(
-        InvalidArgument("no variable has a path to the loss %s", internal::Quoted(loss.name())));
+    loss.graph().Fail(InvalidArgument("no trainable variable has a path to the loss %s",
+                                      internal::Quoted(loss.name())));
   }
   if (listed.empty()) {
     std::vector<Output> with_gradients(trained.size());
@@ -100,6 +102,26 @@ void Clip(const GraphBuilder& graph, const Clipping& clip, absl::Span<Trained> t
     if (clip.norm) ClipNorm({&one, 1}, *clip.norm);
   }
   if (clip.global_norm) ClipNorm(trained, *clip.global_norm);
+}
+
+// Clamps the gradient, and then adds weight decay, as far as the variable's own settings ask.
+void ApplyOwnSettings(Trained& one) {
+  const Operation& variable = one.variable.operation();
+  if (const auto* fault = variable.attrs().get_if<std::string>(annotation::kGradientFault)) {
+    variable.graph().Fail(Unimplemented("variable %s cannot be trained: %s",
+                                        internal::Quoted(variable.name()), *fault));
+  }
+  const float* limit = one.setting(annotation::kGradientLimit);
+  const float* l2 = one.setting(annotation::kL2Decay);
+  const float* l1 = one.setting(annotation::kL1Decay);
+  if (limit == nullptr && l2 == nullptr && l1 == nullptr) return;
+  one.gradient = WithoutRepeatedRows(one.gradient);
+  Output& values = one.gradient.values;
+  const Output weights = one.gradient.is_sparse() ? Gather(one.variable, one.gradient.indices)
+                                                  : ReadVariable(one.variable);
+  if (limit != nullptr) values = Apply("ClipByValue", {values, double{-*limit}, double{*limit}});
+  if (l2 != nullptr) values = values + weights * double{*l2};
+  if (l1 != nullptr) values = values + Sign(weights) * double{*l1};
 }
 
 // A variable like `variable`, in which an optimizer keeps its state.
@@ -152,6 +174,7 @@ Operation Train(const Goal& goal, const Method& method,
   {
     const auto scope = graph.NameScope(method.name);
     Clip(graph, method.clip, absl::MakeSpan(trained));
+    std::ranges::for_each(trained, ApplyOwnSettings);
     // What was read from a reference variable changes with it, so all readers must finish first.
     std::vector<Operation> readers = {loss.operation()};
     for (const Trained& one : trained) readers.push_back(one.gradient.values.operation());
@@ -203,14 +226,17 @@ Operation ApplyLazyAdam(const Adam& adam, const Trained& one, const Output& unbi
 Operation Step(const Goal& goal, const GradientDescent& optimizer) {
   return Train(goal, {"GradientDescent", optimizer.clip}, [&](const Trained& one) {
     const Gradient& gradient = one.gradient;
-    if (!gradient.is_sparse()) return ApplyRule("GradientDescent", one, {optimizer.learning_rate});
-    return ScatterSub(one.variable, gradient.indices, gradient.values * optimizer.learning_rate);
+    const Operand rate = one.LearningRate(optimizer.learning_rate);
+    if (!gradient.is_sparse()) return ApplyRule("GradientDescent", one, {rate});
+    return ScatterSub(one.variable, gradient.indices, gradient.values * rate);
   });
 }
 
 Operation Step(const Goal& goal, const Momentum& optimizer) {
   return Train(goal, {"Momentum", optimizer.clip, {0}}, [&](const Trained& one) {
-    return ApplyRule("Momentum", one, {optimizer.learning_rate}, {optimizer.momentum},
+    const float* own = one.setting(annotation::kMomentum);
+    return ApplyRule("Momentum", one, {one.LearningRate(optimizer.learning_rate)},
+                     {own != nullptr ? *own : optimizer.momentum},
                      {{"use_nesterov", optimizer.use_nesterov}});
   });
 }
@@ -218,15 +244,15 @@ Operation Step(const Goal& goal, const Momentum& optimizer) {
 Operation Step(const Goal& goal, const Adagrad& optimizer) {
   const Method method = {"Adagrad", optimizer.clip, {optimizer.initial_accumulator}};
   return Train(goal, method, [&](const Trained& one) {
-    return ApplyRule("Adagrad", one, {optimizer.learning_rate});
+    return ApplyRule("Adagrad", one, {one.LearningRate(optimizer.learning_rate)});
   });
 }
 
 Operation Step(const Goal& goal, const RMSProp& optimizer) {
   return Train(goal, {"RMSProp", optimizer.clip, {1, 0}}, [&](const Trained& one) {
-    return ApplyRule(
-        "RMSProp", one,
-        {optimizer.learning_rate, optimizer.decay, optimizer.momentum, optimizer.epsilon});
+    return ApplyRule("RMSProp", one,
+                     {one.LearningRate(optimizer.learning_rate), optimizer.decay,
+                      optimizer.momentum, optimizer.epsilon});
   });
 }
 
@@ -236,13 +262,14 @@ Operation Step(const Goal& goal, const Adam& optimizer) {
   const Output beta2_power = Pow(optimizer.beta2, steps);
   return Train(goal, {"Adam", optimizer.clip, {0, 0}}, [&](const Trained& one) {
     const DType dtype = one.gradient.values.dtype();
+    const Operand rate = one.LearningRate(optimizer.learning_rate);
     if (one.gradient.is_sparse()) {
       const Output correction = Cast(Sqrt(1 - beta2_power) / (1 - beta1_power), dtype);
-      return ApplyLazyAdam(optimizer, one, correction * optimizer.learning_rate);
+      return ApplyLazyAdam(optimizer, one, correction * rate);
     }
     return ApplyRule("Adam", one,
-                     {Cast(beta1_power, dtype), Cast(beta2_power, dtype), optimizer.learning_rate,
-                      optimizer.beta1, optimizer.beta2, optimizer.epsilon});
+                     {Cast(beta1_power, dtype), Cast(beta2_power, dtype), rate, optimizer.beta1,
+                      optimizer.beta2, optimizer.epsilon});
   });
 }
 

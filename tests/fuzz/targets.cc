@@ -155,7 +155,7 @@ void MutateText(std::string& input, Mutator& mutator) { mutator.Text(input); }
 
 void MutatePaddle(std::string& input, Mutator& mutator) {
   proto::paddle::ModelConfig config;
-  if (internal::ParseText(input, config, internal::UnknownFields::kSkip).ok()) {
+  if (internal::ParseText(input, config).ok()) {
     input = config.SerializePartialAsString();
   }
   MutateSerialized<proto::paddle::ModelConfig>(input, mutator);

@@ -62,6 +62,61 @@ TEST(ParseGraph, SaysWhatIsWrong) {
               FailsWith("line 1 has a zero byte"));
 }
 
+TEST(ParseGraph, RefusesAGraphThatAsksForAnotherReader) {
+  const std::string graph = "node { name: 'a' op: 'NoOp' } versions { producer: 9999 ";
+  EXPECT_THAT(ParseGraph(graph + "min_consumer: 2129 bad_consumers: 2128 }"), IsOk());
+  EXPECT_THAT(ParseGraph(graph + "min_consumer: 2130 }"), FailsWith("version 2130 or later"));
+  EXPECT_THAT(ParseGraph(graph + "bad_consumers: [7, 2129] }"), FailsWith("bad_consumers"));
+  EXPECT_THAT(ParseGraph("graph_def {" + graph + "min_consumer: 2130 } }"), FailsWith("2130"));
+}
+
+// "big" is a constant with so many elements, of which the file lists `values`.
+std::string WithBigConstant(const char* dtype, int64_t size, const std::string& values) {
+  return absl::StrFormat(
+      "%s node { name: 'big' op: 'Const' attr { key: 'dtype' value { type: %s } } "
+      "attr { key: 'value' value { tensor { dtype: %s tensor_shape { dim { size: %d } } %s } } } }",
+      kText, dtype, dtype, size, values);
+}
+
+TEST(LargeConstant, CostsNothingUntilARunNeedsIt) {
+  // No machine has the memory for this, so whatever tried to fill it would fail.
+  const std::string text = WithBigConstant("DT_FLOAT", int64_t{1} << 50, "float_val: 1");
+  EXPECT_THAT(SumIn(text), Gives(Floats({3}, {2, 4, 4})));
+  const GraphBuilder graph(ParseGraph(text).value());
+  EXPECT_EQ(graph.FindOutput("big").shape(), PartialShape({int64_t{1} << 50}));
+  EXPECT_THAT(Evaluate(graph.FindOutput("big"), {.memory_limit = 1 << 20}),
+              AllOf(FailsWith("node 'big'"), FailsWith("not enough memory")));
+}
+
+TEST(LargeConstant, CountsTheTextThatItRepeats) {
+  const std::string word(10'000, 'a');
+  const GraphBuilder graph(
+      ParseGraph(WithBigConstant("DT_STRING", 100, "string_val: '" + word + "'")).value());
+  EXPECT_EQ(graph.FindOutput("big").constant_value(), nullptr);
+  EXPECT_THAT(Evaluate(Gather(graph.FindOutput("big"), 99)), Gives(Tensor::Scalar(word)));
+}
+
+TEST(LargeConstant, RepeatsItsLastValueAndIsSavedAsItWas) {
+  const std::string text = Converted(
+      Converted(WithBigConstant("DT_INT32", 100'000, "int_val: [5, 7]"), GraphFormat::kBinary),
+      GraphFormat::kText);
+  EXPECT_LT(text.size(), 2000);
+  const GraphBuilder graph(ParseGraph(text).value());
+  EXPECT_THAT(Evaluate(Gather(graph.FindOutput("big"), {0, 1, 99'999})),
+              Gives(IntVector({5, 7, 7})));
+}
+
+TEST(LargeConstant, IsCheckedWithoutBeingFilled) {
+  const auto status = [](const std::string& values, const LoadOptions& options) {
+    const GraphBuilder graph(
+        ParseGraph(WithBigConstant("DT_INT32", 1 << 30, values), options).value());
+    graph.FindOutput("big");
+    return graph.status();
+  };
+  EXPECT_THAT(status("float_val: 1", {}), FailsWith("values of another type"));
+  EXPECT_THAT(status("int_val: 1", {.memory_limit = 1 << 20}), FailsWith("not enough memory"));
+}
+
 TEST(ParseGraph, EndsACommentAtAnyKindOfLineEnd) {
   for (const char* end : {"\n", "\r\n", "\r"}) {
     EXPECT_THAT(ParseGraph(absl::StrCat("# note", end, "node { name: 'a' }", end)), IsOk());

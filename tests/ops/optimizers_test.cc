@@ -127,6 +127,28 @@ TEST(Minimize, NamesTheNodeThatKeepsAGradientFromAListedVariable) {
   EXPECT_THAT(graph.status(), FailsWith("node 'Floor' (Floor) passes none"));
 }
 
+TEST(Minimize, TrainsAVariableOnceThoughTwoNodesDeclareIt) {
+  const GraphBuilder graph;
+  const Output first = ResourceVariable(graph.Named("w"), Const(graph, Floats({}, {5})));
+  const Output second = graph.AddOp("VarHandleOp", {}, first.operation().attrs()).output();
+  const Output loss = 2 * ReadVariable(first) + 3 * ReadVariable(second);
+  EXPECT_THAT(Evaluate(AddGradients(loss, {first})[0].values), Gives(Floats({}, {5})));
+  // Adam's first step is its learning rate.
+  EXPECT_THAT(Train(Minimize(loss, Adam{1}), 1, {ReadVariable(first)}),
+              IsOkAndHolds(ElementsAre(TensorNear<float>({}, {4}))));
+}
+
+TEST(Minimize, LeavesMovingStatisticsAloneUnlessTheyAreListed) {
+  const GraphBuilder graph;
+  const Output gamma = Variable(graph.Named("bn/gamma"), Zeros(graph, {}));
+  const Output variance = Variable(graph.Named("bn/moving_variance"), Zeros(graph, {}));
+  const Output loss = gamma + variance;
+  EXPECT_THAT(Train(Minimize(loss, GradientDescent{1}), 1, {gamma, variance}),
+              IsOkAndHolds(ElementsAre(TensorEq<float>({}, {-1}), TensorEq<float>({}, {0}))));
+  EXPECT_THAT(Train(Minimize(loss, GradientDescent{1}, {variance}), 1, {gamma, variance}),
+              IsOkAndHolds(ElementsAre(TensorEq<float>({}, {0}), TensorEq<float>({}, {-1}))));
+}
+
 TEST(Minimize, WarnsOfTheVariablesThatNothingWillChange) {
   const GraphBuilder graph;
   const auto variable = [&](const char* name) {

@@ -58,8 +58,38 @@ TEST(GradientIsCorrect, FindsOneThatIsRightOnlyInSum) {
   EXPECT_FALSE(GradientIsCorrect(secretly_reversed, {Random<double>({2})}));
 }
 
-TEST(GradientIsCorrect, FailsWithNothingToCheck) {
-  EXPECT_FALSE(GradientIsCorrect("Exp", {Random<float>({2})}));
+TEST(GradientIsCorrect, ChecksAFloat32InputBesideAFloat64One) {
+  const std::vector inputs = {Random<double>({2}), Random<float>({2})};
+  const auto product = [](absl::Span<const Output> xs) {
+    return xs[0] * Cast(Exp(xs[1]), DType::kDouble);
+  };
+  const auto half_hidden = [](absl::Span<const Output> xs) {
+    return xs[0] + Cast(xs[1] + StopGradient(xs[1]), DType::kDouble);
+  };
+  EXPECT_TRUE(GradientIsCorrect(product, inputs));
+  EXPECT_THAT(GradientIsCorrect(half_hidden, inputs).message(), HasSubstr("input 1: the gradient"));
+}
+
+TEST(GradientIsCorrect, ChecksFloat32Outputs) {
+  const std::vector inputs = {Random<double>({2}), Random<float>({2})};
+  const Attrs blocked = {{"_gradient_op_type", "StopGradient"}};
+  EXPECT_TRUE(GradientIsCorrect("IdentityN", inputs));
+  EXPECT_TRUE(GradientIsCorrect("Exp", {inputs[1]}));
+  EXPECT_THAT(GradientIsCorrect("Exp", {inputs[1]}, blocked).message(),
+              HasSubstr("input 0: the gradient"));
+}
+
+TEST(GradientIsCorrect, ChecksBothPartsOfAComplexInput) {
+  const Tensor z = Tensor::Scalar(std::complex<double>(1, 2));
+  EXPECT_TRUE(GradientIsCorrect("Square", {z}));
+  EXPECT_THAT(GradientIsCorrect("Conj", {z}, {{"_gradient_op_type", "Identity"}}).message(),
+              HasSubstr("the imaginary part of the gradient"));
+}
+
+TEST(GradientIsCorrect, FailsOnWhatItCannotCheck) {
+  EXPECT_FALSE(GradientIsCorrect("Neg", {IntVector({1, 2})}));
+  EXPECT_THAT(GradientIsCorrect("Exp", {Random(DType::kHalf, {2})}).message(),
+              HasSubstr("too coarse"));
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ std::string Doubler() {
   return Data("x", 1) + Layer("y", "slope_intercept", 1, In("x") + "slope: 2");
 }
 
-TEST(PaddleConfig, ReadsTextAsPeopleSaveItAndSkipsOtherFields) {
+TEST(PaddleConfig, ReadsTextAsPeopleSaveItAndSkipsEvaluators) {
   const std::string text = "\xEF\xBB\xBF# A model\r\n\r\ntype: \"nn\"\r\n" + Doubler() +
                            "evaluators { name: 'e' input_layers: 'y' top_k: -1 }\r\n";
   EXPECT_THAT(Fetch(text, {{"x", Column({3})}}), Gives(Column({6})));
@@ -31,12 +31,21 @@ TEST(PaddleConfig, ReadsTheBinaryForm) {
       "addto\x18\x01\x2A\x03\x0A\x01x\x2A\x03\x0A\x01x\x60\x00"s;
   EXPECT_THAT(Fetch(binary, {{"x", Column({3})}}), Gives(Column({6})));
   EXPECT_THAT(ParseGraph(binary.substr(0, 24)), FailsWith("cut short"));
+  EXPECT_THAT(ParseGraph(binary + "\x78\x01"), FailsWith("a field that Sluice does not know"));
 }
 
-TEST(PaddleConfig, RefusesSkippedFieldsThatNestWithoutEnd) {
-  std::string text = Doubler();
-  for (int i = 0; i < 100'000; ++i) text += "a{";
-  EXPECT_THAT(ParseGraph(text), FailsWith("too deep"));
+TEST(PaddleConfig, RefusesAFieldThatPaddleDoesNotHave) {
+  for (const std::string& mistyped :
+       {Layer("z", "addto", 1, In("x") + "typo: 'relu'"), Parameter("w", {1}, "typo: true"),
+        Layer("z", "addto", 1, In("x", "", "typo: 1")), std::string("typo { name: 'z' }")}) {
+    EXPECT_THAT(ParseGraph(Doubler() + mistyped), AllOf(FailsWith("line 3"), FailsWith("typo")));
+  }
+}
+
+TEST(PaddleConfig, RefusesAnInputThatIsNotALayersMainOutput) {
+  EXPECT_THAT(
+      ParseGraph(Doubler() + Layer("z", "addto", 1, In("y", "", "input_layer_argument: 'state'"))),
+      FailsWith("layer 'z': Sluice has no input_layer_argument 'state'"));
 }
 
 TEST(PaddleConfig, HasASignatureForTheModelAndEachSubModel) {
@@ -110,12 +119,13 @@ TEST(PaddleConfig, KeepsTheRestOfAFaultyModelForReports) {
 }
 
 TEST(PaddleConfig, BlamesALayerOrAParameterForAnyOddNumber) {
-  const std::string window =
-      "{ channels: 1 groups: 1 filter_size: 1 filter_size_y: 1 size_x: 1 stride: 1 stride_y: 1 "
-      "padding: 0 dilation: 1 img_size: 1 output_x: 1 pool_type: 'avg-projection' }";
+  const std::string window = "channels: 1 stride: 1 stride_y: 1 padding: 0 img_size: 1 output_x: 1";
+  const std::string convolution =
+      "conv_conf { groups: 1 filter_size: 1 filter_size_y: 1 dilation: 1 " + window + "}";
+  const std::string pool = "pool_conf { size_x: 1 pool_type: 'avg-projection' " + window + "}";
   const std::vector<std::string> layers = {
-      Layer("y", "exconvt", 1, In("x", "w", "conv_conf" + window) + "num_filters: 1"),
-      Layer("y", "pool", 1, In("x", "", "pool_conf" + window)),
+      Layer("y", "exconvt", 1, In("x", "w", convolution) + "num_filters: 1"),
+      Layer("y", "pool", 1, In("x", "", pool)),
       Layer("y", "recurrent", 1, In("x", "w")),
       Layer("y", "hsigmoid", 1, In("x", "w") + In("id") + "num_classes: 2"),
       Layer("y", "mixed", 1,

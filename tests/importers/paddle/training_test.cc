@@ -73,6 +73,60 @@ TEST(PaddleTraining, LowersTheLossTenfoldAndLoadsWhatItSaved) {
   EXPECT_THAT(Fetch(resumed, {}, "_h.w0"), Gives(Fetch(trained, {}, "_h.w0").value()));
 }
 
+// y = x w + b, where x is 3, and w and b start at 2. So the gradients are 3 and 1.
+template <typename Optimizer>
+absl::StatusOr<Tensor> WeightAfter(int steps, const Optimizer& optimizer,
+                                   const std::string& settings) {
+  const std::string at_two = "initial_mean: 2 initial_std: 0 ";
+  SLUICE_ASSIGN_OR_RETURN(
+      Graph model, ParseGraph(Data("x", 1) + Parameter("w", {1, 1}, at_two + settings) +
+                              Parameter("b", {1}, at_two) +
+                              Layer("y", "fc", 1, In("x", "w") + "bias_parameter_name: 'b'")));
+  const GraphBuilder graph(std::move(model));
+  const Operation train = Minimize(Sum(graph.FindOutput("y")), optimizer);
+  SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(graph, Plainly()));
+  SLUICE_RETURN_IF_ERROR(session.Run({}, {}, {"init"}));
+  for (int i = 0; i < steps; ++i) {
+    SLUICE_RETURN_IF_ERROR(session.Run({{"x", Column({3})}}, {}, {train}));
+  }
+  return Fetch(session, {}, "w");
+}
+
+TEST(PaddleTraining, FollowsTheSettingsOfEachParameter) {
+  const std::vector<std::pair<std::string, float>> steps = {
+      {"", 3},
+      {"is_static: true", 0},
+      {"learning_rate: 0.5", 1.5},
+      {"gradient_clipping_threshold: 1", 1},
+      {"gradient_clipping_threshold: 1 decay_rate: 2 decay_rate_l1: 0.5", 1 + (2 * 2) + 0.5}};
+  for (const auto& [settings, step] : steps) {
+    EXPECT_THAT(WeightAfter(1, GradientDescent{1}, settings), Gives(Column({2 - step})))
+        << settings;
+  }
+  EXPECT_THAT(WeightAfter(2, Momentum{1}, "momentum: 0.5"), Gives(Column({2 - 3 - 4.5})));
+  EXPECT_THAT(WeightAfter(1, Adam{1}, "learning_rate: 0.5"), GivesNear(Column({1.5})));
+}
+
+TEST(PaddleTraining, DecaysOnlyTheRowsOfATableThatTheBatchHas) {
+  const GraphBuilder graph(
+      ParseGraph(Data("id", 2) +
+                 Parameter("w", {2, 1}, "initial_mean: 2 initial_std: 0 decay_rate: 3") +
+                 Layer("y", "mixed", 1, In("id", "w", Projection("table", 2, 1))))
+          .value());
+  const Operation train = Minimize(Sum(graph.FindOutput("y")), GradientDescent{1});
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, Plainly()));
+  ASSERT_THAT(session.Run({}, {}, {"init"}), IsOk());
+  ASSERT_THAT(session.Run({{"id", IntVector({1, 1})}}, {}, {train}), IsOk());
+  EXPECT_THAT(Fetch(session, {}, "w"), Gives(Column({2, 2 - 2 - (3 * 2)})));
+}
+
+TEST(PaddleTraining, RefusesASettingThatItCannotFollow) {
+  EXPECT_THAT(WeightAfter(1, GradientDescent{1}, "update_hooks { type: 'pruning' }"),
+              FailsWith("variable 'w' cannot be trained: Sluice has no update_hooks"));
+  EXPECT_THAT(WeightAfter(1, GradientDescent{1}, "num_batches_regularization: 2"),
+              FailsWith("num_batches_regularization"));
+}
+
 class PaddleParameterFiles : public ::testing::Test {
  protected:
   absl::Status Restore(const std::string& content) const {
