@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/guard.h"
+#include "core/wire/compact_tensor.h"
 #include "session/partition.h"
 
 namespace sluice::internal {
@@ -26,11 +27,13 @@ absl::StatusOr<std::shared_ptr<const Kernel>> KernelMaker::Make(
   return kernel;
 }
 
-absl::Status KernelMaker::Complete(const TypedGraph& graph, Kernels& kernels,
-                                   PreparedKernels* prepared) {
+absl::Status KernelMaker::Complete(TypedGraph& graph, Kernels& kernels, PreparedKernels* prepared) {
   kernels.resize(graph.nodes.size());
   for (size_t id = graph.num_feeds; id < kernels.size(); ++id) {
-    const TypedNode& node = graph.nodes[id];
+    TypedNode& node = graph.nodes[id];
+    if (const absl::Status status = ExpandCompactTensors(node.attrs); !status.ok()) {
+      return WithContext(node.Describe(), status);
+    }
     const auto constant = [&](Endpoint input) {
       const TypedNode& producer = graph.nodes[input.node];
       return producer.op->name == "Const" ? producer.attrs.get<Tensor>("value") : Tensor();

@@ -35,8 +35,7 @@ class KernelMaker {
                                                      absl::Span<const Tensor> constant_inputs = {});
   // Makes those that are missing. With `prepared`, a node that has a constant matrix among its
   // inputs gets a kernel that knows so.
-  absl::Status Complete(const TypedGraph& graph, Kernels& kernels,
-                        PreparedKernels* prepared = nullptr);
+  absl::Status Complete(TypedGraph& graph, Kernels& kernels, PreparedKernels* prepared = nullptr);
 
  private:
   absl::StatusOr<std::shared_ptr<const Kernel>> MakePrepared(const TypedNode& node,

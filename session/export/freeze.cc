@@ -134,7 +134,8 @@ class Freezer {
 
  private:
   absl::Status Add(const LinkedNode& linked, Node node) {
-    node.attrs = WithoutAnnotations(node.attrs);  // They may name lost nodes, or describe handles.
+    // Other annotations may name lost nodes, or describe handles.
+    node.attrs = WithOnlyGradientAnnotations(node.attrs);
     for (const Endpoint input : linked.inputs) {
       const auto filler = fillers_.find(input.node);
       if (filler != fillers_.end()) node.control_inputs.push_back(filler->second);
