@@ -31,10 +31,9 @@ absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
           Quoted(options.wrt[i]), Quoted(name), WhyNoGradient(xs[i], y)));
     }
     const Output result = Identity(graph.Named(name), ToDense(gradients[i], xs[i]));
-    SLUICE_RETURN_IF_ERROR(graph.status());
     if (result.operation().name() != name) {
-      return InvalidArgument("the gradient by %s must be named %s, but that name is taken",
-                             Quoted(options.wrt[i]), Quoted(name));
+      graph.Fail(InvalidArgument("the gradient by %s must be named %s, but that name is taken",
+                                 Quoted(options.wrt[i]), Quoted(name)));
     }
   }
   return graph.Build();
@@ -44,9 +43,7 @@ absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
 
 absl::Status Grad(const GradOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(Graph model, LoadModel(options.model));
-  SLUICE_ASSIGN_OR_RETURN(
-      const Graph result,
-      WithContext(options.model.path, WithGradients(std::move(model), options)));
+  SLUICE_ASSIGN_OR_RETURN(const Graph result, WithGradients(std::move(model), options));
   if (!GraphAccess::Model(result).checkpoint.empty()) {
     WarnAbout(options.model.path)(
         "the output has no values for the variables. If its name ends in .meta, run it with "
