@@ -53,9 +53,10 @@ absl::Status ReadCheckpoint(const std::string& input) {
   const std::string table = input.substr(0, TableSizeOf(input));
   AsFile("version_2.data-00000-of-00001", input.substr(table.size()));
   const std::filesystem::path file = AsFile("table", table);
-  for (const auto& checkpoint : {internal::Checkpoint::Open(AsFile("version_2.index", table)),
-                                 internal::Checkpoint::Open(file),
-                                 internal::OpenCheckpointFor(paddle_model, file.parent_path())}) {
+  for (const auto& checkpoint :
+       {internal::Checkpoint::Open(AsFile("version_2.index", table)),
+        internal::Checkpoint::Open(file),
+        internal::OpenCheckpointFor(paddle_model, file.parent_path(), internal::ReadableFiles())}) {
     if (absl::IsInternal(checkpoint.status())) return checkpoint.status();
     if (!checkpoint.ok()) continue;
     for (const auto& [name, stored] : checkpoint->tensors()) {
