@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
@@ -133,6 +134,15 @@ std::string TypeOfCall(const DTypes& arguments, const DTypes& results) {
                       absl::StrJoin(results, ", ", format), ")");
 }
 
+// For an annotation that is a list of names.
+void RewriteEach(const char* attr, Node& node,
+                 absl::FunctionRef<std::string(const std::string&)> rewrite) {
+  auto names = node.attrs.get<NodeNames>(attr);
+  if (names.empty()) return;
+  std::ranges::transform(names, names.begin(), rewrite);
+  node.attrs.Set(attr, std::move(names));
+}
+
 absl::StatusOr<std::vector<Node>> ExpandCall(const CallSite& site) {
   Replacement out(site);
   SLUICE_RETURN_IF_ERROR(out.Bind());
@@ -161,18 +171,13 @@ absl::StatusOr<std::vector<Node>> ExpandCall(const CallSite& site) {
     for (TensorName& input : node.inputs) input = rename(input);
     for (std::string& input : node.control_inputs) input = rename({input}).node;
     if (node.inputs.empty() && node.control_inputs.empty()) node.control_inputs = {inputs};
-    if (auto groups = node.attrs.get<NodeNames>(annotation::kColocations); !groups.empty()) {
-      for (std::string& group : groups)
-        group = annotation::kColocationPrefix +
-                out.FullName(absl::StripPrefix(group, annotation::kColocationPrefix));
-      node.attrs.Set(annotation::kColocations, std::move(groups));
-    }
-    if (auto read = node.attrs.get<NodeNames>(annotation::kGradientArguments); !read.empty()) {
-      for (std::string& name : read) {
-        if (!name.empty()) name = rename(TensorName::Parse(name)).ToString();
-      }
-      node.attrs.Set(annotation::kGradientArguments, std::move(read));
-    }
+    RewriteEach(annotation::kColocations, node, [&](const std::string& group) {
+      return annotation::kColocationPrefix +
+             out.FullName(absl::StripPrefix(group, annotation::kColocationPrefix));
+    });
+    RewriteEach(annotation::kGradientArguments, node, [&](const std::string& name) {
+      return name.empty() ? name : rename(TensorName::Parse(name)).ToString();
+    });
     out.Add(std::move(node));
   }
   for (TensorName& result : body.results) result = rename(result);

@@ -90,7 +90,7 @@ void DropLeftovers(const NodeIndex& index, proto::GraphDef& graph) {
   }
   auto& nodes = *graph.mutable_node();
   const auto is_dropped = [&](const proto::NodeDef& node) { return dropped.contains(node.name()); };
-  nodes.erase(std::remove_if(nodes.begin(), nodes.end(), is_dropped), nodes.end());
+  nodes.erase(std::ranges::remove_if(nodes, is_dropped).begin(), nodes.end());
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "importers/tensorflow/saved_gradients.h"
 
+#include <algorithm>
+#include <map>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -66,15 +68,12 @@ class GradientLinker {
     }
   }
 
-  // `owner` is the function that has the nodes, or null for the graph.
-  void LinkAll(const proto::OpDef* owner, NodeDefs& nodes) {
-    Scope scope = {owner == nullptr ? "" : owner->name(), nodes};
+  // `owner` is the function that has the nodes. It is empty for the graph.
+  void LinkAll(const proto::OpDef& owner, NodeDefs& nodes) {
+    Scope scope = {owner.name()};
     for (const proto::NodeDef& node : nodes) scope.names.Reserve(node.name());
-    for (int i = 0; owner != nullptr && i < owner->input_arg_size(); ++i) {
-      scope.names.Reserve(owner->input_arg(i).name());
-    }
-    for (int i = 0, count = nodes.size(); i < count; ++i) {
-      proto::NodeDef& node = nodes[i];
+    for (const auto& argument : owner.input_arg()) scope.names.Reserve(argument.name());
+    for (proto::NodeDef& node : nodes) {
       const auto gradient = gradients_.find(AttrOf(node, annotation::kGradientOpType).s());
       if (gradient == gradients_.end() || node.attr().contains(annotation::kGradientFunction) ||
           node.attr().contains(annotation::kGradientFault)) {
@@ -86,14 +85,14 @@ class GradientLinker {
         (*node.mutable_attr())[name] = EncodeAttr(value);
       }
     }
+    for (auto& [id, copy] : scope.copies) nodes.Add(std::move(copy));
   }
 
  private:
   struct Scope {
     std::string function;
-    NodeDefs& nodes;
     UniqueNames names = {};
-    absl::flat_hash_map<int, std::string> copies = {};  // Of variables and constants, by object.
+    std::map<int, proto::NodeDef> copies = {};  // Of variables and constants, by object.
   };
 
   absl::StatusOr<Attrs> Link(const proto::NodeDef& node, const proto::OpDef& function,
@@ -129,15 +128,16 @@ class GradientLinker {
       return Unimplemented("it reads an object that is not a tensor, a variable or a constant");
     }
     // The forward pass need not use the object, so the function gets a node of its own for it.
-    const auto [name, is_new] = scope.copies.try_emplace(id);
+    const auto [entry, is_new] = scope.copies.try_emplace(id, *node->second);
+    proto::NodeDef& copy = entry->second;
     if (is_new) {
-      proto::NodeDef& copy = *scope.nodes.Add() = *node->second;
-      if (object.has_variable())
+      if (object.has_variable()) {
         (*copy.mutable_attr())["shared_name"].set_s(SharedNameOf(*node->second));
-      copy.set_name(name->second = scope.names.Take("captured/" + copy.name()));
+      }
+      copy.set_name(scope.names.Take("captured/" + copy.name()));
       copy.clear_input();
     }
-    return name->second;
+    return copy.name();
   }
 
   const proto::SavedObjectGraph& objects_;
@@ -153,9 +153,9 @@ void LinkSavedGradients(proto::GraphDef& graph, const proto::SavedObjectGraph& o
   if (graph.library().registered_gradients().empty()) return;
   GradientLinker linker(graph, objects, object_nodes);
   for (proto::FunctionDef& function : *graph.mutable_library()->mutable_function()) {
-    linker.LinkAll(&function.signature(), *function.mutable_node_def());
+    linker.LinkAll(function.signature(), *function.mutable_node_def());
   }
-  linker.LinkAll(nullptr, *graph.mutable_node());
+  linker.LinkAll(proto::OpDef(), *graph.mutable_node());
 }
 
 }  // namespace sluice::internal

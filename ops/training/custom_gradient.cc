@@ -24,7 +24,7 @@ bool CanPassFor(const Operation& operation, const OpDef& op) {
 
 // A saved function takes an upstream gradient even for an output that can have none.
 Output UpstreamArgument(const GradientContext& c, int index) {
-  const Output output = c.output(index);
+  Output output = c.output(index);
   if (output.dtype() == DType::kResource) return output;
   return HasGradients(output) ? c.upstream(index) : ZerosLike(output);
 }

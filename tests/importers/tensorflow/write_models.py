@@ -1,4 +1,4 @@
-"""Writes the SavedModels beside this file, and prints the gradients that the tests expect.
+"""Writes the SavedModels in models/, and prints the gradients that the tests expect.
 
 It needs TensorFlow 2.19 and Keras 3. The tests need only what it has written.
 """
@@ -10,7 +10,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-HERE = Path(__file__).parent
+MODELS = Path(__file__).parent / "models"
 
 
 def with_gradient(gradient: Callable[[tf.Tensor], tf.Tensor], x: tf.Tensor) -> tf.Tensor:
@@ -77,7 +77,7 @@ def write_gradients() -> None:
             tape.watch(x)
             y = tf.function(case)(x) if name.startswith("as_") else case(x)
         print(name, tf.convert_to_tensor(tape.gradient(y, x)).numpy())
-    tf.saved_model.save(model, HERE / "gradients", signatures)
+    tf.saved_model.save(model, MODELS / "gradients", signatures)
 
 
 def write_keras() -> None:
@@ -93,7 +93,7 @@ def write_keras() -> None:
     )
     for name in ("frozen", "head"):
         model.get_layer(name).set_weights([np.ones((1, 1))])
-    model.export(str(HERE / "keras"), verbose=False)
+    model.export(str(MODELS / "keras"), verbose=False)
 
 
 def write_namesakes() -> None:
@@ -103,12 +103,12 @@ def write_namesakes() -> None:
     model.b = tf.Variable(2.0, trainable=False)
     function = tf.function(lambda x: x * model.a * model.b)
     signature = function.get_concrete_function(tf.TensorSpec([1, 1], name="x"))
-    tf.saved_model.save(model, HERE / "namesakes", signature)
+    tf.saved_model.save(model, MODELS / "namesakes", signature)
 
 
 if __name__ == "__main__":
     write_gradients()
     write_keras()
     write_namesakes()
-    for fingerprint in HERE.glob("*/fingerprint.pb"):
+    for fingerprint in MODELS.glob("*/fingerprint.pb"):
         fingerprint.unlink()
