@@ -46,10 +46,8 @@ void Place(benchmark::State& state, Work work) {
   const Graph graph = Layers(state.range(0));
   Request request;
   for (const Node& node : graph.nodes()) request.targets.push_back(node.name);
-  const auto check = [&] {
-    return Resolve(graph, request, GlobalOps(), [](absl::string_view /*warning*/) {}).value();
-  };
-  const std::vector<Device> devices = CpuDevices(4, GlobalKernels()).value();
+  const auto check = [&] { return Resolve(graph, request, GlobalOps()).value(); };
+  const std::vector<PlacerDevice> devices = CpuDevices(4, GlobalKernels()).value();
   const Measurements none;
   TypedGraph typed = check();
   for ([[maybe_unused]] const auto iteration : state) {

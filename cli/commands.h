@@ -10,6 +10,7 @@
 #include "placer/devices/device_name.h"
 #include "placer/simple_placer.h"
 #include "sluice/graph_io.h"
+#include "sluice/session.h"
 
 namespace sluice::internal::cli {
 
@@ -53,6 +54,7 @@ struct RunOptions {
   ModelFlags model;
   std::string signature;
   std::string restore;
+  RestoreOptions restoring;
   std::vector<std::string> inits;
   FeedFlags feeds;
   std::vector<std::string> targets;

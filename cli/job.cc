@@ -8,6 +8,7 @@
 #include "cli/placing.h"
 #include "core/words.h"
 #include "session/saving/saver.h"
+#include "session/session_access.h"
 #include "sluice/file.h"
 #include "sluice/npy.h"
 #include "storage/checkpoint/parameter_files.h"
@@ -21,8 +22,8 @@ constexpr int64_t kStepsTraced = 10;
 // After a signal. It has a limit, since a file may be a pipe that nobody reads.
 constexpr std::chrono::seconds kTimeToWriteFetches(10);
 
-absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& options,
-                                                            const std::optional<Cluster>& cluster) {
+absl::StatusOr<Session> CreateSession(const RunOptions& options,
+                                      const std::optional<Cluster>& cluster) {
   const PlacementFlags& flags = options.placement;
   if (!flags.profiles.empty()) {
     return Unimplemented(
@@ -39,7 +40,7 @@ absl::StatusOr<std::shared_ptr<SessionState>> CreateSession(const RunOptions& op
     if (flags.is_balanced) std::cerr << placements.Compare(constraints, costs);
     return placements.chosen();
   };
-  return SessionState::Create(
+  return SessionAccess::Create(
       std::move(graph),
       {.threads = options.threads,
        .cpu_devices = flags.cpu_devices,
@@ -86,9 +87,11 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
   if (IsLaunchedByMpi() || !options.placement.cluster.empty()) {
     SLUICE_ASSIGN_OR_RETURN(cluster, Cluster::Join(options.placement.cluster));
   }
-  SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<SessionState> session, CreateSession(options, cluster));
+  SLUICE_ASSIGN_OR_RETURN(const Session opened, CreateSession(options, cluster));
+  std::shared_ptr<SessionState> session = SessionAccess::StateOf(opened);
   SLUICE_RETURN_IF_ERROR(CheckOutputFiles(options, session->graph()));
-  if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore));
+  if (!options.restore.empty())
+    SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore, options.restoring));
   SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds));
   SLUICE_ASSIGN_OR_RETURN(
       Request request,
@@ -102,11 +105,10 @@ absl::StatusOr<const CompiledRun*> Job::Compile(std::vector<std::string> fetches
   if (fetches.empty() && targets.empty()) return nullptr;
   // By this line, a reader of the log can tell the runs apart.
   if (options_.log_placement) std::cerr << "Placing the next run\n";
-  SLUICE_ASSIGN_OR_RETURN(
-      const CompiledRun* const run,
-      session_->Compile({feeds_.names, std::move(fetches), std::move(targets)}));
-  SLUICE_RETURN_IF_ERROR(ShapeStringFeeds(run->placed().graph, feeds_));
-  return run;
+  SLUICE_ASSIGN_OR_RETURN(runs_.emplace_back(), session_->Compile({feeds_.names, std::move(fetches),
+                                                                   std::move(targets)}));
+  SLUICE_RETURN_IF_ERROR(ShapeStringFeeds(runs_.back()->feeds(), feeds_));
+  return runs_.back().get();
 }
 
 absl::StatusOr<std::vector<const CompiledRun*>> Job::CompileInitializers() {
@@ -141,7 +143,7 @@ absl::Status Job::Initialize(absl::Span<const CompiledRun* const> initializers) 
     SLUICE_RETURN_IF_ERROR(Run(run));
   }
   if (initializers.empty() || options_.restore.empty()) return absl::OkStatus();
-  return RestoreVariables(*session_, options_.restore);
+  return RestoreVariables(*session_, options_.restore, options_.restoring);
 }
 
 absl::StatusOr<std::vector<Tensor>> Job::Run(const CompiledRun* run, int64_t runs_left) {

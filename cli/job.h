@@ -38,7 +38,7 @@ class Job {
   // Returns the fetches. `run` may be null. Only the last few of a series of runs are traced.
   absl::StatusOr<std::vector<Tensor>> Run(const CompiledRun* run, int64_t runs_left = 1);
   // A signal handler may call it.
-  void Cancel() { session_->limits().Cancel(); }
+  void Cancel() { session_->runtime().limits().Cancel(); }
 
   // An error after a signal or the timeout.
   absl::Status CheckMayGoOn() const;
@@ -63,6 +63,7 @@ class Job {
 
   RunOptions options_;
   std::shared_ptr<SessionState> session_;
+  std::vector<std::shared_ptr<const CompiledRun>> runs_;
   Feeds feeds_;
   Request request_;
   ChromeTrace timeline_;

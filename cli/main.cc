@@ -168,6 +168,9 @@ void AddJobFlags(CLI::App& app, RunOptions& options) {
   AddModel(app, options.model);
   AddText(app, "--signature", options.signature, "NAME", "Feeds and fetches are keys of this");
   AddText(app, "--restore", options.restore, "CKPT", "Take the variables from a checkpoint");
+  app.add_flag("--allow-missing", options.restoring.allow_missing,
+               "Leave the variables that the checkpoint lacks as they are")
+      ->needs("--restore");
   AddList(app, "--init", options.inits, "NODE", "Run this first, once; --restore prevails over it");
   AddBindings(app, "--feed", AppendTo(options.feeds.arrays), "TENSOR=FILE.npy",
               "Give a tensor to every run");

@@ -65,15 +65,14 @@ absl::Status Report(const Graph& graph, PlacementReport report, const PlaceOptio
 }
 
 absl::Status PlaceGraph(const Graph& graph, const OpRegistry& ops,
-                        const std::vector<Device>& devices, const PlaceOptions& options) {
+                        const std::vector<PlacerDevice>& devices, const PlaceOptions& options) {
   const PlacementFlags& flags = options.placement;
   SLUICE_ASSIGN_OR_RETURN(const Measurements measurements, LoadMeasurements(flags, graph));
   SLUICE_ASSIGN_OR_RETURN(const Request request,
                           WithContext(options.model.path, RequestFor(graph, options)));
   const Graph lowered = Lower(graph, ops, Loops::kLower);
   SLUICE_ASSIGN_OR_RETURN(const TypedGraph typed,
-                          WithContext(options.model.path, Resolve(lowered, request, ops,
-                                                                  WarnAbout(options.model.path))));
+                          WithContext(options.model.path, Resolve(lowered, request, ops)));
   SLUICE_ASSIGN_OR_RETURN(
       const Constraints constraints,
       WithContext(options.model.path, Constraints::Of(typed, devices, flags.rules)));
@@ -97,14 +96,14 @@ absl::Status PlaceGraph(const Graph& graph, const OpRegistry& ops,
 }
 
 // It is planned for and never run, so a CPU is taken to have all its ops.
-absl::Status PlaceListing(const Listing& listing, std::vector<Device> devices,
+absl::Status PlaceListing(const Listing& listing, std::vector<PlacerDevice> devices,
                           PlaceOptions options) {
   OpRegistry ops;
   const StandInGraph stand_in = StandInFor(listing, GlobalOps(), ops);
   for (std::string& fetch : options.fetches) {
     if (stand_in.tensors.contains(fetch)) fetch = stand_in.tensors.at(fetch).ToString();
   }
-  for (Device& device : devices) {
+  for (PlacerDevice& device : devices) {
     if (device.is_cpu()) device.has_kernel = [](const TypedNode& /*node*/) { return true; };
   }
   return PlaceGraph(stand_in.graph, ops, devices, options);
@@ -115,7 +114,7 @@ absl::Status PlaceListing(const Listing& listing, std::vector<Device> devices,
 absl::Status Place(const PlaceOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(GraphOrListing model,
                           LoadGraphOrListing(options.model.path, options.model.load));
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Device> devices, LoadDevices(options.placement));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<PlacerDevice> devices, LoadDevices(options.placement));
   if (const auto* listing = std::get_if<Listing>(&model)) {
     return PlaceListing(*listing, devices, options);
   }

@@ -18,8 +18,8 @@ WarningSink WarnAbout(const std::string& file) {
   return [file](absl::string_view warning) { PrintWarning(absl::StrCat(file, ": ", warning)); };
 }
 
-absl::StatusOr<std::vector<Device>> LoadDevices(const PlacementFlags& flags) {
-  SLUICE_ASSIGN_OR_RETURN(std::vector<Device> devices,
+absl::StatusOr<std::vector<PlacerDevice>> LoadDevices(const PlacementFlags& flags) {
+  SLUICE_ASSIGN_OR_RETURN(std::vector<PlacerDevice> devices,
                           CpuDevices(flags.cpu_devices, GlobalKernels()));
   for (const auto& [name, file] : flags.profiles) {
     SLUICE_ASSIGN_OR_RETURN(std::string table, ReadFile(file));

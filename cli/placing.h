@@ -18,7 +18,7 @@ namespace sluice::internal::cli {
 internal::WarningSink WarnAbout(const std::string& file);
 
 // The CPUs and the profiled devices, in order of priority.
-absl::StatusOr<std::vector<Device>> LoadDevices(const PlacementFlags& flags);
+absl::StatusOr<std::vector<PlacerDevice>> LoadDevices(const PlacementFlags& flags);
 
 // None without --costs. Fails if the trace has no node of `graph`.
 absl::StatusOr<Measurements> LoadMeasurements(const PlacementFlags& flags, const Graph& graph);

@@ -67,16 +67,6 @@ absl::Status KeepWork(Job& job, const Progress& progress, const std::string& sav
                                " are in ", place.string(), "."));
 }
 
-// A fetch may be of an update. Any use of a variable or a table is taken for one, but for reads
-// that are known.
-bool MayChangeState(const CompiledRun& run) {
-  return std::ranges::any_of(run.placed().graph.nodes, [](const TypedNode& node) {
-    const std::string& op = node.op->name;
-    return std::ranges::any_of(node.input_ports, &Port::is_state) && !IsTransfer(node) &&
-           op != "ReadVariableOp" && op != "ResourceGather" && !op.starts_with("Identity");
-  });
-}
-
 }  // namespace
 
 absl::Status Run(const RunOptions& options) {
@@ -97,7 +87,7 @@ absl::Status Run(const RunOptions& options) {
   // The ranks of a cluster each see only their own part of the run, and must do alike.
   const bool saves_last =
       saves &&
-      (!saves_steps || (last != nullptr && (job.has_other_tasks() || MayChangeState(*last))));
+      (!saves_steps || (last != nullptr && (job.has_other_tasks() || last->may_change_state())));
   absl::Status saved = saves_steps ? job.Save(options.save) : absl::OkStatus();
 
   Interruption::SetPatience(std::chrono::seconds(0));

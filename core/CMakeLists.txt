@@ -20,6 +20,9 @@ sluice_add_layer(
     geometry/window.cc
     graph/attrs.cc
     graph/graph.cc
+    memory/host_memory.cc
+    memory/memory_budget.cc
+    memory/system_memory.cc
     registry/kernel_registry.cc
     registry/op_def.cc
     registry/op_registry.cc
@@ -28,24 +31,32 @@ sluice_add_layer(
     runtime/execution_plan.cc
     runtime/executor.cc
     runtime/kernel_context.cc
+    runtime/workspace.cc
+    runtime/workspace_async.cc
+    runtime/workspace_flow.cc
     state/readable_files.cc
     state/variable.cc
     state/variable_store.cc
     status.cc
+    system/cgroup.cc
+    system/machine.cc
+    tensor/allocation.cc
+    tensor/buffer.cc
     tensor/copy.cc
+    tensor/derived.cc
     tensor/dtype.cc
     tensor/integers.cc
-    tensor/memory_budget.cc
-    tensor/memory_pool.cc
     tensor/print.cc
     tensor/shape.cc
     tensor/tensor.cc
+    tensor/transfer.cc
     threads/run_limits.cc
     ${SLUICE_THREAD_POOL}
     typed/frames.cc
     typed/prune.cc
     typed/resolve.cc
     typed/shape_inference.cc
+    typed/transfers.cc
     typed/typed_graph.cc
     wire/compact_tensor.cc
     wire/function.cc

@@ -6,7 +6,7 @@
 #include <absl/strings/str_join.h>
 
 #include "core/graph/graph_access.h"
-#include "core/tensor/memory_budget.h"
+#include "core/memory/memory_budget.h"
 #include "core/wire/graph_def.h"
 #include "core/words.h"
 #include "importers/tensorflow/keras_twins.h"

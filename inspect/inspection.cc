@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "core/guard.h"
-#include "core/tensor/memory_budget.h"
+#include "core/memory/memory_budget.h"
 #include "core/words.h"
 #include "importers/graph_or_listing.h"
 #include "inspect/inspected.h"

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "core/geometry/axes.h"
+#include "core/memory/memory_budget.h"
 #include "core/tensor/copy.h"
 #include "core/tensor/element_types.h"
 #include "core/tensor/integers.h"
-#include "core/tensor/memory_budget.h"
 #include "kernels/registration.h"
 #include "sluice/kernel.h"
 #include "sluice/status.h"

@@ -14,11 +14,14 @@ inline absl::Status ReadPinnedInput(const KernelContext& c,
   if (c.input(0).dtype() != DType::kResource) return read(c.input(0));
   SLUICE_ASSIGN_OR_RETURN(VariableState* const variable,
                           VariableState::Of(c.input(0), OutputType(c, 0)));
-  SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> value, variable->Pin());
-  if (c.call().shapes.input(0) != value->shape()) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor value, variable->Alias());
+  if (value.device() != nullptr) {
+    SLUICE_ASSIGN_OR_RETURN(value, variable->Read(/*device=*/nullptr));
+  }
+  if (c.call().shapes.input(0) != value.shape()) {
     return FailedPrecondition("the variable got another shape while it was being read");
   }
-  return read(*value);
+  return read(value);
 }
 
 }  // namespace sluice::internal

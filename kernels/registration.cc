@@ -1,5 +1,6 @@
 #include "kernels/registration.h"
 
+#include "core/registry/built_in_kernels.h"
 #include "kernels/ggml/registration.h"
 
 namespace sluice {
@@ -66,6 +67,7 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterTensorListKernels(kernels);
   RegisterVariableKernels(kernels);
   RegisterWavKernels(kernels);
+  KernelRegistryAccess::MarkAsBuiltIn(kernels);
   return kernels;
 }
 
@@ -76,6 +78,46 @@ KernelRegistry& GlobalKernels() {
   // Never destroyed, since other threads and static objects may use it until the process ends.
   static KernelRegistry& kernels = internal::WithBuiltInKernels(*new KernelRegistry);
   return kernels;
+}
+
+void AddDeviceIndependentKernels(KernelRegistry& kernels) {
+  KernelRegistry own;  // A program's kernel for one of these ops may well touch elements.
+  internal::WithBuiltInKernels(own);
+  for (const char* op : {"Assign",
+                         "AssignVariableOp",
+                         "Const",
+                         "Enter",
+                         "Exit",
+                         "ExpandDims",
+                         "Identity",
+                         "IdentityN",
+                         "IsVariableInitialized",
+                         "Merge",
+                         "NextIteration",
+                         "NoOp",
+                         "PreventGradient",
+                         "Rank",
+                         "ReadVariableOp",
+                         "RefEnter",
+                         "RefExit",
+                         "RefIdentity",
+                         "RefMerge",
+                         "RefNextIteration",
+                         "RefSwitch",
+                         "Reshape",
+                         "Shape",
+                         "ShapeN",
+                         "Size",
+                         "Squeeze",
+                         "StopGradient",
+                         "Switch",
+                         "VarHandleOp",
+                         "VarIsInitializedOp",
+                         "Variable",
+                         "VariableShape",
+                         "VariableV2"}) {
+    kernels.Add(op, {}, *own.Find(op, {}));
+  }
 }
 
 }  // namespace sluice

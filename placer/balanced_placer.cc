@@ -49,7 +49,7 @@ class Schedule {
 
   // Inputs that have not been added are taken to be at hand.
   Estimate Try(int node, int device) const {
-    const absl::Span<const Device> devices = constraints_.devices();
+    const absl::Span<const PlacerDevice> devices = constraints_.devices();
     double start = idle_from_[device];
     double transfers = 0;
     ForEachEdge(constraints_.graph().nodes[node], [&](Endpoint source) {

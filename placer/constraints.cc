@@ -23,7 +23,7 @@ std::string WaysOut(bool soft_placement_helps) {
 
 }  // namespace
 
-Constraints::Constraints(const TypedGraph& graph, absl::Span<const Device> devices,
+Constraints::Constraints(const TypedGraph& graph, absl::Span<const PlacerDevice> devices,
                          const ConstraintOptions& options, Colocation groups)
     : graph_(&graph),
       devices_(devices),
@@ -33,7 +33,7 @@ Constraints::Constraints(const TypedGraph& graph, absl::Span<const Device> devic
       first_choices_(graph.nodes.size()) {}
 
 absl::StatusOr<Constraints> Constraints::Of(const TypedGraph& graph,
-                                            absl::Span<const Device> devices,
+                                            absl::Span<const PlacerDevice> devices,
                                             const ConstraintOptions& options,
                                             const EarlierDevices& earlier) {
   SLUICE_ASSIGN_OR_RETURN(Colocation groups, Colocation::Of(graph, options.clear_devices));

@@ -49,13 +49,14 @@ class Constraints {
  public:
   // `devices` are in order of priority. They and `graph` must outlive the result. If a group can go
   // nowhere, the error gives its members, what each demands, and the ways out.
-  static absl::StatusOr<Constraints> Of(const TypedGraph& graph, absl::Span<const Device> devices,
+  static absl::StatusOr<Constraints> Of(const TypedGraph& graph,
+                                        absl::Span<const PlacerDevice> devices,
                                         const ConstraintOptions& options = {},
                                         const EarlierDevices& earlier = {});
 
   const TypedGraph& graph() const { return *graph_; }
   int num_nodes() const { return static_cast<int>(graph_->nodes.size()); }
-  absl::Span<const Device> devices() const { return devices_; }
+  absl::Span<const PlacerDevice> devices() const { return devices_; }
   int num_devices() const { return static_cast<int>(devices_.size()); }
   const ConstraintOptions& options() const { return options_; }
   const Colocation& groups() const { return groups_; }
@@ -68,7 +69,7 @@ class Constraints {
   std::string DescribeObstacle(int node, const DeviceName& request) const;
 
  private:
-  Constraints(const TypedGraph& graph, absl::Span<const Device> devices,
+  Constraints(const TypedGraph& graph, absl::Span<const PlacerDevice> devices,
               const ConstraintOptions& options, Colocation groups);
 
   size_t Cell(int node, int device) const {
@@ -81,7 +82,7 @@ class Constraints {
   absl::Status Conflict(int node, absl::string_view problem, absl::string_view ways_out) const;
 
   const TypedGraph* graph_;
-  absl::Span<const Device> devices_;
+  absl::Span<const PlacerDevice> devices_;
   ConstraintOptions options_;
   Colocation groups_;
   std::vector<bool> is_candidate_;     // By leader and device.

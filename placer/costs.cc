@@ -148,14 +148,15 @@ ByteCount Costs::SizeOf(Endpoint tensor) const {
       !shape.known().has_value() || cost.are_turns_unknown()};
 }
 
-double Costs::RunSeconds(int node, const Device& device) const {
+double Costs::RunSeconds(int node, const PlacerDevice& device) const {
   const double calls = nodes_[node].calls;
   const double work = nodes_[node].cpu_seconds;
   if (device.is_cpu() || work == 0) return (calls * kSecondsPerNode) + work;
   return (calls * kAcceleratorLaunchSeconds) + (work / kAcceleratorSpeedup);
 }
 
-double Costs::TransferSeconds(Endpoint tensor, const Device& from, const Device& to) const {
+double Costs::TransferSeconds(Endpoint tensor, const PlacerDevice& from,
+                              const PlacerDevice& to) const {
   const double latency = from.is_cpu() && to.is_cpu() ? kCpuTransferSeconds : kBusTransferSeconds;
   const double bytes = tensor.index == Endpoint::kControl ? 0 : SizeOf(tensor).bytes;
   return (nodes_[tensor.node].calls * latency) + (bytes / kBytesPerSecond);

@@ -44,9 +44,9 @@ class Costs {
   Costs(const TypedGraph& graph, const Measurements& measurements);
 
   ByteCount SizeOf(Endpoint tensor) const;
-  double RunSeconds(int node, const Device& device) const;
+  double RunSeconds(int node, const PlacerDevice& device) const;
   // `tensor` may be a control edge.
-  double TransferSeconds(Endpoint tensor, const Device& from, const Device& to) const;
+  double TransferSeconds(Endpoint tensor, const PlacerDevice& from, const PlacerDevice& to) const;
 
   // Whether there is a loop that was not measured, and so counts as one turn.
   bool is_lower_bound() const;

@@ -63,7 +63,7 @@ class SimplePlacer {
     if (preferred < 0 || preferred == first.device || !constraints_.Allows(id, preferred)) {
       return first;
     }
-    const absl::Span<const Device> devices = constraints_.devices();
+    const absl::Span<const PlacerDevice> devices = constraints_.devices();
     if (heuristics_ == Heuristics::kSameType &&
         devices[preferred].type() != devices[first.device].type()) {
       return {.device = first.device, .reason = kKeepsType, .node = id, .passed_over = preferred};

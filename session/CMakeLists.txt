@@ -7,13 +7,15 @@ sluice_add_layer(
     cluster/mailroom.cc
     cluster/mpi_transport.cc
     cluster/replicas.cc
-    cluster/task_graph.cc
+    compile/compiler.cc
+    compile/device_set.cc
+    compile/kernel_maker.cc
+    compile/partition.cc
+    compile/transfer_kernels.cc
     compiled_run.cc
     export/freeze.cc
     export/frozen_tables.cc
     export/quantize.cc
-    kernel_maker.cc
-    partition.cc
     passes/algebra.cc
     passes/constants.cc
     passes/duplicates.cc
@@ -21,17 +23,25 @@ sluice_add_layer(
     passes/fuse_products.cc
     passes/graph_editor.cc
     passes/identities.cc
+    passes/keys.cc
     passes/normalize_products.cc
     passes/order.cc
     passes/passes.cc
     passes/variables.cc
-    saving/holdings.cc
-    saving/saver.cc
+    plan_cache.cc
+    program_cache.cc
+    runtime.cc
+    saving/model_saver.cc
+    saving/optimizer_state.cc
+    saving/restore.cc
+    saving/save.cc
     saving/tables.cc
+    saving/variable_owners.cc
     session.cc
     session_state.cc
+    stateful_nodes.cc
     version.cc
-  DEPENDS core storage ops kernels placer
+  DEPENDS core storage ops kernels placer devices
   USES Sluice::farmhash ${SLUICE_MPI})
 set_property(SOURCE version.cc PROPERTY COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
 if(SLUICE_MPI)

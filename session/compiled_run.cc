@@ -1,61 +1,141 @@
 #include "session/compiled_run.h"
 
+#include <farmhash.h>
+
 #include <algorithm>
+#include <functional>
 #include <utility>
 
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
 #include "core/guard.h"
-#include "core/tensor/memory_budget.h"
-#include "session/passes/passes.h"
-#include "session/session_state.h"
+#include "placer/logs/log_writer.h"
 
 namespace sluice::internal {
-namespace {
 
-// Feeds of any further shapes get a program that suits all.
-constexpr size_t kMostSpecializations = 8;
-// A plan that is run between the steps of a training should not be compiled anew each time.
-constexpr int kQuietRunsBeforeFolding = 16;
-
-// An Assign may be allowed to give a variable another shape than it was declared with.
-void ForgetShapesOfReferences(const Graph& whole, TypedGraph& graph) {
-  const auto reshapes = [](const Node& node) {
-    return node.op == "Assign" && !node.attrs.get<bool>("validate_shape", true);
-  };
-  if (std::ranges::none_of(whole.nodes(), reshapes)) return;
-  for (TypedNode& node : graph.nodes) {
-    if (VariableState::KindDeclaredBy(node.op->name) == VariableState::Kind::kReference ||
-        FlowRoleOf(node.op->name) == FlowRole::kRecv)
-      node.outputs[0] = {};
+absl::StatusOr<std::shared_ptr<const CompiledRun>> CompiledRun::Create(
+    const std::shared_ptr<Runtime>& runtime, const Request& request, bool optimize) {
+  const MemoryBudget::Scope budget(runtime->limits().memory());
+  // It starts again only if another thread has placed one of its stateful nodes meanwhile.
+  while (true) {
+    const std::shared_ptr<CompiledRun> run(new CompiledRun(runtime, request, optimize));
+    const absl::StatusOr<Proposal> proposal =
+        WithContext(runtime->graph().source(), CatchExceptions([&] { return run->Place(); }));
+    SLUICE_RETURN_IF_ERROR(run->AgreeWithOtherTasks(proposal));
+    if (!runtime->stateful_nodes().Settle(proposal->stateful_devices)) continue;
+    if (runtime->options().log_placement) run->LogPlacement(proposal->earlier);
+    return run;
   }
 }
 
-}  // namespace
+CompiledRun::CompiledRun(std::shared_ptr<Runtime> runtime, Request request, bool optimize)
+    : runtime_(std::move(runtime)),
+      request_(std::move(request)),
+      optimizes_(optimize),
+      number_(runtime_->membership() != nullptr ? runtime_->membership()->NextPlanNumber() : 0) {}
 
-absl::StatusOr<std::unique_ptr<CompiledRun>> CompiledRun::Create(SessionState& session,
-                                                                 PartitionedGraph placed,
-                                                                 int64_t number) {
-  ForgetShapesOfReferences(session.graph(), placed.graph);
+absl::StatusOr<CompiledRun::Proposal> CompiledRun::Place() {
+  const Compiler& compiler = runtime_->compiler();
+  SLUICE_ASSIGN_OR_RETURN(TypedGraph graph, compiler.Resolve(request_));
+  SLUICE_RETURN_IF_ERROR(runtime_->stateful_nodes().CheckAreUsable(graph));
+  feeds_.num_feeds = graph.num_feeds;
+  feeds_.nodes.assign(graph.nodes.begin(), graph.nodes.begin() + graph.num_feeds);
+
+  Proposal proposal;
+  proposal.earlier = runtime_->stateful_nodes().DevicesIn(graph);
+  SLUICE_ASSIGN_OR_RETURN(device_of_, compiler.Place(graph, proposal.earlier));
+  for (size_t id = 0; id < graph.nodes.size(); ++id) {
+    const TypedNode& node = graph.nodes[id];
+    if (node.op->is_stateful) proposal.stateful_devices.emplace(node.name, device_of_[id]);
+  }
+
+  SLUICE_ASSIGN_OR_RETURN(OwnPart own, compiler.Partition(std::move(graph), device_of_));
+  proposal.traffic = std::move(own.traffic);
+  SLUICE_RETURN_IF_ERROR(runtime_->kernel_maker().Complete(own.graph));
+  kernels_ = own.graph.kernels;
+
+  VariableUses uses =
+      FindVariableUses(own.graph, runtime_->devices().for_placer(), runtime_->variables());
+  aliased_and_written_ = std::move(uses.aliased_and_written);
+  may_change_state_ = uses.may_change_state;
+  if (!optimizes_) uses.read_only.clear();
+  programs_ = std::make_shared<ProgramCache>(std::move(uses.read_only), optimizes_);
+  partitioned_ = std::move(own.graph);
+  return proposal;
+}
+
+// Tasks that have not compiled the same run would wait for one another for ever.
+absl::Status CompiledRun::AgreeWithOtherTasks(const absl::StatusOr<Proposal>& proposal) const {
+  Membership* const membership = runtime_->membership();
+  if (membership == nullptr) return proposal.status();
+  if (!proposal.ok()) return membership->Share(proposal.status()).status();
+  const std::string run =
+      absl::StrCat(absl::StrJoin(request_.fetches, " "), "|", absl::StrJoin(request_.targets, " "),
+                   "|", proposal->traffic);
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> digests,
+                          membership->Share(absl::StrCat(util::Fingerprint64(run))));
+  const auto odd = std::ranges::adjacent_find(digests, std::not_equal_to());
+  if (odd == digests.end()) return absl::OkStatus();
+  return FailedPrecondition(
+      "ranks %d and %d are starting different runs. All must have the same graph, and ask for the "
+      "same fetches and targets in the same order.",
+      odd - digests.begin(), odd - digests.begin() + 1);
+}
+
+// A stateful node stays where it is, and so is logged once.
+void CompiledRun::LogPlacement(const EarlierDevices& earlier) const {
+  static std::mutex one_log_at_a_time;
+  const std::scoped_lock lock(one_log_at_a_time);
+  const TypedGraph& graph = partitioned_->graph;
+  for (int id = graph.num_feeds; id < std::ssize(graph.nodes); ++id) {
+    const TypedNode& node = graph.nodes[id];
+    if (IsTransfer(node) || earlier.contains(node.name)) continue;
+    internal::LogPlacement(node.name, device(partitioned_->device_of[id]));
+  }
+}
+
+absl::StatusOr<DeviceAssignment> CompiledRun::placement() const {
+  SLUICE_ASSIGN_OR_RETURN(const PartitionedGraph placed, PartitionAgain());
+  DeviceAssignment devices;
+  for (int id = placed.graph.num_feeds; id < std::ssize(placed.graph.nodes); ++id) {
+    const TypedNode& node = placed.graph.nodes[id];
+    if (!IsTransfer(node)) devices.emplace(node.name, device(placed.device_of[id]).ToString());
+  }
+  return devices;
+}
+
+absl::StatusOr<PartitionedGraph> CompiledRun::PartitionAgain() const {
+  const Compiler& compiler = runtime_->compiler();
+  SLUICE_ASSIGN_OR_RETURN(TypedGraph graph, compiler.Resolve(request_));
+  SLUICE_ASSIGN_OR_RETURN(OwnPart own, compiler.Partition(std::move(graph), device_of_));
+  own.graph.kernels = kernels_;
+  return std::move(own.graph);
+}
+
+absl::StatusOr<ProgramCache::ProgramPtr> CompiledRun::Compile(
+    const Assumptions& assumptions) const {
+  std::optional<PartitionedGraph> graph;
   {
-    const ScopedMemoryLimit of_kernels(session.options().memory_limit);
-    SLUICE_RETURN_IF_ERROR(session.kernel_maker().Complete(placed.graph, placed.kernels));
+    const std::scoped_lock lock(mutex_);
+    graph.swap(partitioned_);
   }
-  std::unique_ptr<CompiledRun> run(new CompiledRun(session, std::move(placed), number));
-  if (session.options().optimize) {
-    run->read_only_ = FindReadOnlyVariables(run->placed_.graph, session.variables());
-  } else {
-    SLUICE_ASSIGN_OR_RETURN(run->unoptimized_, run->Assemble(run->placed_, nullptr));
+  if (!graph) {
+    SLUICE_ASSIGN_OR_RETURN(graph, PartitionAgain());
+    SLUICE_RETURN_IF_ERROR(runtime_->kernel_maker().Complete(*graph));
   }
-  return run;
+  const Compiler& compiler = runtime_->compiler();
+  if (optimizes_) {
+    SLUICE_ASSIGN_OR_RETURN(graph, compiler.Optimize(*std::move(graph), assumptions));
+  }
+  return compiler.Assemble(*std::move(graph));
 }
-
-CompiledRun::CompiledRun(SessionState& session, PartitionedGraph placed, int64_t number)
-    : session_(session), placed_(std::move(placed)), number_(number) {}
 
 absl::StatusOr<std::vector<Tensor>> CompiledRun::Run(absl::Span<const Tensor> feeds,
                                                      TracedRun* traced) const {
-  const RunLimits limits(session_.limits());
+  const RunLimits limits(runtime_->limits());
   const RunLimits::Scope scope(&limits);
-  const Membership* const membership = session_.membership();
+  const Membership* const membership = runtime_->membership();
   if (membership == nullptr) return RunHere(feeds, traced, nullptr);
   return CatchExceptions([&]() -> absl::StatusOr<std::vector<Tensor>> {
     RunLink link = membership->Begin(number_, num_runs_++);
@@ -67,69 +147,22 @@ absl::StatusOr<std::vector<Tensor>> CompiledRun::Run(absl::Span<const Tensor> fe
 
 absl::StatusOr<std::vector<Tensor>> CompiledRun::RunHere(absl::Span<const Tensor> feeds,
                                                          TracedRun* traced, Link* link) const {
-  return WithContext(
-      session_.graph().source(), CatchExceptions([&]() -> absl::StatusOr<std::vector<Tensor>> {
-        SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<const Program> program, ProgramFor(feeds));
-        if (traced != nullptr) traced->program = program;
-        return program->executor.Run(feeds, traced != nullptr ? &traced->trace : nullptr, link);
-      }));
-}
-
-const DeviceName& CompiledRun::device(int number) const { return session_.devices()[number].name; }
-
-absl::StatusOr<std::shared_ptr<const Program>> CompiledRun::ProgramFor(
-    absl::Span<const Tensor> feeds) const {
-  if (unoptimized_ != nullptr) return unoptimized_;
-  const std::scoped_lock lock(mutex_);
-  Family& family = CurrentFamily();
-  for (const auto& [shapes, program] : family.by_feed_shapes) {
-    if (std::ranges::equal(shapes, feeds, {}, {}, &Tensor::shape)) return program;
-  }
-  SLUICE_RETURN_IF_ERROR(CheckFeeds(placed_.graph, feeds));
-  const bool has_room = family.by_feed_shapes.size() < kMostSpecializations;
-  if (!has_room && family.general != nullptr) return family.general;
-
-  GraphEditor editor = Edit(family.simplified);
-  std::vector<Shape> shapes;
-  for (int id = 0; has_room && id < std::ssize(feeds); ++id) {
-    shapes.push_back(feeds[id].shape());
-    if (feeds[id].dtype() != DType::kResource) editor[id].outputs[0].shape = shapes.back();
-  }
-  Specialize(editor);
-  SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<const Program> program,
-                          Assemble(std::move(editor).Finish(), &family.kernels));
-  if (!has_room) return family.general = std::move(program);
-  family.by_feed_shapes.emplace_back(std::move(shapes), program);
-  return program;
-}
-
-CompiledRun::Family& CompiledRun::CurrentFamily() const {
-  uint64_t changes = 0;
-  for (const auto& [name, variable] : read_only_) changes += variable->num_changes();
-  if (std::exchange(last_changes_, changes).value_or(changes) != changes) {
-    with_constants_.reset();
-    runs_until_folding_ = kQuietRunsBeforeFolding;
-  }
-  const bool folds = runs_until_folding_ == 0;
-  if (!folds) --runs_until_folding_;
-  std::optional<Family>& family = folds ? with_constants_ : with_variables_;
-  if (family) return *family;
-  GraphEditor editor = Edit(placed_);
-  if (folds && !read_only_.empty()) FoldVariables(editor, read_only_);
-  Simplify(editor);
-  return family.emplace(Family{.simplified = std::move(editor).Finish()});
-}
-
-GraphEditor CompiledRun::Edit(PartitionedGraph graph) const {
-  return {std::move(graph), session_.kernel_maker(), session_.ops(), session_.pool()};
-}
-
-absl::StatusOr<std::shared_ptr<const Program>> CompiledRun::Assemble(
-    PartitionedGraph graph, PreparedKernels* prepared) const {
-  SLUICE_RETURN_IF_ERROR(session_.kernel_maker().Complete(graph.graph, graph.kernels, prepared));
-  return std::shared_ptr<const Program>(new Program{
-      std::move(graph.device_of),
-      Executor(ExecutionPlan(std::move(graph.graph), std::move(graph.kernels)), session_.pool())});
+  const auto compile =
+      [&](const Assumptions& assumptions) -> absl::StatusOr<ProgramCache::ProgramPtr> {
+    SLUICE_RETURN_IF_ERROR(CheckFeeds(feeds_, feeds));
+    return Compile(assumptions);
+  };
+  const auto run = [&]() -> absl::StatusOr<std::vector<Tensor>> {
+    SLUICE_RETURN_IF_ERROR(runtime_->mapped_files().CheckAreUnchanged());
+    SLUICE_ASSIGN_OR_RETURN(const ProgramCache::ProgramPtr program, programs_->Get(feeds, compile));
+    // What the run reads must see what it writes, whether or not another plan holds the old value.
+    for (const std::shared_ptr<VariableState>& variable : aliased_and_written_) {
+      SLUICE_RETURN_IF_ERROR(variable->PrepareToWrite());
+    }
+    if (traced != nullptr) traced->program = program;
+    return program->executor.Run(feeds, traced != nullptr ? &traced->trace : nullptr, link);
+  };
+  return WithContext(runtime_->graph().source(), CatchExceptions(run));
 }
 
 }  // namespace sluice::internal

@@ -1,4 +1,4 @@
-// A placed request, and the programs that it is compiled to.
+// What stands behind a Plan: a request that has been checked and placed, and its programs.
 #pragma once
 
 #include <atomic>
@@ -11,76 +11,69 @@
 #include <absl/status/statusor.h>
 #include <absl/types/span.h>
 
-#include "core/runtime/executor.h"
-#include "session/kernel_maker.h"
-#include "session/partition.h"
-#include "session/passes/variables.h"
+#include "session/program_cache.h"
+#include "session/runtime.h"
 
 namespace sluice::internal {
-
-class SessionState;
-
-// A graph with its kernels, ready to run.
-struct Program {
-  const TypedGraph& graph() const { return executor.plan().graph; }
-
-  std::vector<int> device_of;  // For each node.
-  Executor executor;
-};
-
-// A step of the trace is a node of the program's graph.
-struct TracedRun {
-  std::shared_ptr<const Program> program;
-  Trace trace;
-};
 
 // It optimises on first use, when the shapes of the feeds and the values of the variables are
 // known, and again when those change. Many threads may run it at once.
 class CompiledRun {
  public:
-  // Fails if a node has no kernel. All tasks of a cluster give it the same `number`.
-  static absl::StatusOr<std::unique_ptr<CompiledRun>> Create(SessionState& session,
-                                                             PartitionedGraph placed,
-                                                             int64_t number);
+  // In a cluster, every task must call it. It fails if a node has no kernel.
+  static absl::StatusOr<std::shared_ptr<const CompiledRun>> Create(
+      const std::shared_ptr<Runtime>& runtime, const Request& request, bool optimize);
 
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
                                           TracedRun* traced = nullptr) const;
 
-  // As the user wrote it, with _Send and _Recv nodes.
-  const PartitionedGraph& placed() const { return placed_; }
-  const DeviceName& device(int number) const;
+  const Request& request() const { return request_; }
+  int64_t num_nodes() const { return std::ssize(device_of_); }
+  bool may_change_state() const { return may_change_state_; }  // In this task.
+  // A graph of the feeds alone.
+  const TypedGraph& feeds() const { return feeds_; }
+  // Of this task's nodes.
+  absl::StatusOr<DeviceAssignment> placement() const;
+  const DeviceName& device(int number) const {
+    return runtime_->devices().for_placer()[number].name;
+  }
 
  private:
-  // The programs for one set of values of the read-only variables, or for any.
-  struct Family {
-    PartitionedGraph simplified;
-    std::vector<std::pair<std::vector<Shape>, std::shared_ptr<const Program>>> by_feed_shapes = {};
-    std::shared_ptr<const Program> general = {};
-    PreparedKernels kernels = {};
+  // What placing a plan has settled, and the session has yet to accept.
+  struct Proposal {
+    EarlierDevices earlier;           // The stateful nodes that were placed before.
+    EarlierDevices stateful_devices;  // All of them, and those of other tasks too.
+    std::string traffic;
   };
 
-  CompiledRun(SessionState& session, PartitionedGraph placed, int64_t number);
+  CompiledRun(std::shared_ptr<Runtime> runtime, Request request, bool optimize);
 
+  absl::StatusOr<Proposal> Place();
+  absl::Status AgreeWithOtherTasks(const absl::StatusOr<Proposal>& proposal) const;
+  void LogPlacement(const EarlierDevices& earlier) const;
+
+  absl::StatusOr<PartitionedGraph> PartitionAgain() const;
+  absl::StatusOr<ProgramCache::ProgramPtr> Compile(const Assumptions& assumptions) const;
   absl::StatusOr<std::vector<Tensor>> RunHere(absl::Span<const Tensor> feeds, TracedRun* traced,
                                               Link* link) const;
-  absl::StatusOr<std::shared_ptr<const Program>> ProgramFor(absl::Span<const Tensor> feeds) const;
-  Family& CurrentFamily() const;
-  GraphEditor Edit(PartitionedGraph graph) const;
-  absl::StatusOr<std::shared_ptr<const Program>> Assemble(PartitionedGraph graph,
-                                                          PreparedKernels* prepared) const;
 
-  SessionState& session_;
-  const PartitionedGraph placed_;
+  const std::shared_ptr<Runtime> runtime_;
+  const Request request_;
+  const bool optimizes_;
   const int64_t number_;  // With the count of its runs, what a cluster calls a run.
   mutable std::atomic<int64_t> num_runs_ = 0;
-  VariablesByNode read_only_;
-  std::shared_ptr<const Program> unoptimized_;  // If set, it is the only one.
 
-  mutable std::mutex mutex_;  // Guards all that follows.
-  mutable std::optional<Family> with_variables_;
-  mutable std::optional<Family> with_constants_;
-  mutable std::optional<uint64_t> last_changes_;  // The sum of the read-only variables' counts.
-  mutable int runs_until_folding_ = 0;
+  TypedGraph feeds_;
+  std::vector<int> device_of_;  // For each node of the resolved graph.
+  Kernels kernels_;             // For each node of the partitioned graph.
+  std::vector<std::shared_ptr<VariableState>> aliased_and_written_;
+  bool may_change_state_ = false;
+  std::shared_ptr<ProgramCache> programs_;
+
+  // The first program takes this graph over. To keep a copy for the others would double the memory
+  // of most plans, so they resolve the request again.
+  mutable std::mutex mutex_;
+  mutable std::optional<PartitionedGraph> partitioned_;
 };
 
 }  // namespace sluice::internal

@@ -2,7 +2,7 @@
 
 #include "core/guard.h"
 #include "session/saving/saver.h"
-#include "session/session_state.h"
+#include "session/session_access.h"
 
 namespace sluice {
 namespace {
@@ -23,21 +23,22 @@ absl::StatusOr<std::vector<Tensor>> Plan::Run(absl::Span<const Tensor> feeds) co
 }
 
 DeviceAssignment Plan::placement() const {
-  const internal::TypedGraph& graph = run_->placed().graph;
-  DeviceAssignment devices;
-  for (int id = graph.num_feeds; id < std::ssize(graph.nodes); ++id) {
-    const internal::TypedNode& node = graph.nodes[id];
-    if (!IsTransfer(node))
-      devices.emplace(node.name, run_->device(run_->placed().device_of[id]).ToString());
-  }
-  return devices;
+  return CatchExceptions([&] { return run_->placement(); }).value_or(DeviceAssignment());
+}
+
+absl::StatusOr<Session> internal::SessionAccess::Create(Graph graph, const SessionOptions& options,
+                                                        PlacementStrategy strategy) {
+  return CatchExceptions([&]() -> absl::StatusOr<Session> {
+    SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<Runtime> runtime,
+                            Runtime::Create(std::move(graph), options, std::move(strategy)));
+    Session session(std::make_shared<SessionState>(std::move(runtime)));
+    SLUICE_RETURN_IF_ERROR(StartModel(*session.state_));
+    return session;
+  });
 }
 
 absl::StatusOr<Session> Session::Create(Graph graph, const SessionOptions& options) {
-  return CatchExceptions([&]() -> absl::StatusOr<Session> {
-    SLUICE_ASSIGN_OR_RETURN(auto state, internal::SessionState::Create(std::move(graph), options));
-    return Session(std::move(state));
-  });
+  return internal::SessionAccess::Create(std::move(graph), options, {});
 }
 
 absl::StatusOr<Session> Session::Create(const GraphBuilder& graph, const SessionOptions& options) {
@@ -48,7 +49,7 @@ absl::StatusOr<Session> Session::Create(const GraphBuilder& graph, const Session
     SLUICE_ASSIGN_OR_RETURN(Session session, Create(std::move(built), with_ops));
     // One by one, since a variable's first value may depend on an earlier variable.
     for (const Operation& initializer : graph.initializers()) {
-      SLUICE_RETURN_IF_ERROR(session.Run({}, {}, {initializer}));
+      SLUICE_RETURN_IF_ERROR(session.state_->RunOnce(initializer.name()));
     }
     return session;
   });
@@ -56,11 +57,9 @@ absl::StatusOr<Session> Session::Create(const GraphBuilder& graph, const Session
 
 absl::StatusOr<Plan> Session::Compile(const RunSpec& spec) const {
   return CatchExceptions([&]() -> absl::StatusOr<Plan> {
-    SLUICE_ASSIGN_OR_RETURN(const internal::CompiledRun* const run,
-                            state_->Compile({TextsOf(spec.feeds), TextsOf(spec.fetches),
-                                             TextsOf(spec.targets), spec.signature}));
-    // The session owns the run, so a plan owns a share of the session.
-    return Plan({state_, run});
+    SLUICE_ASSIGN_OR_RETURN(auto run, state_->Compile({TextsOf(spec.feeds), TextsOf(spec.fetches),
+                                                       TextsOf(spec.targets), spec.signature}));
+    return Plan(std::move(run));
   });
 }
 
@@ -79,14 +78,15 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(absl::Span<const std::pair<Name
   });
 }
 
-void Session::Cancel() const { state_->limits().Cancel(); }
+void Session::Cancel() const { state_->runtime().limits().Cancel(); }
 
 absl::Status Session::Save(const std::filesystem::path& prefix) const {
   return CatchExceptions([&] { return internal::SaveVariables(*state_, prefix); });
 }
 
-absl::Status Session::Restore(const std::filesystem::path& checkpoint) const {
-  return CatchExceptions([&] { return internal::RestoreVariables(*state_, checkpoint); });
+absl::Status Session::Restore(const std::filesystem::path& checkpoint,
+                              const RestoreOptions& options) const {
+  return CatchExceptions([&] { return internal::RestoreVariables(*state_, checkpoint, options); });
 }
 
 }  // namespace sluice

@@ -28,6 +28,7 @@ sluice_add_layer(
     file.cc
     gguf/reader.cc
     gguf/writer.cc
+    mapped_file.cc
     npy.cc
     npy_format.cc
     npy_strings.cc

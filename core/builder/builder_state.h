@@ -43,6 +43,8 @@ class BuilderState {
 
   Context& context() { return context_; }
   void EnterNameScope(absl::string_view name);
+  // The full name that the next node will get if it is added as `name`.
+  std::string NextName(const std::string& name) { return node_names_.Next(context_.prefix + name); }
 
   std::vector<int>& initializers() { return initializers_; }
   absl::Status& status() { return status_; }

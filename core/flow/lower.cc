@@ -8,7 +8,7 @@
 #include "core/graph/annotations.h"
 #include "core/graph/graph_access.h"
 #include "core/graph/unique_names.h"
-#include "core/tensor/memory_budget.h"
+#include "core/memory/memory_budget.h"
 #include "core/wire/function.h"
 #include "core/wire/graph_def.h"
 #include "core/words.h"
@@ -21,8 +21,7 @@ int64_t MaxInlinedNodes() {
   constexpr int64_t kFewest = 65'536;
   constexpr int64_t kMost = 4'000'000;
   constexpr int64_t kBytesPerNode = 1024;
-  const MemoryBudget* const budget = MemoryBudget::current();
-  return budget == nullptr ? kMost : std::clamp(budget->limit() / kBytesPerNode, kFewest, kMost);
+  return std::clamp(MemoryLimit() / kBytesPerNode, kFewest, kMost);
 }
 
 class Lowering {

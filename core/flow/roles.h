@@ -20,8 +20,8 @@ enum class FlowRole : uint8_t {
   kExit,
   kNextIteration,
   kTrigger,
-  kSend,
-  kRecv
+  kRemoteSend,  // The next two are roles of nodes, not of ops: see core/typed/transfers.h.
+  kRemoteRecv
 };
 
 inline FlowRole FlowRoleOf(absl::string_view op) {
@@ -31,8 +31,6 @@ inline FlowRole FlowRoleOf(absl::string_view op) {
   if (op == "Enter") return FlowRole::kEnter;
   if (op == "Exit") return FlowRole::kExit;
   if (op == "NextIteration") return FlowRole::kNextIteration;
-  if (op == "_RemoteSend") return FlowRole::kSend;
-  if (op == "_RemoteRecv") return FlowRole::kRecv;
   return op == "ControlTrigger" ? FlowRole::kTrigger : FlowRole::kNone;
 }
 

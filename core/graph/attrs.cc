@@ -42,17 +42,27 @@ Attrs::Attrs(std::initializer_list<Entry> entries) {
 }
 
 void Attrs::Set(absl::string_view name, AttrValue value) {
-  const auto place = LowerBound(entries_, name);
-  if (place != entries_.end() && place->first == name) {
+  // `name` may be a view of one of these. Taking a share of them also orders this call after the
+  // reads of those who have given theirs up.
+  const std::shared_ptr<const std::vector<Entry>> before = entries_;
+  if (before.use_count() != 2) entries_ = std::make_shared<std::vector<Entry>>(entries());
+  const auto place = LowerBound(*entries_, name);
+  if (place != entries_->end() && place->first == name) {
     place->second = std::move(value);
   } else {
-    entries_.emplace(place, name, std::move(value));
+    entries_->emplace(place, name, std::move(value));
   }
 }
 
 const AttrValue* Attrs::Find(absl::string_view name) const {
-  const auto place = LowerBound(entries_, name);
-  return place != entries_.end() && place->first == name ? &place->second : nullptr;
+  if (entries_ == nullptr) return nullptr;
+  const auto place = LowerBound(*entries_, name);
+  return place != entries_->end() && place->first == name ? &place->second : nullptr;
+}
+
+const std::vector<Attrs::Entry>& Attrs::entries() const {
+  static const auto& none = *new std::vector<Entry>;
+  return entries_ != nullptr ? *entries_ : none;
 }
 
 }  // namespace sluice

@@ -21,11 +21,19 @@ class UniqueNames {
   }
   bool IsTaken(absl::string_view name) const { return last_suffix_.contains(name); }
 
-  std::string Take(const std::string& wanted) {
-    std::string name = wanted;
-    while (!last_suffix_.try_emplace(name, 0).second) {
-      name = absl::StrCat(wanted, "_", ++last_suffix_[wanted]);
+  // The name that Take would give now.
+  std::string Next(const std::string& wanted) {
+    const auto last = last_suffix_.find(wanted);
+    if (last == last_suffix_.end()) return wanted;
+    for (int& suffix = last->second;; ++suffix) {
+      std::string name = absl::StrCat(wanted, "_", suffix + 1);
+      if (!IsTaken(name)) return name;
     }
+  }
+
+  std::string Take(const std::string& wanted) {
+    std::string name = Next(wanted);
+    Reserve(name);
     return name;
   }
 

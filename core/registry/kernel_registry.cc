@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "core/registry/built_in_kernels.h"
 #include "sluice/kernel.h"
 
 namespace sluice {
@@ -17,6 +18,14 @@ class FunctionKernel final : public Kernel {
 
  private:
   absl::Status (*compute_)(KernelContext&);
+};
+
+struct BuiltInFactory {
+  absl::StatusOr<std::unique_ptr<Kernel>> operator()(const KernelSetup& setup) const {
+    return make(setup);
+  }
+
+  KernelFactory make;
 };
 
 }  // namespace
@@ -54,6 +63,17 @@ const KernelFactory* KernelRegistry::Find(absl::string_view op, const Attrs& att
     if (std::ranges::all_of(entry.constraints, holds)) return &entry.factory;
   }
   return nullptr;
+}
+
+void internal::KernelRegistryAccess::MarkAsBuiltIn(KernelRegistry& registry) {
+  const std::scoped_lock lock(registry.table_->mutex);
+  for (auto& [op, entries] : registry.table_->entries_by_op) {
+    for (auto& entry : entries) entry.factory = BuiltInFactory{std::move(entry.factory)};
+  }
+}
+
+bool internal::KernelRegistryAccess::IsBuiltIn(const KernelFactory& factory) {
+  return factory.target<BuiltInFactory>() != nullptr;
 }
 
 }  // namespace sluice

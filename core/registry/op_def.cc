@@ -211,6 +211,16 @@ absl::Status ParseArgs(const std::vector<std::string>& texts, const OpDef& op,
   return absl::OkStatus();
 }
 
+absl::Status KeepOnHost(const std::string& name, OpDef& op) {
+  for (std::vector<ArgDef>* args : {&op.inputs, &op.outputs}) {
+    const auto arg = std::ranges::find(*args, name, &ArgDef::name);
+    if (arg == args->end()) continue;
+    arg->is_on_host = true;
+    return absl::OkStatus();
+  }
+  return InvalidArgument("%s is to stay on the host, but is no input or output", Quoted(name));
+}
+
 }  // namespace
 
 absl::StatusOr<OpDef> OpDef::Parse(OpSpec spec) {
@@ -230,6 +240,7 @@ absl::StatusOr<OpDef> OpDef::Parse(OpSpec spec) {
   }
   SLUICE_RETURN_IF_ERROR(ParseArgs(spec.inputs, op, op.inputs));
   SLUICE_RETURN_IF_ERROR(ParseArgs(spec.outputs, op, op.outputs));
+  for (const std::string& name : spec.on_host) SLUICE_RETURN_IF_ERROR(KeepOnHost(name, op));
   return op;
 }
 

@@ -22,6 +22,7 @@ struct ArgDef {
   std::string count_attr;         // For "N * T".
   bool is_type_list = false;
   bool is_reference = false;
+  bool is_on_host = false;
 
   bool is_list() const { return is_type_list || !count_attr.empty(); }
 };

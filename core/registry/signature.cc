@@ -116,7 +116,10 @@ absl::StatusOr<Attrs> BindAttrs(const OpDef& op, Attrs attrs) {
     if (const absl::Status status = CheckValue(def, *value); !status.ok()) {
       return absl::Status(status.code(), absl::StrCat("attr '", def.name, "' ", status.message()));
     }
-    attrs.Set(def.name, *std::move(value));
+    // Otherwise the attrs stay shared with the node's.
+    if (given == nullptr || given->variant().index() != value->variant().index()) {
+      attrs.Set(def.name, *std::move(value));
+    }
   }
   // The shape function of a Const does without the elements. That of another op may not.
   if (op.name != "Const" && std::ranges::count(op.attrs, AttrKind::kTensor, &AttrDef::kind) > 0) {

@@ -40,6 +40,8 @@ absl::Status CheckedShapes::Infer(const TypedNode& node, absl::Span<const Tensor
   for (const Tensor& input : inputs) {
     if (const Resource* resource = ResourceOf(input)) {
       facts.push_back({.shape = resource->shape()});
+    } else if (input.device() != nullptr) {
+      facts.push_back({.shape = input.shape()});
     } else {
       facts.push_back({.shape = input.shape(), .value = TensorAccess::View(input)});
     }

@@ -6,6 +6,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "core/typed/frames.h"
+#include "core/typed/transfers.h"
 
 namespace sluice::internal {
 namespace {
@@ -52,13 +53,15 @@ class Wiring {
   void WireNode(int id) {
     const TypedNode& node = graph_.nodes[id];
     ExecutionPlan::Step& step = plan_.steps[id];
-    step.role = FlowRoleOf(node.op->name);
+    step.role = RoleOf(node);
+    step.is_send = IsSend(node);
+    step.finishes_later = dynamic_cast<const AsyncKernel*>(step.kernel.get()) != nullptr;
     step.num_outputs = node.num_outputs();
     step.first_port = std::ssize(plan_.output_ports);
     std::ranges::copy(node.output_ports, std::back_inserter(plan_.output_ports));
     plan_.has_dead_tensors |= step.role != FlowRole::kNone;
-    if (step.role == FlowRole::kTrigger || step.role == FlowRole::kSend ||
-        step.role == FlowRole::kRecv) {
+    if (step.role == FlowRole::kTrigger || step.role == FlowRole::kRemoteSend ||
+        step.role == FlowRole::kRemoteRecv) {
       KeepLoopsAround(id);
     }
 
@@ -113,7 +116,9 @@ class Wiring {
   }
 
   const Tensor* ConstantOf(int id) const {
-    return plan_.loop_of(id) == kNone ? graph_.nodes[id].constant() : nullptr;
+    const int lane = plan_.steps[id].lane;
+    const bool is_on_cpu = lane != kNone && plan_.lanes[lane].pool != nullptr;
+    return is_on_cpu ? graph_.nodes[id].constant() : nullptr;
   }
 
   void AddSlot(Endpoint source, int consumer, bool reads_variable) {
@@ -157,12 +162,27 @@ class Wiring {
   std::vector<absl::InlinedVector<ExecutionPlan::Edge, 2>> edges_from_;
 };
 
+int FindOrAddLane(Device& device, std::vector<ExecutionPlan::Lane>& lanes) {
+  const ThreadPool* const pool = device.thread_pool();
+  const auto found = std::ranges::find_if(lanes, [&](const ExecutionPlan::Lane& lane) {
+    return lane.device == &device || (pool != nullptr && lane.pool == pool);
+  });
+  const auto number = static_cast<int>(found - lanes.begin());
+  if (found == lanes.end()) lanes.push_back({&device, pool});
+  return number;
+}
+
 }  // namespace
 
 ExecutionPlan::ExecutionPlan(TypedGraph typed_graph,
-                             std::vector<std::shared_ptr<const Kernel>> kernels)
+                             std::vector<std::shared_ptr<const Kernel>> kernels,
+                             Device& callers_device, absl::FunctionRef<Device&(int)> device_of)
     : graph(std::move(typed_graph)), steps(graph.nodes.size()) {
-  for (size_t id = 0; id < steps.size(); ++id) steps[id].kernel = std::move(kernels[id]);
+  FindOrAddLane(callers_device, lanes);
+  for (int id = 0; id < std::ssize(steps); ++id) {
+    steps[id].kernel = std::move(kernels[id]);
+    steps[id].lane = FindOrAddLane(device_of(id), lanes);
+  }
   Wiring(*this).Run();
 }
 

@@ -4,9 +4,11 @@
 #include <memory>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
 #include <absl/types/span.h>
 
 #include "core/flow/roles.h"
+#include "core/threads/thread_pool.h"
 #include "core/typed/typed_graph.h"
 #include "sluice/kernel.h"
 
@@ -39,8 +41,19 @@ struct ExecutionPlan {
     int num_edges = 0;
     int num_dependencies = 0;
     bool reads_variables = false;  // Whether any of its slots does.
+    bool finishes_later = false;   // Whether its kernel is an AsyncKernel.
+    bool is_send = false;
     FlowRole role = FlowRole::kNone;
+    int lane = kNone;  // Any lane can take the steps of a loop.
   };
+
+  // Threads that run steps: those of an accelerator, or of the CPU devices that share a pool.
+  struct Lane {
+    Device* device;
+    const ThreadPool* pool;  // Null for an accelerator.
+  };
+  // That of cpu:0, whose threads include the one that starts a run.
+  static constexpr int kCallersLane = 0;
 
   // The start takes the Enters' outputs, and gives those and then the NextIterations'. The end
   // takes the NextIterations' and then the Exits', and gives the Exits'.
@@ -53,9 +66,10 @@ struct ExecutionPlan {
     bool acts_when_dead = false;  // Whether a step within it does, so that it cannot be skipped.
   };
 
-  // The graph has passed FindFrames. There is a kernel for each node, and a step is numbered as
-  // its node is.
-  ExecutionPlan(TypedGraph typed_graph, std::vector<std::shared_ptr<const Kernel>> kernels);
+  // The graph has passed FindFrames. There is a kernel and a device for each node, and a step is
+  // numbered as its node is.
+  ExecutionPlan(TypedGraph typed_graph, std::vector<std::shared_ptr<const Kernel>> kernels,
+                Device& callers_device, absl::FunctionRef<Device&(int node)> device_of);
 
   absl::Span<const Edge> edges_from(const Step& step) const {
     return absl::MakeConstSpan(edges).subspan(step.first_edge, step.num_edges);
@@ -71,6 +85,7 @@ struct ExecutionPlan {
   std::vector<Edge> edges;         // Grouped by producer.
   std::vector<Port> output_ports;  // Copies, since a node takes many lines of the cache.
   std::vector<Loop> loops;
+  std::vector<Lane> lanes;
   std::vector<int> roots;  // The steps, other than feeds, that wait for nothing.
   // True for a slot that gets a reference, but whose consumer wants the variable's value. It is
   // read when the consumer starts, after its control inputs.

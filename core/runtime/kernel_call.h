@@ -10,6 +10,8 @@
 
 namespace sluice::internal {
 
+class Link;
+
 struct KernelCall {
   const TypedNode& node;
   absl::Span<Tensor> inputs;
@@ -17,6 +19,8 @@ struct KernelCall {
   const CheckedShapes& shapes;
   const ThreadPool& pool;
   absl::Span<const Port> output_ports = node.output_ports;
+  Device* device = nullptr;  // Null for a CPU.
+  Link* link = nullptr;      // Null unless there are other tasks.
 };
 
 // Why output `index` has another dtype than its port.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 
 #include "core/runtime/kernel_call.h"
 #include "core/state/variable.h"
@@ -15,6 +16,15 @@ using internal::Remake;
 using internal::RunLimits;
 using internal::TensorAccess;
 using internal::VariableState;
+
+namespace {
+
+Device* DeviceOfOutput(const internal::KernelCall& call, int index) {
+  return call.device != nullptr && !call.output_ports[index].arg->is_on_host ? call.device
+                                                                             : nullptr;
+}
+
+}  // namespace
 
 int KernelContext::num_inputs() const { return static_cast<int>(call_.inputs.size()); }
 const Tensor& KernelContext::input(int index) const { return call_.inputs[index]; }
@@ -36,7 +46,8 @@ absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, const OutputOpt
   for (const int candidate : options.may_reuse_inputs) {
     Tensor& input = call_.inputs[candidate];
     if (input.dtype() == call_.output_ports[index].dtype && input.size() == shape.num_elements() &&
-        TensorAccess::IsExclusive(input)) {
+        TensorAccess::IsExclusive(input) &&
+        TensorAccess::BufferOf(input)->device() == DeviceOfOutput(call_, index)) {
       Remake(call_.outputs[index], TensorAccess::TakeMemory(input, shape));
       return &call_.outputs[index];
     }
@@ -45,8 +56,11 @@ absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, const OutputOpt
 }
 
 absl::StatusOr<Tensor*> KernelContext::AllocateOutputOfShape(int index, Shape shape) {
+  const DType dtype = call_.output_ports[index].dtype;
+  Device* const device = DeviceOfOutput(call_, index);
   SLUICE_ASSIGN_OR_RETURN(call_.outputs[index],
-                          Tensor::Allocate(call_.output_ports[index].dtype, std::move(shape)));
+                          device != nullptr ? Tensor::AllocateOn(*device, dtype, std::move(shape))
+                                            : Tensor::Allocate(dtype, std::move(shape)));
   return &call_.outputs[index];
 }
 
@@ -58,7 +72,7 @@ absl::Status KernelContext::UpdateVariables(
     SLUICE_ASSIGN_OR_RETURN(variables.emplace_back(), VariableState::Of(input(i), options.dtype));
   }
   return VariableState::Update(
-      variables, options.use_locking, [&](absl::Span<const VariableView> views) {
+      variables, options.use_locking, call_.device, [&](absl::Span<const VariableView> views) {
         for (int i = 0; i < options.num_variables; ++i) {
           // Another run can get in between the shape function and here.
           if (call_.shapes.input(i) != views[i].shape) {
@@ -85,6 +99,12 @@ void KernelContext::ParallelFor(int64_t count, int64_t cost_per_item,
   call_.pool.ParallelFor(((count - 1) / per_piece) + 1, [&](int64_t piece) {
     work(piece * per_piece, std::min((piece + 1) * per_piece, count));
   });
+}
+
+absl::Status AsyncKernel::Compute(KernelContext& c) const {
+  const auto outcome = std::make_shared<std::promise<absl::Status>>();
+  Start(c, [outcome](absl::Status status) { outcome->set_value(std::move(status)); });
+  return outcome->get_future().get();
 }
 
 absl::Status internal::WrongOutput(const KernelCall& call, int index) {

@@ -1,11 +1,11 @@
-// What the executor needs of the other tasks of a cluster.
+// What a run needs of the other tasks of a cluster.
 #pragma once
 
-#include <optional>
+#include <functional>
 
 #include <absl/status/statusor.h>
 
-#include "core/typed/typed_graph.h"
+#include "core/typed/transfers.h"
 
 namespace sluice::internal {
 
@@ -13,20 +13,18 @@ namespace sluice::internal {
 // Nothing here blocks, and many threads may call it at once.
 class Link {
  public:
-  struct Arrival {
-    int step;
-    Tensor value;
-  };
+  using Receiver = std::function<void(absl::StatusOr<Tensor>)>;
 
   virtual ~Link() = default;
 
-  // `node` is a _RemoteSend or a _RemoteRecv.
-  virtual absl::Status Send(const TypedNode& node, Tensor value) = 0;
-  virtual void Expect(const TypedNode& node, int step) = 0;
+  virtual absl::Status Send(const Route& route, Tensor value) = 0;
+  // A later Poll or Abandon calls `receiver`.
+  virtual void Receive(const Route& route, Receiver receiver) = 0;
 
-  virtual bool is_expecting() const = 0;
-  // Something that was expected, if it has come. An error if another task has failed.
-  virtual absl::StatusOr<std::optional<Arrival>> Poll() = 0;
+  // Hands out what has come. An error if another task has failed.
+  virtual absl::Status Poll() = 0;
+  // Gives an error to each receiver that still waits.
+  virtual void Abandon() = 0;
 };
 
 }  // namespace sluice::internal

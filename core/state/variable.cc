@@ -1,16 +1,49 @@
 #include "core/state/variable.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/container/inlined_vector.h>
 
+#include "core/memory/host_memory.h"
 #include "core/tensor/element_types.h"
 #include "core/tensor/tensor_access.h"
+#include "core/tensor/transfer.h"
 #include "core/words.h"
 
 namespace sluice::internal {
+namespace {
+
+// Holds a value on behalf of all of its aliases. So the value is exclusive, however many of those
+// there are, unless someone has a snapshot.
+class AliasBuffer final : public Buffer {
+ public:
+  static Tensor AliasOf(Tensor value) {
+    auto* const buffer = new AliasBuffer(std::move(value));
+    const Tensor& held = buffer->value_;
+    return TensorAccess::Make(held.dtype(), held.shape(), held.data(), buffer);
+  }
+  static const Tensor& ValueOf(const Tensor& alias) {
+    return static_cast<const AliasBuffer*>(TensorAccess::BufferOf(alias))->value_;
+  }
+
+ private:
+  explicit AliasBuffer(Tensor value)
+      : Buffer(Writer::kVariable, value.device()), value_(std::move(value)) {}
+  ~AliasBuffer() override = default;
+
+  const Tensor value_;
+};
+
+bool IsWritable(const Tensor& alias) {
+  return alias.has_value() && TensorAccess::IsExclusive(AliasBuffer::ValueOf(alias));
+}
+
+std::string NameOfMemory(const Device* device) {
+  return device != nullptr ? device->info().name : "a CPU";
+}
+
+}  // namespace
 
 std::optional<VariableState::Kind> VariableState::KindDeclaredBy(absl::string_view op) {
   if (op == "Variable" || op == "VariableV2") return Kind::kReference;
@@ -28,22 +61,67 @@ absl::StatusOr<VariableState*> VariableState::Of(const Tensor& handle, DType dty
   return variable;
 }
 
+bool VariableState::is_initialized() const {
+  const std::scoped_lock lock(alias_mutex_);
+  return alias_.has_value();
+}
+
 PartialShape VariableState::shape() const {
-  const std::scoped_lock lock(value_mutex_);
-  return value_ != nullptr ? PartialShape(value_->shape()) : declaration_.shape;
+  const std::scoped_lock lock(alias_mutex_);
+  return alias_.has_value() ? PartialShape(alias_.shape()) : declaration_.shape;
 }
 
-absl::StatusOr<Tensor> VariableState::Read() {
-  std::unique_lock lock(update_mutex_, std::defer_lock);
-  if (!aliases()) lock.lock();  // A snapshot must not catch an update half done.
-  SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> current, InitializedValue());
-  return *current;
+absl::StatusOr<Tensor> VariableState::Snapshot() {
+  const auto lock = LockOutUpdates();
+  if (!alias_.has_value()) return CurrentAlias();
+  return AliasBuffer::ValueOf(alias_);
 }
 
-absl::StatusOr<std::shared_ptr<const Tensor>> VariableState::Pin() {
-  if (IsPlain(declaration_.dtype)) return InitializedValue();
-  SLUICE_ASSIGN_OR_RETURN(Tensor snapshot, Read());
-  return std::make_shared<const Tensor>(std::move(snapshot));
+absl::StatusOr<Tensor> VariableState::Alias() {
+  return IsPlain(declaration_.dtype) ? CurrentAlias() : Snapshot();
+}
+
+absl::StatusOr<Tensor> VariableState::Read(Device* device) {
+  absl::StatusOr<Tensor> value = declaration_.kind == Kind::kReference ? Alias() : Snapshot();
+  if (!value.ok() || value->device() == device) return value;
+  // The placer keeps readers beside their variable, but a save is not placed.
+  SLUICE_ASSIGN_OR_RETURN(Tensor snapshot, Snapshot());
+  if (device == nullptr || !IsPlain(snapshot.dtype())) {
+    return TransferAndWait(std::move(snapshot), nullptr);
+  }
+  return FailedPrecondition("variable %s lives on %s, so it cannot be read on %s",
+                            Quoted(declaration_.name), NameOfMemory(snapshot.device()),
+                            NameOfMemory(device));
+}
+
+void VariableState::Watch(std::weak_ptr<Watcher> watcher) {
+  const std::scoped_lock lock(update_mutex_);
+  if (watchers_.size() == watchers_.capacity()) {
+    std::erase_if(watchers_, [](const std::weak_ptr<Watcher>& old) { return old.expired(); });
+    watchers_.reserve(2 * watchers_.size());
+  }
+  watchers_.push_back(std::move(watcher));
+}
+
+absl::Status VariableState::MoveTo(Device& device) {
+  if (!IsPlain(declaration_.dtype) || device_ == &device) return absl::OkStatus();
+  if (device_ != nullptr) {
+    return FailedPrecondition("variable %s lives on %s already", Quoted(declaration_.name),
+                              NameOfMemory(device_));
+  }
+  const auto lock = LockOutUpdates();
+  if (alias_.has_value()) {
+    SLUICE_ASSIGN_OR_RETURN(Tensor moved, TransferAndWait(AliasBuffer::ValueOf(alias_), &device));
+    Replace(std::move(moved));
+  }
+  device_ = &device;
+  return absl::OkStatus();
+}
+
+absl::Status VariableState::PrepareToWrite() {
+  const std::scoped_lock lock(update_mutex_);
+  if (!alias_.has_value() || IsWritable(alias_)) return absl::OkStatus();
+  return WritableAlias().status();
 }
 
 absl::Status VariableState::Assign(Tensor new_value) {
@@ -51,78 +129,99 @@ absl::Status VariableState::Assign(Tensor new_value) {
     return InvalidArgument("the value has shape %s, but variable %s is declared as %s",
                            new_value.shape(), Quoted(declaration_.name), declaration_.shape);
   }
-  const std::scoped_lock lock(update_mutex_);
-  const absl::Cleanup count = [this] { ++num_changes_; };
-  if (!aliases()) {
-    SLUICE_ASSIGN_OR_RETURN(Tensor snapshot, TensorAccess::Snapshot(std::move(new_value)));
-    Replace(std::move(snapshot));
+  Device* const device = device_;
+  SLUICE_ASSIGN_OR_RETURN(new_value, TransferAndWait(std::move(new_value), device));
+  const auto lock = LockOutUpdates();
+  TellWatchers();
+  // As in TensorFlow, what was read from a reference variable sees an assignment too.
+  if (declaration_.kind == Kind::kReference && IsPlain(declaration_.dtype) && IsWritable(alias_) &&
+      alias_.shape() == new_value.shape() && alias_.device() == device) {
+    Allocator& memory = device != nullptr ? device->allocator() : HostMemory::current();
+    memory.Copy(new_value.data(), TensorAccess::SharedData(alias_), new_value.byte_size());
     return absl::OkStatus();
   }
-  if (const auto current = value(); current != nullptr && current->shape() == new_value.shape()) {
-    std::memmove(TensorAccess::SharedData(*current), new_value.data(), new_value.byte_size());
-    return absl::OkStatus();
-  }
-  if (!TensorAccess::IsExclusive(new_value)) {
-    SLUICE_ASSIGN_OR_RETURN(new_value, new_value.Clone());
-  }
-  TensorAccess::MarkAliased(new_value);
-  Replace(std::move(new_value));
+  SLUICE_ASSIGN_OR_RETURN(Tensor snapshot, TensorAccess::Snapshot(std::move(new_value)));
+  Replace(std::move(snapshot));
   return absl::OkStatus();
 }
 
 absl::Status VariableState::Update(
-    absl::Span<VariableState* const> variables, bool use_locking,
+    absl::Span<VariableState* const> variables, bool use_locking, Device* device,
     absl::FunctionRef<absl::Status(absl::Span<const VariableView>)> update) {
+  const bool is_lock_free = !use_locking && IsPlain(variables.front()->declaration_.dtype);
   // Locking in the order of addresses, and each once, rules out a deadlock.
   absl::InlinedVector<VariableState*, 4> in_order(variables.begin(), variables.end());
   std::ranges::sort(in_order);
   in_order.erase(std::ranges::unique(in_order).begin(), in_order.end());
   absl::InlinedVector<std::unique_lock<std::mutex>, 4> locks;
   for (VariableState* variable : in_order) {
-    if (use_locking || !variable->aliases()) locks.emplace_back(variable->update_mutex_);
+    locks.emplace_back(variable->update_mutex_);
+    if (!is_lock_free) variable->WaitForLockFreeUpdates();
   }
 
-  absl::InlinedVector<std::shared_ptr<const Tensor>, 4> pins;
   absl::InlinedVector<VariableView, 4> views;
   for (VariableState* variable : variables) {
-    SLUICE_ASSIGN_OR_RETURN(pins.emplace_back(), variable->WritableValue());
-    const Tensor& value = *pins.back();
-    views.push_back({value.dtype(), value.shape(), TensorAccess::SharedData(value)});
+    SLUICE_ASSIGN_OR_RETURN(const Tensor alias, variable->WritableAlias());
+    if (alias.device() != device && IsPlain(alias.dtype())) {
+      return FailedPrecondition("variable %s lives on %s, so it cannot be updated on %s",
+                                Quoted(variable->declaration_.name), NameOfMemory(alias.device()),
+                                NameOfMemory(device));
+    }
+    views.push_back({alias.dtype(), alias.shape(), TensorAccess::SharedData(alias)});
   }
-  if (!use_locking && IsPlain(views.front().dtype)) locks.clear();
-  absl::Status status = update(views);
-  for (VariableState* variable : in_order) ++variable->num_changes_;
-  return status;
+  if (!is_lock_free) return update(views);
+
+  // Whatever replaces a value waits for these counts, so the views stay valid.
+  for (VariableState* variable : in_order) ++variable->lock_free_updates_;
+  const absl::Cleanup finish = [&] {
+    for (VariableState* variable : in_order) {
+      if (--variable->lock_free_updates_ == 0) variable->lock_free_updates_.notify_all();
+    }
+  };
+  locks.clear();
+  return update(views);
 }
 
-bool VariableState::aliases() const {
-  return declaration_.kind == Kind::kReference && IsPlain(declaration_.dtype);
-}
-
-std::shared_ptr<const Tensor> VariableState::value() const {
-  const std::scoped_lock lock(value_mutex_);
-  return value_;
-}
-
-absl::StatusOr<std::shared_ptr<const Tensor>> VariableState::InitializedValue() const {
-  if (std::shared_ptr<const Tensor> current = value()) return current;
+absl::StatusOr<Tensor> VariableState::CurrentAlias() const {
+  if (const std::scoped_lock lock(alias_mutex_); alias_.has_value()) return alias_;
   return FailedPrecondition(
       "variable %s has no value yet. Run its initialiser first, or restore a checkpoint.",
       Quoted(declaration_.name));
 }
 
-void VariableState::Replace(Tensor new_value) {
-  auto replacement = std::make_shared<const Tensor>(std::move(new_value));
-  const std::scoped_lock lock(value_mutex_);
-  value_.swap(replacement);
+std::unique_lock<std::mutex> VariableState::LockOutUpdates() {
+  std::unique_lock lock(update_mutex_);
+  WaitForLockFreeUpdates();
+  return lock;
 }
 
-absl::StatusOr<std::shared_ptr<const Tensor>> VariableState::WritableValue() {
-  SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<const Tensor> current, InitializedValue());
-  if (aliases() || TensorAccess::IsExclusive(*current)) return current;
-  SLUICE_ASSIGN_OR_RETURN(Tensor copy, current->Clone());
-  Replace(std::move(copy));
-  return value();
+void VariableState::WaitForLockFreeUpdates() const {
+  for (int count = lock_free_updates_; count > 0; count = lock_free_updates_) {
+    lock_free_updates_.wait(count);
+  }
+}
+
+void VariableState::TellWatchers() {
+  for (; !watchers_.empty(); watchers_.pop_back()) {
+    if (const std::shared_ptr<Watcher> watcher = watchers_.back().lock()) watcher->BeforeWrite();
+  }
+}
+
+void VariableState::Replace(Tensor new_value) {
+  Tensor alias = AliasBuffer::AliasOf(std::move(new_value));
+  const std::scoped_lock lock(alias_mutex_);
+  std::swap(alias_, alias);
+}
+
+// While a snapshot is held no lock-free update is under way, since it would have made the copy.
+absl::StatusOr<Tensor> VariableState::WritableAlias() {
+  if (!alias_.has_value()) return CurrentAlias();
+  TellWatchers();
+  if (!IsWritable(alias_)) {
+    SLUICE_ASSIGN_OR_RETURN(Tensor copy, AliasBuffer::ValueOf(alias_).Clone());
+    Replace(std::move(copy));
+  }
+  return alias_;
 }
 
 }  // namespace sluice::internal

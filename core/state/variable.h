@@ -1,4 +1,8 @@
 // The values of variables.
+//
+// One rule holds for both kinds. Whoever was given a snapshot (a fetch, a save, a plan that took
+// the value for a constant) keeps that value: while one is held, a write goes to a copy. Only an
+// alias sees writes.
 #pragma once
 
 #include <atomic>
@@ -8,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
@@ -22,8 +27,8 @@ namespace sluice::internal {
 class VariableState final : public Resource {
  public:
   enum class Kind : uint8_t {
-    kReference,  // What was read shares the variable's memory, and sees later updates.
-    kResource,   // What was read is a snapshot: an update copies the value if one is still held.
+    kReference,  // A node that reads it gets an alias.
+    kResource,   // A node that reads it gets a snapshot.
   };
 
   struct Declaration {
@@ -31,6 +36,14 @@ class VariableState final : public Resource {
     Kind kind;
     DType dtype;
     PartialShape shape;
+  };
+
+  // Is told before the next write, and may then drop its snapshot to spare that write a copy.
+  class Watcher {
+   public:
+    virtual ~Watcher() = default;
+    // Must not use the variable.
+    virtual void BeforeWrite() = 0;
   };
 
   // Nothing for an op that declares no variable.
@@ -43,37 +56,53 @@ class VariableState final : public Resource {
   static absl::StatusOr<VariableState*> Of(const Tensor& handle, DType dtype = DType::kInvalid);
 
   const Declaration& declaration() const { return declaration_; }
-  bool is_initialized() const { return value() != nullptr; }
-  // Goes up after each change, so what was read while it stood still is the value.
-  uint64_t num_changes() const { return num_changes_.load(std::memory_order_acquire); }
+  bool is_initialized() const;
   // Of the value, or as declared while there is none.
   PartialShape shape() const override;
 
-  absl::StatusOr<Tensor> Read();
-  // Keeps the value's memory alive without taking a snapshot, so that reading a few rows never
-  // makes an update copy the table.
-  absl::StatusOr<std::shared_ptr<const Tensor>> Pin();
+  // The value between two updates, in the memory where the variable lives.
+  absl::StatusOr<Tensor> Snapshot();
+  // Shares the variable's memory, so that reading never makes an update copy it. For strings it is
+  // a snapshot: reading one while it is overwritten is a crash, not just a stale number.
+  absl::StatusOr<Tensor> Alias();
+  // What a node gets on `device`, which is null for a CPU.
+  absl::StatusOr<Tensor> Read(Device* device);
+  // `watcher` hears of the first write from now on.
+  void Watch(std::weak_ptr<Watcher> watcher);
+
+  // From now on the variable lives in the memory of an accelerator.
+  absl::Status MoveTo(Device& device);
+  // Makes the copy that the next write would make. An alias that is taken after this sees that
+  // write, whoever held a snapshot.
+  absl::Status PrepareToWrite();
 
   absl::Status Assign(Tensor new_value);
-
+  // `device` is that of the kernel. Without locking, updates race with one another and with
+  // aliases.
   static absl::Status Update(
-      absl::Span<VariableState* const> variables, bool use_locking,
+      absl::Span<VariableState* const> variables, bool use_locking, Device* device,
       absl::FunctionRef<absl::Status(absl::Span<const VariableView>)> update);
 
  private:
-  // Strings never alias: reading one while it is overwritten is a crash, not just a stale number.
-  bool aliases() const;
-  std::shared_ptr<const Tensor> value() const;
-  absl::StatusOr<std::shared_ptr<const Tensor>> InitializedValue() const;
-  // The next two need update_mutex_, unless the variable aliases.
+  absl::StatusOr<Tensor> CurrentAlias() const;
+  // Returns once no update is under way, and lets none start.
+  std::unique_lock<std::mutex> LockOutUpdates();
+
+  // These need update_mutex_.
+  void WaitForLockFreeUpdates() const;
+  void TellWatchers();
   void Replace(Tensor new_value);
-  absl::StatusOr<std::shared_ptr<const Tensor>> WritableValue();
+  absl::StatusOr<Tensor> WritableAlias();
 
   const Declaration declaration_;
-  std::mutex update_mutex_;         // Held through a locking update, and taken first.
-  mutable std::mutex value_mutex_;  // Guards the pointer alone.
-  std::shared_ptr<const Tensor> value_;
-  std::atomic<uint64_t> num_changes_ = 0;
+
+  std::mutex update_mutex_;  // A lock-free update holds it only to start.
+  std::atomic<int> lock_free_updates_ = 0;
+  std::atomic<Device*> device_ = nullptr;
+  std::vector<std::weak_ptr<Watcher>> watchers_;
+
+  mutable std::mutex alias_mutex_;  // Taken last. To change alias_ takes both.
+  Tensor alias_;                    // Its buffer holds the value.
 };
 
 }  // namespace sluice::internal

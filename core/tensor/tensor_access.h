@@ -3,23 +3,45 @@
 
 #include <absl/status/statusor.h>
 
+#include "core/tensor/buffer.h"
 #include "sluice/tensor.h"
 
 namespace sluice::internal {
 
 class TensorAccess {
  public:
+  // Takes over a new buffer.
+  static Tensor Make(DType dtype, Shape shape, const void* data, Buffer* buffer) {
+    return {dtype, std::move(shape), data, BufferRef(buffer)};
+  }
+
+  // Null if the memory is borrowed.
+  static Buffer* BufferOf(const Tensor& tensor) { return tensor.buffer_.get(); }
+
   // Whether nothing else can see the memory, so that it may be overwritten.
-  static bool IsExclusive(const Tensor& tensor);
+  static bool IsExclusive(const Tensor& tensor) {
+    const Buffer* const buffer = BufferOf(tensor);
+    return buffer != nullptr && buffer->writer() == Buffer::Writer::kSoleHolder &&
+           buffer->has_one_holder();
+  }
 
-  // Says that a reference variable will change this exclusive tensor's memory, shared or not.
-  static void MarkAliased(Tensor& tensor);
+  // Whether it stays as it is for as long as it is held: it is neither borrowed nor an alias.
+  static bool IsStable(const Tensor& tensor) {
+    return BufferOf(tensor) != nullptr && BufferOf(tensor)->writer() != Buffer::Writer::kVariable;
+  }
+  // `tensor` itself if it is stable, and otherwise a copy.
+  static absl::StatusOr<Tensor> Snapshot(Tensor tensor) {
+    if (IsStable(tensor)) return tensor;
+    return tensor.Clone();
+  }
 
-  // A tensor that stays as it is for as long as it is held: `tensor` itself, or a copy if its
-  // memory is borrowed or aliased.
-  static absl::StatusOr<Tensor> Snapshot(Tensor tensor);
+  // See Buffer::Evict.
+  static void Evict(const Tensor& tensor) {
+    if (BufferOf(tensor) != nullptr) BufferOf(tensor)->Evict();
+  }
 
-  // A tensor that borrows the memory of `tensor`. It costs no atomic operation to pass around.
+  // A tensor that borrows the memory of `tensor`, which is the host's. It costs no atomic operation
+  // to pass around.
   static Tensor View(const Tensor& tensor) {
     return {tensor.dtype_, tensor.shape_, tensor.data_, {}};
   }

@@ -9,12 +9,19 @@ namespace sluice::internal {
 
 class Backoff {
  public:
-  void Pause() {
+  static constexpr std::chrono::microseconds kNap{50};
+
+  // At first it only yields, since waking a thread costs more than most waits last.
+  template <typename Sleep>
+  void Pause(const Sleep& sleep) {
     if (++pauses_ < kPausesAwake) {
       std::this_thread::yield();
     } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
+      sleep();
     }
+  }
+  void Pause() {
+    Pause([] { std::this_thread::sleep_for(kNap); });
   }
 
  private:

@@ -16,8 +16,9 @@ constinit thread_local const RunLimits* limits_of_thread = nullptr;
 Limits::Limits(int64_t memory_bytes, std::chrono::duration<double> timeout)
     : memory_(MemoryBudget::Of(memory_bytes)), timeout_(timeout) {}
 
-RunLimits::RunLimits(const Limits& limits)
+RunLimits::RunLimits(const Limits& limits, Cancellation cancellation)
     : limits_(limits),
+      cancellation_(cancellation),
       cancellations_(limits.cancellations_),
       start_(limits.timeout_.count() > 0 ? Clock::now() : Clock::time_point()) {}
 
@@ -25,14 +26,15 @@ const RunLimits* RunLimits::current() { return limits_of_thread; }
 
 RunLimits::Scope::Scope(const RunLimits* limits)
     : outer_(std::exchange(limits_of_thread, limits)),
-      memory_(limits != nullptr ? limits->limits_.memory_.get() : nullptr) {}
+      memory_(limits != nullptr ? limits->limits_.memory() : nullptr) {}
 
 RunLimits::Scope::~Scope() { limits_of_thread = outer_; }
 
 absl::Status RunLimits::Check() {
   const RunLimits* run = limits_of_thread;
   if (run == nullptr) return absl::OkStatus();
-  if (run->limits_.cancellations_.load(std::memory_order_relaxed) != run->cancellations_) {
+  if (run->limits_.cancellations_.load(std::memory_order_relaxed) != run->cancellations_ &&
+      run->cancellation_ == Cancellation::kHeeded) {
     return absl::CancelledError("the run was cancelled");
   }
   const std::chrono::duration<double> timeout = run->limits_.timeout_;

@@ -8,7 +8,7 @@
 
 #include <absl/status/status.h>
 
-#include "core/tensor/memory_budget.h"
+#include "core/memory/memory_budget.h"
 
 namespace sluice::internal {
 
@@ -19,6 +19,8 @@ class Limits {
 
   // Ends the runs that have begun. A signal handler may call it.
   void Cancel() { ++cancellations_; }
+
+  MemoryBudget* memory() const { return memory_.get(); }
 
  private:
   friend class RunLimits;
@@ -44,7 +46,10 @@ class RunLimits {
     const MemoryBudget::Scope memory_;
   };
 
-  explicit RunLimits(const Limits& limits);
+  // Saving and restoring must not stop half way for a cancellation that is meant for the runs.
+  enum class Cancellation : uint8_t { kHeeded, kIgnored };
+
+  explicit RunLimits(const Limits& limits, Cancellation cancellation = Cancellation::kHeeded);
 
   static const RunLimits* current();
   // An error if this thread's run should stop.
@@ -56,7 +61,8 @@ class RunLimits {
   using Clock = std::chrono::steady_clock;
 
   const Limits& limits_;
-  const uint64_t cancellations_;
+  const Cancellation cancellation_;
+  const uint64_t cancellations_;  // Before the run.
   const Clock::time_point start_;
 };
 

@@ -1,7 +1,10 @@
 #include "core/threads/thread_pool.h"
 
+#include <algorithm>
 #include <atomic>
+#include <list>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include <oneapi/tbb/global_control.h>
@@ -15,25 +18,60 @@
 
 namespace sluice::internal {
 
+namespace {
+
+// A thread that takes the tasks of one arena for as long as it lives. It does so by waiting for a
+// task that is never run.
+class ArenaThread {
+ public:
+  ArenaThread(const ThreadPool& pool, tbb::task_arena& arena)
+      : never_run_(group_.defer([] {})), thread_([this, &pool, &arena] {
+          const ThreadPool::Scope on_its_cores(pool);
+          arena.execute([this] { group_.wait(); });
+        }) {}
+  ArenaThread(const ArenaThread&) = delete;
+  ArenaThread& operator=(const ArenaThread&) = delete;
+  ~ArenaThread() { never_run_ = {}; }
+
+ private:
+  tbb::task_group group_;
+  tbb::task_handle never_run_;
+  std::jthread thread_;
+};
+
+}  // namespace
+
 class ThreadPool::Arena {
  public:
-  explicit Arena(int threads) : arena_(threads) {
-    // Unless it is told, oneTBB starts no more threads than there are cores.
-    if (threads > tbb::info::default_concurrency()) {
-      limit_.emplace(tbb::global_control::max_allowed_parallelism, threads);
+  explicit Arena(const ThreadPool& pool) {
+    const Options& options = pool.options_;
+    if (options.cores.empty()) {
+      // Unless it is told, oneTBB starts no more threads than there are cores.
+      if (options.threads > tbb::info::default_concurrency()) {
+        limit_.emplace(tbb::global_control::max_allowed_parallelism, options.threads);
+      }
+      arena_.initialize(options.threads);
+      return;
+    }
+    // Reserved slots take none of oneTBB's threads, unless there is just one slot.
+    const int slots = std::max(options.threads, 2);
+    arena_.initialize(slots, /*reserved_for_masters=*/slots);
+    for (int i = options.counts_caller ? 1 : 0; i < options.threads; ++i) {
+      threads_.emplace_back(pool, arena_);
     }
   }
 
   void Execute(absl::FunctionRef<void()> body) { arena_.execute(body); }
+  void Enqueue(std::function<void()> task) { arena_.enqueue(std::move(task)); }
 
  private:
   std::optional<tbb::global_control> limit_;
   tbb::task_arena arena_;
+  std::list<ArenaThread> threads_;
 };
 
-ThreadPool::ThreadPool(int threads) {
-  if (threads == 0) threads = tbb::info::default_concurrency();
-  if (threads > 1) arena_ = std::make_unique<Arena>(threads);
+ThreadPool::ThreadPool(Options options) : options_(std::move(options)) {
+  if (is_parallel() || !options_.counts_caller) arena_ = std::make_unique<Arena>(*this);
 }
 
 ThreadPool::~ThreadPool() = default;
@@ -59,6 +97,14 @@ void ThreadPool::ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> wor
     tbb::this_task_arena::isolate(
         [&] { tbb::parallel_for(tbb::blocked_range<int64_t>(0, count), run_range); });
   });
+}
+
+void ThreadPool::Schedule(std::function<void()> task) const {
+  if (arena_ != nullptr) {
+    arena_->Enqueue(std::move(task));
+  } else {
+    task();
+  }
 }
 
 struct TaskGroup::Tasks {

@@ -6,6 +6,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "core/flow/roles.h"
+#include "core/typed/node_numbers.h"
 #include "core/words.h"
 
 namespace sluice::internal {
@@ -14,7 +15,7 @@ namespace {
 class Pruner {
  public:
   Pruner(const Graph& graph, absl::Span<const Endpoint> fed)
-      : graph_(graph), fed_(fed.begin(), fed.end()), position_(graph.nodes().size(), kNotNeeded) {}
+      : graph_(graph), fed_(fed.begin(), fed.end()), position_(graph.nodes().size()) {}
 
   // Leaves the needed nodes in file order.
   absl::Status Collect(absl::Span<const int> roots) {
@@ -23,8 +24,8 @@ class Pruner {
     while (!stack.empty()) {
       const int index = stack.back();
       stack.pop_back();
-      if (position_[index] != kNotNeeded) continue;
-      position_[index] = 0;
+      if (position_[index] != NodeNumbers::kNone) continue;
+      position_.Set(index, 0);
       SLUICE_ASSIGN_OR_RETURN(needed_.emplace_back(), Link(index));
       ForEachDependency(needed_.back(), [&](int producer) { stack.push_back(producer); });
       for (const BackEdge& edge : needed_.back().back_edges) {
@@ -32,7 +33,7 @@ class Pruner {
       }
     }
     std::ranges::sort(needed_, {}, &LinkedNode::index);
-    for (int i = 0; i < std::ssize(needed_); ++i) position_[needed_[i].index] = i;
+    for (int i = 0; i < std::ssize(needed_); ++i) position_.Set(needed_[i].index, i);
     return absl::OkStatus();
   }
 
@@ -62,8 +63,6 @@ class Pruner {
   }
 
  private:
-  static constexpr int kNotNeeded = -1;
-
   // A fed placeholder has nothing left to do, even as a target or a control input.
   bool IsReplacedByFeed(int index) const {
     const Node& node = graph_.nodes()[index];
@@ -132,7 +131,7 @@ class Pruner {
   const Graph& graph_;
   const absl::flat_hash_set<Endpoint> fed_;
   std::vector<LinkedNode> needed_;
-  std::vector<int> position_;  // In needed_, for each node of the graph.
+  NodeNumbers position_;  // In needed_.
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/typed/frames.h"
+#include "core/typed/node_numbers.h"
 #include "core/typed/shape_inference.h"
 #include "core/words.h"
 
@@ -50,12 +51,41 @@ absl::StatusOr<TypedNode> MakeFeed(const Node& fed, int index, const OpRegistry&
   return feed;
 }
 
+bool IsSwitchedOff(const AttrValue& value) {
+  return std::visit(
+      []<typename T>(const T& held) {
+        if constexpr (std::is_arithmetic_v<T>) {
+          return held == T();
+        } else if constexpr (requires { held.empty(); }) {
+          return held.empty();
+        } else {
+          return false;
+        }
+      },
+      value.variant());
+}
+
+// An attr that the op does not have may be mistyped, or may change what a later TensorFlow
+// computes. But a file that spells out every attr has that later version's new ones too, switched
+// off.
+absl::Status CheckUnknownAttrs(const OpDef& op, const Attrs& attrs) {
+  const auto is_given = [&](const AttrDef& attr) { return attrs.Find(attr.name) != nullptr; };
+  for (const std::string& name : UnknownAttrs(op, attrs)) {
+    if (IsSwitchedOff(*attrs.Find(name)) && std::ranges::all_of(op.attrs, is_given)) continue;
+    std::vector<std::string> known;
+    for (const AttrDef& attr : op.attrs) known.push_back(Quoted(attr.name));
+    return InvalidArgument("the op has no attr %s; it has %s", Quoted(name),
+                           known.empty() ? "none" : ListOf(known));
+  }
+  return absl::OkStatus();
+}
+
 class Resolver {
  public:
   Resolver(const Graph& graph, const OpRegistry& ops)
       : graph_(graph), ops_(ops), id_of_(graph.nodes().size()) {}
 
-  absl::StatusOr<TypedGraph> Resolve(const Request& request, const WarningSink& warn) && {
+  absl::StatusOr<TypedGraph> Resolve(const Request& request) && {
     std::vector<Endpoint> fed;
     for (const std::string& name : request.feeds) {
       SLUICE_ASSIGN_OR_RETURN(fed.emplace_back(), AddFeed(name));
@@ -79,7 +109,6 @@ class Resolver {
       result_.fetches.push_back(source);
     }
     SLUICE_RETURN_IF_ERROR(FindFrames(result_));
-    WarnOfUnknownAttrs(warn);
     return std::move(result_);
   }
 
@@ -95,7 +124,7 @@ class Resolver {
     if (!feed_ids_.try_emplace(fed, result_.num_feeds++).second) {
       return InvalidArgument("%s is fed twice", Quoted(name));
     }
-    id_of_[fed.node] = result_.num_feeds - 1;  // Unless the node itself is needed too.
+    id_of_.Set(fed.node, result_.num_feeds - 1);  // Unless the node itself is needed too.
     SLUICE_ASSIGN_OR_RETURN(result_.nodes.emplace_back(),
                             MakeFeed(graph_.nodes()[fed.node], fed.index, ops_));
     return fed;
@@ -117,12 +146,13 @@ class Resolver {
   absl::Status AddNode(const LinkedNode& linked) {
     const Node& node = graph_.nodes()[linked.index];
     SLUICE_ASSIGN_OR_RETURN(TypedNode typed, TypedNode::Bind(node, *ops_.Find(node.op)));
+    SLUICE_RETURN_IF_ERROR(CheckUnknownAttrs(*typed.op, node.attrs));
     for (const Endpoint input : linked.inputs) typed.inputs.push_back(Translate(input));
     for (const int input : linked.control_inputs) typed.control_inputs.push_back(id_of_[input]);
     typed.back_edges = linked.back_edges;
     SettleFeedTypes(typed);
     SLUICE_RETURN_IF_ERROR(typed.Connect([&](int id) -> auto& { return result_.nodes[id]; }));
-    id_of_[linked.index] = static_cast<int>(result_.nodes.size());
+    id_of_.Set(linked.index, static_cast<int>(result_.nodes.size()));
     result_.nodes.push_back(std::move(typed));
     return absl::OkStatus();
   }
@@ -141,33 +171,19 @@ class Resolver {
     }
   }
 
-  // One warning for each op and attr, however many nodes have it.
-  void WarnOfUnknownAttrs(const WarningSink& warn) const {
-    std::map<std::pair<std::string, std::string>, const TypedNode*> first_nodes;
-    for (const TypedNode& node : result_.nodes) {
-      for (std::string& attr : UnknownAttrs(*node.op, node.attrs)) {
-        first_nodes.try_emplace({node.op->name, std::move(attr)}, &node);
-      }
-    }
-    for (const auto& [op_and_attr, node] : first_nodes) {
-      warn(absl::StrFormat("%s: the op has no attr %s, which is ignored", node->Describe(),
-                           Quoted(op_and_attr.second)));
-    }
-  }
-
   const Graph& graph_;
   const OpRegistry& ops_;
   TypedGraph result_;
-  std::vector<int> id_of_;  // In result_, for each needed node of graph_.
+  NodeNumbers id_of_;  // In result_, for each needed node of graph_.
   absl::flat_hash_map<Endpoint, int> feed_ids_;
 };
 
 }  // namespace
 
 absl::StatusOr<TypedGraph> Resolve(const Graph& graph, const Request& request,
-                                   const OpRegistry& ops, const WarningSink& warn) {
+                                   const OpRegistry& ops) {
   SLUICE_ASSIGN_OR_RETURN(const Request named, WithoutKeys(graph, request));
-  return Resolver(graph, ops).Resolve(named, warn);
+  return Resolver(graph, ops).Resolve(named);
 }
 
 absl::StatusOr<Request> WithoutKeys(const Graph& graph, Request request) {

@@ -32,7 +32,7 @@ using WarningSink = std::function<void(absl::string_view)>;
 // Prunes a graph, which has been through Lower, to the request, puts feeds in place of fed tensors,
 // and checks what is left.
 absl::StatusOr<TypedGraph> Resolve(const Graph& graph, const Request& request,
-                                   const OpRegistry& ops, const WarningSink& warn);
+                                   const OpRegistry& ops);
 
 // The nodes among `needed` whose ops are not registered, all in one error.
 absl::Status CheckOpsAreKnown(const Graph& graph, absl::Span<const LinkedNode> needed,

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "core/tensor/memory_budget.h"
+#include "core/memory/memory_budget.h"
 #include "core/wire/tensor_proto.h"
 #include "core/words.h"
 #include "sluice/status.h"

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <utility>
 #include <variant>
@@ -18,8 +19,8 @@
 namespace sluice {
 namespace internal {
 
-// A value from a file that Sluice cannot use. It is kept, so that saving the graph loses nothing,
-// and is an error only when a run needs its node.
+// A value that stays as its file had it: a large tensor that repeats a value, or one that Sluice
+// cannot use. The latter is an error only when a run needs its node.
 struct OpaqueAttr {
   std::string serialized;
   std::string problem;
@@ -63,7 +64,7 @@ class AttrValue {
   internal::AttrVariant value_;
 };
 
-// Attr values by name, in the order of their names.
+// Attr values by name, in the order of their names. Copies share them until one is changed.
 class Attrs {
  public:
   using Entry = std::pair<std::string, AttrValue>;
@@ -90,11 +91,13 @@ class Attrs {
     return *value;
   }
 
-  auto begin() const { return entries_.begin(); }
-  auto end() const { return entries_.end(); }
+  auto begin() const { return entries().begin(); }
+  auto end() const { return entries().end(); }
 
  private:
-  std::vector<Entry> entries_;
+  const std::vector<Entry>& entries() const;
+
+  std::shared_ptr<std::vector<Entry>> entries_;  // Null if there are none.
 };
 
 }  // namespace sluice

@@ -17,8 +17,8 @@ namespace sluice {
 struct LoadOptions {
   // Which of a SavedModel's graphs to take. With none, it is the only one, or that tagged "serve".
   std::vector<std::string> tags = {};
-  // The most bytes that the constants may take, of which a few in a file can ask for any number. A
-  // run that needs one of the rest fails. 0 is no limit.
+  // The most bytes that the constants may take. A run that needs one of the rest fails. One that
+  // repeats a value is filled in by a session, and need only fit by itself. 0 is no limit.
   int64_t memory_limit = 0;
 };
 

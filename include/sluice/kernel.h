@@ -1,4 +1,4 @@
-// How an op is computed on a CPU. See docs/custom-ops.md.
+// How an op is computed. See docs/custom-ops.md.
 #pragma once
 
 #include <concepts>
@@ -16,6 +16,7 @@
 #include <absl/types/span.h>
 
 #include "sluice/attrs.h"
+#include "sluice/device.h"
 #include "sluice/dtype.h"
 #include "sluice/status.h"
 #include "sluice/tensor.h"
@@ -23,6 +24,7 @@
 namespace sluice {
 namespace internal {
 struct KernelCall;
+class KernelRegistryAccess;
 class VariableStore;
 }  // namespace internal
 
@@ -59,7 +61,7 @@ class KernelContext {
     // read each of their elements before it writes the same element of the output.
     absl::Span<const int> may_reuse_inputs;
   };
-  // Allocates an output of output_shape(index).
+  // Allocates an output of output_shape(index), on the node's device.
   absl::StatusOr<Tensor*> AllocateOutput(int index, const OutputOptions& options = {});
   // For an output whose shape depends on the values of the inputs.
   absl::StatusOr<Tensor*> AllocateOutputOfShape(int index, Shape shape);
@@ -75,7 +77,7 @@ class KernelContext {
       const UpdateOptions& options,
       absl::FunctionRef<absl::Status(absl::Span<const VariableView>)> update);
 
-  // Calls `work(begin, end)` on pieces that cover [0, count), on the session's threads.
+  // Calls `work(begin, end)` on pieces that cover [0, count), on the device's threads.
   // `cost_per_item` is roughly the number of elements that an item touches. The pieces depend on
   // the arguments alone, so results need not depend on the number of threads.
   void ParallelFor(int64_t count, int64_t cost_per_item,
@@ -95,6 +97,21 @@ class Kernel {
   virtual absl::Status Compute(KernelContext& c) const = 0;
 };
 
+// A kernel that finishes later, and holds no thread until then.
+class AsyncKernel : public Kernel {
+ public:
+  // Must set every output and then call `done`, now or later. `c` is valid until that call, and one
+  // thread at a time may use it. If this throws, it must not call `done`.
+  virtual void Start(KernelContext& c, Done done) const = 0;
+
+  // Tells a call that has started that its run has failed, or was cancelled. The run ends only once
+  // `done` is called, so a kernel that could wait for long should call it now. It may have already.
+  virtual void Cancel(const KernelContext& /*c*/) const {}
+
+  // Starts, and waits. A run does not use it.
+  absl::Status Compute(KernelContext& c) const final;
+};
+
 // What a kernel is made from: once for each node of a plan, and again if it has a constant matrix
 // among its inputs. A stateful node has one kernel in all.
 struct KernelSetup {
@@ -104,6 +121,7 @@ struct KernelSetup {
   // For each input, its value if every call will get that one, and otherwise a tensor with no
   // value. A kernel may prepare from these. Inputs past the end are not constant.
   absl::Span<const Tensor> constant_inputs = {};
+  Device* device = nullptr;  // Null for a CPU.
 };
 
 using KernelFactory = std::function<absl::StatusOr<std::unique_ptr<Kernel>>(const KernelSetup&)>;
@@ -145,6 +163,8 @@ class KernelRegistry {
   const KernelFactory* Find(absl::string_view op, const Attrs& attrs) const;
 
  private:
+  friend class internal::KernelRegistryAccess;
+
   template <typename K>
   static absl::StatusOr<std::unique_ptr<Kernel>> Make(const KernelSetup& setup) {
     if constexpr (requires { K::Create(setup); }) {

@@ -114,6 +114,9 @@ struct OpSpec {
   // Whether a node remembers something between runs. It then has one kernel and one device for as
   // long as the session lives.
   bool is_stateful = false;
+  // The names of the inputs and outputs that stay in the host's memory on any device: sizes, axes
+  // and conditions. A shape function sees the values of no others on an accelerator.
+  std::vector<std::string> on_host = {};
 };
 
 // Ops by name. Safe to use from many threads.

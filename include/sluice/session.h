@@ -15,6 +15,7 @@
 #include <absl/strings/string_view.h>
 #include <absl/types/span.h>
 
+#include "sluice/device.h"
 #include "sluice/graph.h"
 #include "sluice/graph_builder.h"
 #include "sluice/status.h"
@@ -23,6 +24,7 @@
 namespace sluice {
 namespace internal {
 class CompiledRun;
+class SessionAccess;
 class SessionState;
 }  // namespace internal
 
@@ -52,10 +54,10 @@ struct RunSpec {
 };
 
 struct SessionOptions {
-  // The most threads that work on one run, the caller's among them. 0 is one for each core; with 1
-  // the session starts no thread.
+  // The most threads that work on one run, the caller's among them. 0 is one for each core that
+  // the process may use; with 1 the session starts no thread.
   int threads = 0;
-  // Nodes are placed on cpu:0 to cpu:<cpu_devices - 1>.
+  // The cores and the threads are divided among cpu:0 to cpu:<cpu_devices - 1>.
   int cpu_devices = 1;
   // Puts a node elsewhere if the device that it asks for does not exist or cannot run it.
   bool soft_placement = false;
@@ -68,7 +70,7 @@ struct SessionOptions {
   // The files and folders that the graph may read, besides a SavedModel's assets. It writes none.
   std::vector<std::filesystem::path> readable_paths = {};
   // The most bytes of tensors that runs may have made and not yet freed, variables among them. A
-  // run that needs more fails. 0 is no limit.
+  // run that needs more fails. With 0, the only limit is the memory that the process may use.
   int64_t memory_limit = 0;
   // A run that takes longer fails. 0 is no limit.
   std::chrono::duration<double> timeout = {};
@@ -81,6 +83,17 @@ struct SessionOptions {
   // If null, the global registries, or the ops of the builder. They must outlive the session.
   const OpRegistry* ops = nullptr;
   const KernelRegistry* kernels = nullptr;
+  // Devices besides the CPUs, which the placer prefers to those. They must outlive the session and
+  // its plans.
+  std::vector<Device*> devices = {};
+};
+
+// The devices that a session with these options has in this process, the CPUs first.
+absl::StatusOr<std::vector<DeviceInfo>> ListDevices(const SessionOptions& options = {});
+
+struct RestoreOptions {
+  // Lets the variables and tables that the checkpoint has nothing for stay as they are.
+  bool allow_missing = false;
 };
 
 // Full device names by node name.
@@ -97,6 +110,7 @@ class Plan {
 
  private:
   friend class Session;
+  friend class internal::SessionAccess;
 
   explicit Plan(std::shared_ptr<const internal::CompiledRun> run) : run_(std::move(run)) {}
 
@@ -114,7 +128,7 @@ class Session {
   static absl::StatusOr<Session> Create(const GraphBuilder& graph,
                                         const SessionOptions& options = {});
 
-  // Plans are cached: asking again costs a lookup.
+  // The plans that were asked for most recently are cached, so asking again costs a lookup.
   absl::StatusOr<Plan> Compile(const RunSpec& spec) const;
 
   // Compiles and runs in one call.
@@ -127,14 +141,18 @@ class Session {
   void Cancel() const;
 
   // Writes the variables as a TensorFlow checkpoint: PREFIX.index and PREFIX.data-*. Those that the
-  // model's saver knows get its names for them, and the rest the names of their nodes.
+  // model's saver knows get its names for them, and the rest the names of their nodes. If other
+  // threads are training, each variable is saved as it was between two of its updates.
   absl::Status Save(const std::filesystem::path& prefix) const;
   // Takes a prefix, one of a checkpoint's files, or a folder that has one. If the checkpoint is
-  // damaged, or does not fit, nothing changes. A variable that it lacks is an error if the model's
-  // saver knows that variable, and otherwise a warning.
-  absl::Status Restore(const std::filesystem::path& checkpoint) const;
+  // damaged, does not fit or lacks a variable, that is an error and nothing changes. It may lack
+  // the variables in which an optimizer keeps its state, which then stay as they are.
+  absl::Status Restore(const std::filesystem::path& checkpoint,
+                       const RestoreOptions& options = {}) const;
 
  private:
+  friend class internal::SessionAccess;
+
   explicit Session(std::shared_ptr<internal::SessionState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<internal::SessionState> state_;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -15,6 +16,9 @@
 #include "sluice/shape.h"
 
 namespace sluice {
+
+class Device;
+
 namespace internal {
 
 class Buffer;
@@ -72,6 +76,8 @@ class Tensor {
 
   // Numbers are left uninitialised. The memory is aligned to 64 bytes.
   static absl::StatusOr<Tensor> Allocate(DType dtype, Shape shape);
+  // In the memory of `device`, which must outlive the tensor. Strings are always on the host.
+  static absl::StatusOr<Tensor> AllocateOn(Device& device, DType dtype, Shape shape);
   static absl::StatusOr<Tensor> Zeros(DType dtype, Shape shape);
 
   template <Element T>
@@ -95,6 +101,13 @@ class Tensor {
     return {kDTypeOf<T>, std::move(shape), values.data(), {}};
   }
 
+  // Reads memory that `owner` keeps alive, and that nothing changes for as long. Variables and
+  // fetches share it without a copy. It is never written to.
+  template <Element T>
+  static Tensor Adopt(Shape shape, absl::Span<const T> values, std::shared_ptr<const void> owner) {
+    return Borrow(std::move(shape), values).OwnedBy(std::move(owner));
+  }
+
   bool has_value() const { return dtype_ != DType::kInvalid; }
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
@@ -102,6 +115,9 @@ class Tensor {
   Dim dim(int axis) const { return shape_.dim(axis); }
   int64_t size() const { return has_value() ? shape_.num_elements() : 0; }
   size_t byte_size() const { return size() * DTypeSize(dtype_); }
+  // Null if the elements are in the host's memory, as those of feeds and fetches are. Otherwise
+  // their addresses are the device's.
+  Device* device() const;
 
   // The elements in row-major order. Empty unless T is the element type.
   template <Element T>
@@ -143,6 +159,7 @@ class Tensor {
       : shape_(std::move(shape)), data_(data), buffer_(std::move(buffer)), dtype_(dtype) {}
 
   static Tensor Copy(DType dtype, const Shape& shape, const void* values, int64_t count);
+  Tensor OwnedBy(std::shared_ptr<const void> owner) const;
 
   Shape shape_;
   const void* data_ = nullptr;

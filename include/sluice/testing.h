@@ -98,12 +98,12 @@ absl::StatusOr<Tensor> RunOp(absl::string_view op, absl::Span<const Tensor> inpu
 
 // Gradients.
 
-// Compares the derivatives by each element of each float64 input with finite differences, first
-// with the inputs' shapes known to the graph and then without. Other inputs become constants.
+// Compares the derivatives by each element of each float or complex input with finite differences,
+// first with the inputs' shapes known to the graph and then without. Other inputs become constants.
 using GraphFunction = std::function<Output(absl::Span<const Output> inputs)>;
 ::testing::AssertionResult GradientIsCorrect(const GraphFunction& function,
                                              absl::Span<const Tensor> inputs);
-// The same for all float64 outputs of one op.
+// The same for all float and complex outputs of one op.
 ::testing::AssertionResult GradientIsCorrect(absl::string_view op, absl::Span<const Tensor> inputs,
                                              const Attrs& attrs = {});
 

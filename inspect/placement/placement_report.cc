@@ -17,9 +17,9 @@ namespace {
 using SizesByName = absl::flat_hash_map<std::pair<std::string, int>, ByteCount>;
 
 absl::StatusOr<SizesByName> InferSizes(const Graph& graph, const Request& request,
-                                       const OpRegistry& ops, const WarningSink& warn) {
+                                       const OpRegistry& ops) {
   SLUICE_ASSIGN_OR_RETURN(const TypedGraph typed,
-                          Resolve(Lower(graph, ops, Loops::kLower), request, ops, warn));
+                          Resolve(Lower(graph, ops, Loops::kLower), request, ops));
   const Measurements none;
   const Costs costs(typed, none);
   SizesByName sizes;
@@ -63,7 +63,7 @@ std::string PlacementReport::NameOf(Endpoint source) const {
 PlacementReport ReportPlacement(const Constraints& constraints, const Placement& placement,
                                 const Costs& costs) {
   PlacementReport report;
-  for (const Device& device : constraints.devices()) {
+  for (const PlacerDevice& device : constraints.devices()) {
     report.devices.push_back(device.name.ToShortString());
   }
   const Explainer explainer(constraints, placement);
@@ -123,7 +123,7 @@ absl::Status AddEdges(PlacementReport& report, const Graph& graph, const OpRegis
   if (const size_t missing = report.nodes.size() - logged.size(); missing > 0) {
     warn(absl::StrFormat("it lacks %d of the log's %d nodes", missing, report.nodes.size()));
   }
-  absl::StatusOr<SizesByName> sizes = InferSizes(graph, request, ops, warn);
+  absl::StatusOr<SizesByName> sizes = InferSizes(graph, request, ops);
   if (!sizes.ok()) warn(absl::StrCat("sizes are not known: ", sizes.status().message()));
 
   for (const auto& [name, id] : logged) {

@@ -151,7 +151,7 @@ std::string SummarizeTraffic(const PlacementReport& report, size_t most_rows) {
 
 std::string SummarizeFallbacks(const Constraints& constraints, size_t most_rows) {
   std::string text;
-  for (const Device& device : constraints.devices()) {
+  for (const PlacerDevice& device : constraints.devices()) {
     if (!device.refuses) continue;
     for (const bool is_refused : {true, false}) {
       std::map<std::string, int> counts;

@@ -16,8 +16,8 @@ absl::Status TellShapes(KernelContext& c) {
 
 absl::Status TellVariableShape(KernelContext& c) {
   SLUICE_ASSIGN_OR_RETURN(VariableState* const variable, VariableState::Of(c.input(0)));
-  SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> value, variable->Pin());
-  return SetOutput(c, 0, IntegerVector(OutputType(c, 0), value->shape().dims()));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor value, variable->Alias());
+  return SetOutput(c, 0, IntegerVector(OutputType(c, 0), value.shape().dims()));
 }
 
 absl::Status TellSize(KernelContext& c) {

@@ -1,5 +1,6 @@
 // Kernels that bring tensors into a graph.
 #include "core/tensor/tensor_access.h"
+#include "core/tensor/transfer.h"
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/via_float.h"
@@ -9,11 +10,17 @@ namespace {
 
 class ConstKernel final : public Kernel {
  public:
-  explicit ConstKernel(const Attrs& attrs) : value_(attrs.get<Tensor>("value")) {}
+  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSetup& setup) {
+    SLUICE_ASSIGN_OR_RETURN(Tensor value,
+                            TransferAndWait(setup.attrs.get<Tensor>("value"), setup.device));
+    return std::make_unique<ConstKernel>(std::move(value));
+  }
+
+  explicit ConstKernel(Tensor value) : value_(std::move(value)) {}
 
   // A view spares runs on different threads from sharing a reference count.
   absl::Status Compute(KernelContext& c) const override {
-    c.SetOutput(0, TensorAccess::View(value_));
+    c.SetOutput(0, value_.device() == nullptr ? TensorAccess::View(value_) : value_);
     return absl::OkStatus();
   }
 

@@ -34,7 +34,8 @@ struct MatrixView {
 
 // What happens to a sum on its way to memory, in this order.
 struct Epilogue {
-  const void* bias = nullptr;    // An element for each column or channel.
+  const void* scale = nullptr;  // These two have an element for each column or channel.
+  const void* bias = nullptr;
   const void* addend = nullptr;  // Laid out as the result is, which may overwrite it.
   bool clamps = false;
   float lowest = 0;

@@ -1,5 +1,7 @@
-// What a fused product does after its sums: activation(product + bias + addend).
+// What a fused product does after its sums: activation(product * scale + bias + addend).
 #pragma once
+
+#include <vector>
 
 #include "kernels/loops/loop_types.h"
 #include "sluice/kernel.h"
@@ -20,6 +22,7 @@ class Fusion {
   Epilogue EpilogueFor(const KernelContext& c) const;
 
  private:
+  std::vector<float> scale_;
   Epilogue activation_;
 };
 

@@ -265,7 +265,7 @@ MatrixView Submatrix(MatrixView view, DType dtype, int64_t row, int64_t column) 
 }
 
 Epilogue FromColumn(Epilogue epilogue, DType dtype, int64_t column) {
-  for (const void** operand : {&epilogue.bias, &epilogue.addend}) {
+  for (const void** operand : {&epilogue.scale, &epilogue.bias, &epilogue.addend}) {
     if (*operand != nullptr) *operand = ConstElementPointer(*operand, dtype) + column;
   }
   return epilogue;

@@ -1,23 +1,41 @@
 #include "kernels/product/packed_weights.h"
 
-#include <map>
-#include <tuple>
-
+#include "core/tensor/derived.h"
+#include "core/tensor/tensor_access.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/product/multiplier.h"
 
 namespace sluice::internal {
 
-absl::StatusOr<PanelMatrix> PanelMatrix::Pack(const PanelLoop& loop, DType dtype,
-                                              const MatrixView& b, int64_t rows, int64_t columns) {
+absl::StatusOr<PanelMatrix> PanelMatrix::Pack(const PanelLoop& loop, const Tensor& weights,
+                                              bool is_transposed) {
+  // Mapped weights are evicted after each block, so that the two copies are never both in memory.
+  constexpr int64_t kElementsPerBlock = int64_t{1} << 20;
+  const DType dtype = weights.dtype();
+  const MatrixView b = {weights.data(), weights.dim(-1), is_transposed};
+  int64_t rows = weights.size() / b.stride;
+  int64_t columns = b.stride;
+  if (is_transposed) std::swap(rows, columns);
   SLUICE_ASSIGN_OR_RETURN(
       Tensor elements,
       Tensor::Allocate(dtype, {rows, DivideRoundingUp(columns, loop.lanes) * loop.lanes}));
-  for (int64_t column = 0; column < columns; column += loop.width) {
-    loop.pack(Submatrix(b, dtype, 0, column), rows, std::min(loop.width, columns - column),
-              MutableElements(elements) + (column * rows));
+  PanelMatrix packed(std::move(elements), loop.width);
+
+  const int64_t lines = DivideRoundingUp(kElementsPerBlock, b.stride * loop.width) * loop.width;
+  const int64_t block_rows = is_transposed ? rows : lines;
+  const int64_t block_columns = is_transposed ? lines : columns;
+  for (int64_t row = 0; row < rows; row += block_rows) {
+    for (int64_t first = 0; first < columns; first += block_columns) {
+      for (int64_t column = first; column < std::min(first + block_columns, columns);
+           column += loop.width) {
+        loop.pack(Submatrix(b, dtype, row, column), std::min(block_rows, rows - row),
+                  std::min(loop.width, columns - column),
+                  const_cast<void*>(packed.At(row, column)));
+      }
+      TensorAccess::Evict(weights);
+    }
   }
-  return PanelMatrix(std::move(elements), loop.width);
+  return packed;
 }
 
 const void* PanelMatrix::At(int64_t row, int64_t column) const {
@@ -30,31 +48,13 @@ std::shared_ptr<const PackedWeights> PackedWeights::Of(const KernelSetup& setup,
   if (index >= std::ssize(setup.constant_inputs)) return nullptr;
   const Tensor& weights = setup.constant_inputs[index];
   if (weights.size() == 0 || weights.rank() < 2) return nullptr;
-
-  // An entry that is alive holds its weights, so their address cannot come to mean others.
-  using Key = std::tuple<const void*, DType, int64_t, Dim, bool>;
-  struct Shared {
-    std::mutex mutex;
-    std::map<Key, std::weak_ptr<const PackedWeights>> entries;
-  };
-  static Shared& shared = *new Shared;
-  const std::scoped_lock lock(shared.mutex);
-  std::erase_if(shared.entries, [](const auto& entry) { return entry.second.expired(); });
-  auto& entry = shared.entries[{weights.data(), weights.dtype(), weights.size(), weights.dim(-1),
-                                is_transposed}];
-  std::shared_ptr<const PackedWeights> packed = entry.lock();
-  if (packed == nullptr) entry = packed = std::make_shared<PackedWeights>(weights, is_transposed);
-  return packed;
+  return Derive<PackedWeights>(weights, is_transposed ? "transposed panels" : "panels", weights,
+                               is_transposed);
 }
 
 const PanelMatrix* PackedWeights::Panels(const PanelLoop& loop) const {
   std::call_once(packed_, [&] {
-    const int64_t stride = weights_.dim(-1);
-    int64_t rows = weights_.size() / stride;
-    int64_t columns = stride;
-    if (is_transposed_) std::swap(rows, columns);
-    absl::StatusOr<PanelMatrix> panels = PanelMatrix::Pack(
-        loop, weights_.dtype(), {weights_.data(), stride, is_transposed_}, rows, columns);
+    absl::StatusOr<PanelMatrix> panels = PanelMatrix::Pack(loop, weights_, is_transposed_);
     if (panels.ok()) panels_ = *std::move(panels);
   });
   return panels_ ? &*panels_ : nullptr;

@@ -13,8 +13,9 @@ namespace sluice::internal {
 // A matrix as a row of panels, each of which is as PanelLoop::pack leaves it.
 class PanelMatrix {
  public:
-  static absl::StatusOr<PanelMatrix> Pack(const PanelLoop& loop, DType dtype, const MatrixView& b,
-                                          int64_t rows, int64_t columns);
+  // As a matrix, `weights` has its last axis for columns, or for rows if it is transposed.
+  static absl::StatusOr<PanelMatrix> Pack(const PanelLoop& loop, const Tensor& weights,
+                                          bool is_transposed = false);
 
   // `column` is the first of a panel.
   const void* At(int64_t row, int64_t column) const;
@@ -31,8 +32,7 @@ class PanelMatrix {
 // gain from it, and all kernels of the same weights share it, in whichever plan they are.
 class PackedWeights {
  public:
-  // Null unless input `index` is a constant. As a matrix, it has its last axis for columns, or for
-  // rows if it is transposed.
+  // Null unless input `index` is a constant.
   static std::shared_ptr<const PackedWeights> Of(const KernelSetup& setup, int index,
                                                  bool is_transposed = false);
 

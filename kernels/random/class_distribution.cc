@@ -9,7 +9,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
-#include "core/tensor/memory_budget.h"
+#include "core/memory/memory_budget.h"
 #include "core/words.h"
 #include "sluice/file.h"
 #include "sluice/status.h"

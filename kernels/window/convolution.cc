@@ -100,7 +100,7 @@ class ConvolutionKernel final : public Kernel {
   Fusion fusion_;
   std::unique_ptr<Convolver> dense_;
   std::unique_ptr<Convolver> depthwise_;
-  std::unique_ptr<WinogradConvolver> winograd_;
+  std::shared_ptr<const WinogradConvolver> winograd_;
 };
 
 }  // namespace

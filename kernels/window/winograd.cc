@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/tensor/derived.h"
+#include "core/tensor/tensor_access.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/loops/winograd_points.h"
@@ -49,7 +51,8 @@ std::array<std::array<double, 3>, kPatchSide> PointCoefficients() {
 
 absl::StatusOr<PanelMatrix> EvaluateFilter(const PanelLoop& loop, const Tensor& filter) {
   const int64_t size = filter.dim(2) * filter.dim(3);
-  SLUICE_ASSIGN_OR_RETURN(Tensor evaluated, Tensor::Zeros(DType::kFloat, {kPatchSize, size}));
+  SLUICE_ASSIGN_OR_RETURN(Tensor evaluated,
+                          Tensor::Zeros(DType::kFloat, {kPatchSize, filter.dim(2), filter.dim(3)}));
   const auto coefficients = PointCoefficients();
   for (int point = 0; point < kPatchSize; ++point) {
     float* const sums = MutableElements<float>(evaluated) + (point * size);
@@ -60,8 +63,8 @@ absl::StatusOr<PanelMatrix> EvaluateFilter(const PanelLoop& loop, const Tensor& 
       for (int64_t i = 0; i < size; ++i) sums[i] += factor * weights[i];
     }
   }
-  return PanelMatrix::Pack(loop, DType::kFloat, {evaluated.data(), filter.dim(3)},
-                           kPatchSize * filter.dim(2), filter.dim(3));
+  TensorAccess::Evict(filter);
+  return PanelMatrix::Pack(loop, evaluated);
 }
 
 int64_t TilesAlong(const WindowAxis& axis) { return DivideRoundingUp(axis.output_size, kTileSide); }
@@ -193,10 +196,8 @@ class WinogradConvolver::Call {
   absl::Status SumPlainly(int64_t tile, int64_t first_column, int64_t end_column,
                           float* patch) const {
     const PanelLoop& loop = convolver_.product_;
-    std::call_once(convolver_.is_packed_, [&] {
-      convolver_.packed_ = PanelMatrix::Pack(loop, DType::kFloat,
-                                             {convolver_.filter_.data(), outs_}, 9 * ins_, outs_);
-    });
+    std::call_once(convolver_.is_packed_,
+                   [&] { convolver_.packed_ = PanelMatrix::Pack(loop, convolver_.filter_); });
     SLUICE_RETURN_IF_ERROR(convolver_.packed_);
     std::fill_n(patch, kPatchSize * ins_, 0.0F);
     for (const Tap& tap : TapsOf(tile, /*is_patch=*/true)) {
@@ -269,15 +270,16 @@ class WinogradConvolver::Call {
   int64_t outs_;
 };
 
-std::unique_ptr<WinogradConvolver> WinogradConvolver::For(const Tensor& filter) {
+std::shared_ptr<const WinogradConvolver> WinogradConvolver::For(const Tensor& filter) {
   if (filter.dtype() != DType::kFloat || filter.rank() != 4 || filter.dim(0) != 3 ||
       filter.dim(1) != 3 || std::min(filter.dim(2), filter.dim(3)) < kLeastChannels ||
       filter.dim(2) * filter.dim(3) > kMostWeightsPerTap) {
     return nullptr;
   }
   const auto is_ordinary = [](float weight) { return std::abs(weight) <= kGreatestWeight; };
-  if (!std::ranges::all_of(filter.values<float>(), is_ordinary)) return nullptr;
-  return std::make_unique<WinogradConvolver>(filter);
+  const bool are_ordinary = std::ranges::all_of(filter.values<float>(), is_ordinary);
+  TensorAccess::Evict(filter);
+  return are_ordinary ? Derive<WinogradConvolver>(filter, "winograd", filter) : nullptr;
 }
 
 WinogradConvolver::WinogradConvolver(Tensor filter)

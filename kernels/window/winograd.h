@@ -14,8 +14,9 @@ namespace sluice::internal {
 
 class WinogradConvolver {
  public:
-  // Null unless `filter` is float32, of ordinary values, and of a shape that can gain.
-  static std::unique_ptr<WinogradConvolver> For(const Tensor& filter);
+  // Null unless `filter` is float32, of ordinary values, and of a shape that can gain. All kernels
+  // of the same filter share one.
+  static std::shared_ptr<const WinogradConvolver> For(const Tensor& filter);
 
   explicit WinogradConvolver(Tensor filter);
 

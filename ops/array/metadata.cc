@@ -63,6 +63,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .outputs = {"output: out_type"},
       .attrs = {"T: {type, variant}", "out_type: index = int32"},
       .shape = ShapeShape,
+      .on_host = {"output"},
   });
   ops.Add({
       .name = "ShapeN",
@@ -71,6 +72,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .outputs = {"output: N * out_type"},
       .attrs = {"N: int >= 1", "T: {type, variant}", "out_type: index = int32"},
       .shape = ShapeShape,
+      .on_host = {"output"},
   });
   ops.Add({
       .name = "VariableShape",
@@ -79,6 +81,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .outputs = {"output: out_type"},
       .attrs = {"out_type: index = int32"},
       .shape = ShapeShape,
+      .on_host = {"output"},
   });
   ops.Add({
       .name = "Size",
@@ -87,6 +90,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .outputs = {"output: out_type"},
       .attrs = {"T: {type, variant}", "out_type: index = int32"},
       .shape = SizeShape,
+      .on_host = {"output"},
   });
   ops.Add({
       .name = "Rank",
@@ -95,6 +99,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .outputs = {"output: int32"},
       .attrs = {"T: {type, variant}"},
       .shape = RankShape,
+      .on_host = {"output"},
   });
   ops.Add({
       .name = "BroadcastArgs",

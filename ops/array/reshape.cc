@@ -74,6 +74,7 @@ void RegisterReshapeOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tshape: index = int32"},
       .shape = ReshapeShape,
       .gradient = ReshapeGradient,
+      .on_host = {"shape"},
   });
   ops.Add({
       .name = "ExpandDims",
@@ -83,6 +84,7 @@ void RegisterReshapeOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tdim: index = int32"},
       .shape = ExpandDimsShape,
       .gradient = ReshapeGradient,
+      .on_host = {"dim"},
   });
   ops.Add({
       .name = "Squeeze",

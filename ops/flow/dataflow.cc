@@ -101,6 +101,7 @@ void AddSteeringOps(OpRegistry& ops, const std::string& prefix) {
       .attrs = {"T: any"},
       .shape = SwitchShape,
       .gradient = SwitchGradient,
+      .on_host = {"pred"},
   });
   ops.Add({
       .name = prefix + "Merge",
@@ -110,6 +111,7 @@ void AddSteeringOps(OpRegistry& ops, const std::string& prefix) {
       .attrs = {"T: any", "N: int >= 1"},
       .shape = MergeShape,
       .gradient = MergeGradient,
+      .on_host = {"value_index"},
   });
 }
 

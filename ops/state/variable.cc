@@ -17,8 +17,10 @@ Output DeclareVariable(const GraphBuilder& graph, absl::string_view op, const Ou
                        Attrs annotations) {
   annotations.Set("dtype", initial_value.dtype());
   annotations.Set("shape", initial_value.shape());
-  const Operation variable =
-      graph.Named(graph.NameOr("Variable")).AddOp(op, {}, std::move(annotations));
+  const std::string name(graph.NameOr("Variable"));
+  // To TensorFlow, all handles without a shared name are one variable. So it is the node's name.
+  if (op == "VarHandleOp") annotations.Set("shared_name", BuilderState::Of(graph).NextName(name));
+  const Operation variable = graph.Named(name).AddOp(op, {}, std::move(annotations));
   const auto scope = graph.NameScope(variable.name().substr(variable.name().rfind('/') + 1));
   graph.AddInitializer(Assign(variable.output(), initial_value));
   return variable.output();
@@ -68,6 +70,7 @@ void RegisterVariableOps(OpRegistry& ops) {
       .outputs = {"is_initialized: bool"},
       .attrs = {"dtype: type"},
       .shape = ScalarShape,
+      .on_host = {"is_initialized"},
   });
   ops.Add({
       .name = "VarIsInitializedOp",
@@ -75,6 +78,7 @@ void RegisterVariableOps(OpRegistry& ops) {
       .inputs = {"resource: resource"},
       .outputs = {"is_initialized: bool"},
       .shape = ScalarShape,
+      .on_host = {"is_initialized"},
   });
 }
 
@@ -85,15 +89,7 @@ Output Variable(const GraphBuilder& graph, const Output& initial_value) {
 }
 
 Output ResourceVariable(const GraphBuilder& graph, const Output& initial_value) {
-  // To TensorFlow, all handles without a shared name are one variable. So it is the node's name.
-  internal::BuilderState& state = internal::BuilderState::Of(graph);
-  const std::string prefix = state.context().prefix;
-  std::string name = graph.NameOr("Variable");
-  for (int suffix = 1; state.graph().IndexOf(prefix + name); ++suffix) {
-    name = absl::StrCat(graph.NameOr("Variable"), "_", suffix);
-  }
-  return internal::DeclareVariable(graph.Named(name), "VarHandleOp", initial_value,
-                                   {{"shared_name", prefix + name}});
+  return internal::DeclareVariable(graph, "VarHandleOp", initial_value);
 }
 
 Table ShardedVariable(const GraphBuilder& graph, const Dims& shape,

@@ -132,7 +132,7 @@ Output Slot(const Output& variable, const std::string& name, double initial_valu
       Tensor::Scalar(initial_value).Cast(internal::ValueType(variable)).value_or(Tensor());
   const std::string full_name = variable.operation().name() + "/" + name;
   const Output initial = Fill(graph.Named(full_name + "/initial"), ShapeOf(variable), value);
-  Attrs annotations;
+  Attrs annotations = {{internal::annotation::kIsOptimizerState, true}};
   if (const auto* slice = variable.operation().attrs().get_if<std::string>(internal::kSliceAttr)) {
     annotations.Set(internal::kSliceAttr, *slice);
   }

@@ -3,14 +3,17 @@
 #include <limits>
 #include <numbers>
 
+#include "core/graph/annotations.h"
 #include "ops/op_kit.h"
+#include "ops/state/variable.h"
 
 namespace sluice {
 
 Output StepCounter(const GraphBuilder& graph) {
   const Output count =
-      ResourceVariable(graph.Named(graph.NameOr("step")),
-                       Const(graph.Named("step/initial"), Tensor::Scalar<int64_t>(0)));
+      internal::DeclareVariable(graph.Named(graph.NameOr("step")), "VarHandleOp",
+                                Const(graph.Named("step/initial"), Tensor::Scalar<int64_t>(0)),
+                                {{internal::annotation::kIsOptimizerState, true}});
   return internal::Apply("ResourceCountUpTo", {count},
                          {{"T", DType::kInt64}, {"limit", std::numeric_limits<int64_t>::max()}});
 }

@@ -7,7 +7,7 @@
 
 namespace sluice::internal {
 
-absl::StatusOr<std::vector<Device>> CpuDevices(int count, const KernelRegistry& kernels) {
+absl::StatusOr<std::vector<PlacerDevice>> CpuDevices(int count, const KernelRegistry& kernels) {
   if (count < 1 || count > kMaxCpuDevices) {
     return InvalidArgument("the number of CPU devices is %d, but must be from 1 to %d", count,
                            kMaxCpuDevices);
@@ -15,17 +15,24 @@ absl::StatusOr<std::vector<Device>> CpuDevices(int count, const KernelRegistry& 
   const auto has_kernel = [&kernels](const TypedNode& node) {
     return kernels.Find(node.op->name, node.attrs) != nullptr;
   };
-  std::vector<Device> devices;
+  std::vector<PlacerDevice> devices;
   devices.reserve(count);
   for (int i = 0; i < count; ++i) devices.push_back({DeviceName::Local("CPU", i), has_kernel});
   return devices;
 }
 
-void SortByPriority(std::vector<Device>& devices) {
-  std::ranges::sort(devices, {}, [](const Device& device) {
+void SortByPriority(std::vector<PlacerDevice>& devices) {
+  std::ranges::sort(devices, {}, [](const PlacerDevice& device) {
     const std::string& index = device.name.parts[DeviceName::kIndex];
     return std::tuple(device.is_cpu(), device.type() != "GPU", device.type(), index.size(), index);
   });
+}
+
+int FirstCpuOf(absl::Span<const PlacerDevice> devices, int rank) {
+  const auto is_it = [&](const PlacerDevice& device) {
+    return device.rank == rank && device.is_cpu();
+  };
+  return static_cast<int>(std::ranges::find_if(devices, is_it) - devices.begin());
 }
 
 std::string DescribeKernel(const TypedNode& node) {
@@ -39,7 +46,7 @@ std::string DescribeKernel(const TypedNode& node) {
   return text;
 }
 
-std::string DescribeMissingKernel(const Device& device, const TypedNode& node) {
+std::string DescribeMissingKernel(const PlacerDevice& device, const TypedNode& node) {
   const char* verb = " has no ";
   if (device.refuses) verb = device.refuses(node) ? "'s table refuses " : "'s table is silent on ";
   return absl::StrCat(device.name.ToShortString(), verb, DescribeKernel(node));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <absl/status/statusor.h>
+#include <absl/types/span.h>
 
 #include "core/typed/typed_graph.h"
 #include "placer/devices/device_name.h"
@@ -15,7 +16,7 @@ namespace sluice::internal {
 
 inline constexpr int kMaxCpuDevices = 1024;
 
-struct Device {
+struct PlacerDevice {
   const std::string& type() const { return name.parts[DeviceName::kType]; }
   bool is_cpu() const { return type() == "CPU"; }
 
@@ -28,14 +29,17 @@ struct Device {
 };
 
 // cpu:0 to cpu:<count - 1>. `kernels` must outlive them.
-absl::StatusOr<std::vector<Device>> CpuDevices(int count, const KernelRegistry& kernels);
+absl::StatusOr<std::vector<PlacerDevice>> CpuDevices(int count, const KernelRegistry& kernels);
 
 // The order in which the placer wants them: GPUs, other accelerators, then CPUs, each by index.
-void SortByPriority(std::vector<Device>& devices);
+void SortByPriority(std::vector<PlacerDevice>& devices);
+
+// The position of cpu:0 of a task.
+int FirstCpuOf(absl::Span<const PlacerDevice> devices, int rank);
 
 // "Add for T=int64".
 std::string DescribeKernel(const TypedNode& node);
 // "gpu:0 has no Add for T=int64".
-std::string DescribeMissingKernel(const Device& device, const TypedNode& node);
+std::string DescribeMissingKernel(const PlacerDevice& device, const TypedNode& node);
 
 }  // namespace sluice::internal

@@ -99,8 +99,8 @@ struct Verdicts {
 
 }  // namespace
 
-absl::StatusOr<Device> ParseProfile(DeviceName name, std::string table, const OpRegistry& ops,
-                                    const WarningSink& warn) {
+absl::StatusOr<PlacerDevice> ParseProfile(DeviceName name, std::string table, const OpRegistry& ops,
+                                          const WarningSink& warn) {
   SLUICE_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::move(table)));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<CsvRow> rows,
                           ReadCsvColumns(text, {"op_name", "op_params", "supported"}));
@@ -113,9 +113,9 @@ absl::StatusOr<Device> ParseProfile(DeviceName name, std::string table, const Op
     warn(absl::StrFormat("it lists no op that Sluice has, such as MatMul, so %s gets no node",
                          name.ToShortString()));
   }
-  Device device = {std::move(name), [verdicts](const TypedNode& node) {
-                     return verdicts->supported.Contains(node);
-                   }};
+  PlacerDevice device = {std::move(name), [verdicts](const TypedNode& node) {
+                           return verdicts->supported.Contains(node);
+                         }};
   if (verdicts->is_from_ggml) {
     device.refuses = [verdicts](const TypedNode& node) { return verdicts->refused.Contains(node); };
   }

@@ -11,7 +11,7 @@
 namespace sluice::internal {
 
 // `table` is the content of a CSV file. Its rows name ops of `ops` or of ggml; others are skipped.
-absl::StatusOr<Device> ParseProfile(DeviceName name, std::string table, const OpRegistry& ops,
-                                    const WarningSink& warn);
+absl::StatusOr<PlacerDevice> ParseProfile(DeviceName name, std::string table, const OpRegistry& ops,
+                                          const WarningSink& warn);
 
 }  // namespace sluice::internal

@@ -40,18 +40,18 @@ absl::StatusOr<std::vector<std::string>> ParseJobs(absl::string_view jobs) {
   return tasks;
 }
 
-std::vector<Device> OnEachTask(absl::Span<const Device> local,
-                               absl::Span<const std::string> tasks) {
-  std::vector<Device> devices;
+std::vector<PlacerDevice> OnEachTask(absl::Span<const PlacerDevice> local,
+                                     absl::Span<const std::string> tasks) {
+  std::vector<PlacerDevice> devices;
   for (int rank = 0; rank < std::ssize(tasks); ++rank) {
     const DeviceName task = DeviceName::Parse(tasks[rank]).value();
-    for (Device device : local) {
+    for (PlacerDevice device : local) {
       std::copy_n(task.parts.begin(), DeviceName::kType, device.name.parts.begin());
       device.rank = rank;
       devices.push_back(std::move(device));
     }
   }
-  std::ranges::stable_sort(devices, {}, [](const Device& device) {
+  std::ranges::stable_sort(devices, {}, [](const PlacerDevice& device) {
     return std::pair(device.is_cpu(), device.name.parts[DeviceName::kJob] != "worker");
   });
   return devices;

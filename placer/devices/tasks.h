@@ -16,6 +16,7 @@ absl::StatusOr<std::vector<std::string>> ParseJobs(absl::string_view jobs);
 
 // Gives each task such devices as this process has. Those of the job "worker" come first, so that a
 // node that asks for nothing goes to its first task.
-std::vector<Device> OnEachTask(absl::Span<const Device> local, absl::Span<const std::string> tasks);
+std::vector<PlacerDevice> OnEachTask(absl::Span<const PlacerDevice> local,
+                                     absl::Span<const std::string> tasks);
 
 }  // namespace sluice::internal

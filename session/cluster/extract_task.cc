@@ -10,6 +10,7 @@
 
 #include "core/flow/roles.h"
 #include "core/typed/frames.h"
+#include "core/typed/transfers.h"
 #include "core/words.h"
 
 namespace sluice::internal {
@@ -21,15 +22,14 @@ namespace {
 // of turns. In each turn every transfer in the loop runs once, if only with a dead tensor.
 class TaskExtractor {
  public:
-  TaskExtractor(const TaskGraph& whole, absl::Span<const Device> devices, int rank,
+  TaskExtractor(const TaskGraph& whole, absl::Span<const PlacerDevice> devices, int rank,
                 const OpRegistry& ops)
       : whole_(whole),
         nodes_(whole.graph.nodes),
         devices_(devices),
         rank_(rank),
         ops_(ops),
-        first_device_(
-            static_cast<int>(std::ranges::find(devices, rank, &Device::rank) - devices.begin())),
+        first_device_(FirstCpuOf(devices, rank)),
         frames_(FindFrames(whole.graph).value()),
         local_id_(nodes_.size()) {}
 
@@ -46,7 +46,7 @@ class TaskExtractor {
       }
     }
     std::set<int> tasks;
-    for (const Device& device : devices_) tasks.insert(device.rank);
+    for (const PlacerDevice& device : devices_) tasks.insert(device.rank);
     for (const Endpoint fetch : whole_.graph.fetches) {
       for (const int task : tasks) {
         const Endpoint local = Reach({fetch, task});
@@ -147,15 +147,21 @@ class TaskExtractor {
     return met_[need] = {need.task == rank_ ? Add(nodes_[id]) : kNoNode, 0};
   }
 
-  // Returns the _RemoteRecv. The sender first waits for the given nodes of its own task.
+  // Returns the _Recv. The sender first waits for the given nodes of its own task.
   int Transfer(const Need& need, absl::Span<const int> waits_for) {
     const auto [id, index] = need.source;
     const int home = RankOf(id);
-    const Cargo cargo = CargoOf(need);
-    absl::StrAppend(&result_.traffic, cargo.name, " ", home, ">", need.task, "\n");
+    const std::string name = index == Endpoint::kControl
+                                 ? "^" + nodes_[id].name
+                                 : absl::StrCat(nodes_[id].name, ":", index);
+    const Payload payload = PayloadOf(need);
+    const Route route = {rank_ == home ? need.task : home, channels_++, need.is_signal};
+    absl::StrAppend(&result_.traffic, name, " ", home, ">", need.task, "\n");
     if (rank_ != home && rank_ != need.task) return kNoNode;
-    TypedNode node = rank_ == home ? RemoteSend(cargo, {local_id_[id], index}, need.task)
-                                   : RemoteRecv(cargo, home);
+    TypedNode node = rank_ == home
+                         ? SendNode(absl::StrCat(name, " to rank ", need.task),
+                                    {local_id_[id], index}, payload, route)
+                         : RecvNode(absl::StrCat(name, " from rank ", home), route, payload);
     if (rank_ == home) {
       node.control_inputs.insert(node.control_inputs.end(), waits_for.begin(), waits_for.end());
     }
@@ -165,10 +171,9 @@ class TaskExtractor {
     return Add(std::move(node));
   }
 
-  Cargo CargoOf(const Need& need) {
+  Payload PayloadOf(const Need& need) {
     const auto [id, index] = need.source;
-    if (index == Endpoint::kControl)
-      return {"^" + nodes_[id].name, channels_++, DType::kInvalid, {}, true};
+    if (index == Endpoint::kControl) return {};
     const DType dtype = whole_.graph.port(need.source).dtype;
     if (!need.is_signal && (dtype == DType::kResource || dtype == DType::kVariant)) {
       status_.Update(InvalidArgument(
@@ -176,8 +181,7 @@ class TaskExtractor {
           "use it on one task.",
           nodes_[id].Describe(), index, dtype, RankOf(id), need.task));
     }
-    return {absl::StrCat(nodes_[id].name, ":", index), channels_++, dtype,
-            whole_.graph.facts(need.source), need.is_signal};
+    return Payload::OfValue(dtype, whole_.graph.facts(need.source));
   }
 
   // A node that is live in every turn of a loop. The transfers wait for it, which puts them into
@@ -219,7 +223,7 @@ class TaskExtractor {
 
   const TaskGraph& whole_;
   const std::vector<TypedNode>& nodes_;
-  const absl::Span<const Device> devices_;
+  const absl::Span<const PlacerDevice> devices_;
   const int rank_;
   const OpRegistry& ops_;
   const int first_device_;
@@ -236,8 +240,9 @@ class TaskExtractor {
 
 }  // namespace
 
-absl::StatusOr<TaskGraph> ExtractTask(const TaskGraph& whole, absl::Span<const Device> devices,
-                                      int rank, const OpRegistry& ops) {
+absl::StatusOr<TaskGraph> ExtractTask(const TaskGraph& whole,
+                                      absl::Span<const PlacerDevice> devices, int rank,
+                                      const OpRegistry& ops) {
   return TaskExtractor(whole, devices, rank, ops).Extract();
 }
 

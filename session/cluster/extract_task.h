@@ -10,9 +10,10 @@
 
 namespace sluice::internal {
 
-// Puts a _RemoteSend and a _RemoteRecv in the place of each edge between tasks. Every task has all
+// Puts a _Send and a _Recv in the place of each edge between tasks. Every task has all
 // feeds and all fetches, and its own copy of each constant that it uses.
-absl::StatusOr<TaskGraph> ExtractTask(const TaskGraph& whole, absl::Span<const Device> devices,
-                                      int rank, const OpRegistry& ops);
+absl::StatusOr<TaskGraph> ExtractTask(const TaskGraph& whole,
+                                      absl::Span<const PlacerDevice> devices, int rank,
+                                      const OpRegistry& ops);
 
 }  // namespace sluice::internal

@@ -29,10 +29,6 @@ absl::StatusOr<std::string> DecodeEnd(const Tensor& value) {
   return absl::Status(code, text.substr(1));
 }
 
-std::pair<int, int64_t> RouteOf(const TypedNode& node) {
-  return {node.attrs.get<int64_t>("task"), node.attrs.get<int64_t>("channel")};
-}
-
 }  // namespace
 
 Mailroom::Mailroom(std::unique_ptr<Transport> transport)
@@ -63,15 +59,15 @@ void Mailroom::Sort(Message message) {
     return;
   }
   Box& box = boxes_[message.run];
-  const Route route = {message.task, message.channel};
+  const Sender sender = {message.task, message.channel};
   if (message.channel == kEndChannel) {
     box.ends.emplace(message.task, DecodeEnd(message.value));
     // This task's own end is there only if it has given up waiting for the others'.
     if (std::ssize(box.ends) == size()) boxes_.erase(message.run);
-  } else if (const auto step = box.expected.extract(route)) {
-    box.arrivals.push_back({step.mapped(), std::move(message.value)});
+  } else if (const auto expected = box.expected.extract(sender)) {
+    box.arrivals.emplace_back(std::move(expected.mapped()), std::move(message.value));
   } else {
-    box.early[route].push_back(std::move(message.value));
+    box.early[sender].push_back(std::move(message.value));
   }
 }
 
@@ -87,34 +83,45 @@ RunLink::RunLink(Mailroom& mailroom, absl::Span<const std::string> tasks, const 
         return mailroom.boxes_[id];
       }()) {}
 
-absl::Status RunLink::Send(const TypedNode& node, Tensor value) {
-  if (value.has_value() && node.attrs.get<bool>("is_signal")) value = Tensor::Scalar(true);
+absl::Status RunLink::Send(const Route& route, Tensor value) {
   SLUICE_ASSIGN_OR_RETURN(value, TensorAccess::Snapshot(std::move(value)));
-  const auto [task, channel] = RouteOf(node);
   const std::scoped_lock lock(mailroom_.mutex_);
-  mailroom_.transport_->Send({task, id_, channel, std::move(value)});
+  mailroom_.transport_->Send({route.task, id_, route.channel, std::move(value)});
   return absl::OkStatus();
 }
 
-void RunLink::Expect(const TypedNode& node, int step) {
-  const Mailroom::Route route = RouteOf(node);
+void RunLink::Receive(const Route& route, Receiver receiver) {
+  const Mailroom::Sender sender = {route.task, route.channel};
   const std::scoped_lock lock(mailroom_.mutex_);
-  if (std::deque<Tensor>& early = box_.early[route]; early.empty()) {
-    box_.expected.emplace(route, step);
+  if (std::deque<Tensor>& early = box_.early[sender]; early.empty()) {
+    box_.expected.emplace(sender, std::move(receiver));
   } else {
-    box_.arrivals.push_back({step, std::move(early.front())});
+    box_.arrivals.emplace_back(std::move(receiver), std::move(early.front()));
     early.pop_front();
   }
 }
 
-bool RunLink::is_expecting() const {
-  const std::scoped_lock lock(mailroom_.mutex_);
-  return !box_.expected.empty() || !box_.arrivals.empty();
+absl::Status RunLink::Poll() {
+  std::unique_lock lock(mailroom_.mutex_);
+  if (box_.arrivals.empty()) SLUICE_RETURN_IF_ERROR(Refresh());
+  SLUICE_RETURN_IF_ERROR(CheckOtherTasks());
+  auto arrivals = std::exchange(box_.arrivals, {});
+  lock.unlock();
+  for (auto& [receiver, value] : arrivals) receiver(std::move(value));
+  return absl::OkStatus();
 }
 
-absl::StatusOr<std::optional<Link::Arrival>> RunLink::Poll() {
-  const std::scoped_lock lock(mailroom_.mutex_);
-  if (box_.arrivals.empty()) SLUICE_RETURN_IF_ERROR(Refresh());
+void RunLink::Abandon() {
+  std::unique_lock lock(mailroom_.mutex_);
+  const auto arrivals = std::exchange(box_.arrivals, {});
+  const auto expected = std::exchange(box_.expected, {});
+  lock.unlock();
+  const absl::Status abandoned = absl::CancelledError("the run has ended");
+  for (const auto& [receiver, value] : arrivals) receiver(abandoned);
+  for (const auto& [sender, receiver] : expected) receiver(abandoned);
+}
+
+absl::Status RunLink::CheckOtherTasks() {
   for (const auto& [task, end] : box_.ends) {
     if (end.ok()) continue;
     was_stopped_by_another_ = true;
@@ -127,10 +134,7 @@ absl::StatusOr<std::optional<Link::Arrival>> RunLink::Poll() {
     return absl::AbortedError(absl::StrFormat(
         "it waits for a tensor that rank %d has not sent. Do both take the same turns?", task));
   }
-  if (box_.arrivals.empty()) return std::nullopt;
-  Arrival arrival = std::move(box_.arrivals.front());
-  box_.arrivals.pop_front();
-  return arrival;
+  return absl::OkStatus();
 }
 
 absl::Status RunLink::Refresh() {

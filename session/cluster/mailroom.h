@@ -32,12 +32,12 @@ class Mailroom {
  private:
   friend class RunLink;
 
-  using Route = std::pair<int, int64_t>;  // A task and a channel.
+  using Sender = std::pair<int, int64_t>;  // A task and a channel.
 
   struct Box {
-    std::map<Route, std::deque<Tensor>> early;  // What has come before it was expected.
-    std::map<Route, int> expected;              // The step that each is for.
-    std::deque<Link::Arrival> arrivals;
+    std::map<Sender, std::deque<Tensor>> early;  // What has come before it was expected.
+    std::map<Sender, Link::Receiver> expected;
+    std::vector<std::pair<Link::Receiver, Tensor>> arrivals;
     std::map<int, absl::StatusOr<std::string>> ends;  // A task sends nothing after its end.
   };
 
@@ -60,10 +60,10 @@ class RunLink final : public Link {
   // `tasks` are their names, for errors.
   RunLink(Mailroom& mailroom, absl::Span<const std::string> tasks, const RunId& id);
 
-  absl::Status Send(const TypedNode& node, Tensor value) override;
-  void Expect(const TypedNode& node, int step) override;
-  bool is_expecting() const override;
-  absl::StatusOr<std::optional<Arrival>> Poll() override;
+  absl::Status Send(const Route& route, Tensor value) override;
+  void Receive(const Route& route, Receiver receiver) override;
+  absl::Status Poll() override;
+  void Abandon() override;
 
   // Waits for all tasks, and returns what each has given here, or the first one's error. Only
   // this thread's limits end it sooner.
@@ -72,6 +72,7 @@ class RunLink final : public Link {
  private:
   // These need the lock.
   absl::Status Refresh();
+  absl::Status CheckOtherTasks();
   absl::Status OfTask(int task, const absl::Status& error) const;
 
   Mailroom& mailroom_;

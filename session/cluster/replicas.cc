@@ -5,6 +5,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "core/typed/transfers.h"
 #include "core/words.h"
 
 namespace sluice::internal {
@@ -27,13 +28,16 @@ absl::StatusOr<TaskGraph> ConnectReplicas(TaskGraph graph, int rank, int size) {
             "`replicate`.",
             node.Describe(), CountOf(node.num_inputs(), "replica"), size);
       }
-      const Cargo cargo = {node.name, channel++, node.input_ports[0].dtype, node.outputs[0]};
-      absl::StrAppend(&result.traffic, cargo.name, " ", DTypeName(cargo.dtype), "\n");
+      const Payload payload = Payload::OfValue(node.input_ports[0].dtype, node.outputs[0]);
+      absl::StrAppend(&result.traffic, node.name, " ", DTypeName(payload.port.dtype), "\n");
+      ++channel;
       for (int task = 0; task < size; ++task) {
         if (task == rank) continue;
-        TypedNode send = RemoteSend(cargo, node.inputs[task], task);
+        const Route route = {task, channel};
+        TypedNode send =
+            SendNode(absl::StrCat(node.name, " to rank ", task), node.inputs[task], payload, route);
         send.control_inputs = node.control_inputs;
-        TypedNode recv = RemoteRecv(cargo, task);
+        TypedNode recv = RecvNode(absl::StrCat(node.name, " from rank ", task), route, payload);
         recv.control_inputs = {Append(result, std::move(send), device)};  // It may be in a loop.
         node.inputs[task] = {Append(result, std::move(recv), device), 0};
       }

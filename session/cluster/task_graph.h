@@ -1,7 +1,8 @@
-// What one task of a cluster runs, and the nodes by which it reaches the others.
+// What one task of a cluster runs.
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/typed/typed_graph.h"
@@ -15,18 +16,10 @@ struct TaskGraph {
 };
 
 // Returns the new node's id.
-int Append(TaskGraph& task, TypedNode node, int device);
-
-// What one channel carries.
-struct Cargo {
-  std::string name;
-  int64_t channel;
-  DType dtype;  // Invalid on a control edge.
-  TensorFacts facts;
-  bool is_signal = false;  // Whether only a bool goes, to tell that the source is not dead.
-};
-
-TypedNode RemoteSend(const Cargo& cargo, Endpoint source, int receiver);
-TypedNode RemoteRecv(const Cargo& cargo, int sender);
+inline int Append(TaskGraph& task, TypedNode node, int device) {
+  task.graph.nodes.push_back(std::move(node));
+  task.device_of.push_back(device);
+  return static_cast<int>(task.device_of.size()) - 1;
+}
 
 }  // namespace sluice::internal

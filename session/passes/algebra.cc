@@ -51,19 +51,19 @@ bool OnlyReshapes(const GraphEditor& graph, int id) {
       !std::all_of(node.inputs.begin() + 1, node.inputs.end(), is_constant)) {
     return false;
   }
-  if (node.op->name == "Transpose")
+  if (graph.op(id) == "Transpose")
     return MovesOnlyAxesOfSizeOne(*from, *graph.constant(node.inputs[1]));
-  if (node.op->name == "Pad") return from == to;
+  if (graph.op(id) == "Pad") return from == to;
   static constexpr std::array kOps = {"Reshape", "ExpandDims", "Squeeze", "BroadcastTo",
                                       "Tile",    "Slice",      "Sum",     "Mean",
                                       "Max",     "Min",        "Prod"};
-  return from->num_elements() > 0 && std::ranges::count(kOps, node.op->name) > 0;
+  return from->num_elements() > 0 && std::ranges::count(kOps, graph.op(id)) > 0;
 }
 
 // The input that a node passes on as it is.
 std::optional<Endpoint> UnchangedInput(const GraphEditor& graph, int id) {
   const TypedNode& node = graph[id];
-  const std::string& op = node.op->name;
+  const std::string& op = graph.op(id);
   if ((op == "Cast" && node.input_ports[0].dtype == node.output_ports[0].dtype) ||
       (op == "AddN" && node.num_inputs() == 1)) {
     return node.inputs[0];

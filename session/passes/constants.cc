@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "core/tensor/derived.h"
 #include "core/tensor/element_types.h"
+#include "session/passes/keys.h"
 #include "session/passes/passes.h"
 
 namespace sluice::internal {
@@ -9,6 +11,26 @@ namespace {
 // A result may be this many elements larger than what it is made of. Beyond that, a Fill or a Tile
 // is cheaper to run than to keep.
 constexpr int64_t kMostGrowth = 1 << 14;
+
+// What is made of weights alone, such as their transpose, is shared by all plans that make it.
+absl::StatusOr<std::vector<Tensor>> EvaluateOnce(const GraphEditor& graph, int id,
+                                                 std::vector<Tensor> inputs) {
+  const auto is_large = [](const Tensor& input) { return input.byte_size() > kMostBytesInAKey; };
+  if (graph.op(id).empty() || IsTransfer(graph[id]) || graph[id].num_outputs() != 1 ||
+      std::ranges::count_if(inputs, is_large) != 1) {
+    return graph.Evaluate(id, std::move(inputs));
+  }
+  std::string key = ComputationOf(graph[id]);
+  if (key.empty()) return graph.Evaluate(id, std::move(inputs));
+  for (const Tensor& input : inputs) AppendToKey(is_large(input) ? AttrValue(true) : input, key);
+  const auto evaluate = [&]() -> absl::StatusOr<Tensor> {
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs, graph.Evaluate(id, inputs));
+    return outputs.front();
+  };
+  SLUICE_ASSIGN_OR_RETURN(Tensor output,
+                          DeriveTensor(*std::ranges::find_if(inputs, is_large), key, evaluate));
+  return std::vector{std::move(output)};
+}
 
 // Empty unless all inputs are constants, and the node runs on them.
 std::vector<Tensor> Evaluate(const GraphEditor& graph, int id) {
@@ -24,13 +46,14 @@ std::vector<Tensor> Evaluate(const GraphEditor& graph, int id) {
     if (shape && shape->num_elements() > room) return {};
   }
   // A failure is left for the run to report, since the node may be on a branch that is not taken.
-  return graph.Evaluate(id, std::move(inputs)).value_or(std::vector<Tensor>());
+  return EvaluateOnce(graph, id, std::move(inputs)).value_or(std::vector<Tensor>());
 }
 
 std::vector<Tensor> KnownOutputs(const GraphEditor& graph, int id) {
   std::vector<Tensor> values;
   for (const TensorFacts& output : graph[id].outputs) values.push_back(output.value);
-  return std::ranges::all_of(values, &Tensor::has_value) ? values : Evaluate(graph, id);
+  const bool are_known = !graph.op(id).empty() && std::ranges::all_of(values, &Tensor::has_value);
+  return are_known ? values : Evaluate(graph, id);
 }
 
 }  // namespace
@@ -39,8 +62,11 @@ void FoldConstants(GraphEditor& graph, int id) {
   TypedNode& node = graph[id];
   const auto is_handle = [](const Port& port) { return IsHandle(port.dtype); };
   // No control edge can stand for one output of a Switch.
-  const auto is_branch = [&](Endpoint input) { return graph.op(input.node).ends_with("Switch"); };
-  if (!IsPure(node) || node.inputs.empty() || std::ranges::any_of(node.output_ports, is_handle) ||
+  const auto is_branch = [&](Endpoint input) {
+    return RoleOf(graph[input.node]) == FlowRole::kSwitch;
+  };
+  if (!graph.is_pure(id) || node.inputs.empty() ||
+      std::ranges::any_of(node.output_ports, is_handle) ||
       std::ranges::any_of(node.inputs, is_branch) || node.op->name == "IdentityN" ||
       (node.num_outputs() > 1 && graph.bond(id) == Bond::kSteered)) {
     return;

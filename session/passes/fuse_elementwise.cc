@@ -19,7 +19,7 @@ std::optional<std::string> LoopOf(const GraphEditor& graph, int id) {
       !std::ranges::all_of(node.inputs, fits)) {
     return std::nullopt;
   }
-  const std::string& op = node.op->name;
+  const std::string& op = graph.op(id);
   if (op == "BiasAdd" && node.attrs.get<std::string>("data_format") == "NHWC") return "Add";
   const bool has_loop = node.num_inputs() == 1 ? AllLoops<UnaryLoop>().contains({op, dtype})
                                                : AllLoops<BinaryLoop>().contains({op, dtype});

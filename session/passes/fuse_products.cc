@@ -21,7 +21,7 @@ struct Affine {
 };
 
 // A float32 MatMul or convolution with its channels last, whose result one node alone takes. It is
-// activation(product(x, weights) + bias + addend), as far as it has been fused.
+// activation(product(x, weights) * scale + bias + addend), as far as it has been fused.
 class Product {
  public:
   // The product that gives `result` to `consumer`, perhaps through reshapes.
@@ -47,27 +47,17 @@ class Product {
 
   bool TakeAffine(const Affine& affine) {
     const bool scales = std::ranges::any_of(affine.scale, [](float scale) { return scale != 1; });
-    const Tensor* weights = graph_->constant(inputs_[kWeights]);
     const Tensor* bias = has(kBias) ? graph_->constant(inputs_[kBias]) : nullptr;
-    if ((has(kBias) && bias == nullptr) ||
-        (scales && (has(kAddend) || weights == nullptr || attrs_.get<bool>("transpose_b")))) {
-      return false;
-    }
+    if ((has(kBias) && bias == nullptr) || (scales && has(kAddend))) return false;
+    Floats scale = attrs_.get<Floats>("scale");
+    if (scales) scale.resize(affine.scale.size(), 1);
+    std::ranges::transform(scale, affine.scale, scale.begin(), std::multiplies());
     Floats shift = affine.shift;
     for (size_t i = 0; bias != nullptr && i < shift.size(); ++i)
       shift[i] += bias->values<float>()[i] * affine.scale[i];
     // What overflows here may not have as the graph was written.
-    if (!AreFinite(shift)) return false;
-    if (scales) {
-      Tensor scaled = *weights;
-      const absl::Span<float> values = scaled.mutable_values<float>();
-      if (std::ssize(values) != scaled.size()) return false;
-      for (size_t row = 0; row < values.size(); row += affine.scale.size()) {
-        std::ranges::transform(affine.scale, values.subspan(row), &values[row], std::multiplies());
-      }
-      if (!AreFinite(values)) return false;
-      inputs_[kWeights] = graph_->AddConstant(id_, scaled);
-    }
+    if (!AreFinite(scale) || !AreFinite(shift)) return false;
+    attrs_.Set("scale", std::move(scale));
     Set(kBias, graph_->AddConstant(id_, Tensor::Vector<float>(shift)));
     return Commit();
   }
@@ -93,7 +83,7 @@ class Product {
   }
 
  private:
-  enum Input : uint8_t { kWeights = 1, kBias, kAddend };
+  enum Input : uint8_t { kBias = 2, kAddend };
 
   Product(GraphEditor& graph, int id, std::string fused_op)
       : graph_(&graph),
@@ -166,7 +156,7 @@ std::optional<Affine> BatchNormAsAffine(const GraphEditor& graph, const TypedNod
 // Tries to make `product`, which is input `side` of node `id`, do that node's work.
 bool Absorb(GraphEditor& graph, int id, int side, Product& product) {
   const TypedNode& node = graph[id];
-  const std::string& op = node.op->name;
+  const std::string& op = graph.op(id);
   if (op == "Relu" || op == "Relu6") return product.TakeActivation(op);
   const Dim channels = product.channels();
   if (op.starts_with("FusedBatchNorm")) {
@@ -201,7 +191,7 @@ bool MayBeAbsorbed(const GraphEditor& graph, int id) {
                                       "FusedBatchNormV2",
                                       "FusedBatchNormV3"};
   const TypedNode& node = graph[id];
-  return std::ranges::count(kOps, node.op->name) > 0 && node.control_inputs.empty() &&
+  return std::ranges::count(kOps, graph.op(id)) > 0 && node.control_inputs.empty() &&
          graph.bond(id) != Bond::kSteered &&
          node.attrs.get<std::string>("data_format", "NHWC") == "NHWC" &&
          graph.uses_only_first_output(id);

@@ -21,28 +21,26 @@ bool DeclaresResource(const TypedNode& node) {
   return IsOneOf(node, {"VarHandleOp", "HashTableV2"});
 }
 
-}  // namespace
-
 bool IsPure(const TypedNode& node) {
   if (IsOneOf(node, {"Identity", "IdentityN", "NoOp", "_Feed"})) return true;
-  return !node.op->is_stateful && node.num_outputs() > 0 && !IsTransfer(node) &&
-         FlowRoleOf(node.op->name) == FlowRole::kNone &&
-         !IsOneOf(node, {"CheckNumerics", "EnsureShape"}) &&
+  return !node.op->is_stateful && (node.num_outputs() > 0 || IsTransfer(node)) &&
+         RoleOf(node) == FlowRole::kNone && !IsOneOf(node, {"CheckNumerics", "EnsureShape"}) &&
          std::ranges::none_of(node.input_ports, &Port::is_state) &&
          std::ranges::none_of(node.output_ports, &Port::is_state);
 }
 
-GraphEditor::GraphEditor(PartitionedGraph graph, KernelMaker& kernels, const OpRegistry& ops,
-                         const ThreadPool& pool)
+}  // namespace
+
+GraphEditor::GraphEditor(PartitionedGraph graph, KernelMaker& kernels, const OpRegistry& ops)
     : ops_(ops),
       kernels_(kernels),
-      pool_(pool),
       num_feeds_(graph.graph.num_feeds),
       fetches_(std::move(graph.graph.fetches)) {
   for (TypedNode& node : graph.graph.nodes) {
     entries_.push_back({.node = std::move(node),
                         .device = graph.device_of[entries_.size()],
                         .kernel = std::move(graph.kernels[entries_.size()])});
+    NoteOp(size() - 1);
   }
   FindConsumers();
   // A node that was in the run for no other's sake was asked for.
@@ -73,17 +71,24 @@ void GraphEditor::Sweep(std::initializer_list<Rule> rules) {
   Tidy();
 }
 
+const std::string& GraphEditor::op(int id) const {
+  static const std::string& unknown = *new std::string;
+  return entries_[id].is_built_in ? entries_[id].node.op->name : unknown;
+}
+
 absl::StatusOr<std::vector<Tensor>> GraphEditor::Evaluate(int id,
                                                           std::vector<Tensor> inputs) const {
   const TypedNode& node = (*this)[id];
+  if (IsTransfer(node)) return inputs;
   std::shared_ptr<const Kernel> kernel = entries_[id].kernel;
   if (kernel == nullptr) {
-    SLUICE_ASSIGN_OR_RETURN(kernel, kernels_.Make(node));
+    SLUICE_ASSIGN_OR_RETURN(kernel, kernels_.Make(node, device(id)));
   }
   CheckedShapes shapes;
   SLUICE_RETURN_IF_ERROR(shapes.Check(node, inputs));
   std::vector<Tensor> outputs(node.num_outputs());
-  KernelCall call = {node, absl::MakeSpan(inputs), absl::MakeSpan(outputs), shapes, pool_};
+  KernelCall call = {node, absl::MakeSpan(inputs), absl::MakeSpan(outputs), shapes,
+                     *kernels_.devices().first_cpu().thread_pool()};
   KernelContext context(call);
   const FlushDenormals flush;
   SLUICE_RETURN_IF_ERROR(CatchExceptions([&] { return kernel->Compute(context); }));
@@ -104,7 +109,7 @@ std::optional<TypedNode> GraphEditor::Make(int beside, const char* op, const Inp
   if (def == nullptr) return std::nullopt;
   absl::StatusOr<TypedNode> node =
       TypedNode::Bind({.name = (*this)[beside].name, .op = op, .attrs = std::move(attrs)}, *def);
-  if (!node.ok() || !kernels_.HasKernel(*node)) return std::nullopt;
+  if (!node.ok() || !kernels_.HasKernel(*node, device(beside))) return std::nullopt;
   node->inputs = inputs;
   if (!node->Connect([&](int id) -> auto& { return (*this)[id]; }).ok()) return std::nullopt;
   return *std::move(node);
@@ -116,6 +121,7 @@ bool GraphEditor::Replace(int id, const char* op, const Inputs& inputs, Attrs at
   node->control_inputs = std::move((*this)[id].control_inputs);
   (*this)[id] = *std::move(node);
   entries_[id].kernel = nullptr;
+  NoteOp(id);
   Classify(id);
   return true;
 }
@@ -135,6 +141,7 @@ std::optional<Endpoint> GraphEditor::Add(int beside, const char* op, const Input
   std::optional<TypedNode> node = Make(beside, op, inputs, std::move(attrs));
   if (!node) return std::nullopt;
   entries_.push_back({.node = *std::move(node), .device = device(beside)});
+  NoteOp(size() - 1);
   Classify(size() - 1);
   return Endpoint{size() - 1, 0};
 }
@@ -160,17 +167,30 @@ void GraphEditor::Infer(int id) {
   TypedNode& node = (*this)[id];
   if (node.inputs.empty() || node.outputs.empty() || !node.back_edges.empty()) return;
   if (IsTransfer(node)) {
-    node.outputs = {(*this)[node.inputs[0].node].outputs[node.inputs[0].index]};
+    const Endpoint source = node.inputs[0];
+    node.outputs = {(*this)[source.node].outputs[source.index]};
+    // A reference variable may have become a constant.
+    if (node.input_ports[0].arg->is_reference)
+      node.input_ports = node.output_ports = {port(source)};
+    NoteOp(id);
   } else if (!node.Connect([&](int input) -> auto& { return (*this)[input]; }).ok()) {
     std::ranges::fill(node.outputs, TensorFacts());
   }
 }
 
+void GraphEditor::NoteOp(int id) {
+  Entry& entry = entries_[id];
+  const bool is_on_cpu = kernels_.devices().for_placer()[entry.device].is_cpu();
+  entry.is_built_in =
+      is_on_cpu && (id < num_feeds_ || kernels_.IsBuiltIn(entry.node, entry.device));
+  entry.is_pure = is_on_cpu && IsPure(entry.node);
+}
+
 void GraphEditor::Classify(int id) {
   Entry& entry = entries_[id];
   const TypedNode& node = entry.node;
-  entry.bond = IsPure(node) || DeclaresResource(node) ? Bond::kFree : Bond::kOrdered;
-  if (FlowRoleOf(node.op->name) != FlowRole::kNone) entry.bond = Bond::kSteered;
+  entry.bond = entry.is_pure || DeclaresResource(node) ? Bond::kFree : Bond::kOrdered;
+  if (RoleOf(node) != FlowRole::kNone) entry.bond = Bond::kSteered;
   entry.num_bound_inputs = 0;
   const auto follow = [&](int input) {
     entry.bond = std::max(entry.bond, bond(input));
@@ -180,8 +200,9 @@ void GraphEditor::Classify(int id) {
   std::ranges::for_each(node.control_inputs, follow);
 
   // Any other op may hand on the memory of an input.
-  const bool computes = IsOneOf(node, {"Add", "AddV2", "Sub", "Mul", "RealDiv", "BiasAdd", "MatMul",
-                                       "Conv2D", "Gather", "GatherV2"});
+  const bool computes =
+      entry.is_built_in && IsOneOf(node, {"Add", "AddV2", "Sub", "Mul", "RealDiv", "BiasAdd",
+                                          "MatMul", "Conv2D", "Gather", "GatherV2"});
   const auto is_reference = [](const Port& port) { return port.arg->is_reference; };
   entry.may_alias =
       std::ranges::any_of(node.output_ports, is_reference) || !node.back_edges.empty() ||
@@ -196,7 +217,7 @@ std::vector<int> GraphEditor::NeededInOrder() const {
   for (int id = 0; id < size(); ++id) {
     const TypedNode& node = (*this)[id];
     const bool has_effects =
-        !IsPure(node) &&
+        !is_pure(id) && !IsLocalTransfer(node) &&
         !(node.inputs.empty() && std::ranges::any_of(node.output_ports, &Port::is_state));
     if (id < num_feeds_ || entries_[id].is_target || has_effects) is_needed[id] = true;
   }

@@ -10,9 +10,9 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "core/threads/thread_pool.h"
-#include "session/kernel_maker.h"
-#include "session/partition.h"
+#include "core/typed/transfers.h"
+#include "session/compile/kernel_maker.h"
+#include "session/compile/partition.h"
 
 namespace sluice::internal {
 
@@ -23,17 +23,13 @@ enum class Bond : uint8_t {
   kSteered,  // They also decide whether it runs, and how often.
 };
 
-// Whether equal inputs always give equal outputs, with nothing else changed or checked.
-bool IsPure(const TypedNode& node);
-
 // Nodes keep their numbers during a sweep, and references to them stay valid.
 class GraphEditor {
  public:
   using Inputs = absl::InlinedVector<Endpoint, 3>;
   using Rule = absl::FunctionRef<void(GraphEditor&, int id)>;
 
-  GraphEditor(PartitionedGraph graph, KernelMaker& kernels, const OpRegistry& ops,
-              const ThreadPool& pool);
+  GraphEditor(PartitionedGraph graph, KernelMaker& kernels, const OpRegistry& ops);
   PartitionedGraph Finish() &&;
 
   // Applies the rules to each node but the feeds, in the order of the data. Then drops the nodes
@@ -43,7 +39,12 @@ class GraphEditor {
   int size() const { return static_cast<int>(entries_.size()); }
   TypedNode& operator[](int id) { return entries_[id].node; }
   const TypedNode& operator[](int id) const { return entries_[id].node; }
-  const std::string& op(int id) const { return entries_[id].node.op->name; }
+  // Empty unless one of Sluice's own CPU kernels runs the node. A rule knows nothing of any other
+  // kernel, and so must not do without it.
+  const std::string& op(int id) const;
+  // Whether it is on a CPU, and equal inputs always give equal outputs, with nothing else changed
+  // or checked.
+  bool is_pure(int id) const { return entries_[id].is_pure; }
   int device(int id) const { return entries_[id].device; }
   const Port& port(Endpoint at) const { return (*this)[at.node].output_ports[at.index]; }
   const PartialShape& shape(Endpoint at) const { return (*this)[at.node].outputs[at.index].shape; }
@@ -87,6 +88,8 @@ class GraphEditor {
     TypedNode node;
     int device;
     std::shared_ptr<const Kernel> kernel = nullptr;
+    bool is_built_in = false;
+    bool is_pure = false;
     bool is_target = false;
     Bond bond = Bond::kFree;
     int num_bound_inputs = 0;
@@ -99,6 +102,7 @@ class GraphEditor {
                                 Attrs attrs) const;
   // For what fails only if a tensor could not be made, and then throws.
   Endpoint AddPlain(int beside, const char* op, const Inputs& inputs, Attrs attrs);
+  void NoteOp(int id);
   void Classify(int id);
   std::vector<int> NeededInOrder() const;
   void Tidy();
@@ -106,7 +110,6 @@ class GraphEditor {
 
   const OpRegistry& ops_;
   KernelMaker& kernels_;
-  const ThreadPool& pool_;
   std::deque<Entry> entries_;
   int num_feeds_;
   std::vector<Endpoint> fetches_;

@@ -10,7 +10,7 @@ namespace {
 // nothing.
 const TypedNode* PlainProducer(const GraphEditor& graph, Endpoint at, const char* op) {
   const TypedNode& node = graph[at.node];
-  const bool is_plain = node.op->name == op && node.control_inputs.empty() &&
+  const bool is_plain = graph.op(at.node) == op && node.control_inputs.empty() &&
                         graph.constant(node.inputs[1]) != nullptr && !graph.may_alias(at.node);
   return is_plain ? &node : nullptr;
 }
@@ -94,7 +94,7 @@ void ReplaceByMatMul(GraphEditor& graph, int id, int contracted_axes, bool trans
 
 void NormalizeProducts(GraphEditor& graph, int id) {
   const TypedNode& node = graph[id];
-  const std::string op = node.op->name;
+  const std::string op = graph.op(id);
   const bool is_batched = op == "BatchMatMul" || op == "BatchMatMulV2";
   if (op == "MatMul" || is_batched) AbsorbTransposes(graph, id);
   if (op == "Conv2D" || op == "DepthwiseConv2dNative") AbsorbPad(graph, id);

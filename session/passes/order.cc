@@ -15,9 +15,9 @@ void TakeOverOrderOfConstants(GraphEditor& graph, int id) {
   TypedNode& node = graph[id];
   for (Endpoint& input : node.inputs) {
     const TypedNode& producer = graph[input.node];
-    const bool is_const = producer.op->name == "Const";
+    const bool is_const = graph.op(input.node) == "Const";
     const bool bundles_constant =
-        producer.op->name == "IdentityN" &&
+        graph.op(input.node) == "IdentityN" &&
         graph.constant(producer.inputs[input.index]) != nullptr &&
         graph.num_bound_inputs(input.node) == std::ssize(producer.control_inputs);
     if (producer.control_inputs.empty() || !(is_const || bundles_constant)) continue;
@@ -35,7 +35,7 @@ void SkipUnusedNodes(GraphEditor& graph, int id) {
   auto& waits_for = graph[id].control_inputs;
   for (const int input : std::exchange(waits_for, {})) {
     const TypedNode& other = graph[input];
-    if (!graph.is_only_waited_for(input) || !IsPure(other) ||
+    if (!graph.is_only_waited_for(input) || !graph.is_pure(input) || IsTransfer(other) ||
         other.inputs.size() + other.control_inputs.size() > kMostInputsTakenOver) {
       waits_for.push_back(input);
       continue;

@@ -12,16 +12,12 @@ void Reduce(GraphEditor& graph) {
 
 }  // namespace
 
-void Simplify(GraphEditor& graph) {
+void Optimize(GraphEditor& graph) {
   Reduce(graph);
   graph.Sweep({NormalizeProducts});
   Reduce(graph);
   graph.Sweep({FuseProducts});
   Reduce(graph);
-}
-
-void Specialize(GraphEditor& graph) {
-  Simplify(graph);
   graph.Sweep({FuseElementwise});
 }
 

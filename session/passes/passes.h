@@ -41,8 +41,7 @@ void FuseProducts(GraphEditor& graph, int id);
 // Makes one pass over memory of a tree of elementwise ops.
 void FuseElementwise(GraphEditor& graph, int id);
 
-// All of the above that suit any shapes, and then those for a graph that is ready to run.
-void Simplify(GraphEditor& graph);
-void Specialize(GraphEditor& graph);
+// All of the above.
+void Optimize(GraphEditor& graph);
 
 }  // namespace sluice::internal

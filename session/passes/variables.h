@@ -3,10 +3,12 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
 #include "core/state/variable_store.h"
+#include "session/compile/program.h"
 #include "session/passes/graph_editor.h"
 
 namespace sluice::internal {
@@ -14,10 +16,18 @@ namespace sluice::internal {
 // By the name of a node that declares it.
 using VariablesByNode = absl::flat_hash_map<std::string, std::shared_ptr<VariableState>>;
 
-// Those that `graph` reads whole, and does nothing else with.
-VariablesByNode FindReadOnlyVariables(const TypedGraph& graph, VariableStore& store);
+struct VariableUses {
+  // Those on CPUs that the graph reads whole, and does nothing else with.
+  VariablesByNode read_only;
+  // The reference variables that it both reads and writes.
+  std::vector<std::shared_ptr<VariableState>> aliased_and_written;
+  bool may_change_state = false;  // Of a variable, a table or any other resource.
+};
 
-// Puts their present values in the place of the reads. One that has no value is left to fail.
-void FoldVariables(GraphEditor& graph, const VariablesByNode& variables);
+VariableUses FindVariableUses(const PartitionedGraph& graph, absl::Span<const PlacerDevice> devices,
+                              VariableStore& store);
+
+// Puts these values in the place of the reads.
+void FoldVariables(GraphEditor& graph, const VariableValues& values);
 
 }  // namespace sluice::internal

@@ -34,10 +34,10 @@ absl::StatusOr<Tensor> Assemble(const StoredTensor& stored, const Region& wanted
   return result;
 }
 
-absl::StatusOr<StoredTensors> OpenFiles(const CheckpointFiles& files,
-                                        const ReadableFiles& readable) {
+absl::StatusOr<StoredTensors> OpenFiles(const CheckpointFiles& files, const ReadableFiles& readable,
+                                        Reading reading) {
   const FolderLock lock = FolderLock::ForReading(files.prefix.parent_path());
-  if (files.of_version_1.empty()) return OpenVersion2(files.prefix, readable);
+  if (files.of_version_1.empty()) return OpenVersion2(files.prefix, readable, reading);
   for (const auto& shard : files.of_version_1) SLUICE_RETURN_IF_ERROR(readable.Check(shard));
   return OpenVersion1(files.of_version_1);
 }
@@ -51,14 +51,15 @@ absl::StatusOr<Checkpoint> Checkpoint::Open(const std::filesystem::path& path,
       files.of_version_1.empty() ? std::vector{IndexPath(files.prefix)} : files.of_version_1;
   SLUICE_ASSIGN_OR_RETURN(
       StoredTensors tensors,
-      OpenFiles(files, readable.WithFolder(files.prefix.parent_path(), main_files)));
+      OpenFiles(files, readable.WithFolder(files.prefix.parent_path(), main_files),
+                Reading::kCopy));
   return Checkpoint(files.prefix, std::move(tensors));
 }
 
 absl::StatusOr<Checkpoint> Checkpoint::OpenWithin(const std::filesystem::path& prefix,
                                                   const ReadableFiles& readable) {
   SLUICE_ASSIGN_OR_RETURN(const CheckpointFiles files, CheckpointWithPrefix(prefix));
-  SLUICE_ASSIGN_OR_RETURN(StoredTensors tensors, OpenFiles(files, readable));
+  SLUICE_ASSIGN_OR_RETURN(StoredTensors tensors, OpenFiles(files, readable, Reading::kMap));
   return Checkpoint(files.prefix, std::move(tensors));
 }
 

@@ -41,7 +41,8 @@ class Checkpoint {
   // leads out of the checkpoint's folder must be `readable`.
   static absl::StatusOr<Checkpoint> Open(const std::filesystem::path& path,
                                          const ReadableFiles& readable = ReadableFiles());
-  // Takes a prefix that a model has named. Each of its files must be `readable`.
+  // Takes a prefix that a model has named. Each of its files must be `readable`. Large tensors are
+  // mapped, since a model's own variables are mostly only read.
   static absl::StatusOr<Checkpoint> OpenWithin(const std::filesystem::path& prefix,
                                                const ReadableFiles& readable);
 

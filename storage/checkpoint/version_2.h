@@ -9,8 +9,11 @@
 
 namespace sluice::internal {
 
+// Whether large tensors are copied out of their file, or read in place. See MappedFile.
+enum class Reading : uint8_t { kCopy, kMap };
+
 absl::StatusOr<StoredTensors> OpenVersion2(const std::filesystem::path& prefix,
-                                           const ReadableFiles& readable);
+                                           const ReadableFiles& readable, Reading reading);
 
 absl::Status CheckIsPrefix(const std::filesystem::path& prefix);
 

@@ -7,6 +7,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include "core/tensor/element_types.h"
+#include "core/tensor/tensor_access.h"
 #include "core/words.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
@@ -14,6 +15,7 @@
 #include "storage/checkpoint/version_2.h"
 #include "storage/descriptor.h"
 #include "storage/foreign_files.h"
+#include "storage/mapped_file.h"
 
 namespace sluice::internal {
 namespace {
@@ -24,14 +26,23 @@ absl::Status Mismatch() { return absl::DataLossError("it is damaged: the checksu
 // Past this many they are opened for each read, to stay within a process's limit on open files.
 constexpr size_t kMostFilesHeldOpen = 256;
 
+// A smaller file or tensor is copied: that saves little memory, and the copy is aligned for
+// vectors.
+constexpr int64_t kLeastFileBytesToMap = 8 << 20;
+constexpr int64_t kLeastTensorBytesToMap = 128 << 10;
+
 struct DataFile {
-  static absl::StatusOr<std::shared_ptr<const DataFile>> Open(const std::filesystem::path& path) {
+  static absl::StatusOr<std::shared_ptr<const DataFile>> Open(const std::filesystem::path& path,
+                                                              Reading reading = Reading::kCopy) {
     Descriptor descriptor(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     struct stat status{};
     if (!descriptor.is_open() || fstat(descriptor.number(), &status) != 0) {
       return absl::ErrnoToStatus(errno, "cannot open it");
     }
-    return std::make_shared<const DataFile>(DataFile{std::move(descriptor), status.st_size});
+    const bool maps = reading == Reading::kMap && status.st_size >= kLeastFileBytesToMap;
+    std::shared_ptr<const MappedFile> mapping = maps ? MappedFile::Map(descriptor, path) : nullptr;
+    return std::make_shared<const DataFile>(
+        DataFile{std::move(descriptor), status.st_size, std::move(mapping)});
   }
 
   absl::Status Read(int64_t offset, int64_t count, void* bytes) const {
@@ -52,6 +63,7 @@ struct DataFile {
 
   Descriptor descriptor;
   int64_t size;
+  std::shared_ptr<const MappedFile> mapping;  // May be null.
 };
 
 // Where the bytes of one piece are.
@@ -81,11 +93,21 @@ class Extent {
     if (size_ % width != 0 || size_ / width != shape.num_elements()) {
       return absl::DataLossError(absl::StrFormat("%d bytes are no %s%s", size_, dtype, shape));
     }
-    SLUICE_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape));
-    SLUICE_RETURN_IF_ERROR(file_.Read(offset_, size_, tensor.mutable_data()));
-    const absl::string_view bytes(static_cast<const char*>(tensor.data()), size_);
+    Tensor tensor;
+    if (file_.mapping != nullptr && size_ >= kLeastTensorBytesToMap && offset_ % width == 0) {
+      tensor = file_.mapping->TensorAt(offset_, dtype, shape);
+    } else {
+      SLUICE_ASSIGN_OR_RETURN(tensor, Tensor::Allocate(dtype, shape));
+      SLUICE_RETURN_IF_ERROR(file_.Read(offset_, size_, tensor.mutable_data()));
+    }
+    // In pieces, so that little of a mapped tensor is in memory at once.
+    constexpr size_t kBytesPerPiece = 8 << 20;
     Checksum checksum;
-    checksum.Add(bytes);
+    for (absl::string_view rest(static_cast<const char*>(tensor.data()), size_); !rest.empty();
+         rest = absl::ClippedSubstr(rest, kBytesPerPiece)) {
+      checksum.Add(rest.substr(0, kBytesPerPiece));
+      TensorAccess::Evict(tensor);
+    }
     if (checksum.masked() == crc_) return tensor;
     SLUICE_RETURN_IF_ERROR(file_.CheckIsNoStandIn());
     return Mismatch();
@@ -138,8 +160,12 @@ struct Shard {
 
 class IndexReader {
  public:
-  IndexReader(std::filesystem::path prefix, SortedTable index, const ReadableFiles& readable)
-      : prefix_(std::move(prefix)), index_(std::move(index)), readable_(readable) {}
+  IndexReader(std::filesystem::path prefix, SortedTable index, const ReadableFiles& readable,
+              Reading reading)
+      : prefix_(std::move(prefix)),
+        index_(std::move(index)),
+        readable_(readable),
+        reading_(reading) {}
 
   absl::StatusOr<StoredTensors> Run() {
     if (!index_.contains("") || !header_.ParseFromString(index_.at(""))) {
@@ -169,7 +195,7 @@ class IndexReader {
     Shard shard = {ShardPath(prefix_, number, header_.num_shards())};
     SLUICE_RETURN_IF_ERROR(readable_.Check(shard.path));
     if (shards_.size() < kMostFilesHeldOpen) {
-      shard.held = DataFile::Open(shard.path).value_or(nullptr);
+      shard.held = DataFile::Open(shard.path, reading_).value_or(nullptr);
     }
     return shards_[number] = shard;
   }
@@ -200,6 +226,7 @@ class IndexReader {
   std::filesystem::path prefix_;
   SortedTable index_;
   const ReadableFiles& readable_;
+  Reading reading_;
   proto::BundleHeaderProto header_;
   std::map<int, Shard> shards_;
 };
@@ -207,12 +234,12 @@ class IndexReader {
 }  // namespace
 
 absl::StatusOr<StoredTensors> OpenVersion2(const std::filesystem::path& prefix,
-                                           const ReadableFiles& readable) {
+                                           const ReadableFiles& readable, Reading reading) {
   const std::string path = IndexPath(prefix).string();
   SLUICE_RETURN_IF_ERROR(readable.Check(path));
   SLUICE_ASSIGN_OR_RETURN(const std::string content, ReadFile(path));
   SLUICE_ASSIGN_OR_RETURN(SortedTable index, WithContext(path, ParseSortedTable(content)));
-  return WithContext(path, IndexReader(prefix, std::move(index), readable).Run());
+  return WithContext(path, IndexReader(prefix, std::move(index), readable, reading).Run());
 }
 
 }  // namespace sluice::internal

@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include <random>
 #include <thread>
 
@@ -46,6 +48,20 @@ struct RandomGraph {
   std::vector<uint32_t> multiples;
 };
 
+void OnASmallStack(std::function<void()> body) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 512 << 10);
+  pthread_t thread = {};
+  const auto run = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  ASSERT_EQ(pthread_create(&thread, &attributes, run, &body), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
+
 TEST(Executor, ComputesRandomGraphsInlineAndAsTasks) {
   // The large input makes steps costly, so that they are shared out.
   const std::array inputs = {Random<uint32_t>({70'000}, 0, 1e9), Random<uint32_t>({3}, 0, 1e9)};
@@ -69,10 +85,18 @@ TEST(Executor, RunsOnePlanFromManyThreads) {
 
 TEST(Executor, RunsAChainTooDeepForRecursion) {
   const GraphBuilder graph;
-  const Output x = Const(graph, Floats({}, {1}));
+  const Output x = Placeholder(graph, DType::kInt32, {});
+  const Output one = Placeholder(graph, DType::kInt32, {});
   Output y = x;
-  for (int i = 0; i < 10'000; ++i) y = -y;
-  EXPECT_THAT(Evaluate(AddGradients(y, {x})[0].values + y), Gives(Floats({}, {2})));
+  for (int i = 0; i < 20'000; ++i) y = y + one;
+  // On this stack, a frame for each node would not fit.
+  OnASmallStack([&] {
+    for (const bool optimize : {false, true}) {
+      EXPECT_THAT(
+          Session::Create(graph, {.optimize = optimize})->Run({{x, Int(5)}, {one, Int(1)}}, {y}),
+          IsOkAndHolds(ElementsAre(TensorEq(Int(20'005)))));
+    }
+  });
 }
 
 TEST(Executor, RecoversFromARunThatFailed) {

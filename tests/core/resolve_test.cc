@@ -25,17 +25,11 @@ class ResolveTest : public ::testing::Test {
     for (const Node& node : nodes) SLUICE_RETURN_IF_ERROR(graph.AddNode(node));
     SLUICE_ASSIGN_OR_RETURN(
         const internal::TypedGraph typed,
-        internal::Resolve(graph, {.feeds = std::move(feeds), .fetches = {"y"}}, GlobalOps(),
-                          [&](absl::string_view warning) { warnings_.emplace_back(warning); }));
+        internal::Resolve(graph, {.feeds = std::move(feeds), .fetches = {"y"}}, GlobalOps()));
     std::vector<std::string> names(typed.nodes.size());
     std::ranges::transform(typed.nodes, names.begin(), &internal::TypedNode::name);
     return names;
   }
-
-  const std::vector<std::string>& warnings() const { return warnings_; }
-
- private:
-  std::vector<std::string> warnings_;
 };
 
 TEST_F(ResolveTest, KeepsWhatIsNeededInOrder) {
@@ -72,11 +66,24 @@ TEST_F(ResolveTest, ChecksEachEdge) {
               FailsWith("must be a reference variable"));
 }
 
-TEST_F(ResolveTest, WarnsOfAnUnknownAttrButNotOfAnAnnotation) {
-  EXPECT_THAT(Resolve({Input("x"), Apply("y", "Neg", {"x"},
-                                         {{"T", DType::kFloat}, {"speed", 3}, {"_note", 1}})}),
-              IsOk());
-  EXPECT_THAT(warnings(), ElementsAre(HasSubstr("no attr 'speed'")));
+TEST_F(ResolveTest, RejectsAnUnknownAttrThatMayChangeTheResult) {
+  const auto product = [&](const Attrs& attrs) {
+    return Resolve({Input("x"), Apply("y", "BatchMatMul", {"x", "x"}, attrs)});
+  };
+  EXPECT_THAT(product({{"T", DType::kFloat}, {"adj_z", true}}),
+              FailsWith("no attr 'adj_z'; it has 'T', 'adj_x'"));
+  EXPECT_THAT(product({{"T", DType::kFloat}, {"adj_z", false}}), FailsWith("no attr 'adj_z'"));
+  EXPECT_THAT(product({{"T", DType::kFloat}, {"_note", 1}}), IsOk());
+}
+
+TEST_F(ResolveTest, AcceptsAnAttrOfALaterVersionThatIsSwitchedOff) {
+  const auto negate = [&](const AttrValue& mode) {
+    return Resolve({Input("x"), Apply("y", "Neg", {"x"}, {{"T", DType::kFloat}, {"mode", mode}})});
+  };
+  for (const AttrValue& off : {AttrValue(false), AttrValue(0), AttrValue("")}) {
+    EXPECT_THAT(negate(off), IsOk());
+  }
+  EXPECT_THAT(negate("fast"), FailsWith("no attr 'mode'"));
 }
 
 TEST_F(ResolveTest, RejectsAnAttrThatIsMissingOrNotImplemented) {

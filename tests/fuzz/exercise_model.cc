@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/memory/memory_budget.h"
 #include "core/registry/op_def.h"
-#include "core/tensor/memory_budget.h"
 #include "sluice/gradients.h"
 #include "sluice/graph_io.h"
 #include "sluice/inspect.h"

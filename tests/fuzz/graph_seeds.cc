@@ -44,7 +44,7 @@ class SeedWriter {
       for (const Node& node : graph.nodes()) Add(node);
       return tensor;
     }
-    const Tensor first = *(*variable)->Read();
+    const Tensor first = *(*variable)->Snapshot();
     const bool is_reference = port.arg->is_reference;
     Add({.name = name,
          .op = is_reference ? "VariableV2" : "VarHandleOp",

@@ -215,7 +215,7 @@ TEST(Lint, FindsAnErrorInEachRandomGraphThatCannotBeResolved) {
       return finding.is_error && finding.rule != "no-initializer";
     };
     EXPECT_NE(std::ranges::any_of(model.Lint(), stops_a_run),
-              internal::Resolve(GraphOf(nodes), request, GlobalOps(), ExpectNoWarning).ok())
+              internal::Resolve(GraphOf(nodes), request, GlobalOps()).ok())
         << model.PrintSummary({.full = true});
     EXPECT_THAT(model.PrintSummary({.full = true}), HasSubstr("sluice run"));
   }

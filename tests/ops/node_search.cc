@@ -148,7 +148,7 @@ absl::Status NodeSearch::Run(Call& call) {
                           (*factory)({call.node.name, call.node.attrs, variables_}));
   std::vector<Tensor> inputs = call.inputs;
   call.outputs.assign(call.node.num_outputs(), Tensor());
-  const internal::ThreadPool pool(1);
+  const internal::ThreadPool pool({.threads = 1});
   internal::KernelCall arguments = {call.node, absl::MakeSpan(inputs), absl::MakeSpan(call.outputs),
                                     shapes, pool};
   KernelContext context(arguments);

@@ -40,11 +40,11 @@ TEST(DeviceName, IsShortOnlyInThisProcess) {
   EXPECT_TRUE(DeviceName::ParseShort("gpu")->Admits(DeviceName::Local("GPU", 3)));
 }
 
-absl::StatusOr<internal::Device> Profile(const std::string& table) {
+absl::StatusOr<internal::PlacerDevice> Profile(const std::string& table) {
   return ParseProfile(DeviceName::Local("GPU", 0), table, GlobalOps(), ExpectNoWarning);
 }
 
-bool HasCast(const internal::Device& device, DType from, DType to) {
+bool HasCast(const internal::PlacerDevice& device, DType from, DType to) {
   const Node cast = {.name = "cast", .op = "Cast", .attrs = {{"SrcT", from}, {"DstT", to}}};
   return device.has_kernel(*internal::TypedNode::Bind(cast, *GlobalOps().Find("Cast")));
 }
@@ -63,7 +63,7 @@ TEST(Profile, NeedsOneRowWhoseParamsAllHoldHoweverItIsSaved) {
       "Supported;Op Name;OP_PARAMS\nTRUE; Cast ;SrcT=DT_INT32, DstT=float32\n1.0;Cast;SrcT=double",
   };
   for (const std::string& table : tables) {
-    ASSERT_OK_AND_ASSIGN(const internal::Device gpu, Profile(table));
+    ASSERT_OK_AND_ASSIGN(const internal::PlacerDevice gpu, Profile(table));
     EXPECT_TRUE(HasCast(gpu, DType::kInt32, DType::kFloat)) << table;
     EXPECT_TRUE(HasCast(gpu, DType::kDouble, DType::kBool)) << table;
     EXPECT_FALSE(HasCast(gpu, DType::kInt32, DType::kDouble)) << table;
@@ -83,7 +83,7 @@ TEST(Profile, NamesTheLineThatItCannotRead) {
 }
 
 TEST(Profile, FromGgmlTellsWhatItRefusesFromWhatItLeavesOut) {
-  ASSERT_OK_AND_ASSIGN(const internal::Device gpu, Profile(R"(op_name,op_params,supported
+  ASSERT_OK_AND_ASSIGN(const internal::PlacerDevice gpu, Profile(R"(op_name,op_params,supported
 SILU,"type=f32,ne_a=[5,7,11,13],v=0",1
 SILU,"type=f32,ne_a=[5,7,11,13],v=1",0
 SILU,"type=f16,ne_a=[5,7,11,13],v=0",0

@@ -75,7 +75,7 @@ class Placed {
     SortByPriority(devices_);
     internal::Request request;
     for (const Node& node : graph.nodes()) request.targets.push_back(node.name);
-    graph_ = Resolve(graph, request, GlobalOps(), ExpectNoWarning).value();
+    graph_ = Resolve(graph, request, GlobalOps()).value();
     constraints_ = internal::Constraints::Of(graph_, devices_, situation.rules, situation.earlier);
     if (constraints_.ok()) placement_ = PlaceSimply(*constraints_, situation.heuristics);
   }
@@ -101,7 +101,7 @@ class Placed {
   }
 
  private:
-  std::vector<internal::Device> devices_;
+  std::vector<internal::PlacerDevice> devices_;
   internal::TypedGraph graph_;
   absl::StatusOr<internal::Constraints> constraints_;
   internal::Placement placement_;

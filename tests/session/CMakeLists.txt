@@ -1,6 +1,8 @@
 sluice_add_test(
   session
   SOURCES
+    accelerator_test.cc
+    async_kernel_test.cc
     cluster_test.cc
     devices_test.cc
     freeze_test.cc
@@ -10,6 +12,7 @@ sluice_add_test(
     passes_test.cc
     quantize_test.cc
     saver_test.cc
+    sequences_test.cc
     session_test.cc)
 
 # Alone, the tests of a cluster have threads for tasks.

@@ -1,5 +1,9 @@
+#include <map>
+#include <set>
+#include <thread>
+
 #include "placer/balanced_placer.h"
-#include "session/session_state.h"
+#include "session/session_access.h"
 #include "tests/placer/placer_kit.h"
 #include "tests/session/random_graph.h"
 
@@ -47,7 +51,7 @@ void ExpectLegal(const Constraints& constraints, const Placement& placement) {
   for (int id = 0; id < std::ssize(nodes); ++id) {
     const TypedNode& node = nodes[id];
     const int device = placement[id].device;
-    const internal::Device& actual = constraints.devices()[device];
+    const internal::PlacerDevice& actual = constraints.devices()[device];
     EXPECT_TRUE(internal::DeviceName::Parse(node.requested_device)->Admits(actual.name))
         << node.name;
     EXPECT_TRUE(actual.has_kernel(node)) << node.name;
@@ -83,10 +87,66 @@ TEST(Devices, RandomGraphsGiveTheSameValuesOnOneAndOnThree) {
     ASSERT_OK_AND_ASSIGN(const auto expected,
                          graph.Run(x, {.threads = 1, .clear_devices = true}, {}));
     for (const internal::PlacementStrategy& strategy : Strategies()) {
+      const int threads = 1 + static_cast<int>(seed % 6);
       ASSERT_OK_AND_ASSIGN(const auto actual,
-                           graph.Run(x, {.threads = 3, .cpu_devices = 3}, strategy));
+                           graph.Run(x, {.threads = threads, .cpu_devices = 3}, strategy));
       for (size_t i = 0; i < expected.size(); ++i) ASSERT_THAT(actual[i], TensorEq(expected[i]));
     }
+  }
+}
+
+TEST(Devices, NoThreadServesTwoOfThem) {
+  const GraphBuilder graph;
+  const Output x = Placeholder(graph, DType::kFloat);
+  std::vector<Output> towers;
+  for (const char* device : {"/cpu:0", "/cpu:1", "/cpu:2", "/cpu:0", "/cpu:1", "/cpu:2"}) {
+    const auto on_device = graph.DeviceScope(device);
+    const Output w = Const(graph, Random<float>({96, 96}));
+    towers.push_back(Tanh(MatMul(Tanh(MatMul(x, w)), w)));
+  }
+  const Output y = AddN(towers);
+  for (const int threads : {3, 6}) {
+    ASSERT_OK_AND_ASSIGN(const Plan plan,
+                         Session::Create(graph, {.threads = threads, .cpu_devices = 3})
+                             ->Compile({.feeds = {x}, .fetches = {y}}));
+    std::map<std::thread::id, std::set<int>> served;
+    std::set<int> devices;
+    for (int run = 0; run < 5; ++run) {
+      internal::TracedRun traced;
+      ASSERT_THAT(internal::SessionAccess::RunOf(plan).Run({Random<float>({96, 96})}, &traced),
+                  IsOk());
+      for (const internal::Trace::Event& event : traced.trace.events()) {
+        served[event.thread].insert(traced.program->device_of[event.step]);
+        devices.insert(traced.program->device_of[event.step]);
+      }
+    }
+    EXPECT_THAT(devices, ElementsAre(0, 1, 2));
+    for (const auto& [thread, its_devices] : served) EXPECT_EQ(its_devices.size(), 1);
+  }
+}
+
+TEST(Devices, TheCallerGetsItsCoresBackAfterARun) {
+  const std::vector<int> before = internal::CoresOfThisThread();
+  const GraphBuilder graph;
+  ASSERT_THAT(Evaluate(Exp(Fill(graph, {2}, 1.0)), {.threads = 2, .cpu_devices = 2}), IsOk());
+  EXPECT_EQ(internal::CoresOfThisThread(), before);
+}
+
+TEST(Devices, WeightsOnAnotherCpuAreConstantsThereToo) {
+  for (const auto declare : {Variable, ResourceVariable}) {
+    const GraphBuilder graph;
+    const Output x = Placeholder(graph.Named("x"), DType::kFloat);
+    const Output w = ReadVariable(declare(graph.Named("w"), Fill(graph, {2, 2}, 3.0)));
+    const auto on_second = graph.DeviceScope("/cpu:1");
+    const Output y = MatMul(x, w);
+    ASSERT_OK_AND_ASSIGN(
+        const Plan plan,
+        Session::Create(graph, {.cpu_devices = 2})->Compile({.feeds = {x}, .fetches = {y}}));
+    internal::TracedRun traced;
+    EXPECT_THAT(internal::SessionAccess::RunOf(plan).Run({Floats({1, 2}, {1, 2})}, &traced),
+                IsOkAndHolds(ElementsAre(TensorEq(Floats({1, 2}, {9, 9})))));
+    ASSERT_EQ(traced.trace.events().size(), 1);
+    EXPECT_EQ(traced.program->graph().nodes[traced.trace.events()[0].step].op->name, "MatMul");
   }
 }
 

@@ -1,4 +1,4 @@
-#include "session/session_state.h"
+#include "session/session_access.h"
 #include "tests/test_kit.h"
 
 namespace sluice::testing {
@@ -28,7 +28,7 @@ class Passes : public ::testing::Test {
     Dims dims = shape.dims();
     dims.front() = kUnknownDim;
     Output x = Placeholder(graph, DType::kFloat, PartialShape(dims));
-    feed_names.push_back(x.name());
+    feed_names.emplace_back(x);
     feeds.push_back(Random<float>(shape));
     return x;
   }
@@ -37,14 +37,12 @@ class Passes : public ::testing::Test {
   }
 
   const internal::CompiledRun& Compile(const Output& y, bool optimize = true) {
-    session =
-        internal::SessionState::Create(graph.Build().value(), {.threads = 1, .optimize = optimize})
-            .value();
-    for (const Operation& init : graph.initializers()) RunTarget(init);
-    return *session->Compile({.feeds = feed_names, .fetches = {y.name()}}).value();
+    session = Session::Create(graph, {.threads = 1, .optimize = optimize}).value();
+    plan = session->Compile({.feeds = feed_names, .fetches = {y}}).value();
+    return internal::SessionAccess::RunOf(*plan);
   }
   void RunTarget(const Operation& target) const {
-    EXPECT_THAT(session->Compile({.targets = {target.name()}}).value()->Run({}), IsOk());
+    EXPECT_THAT(session->Run({}, {}, {target}), IsOk());
   }
 
   // Checks the value too.
@@ -56,9 +54,10 @@ class Passes : public ::testing::Test {
   }
 
   const GraphBuilder graph;
-  std::vector<std::string> feed_names;
+  std::vector<Name> feed_names;
   std::vector<Tensor> feeds;
-  std::shared_ptr<internal::SessionState> session;
+  std::optional<Session> session;
+  std::optional<Plan> plan;
 };
 
 TEST_F(Passes, BypassIdentitiesAndDropWhatOnlyTheyWaitFor) {
@@ -181,6 +180,32 @@ TEST_F(Passes, SpecialiseForAFewShapesAndThenServeAll) {
     const Listing outcome = RunAndList(run, {Random<float>({size})});
     EXPECT_THAT(outcome.value, TensorEq(Int(size)));
     EXPECT_EQ(outcome.ops.empty(), size <= 8);
+  }
+}
+
+absl::Status GiveSevens(KernelContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0));
+  std::ranges::fill(output->mutable_values<float>(), 7.0F);
+  return absl::OkStatus();
+}
+
+TEST_F(Passes, NeverBypassAKernelOfTheProgramsOwn) {
+  const Output x = Fed({4, 4});
+  const Output product = MatMul(Transpose(x, {1, 0}), Weights({4, 4}));
+  const Output y = Tanh(Exp(-Relu((product * 0.1) + Weights({4}))) - 1) * 1;
+  for (const char* op : {"Transpose", "MatMul", "Mul", "AddV2", "Relu", "Exp", "Sub", "Tanh"}) {
+    KernelRegistry kernels;
+    for (const std::string& name : GlobalOps().names()) {
+      const KernelFactory* const built_in = GlobalKernels().Find(name, {{"T", DType::kFloat}});
+      if (built_in != nullptr) kernels.Add(name, {}, *built_in);
+    }
+    const auto run = [&](bool optimize) {
+      return Session::Create(graph, {.optimize = optimize, .kernels = &kernels})
+          ->Run({{x, feeds[0]}}, {y})
+          .value()[0];
+    };
+    kernels.Add(op, GiveSevens);
+    EXPECT_THAT(run(true), TensorNear(run(false), {.absolute = 1e-5})) << op;
   }
 }
 

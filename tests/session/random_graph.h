@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "session/session_state.h"
+#include "session/session_access.h"
 #include "tests/test_kit.h"
 
 namespace sluice::testing {
@@ -35,13 +35,13 @@ class RandomGraph {
   // Returns every value of the second of two steps.
   absl::StatusOr<std::vector<Tensor>> Run(const Tensor& x, const SessionOptions& options,
                                           const internal::PlacementStrategy& strategy) const {
-    SLUICE_ASSIGN_OR_RETURN(const auto session,
-                            internal::SessionState::Create(Build(), options, strategy));
-    internal::Request request = {.feeds = {"x"}};
-    for (const Output& value : values_) request.fetches.push_back(value.name());
-    SLUICE_ASSIGN_OR_RETURN(const auto* const step, session->Compile(request));
-    SLUICE_RETURN_IF_ERROR(step->Run({x}));
-    return step->Run({x});
+    SLUICE_ASSIGN_OR_RETURN(const Session session,
+                            internal::SessionAccess::Create(Build(), options, strategy));
+    SLUICE_ASSIGN_OR_RETURN(
+        const Plan step,
+        session.Compile({.feeds = {"x"}, .fetches = {values_.begin(), values_.end()}}));
+    SLUICE_RETURN_IF_ERROR(step.Run({x}));
+    return step.Run({x});
   }
 
   static Shape shape() { return {64, 64}; }

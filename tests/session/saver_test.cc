@@ -1,3 +1,5 @@
+#include <absl/strings/str_cat.h>
+
 #include "sluice/file.h"
 #include "sluice/graph_io.h"
 #include "tests/saved_model.h"
@@ -72,6 +74,70 @@ TEST_F(SavedModel, StaysAsItIsIfACheckpointDoesNotFit) {
   }
 }
 
+TEST_F(SavedModel, KeepsAWeightThatItsSaverKnowsOnlyIfTheCheckpointMayLackIt) {
+  const GraphBuilder graph(LoadGraph(model).value());
+  const Output extra = Variable(graph.Named("extra"), Const(graph, Int(7)));
+  ASSERT_THAT(internal::WriteCheckpoint(prefix, {{"extra", Int(8)}}), IsOk());
+  ASSERT_OK_AND_ASSIGN(const Session session,
+                       Session::Create(graph, {.on_warning = [](absl::string_view) {}}));
+  EXPECT_THAT(session.Restore(prefix), FailsWith("has no tensor 'model/w/VALUE'"));
+  ASSERT_THAT(session.Restore(prefix, {.allow_missing = true}), IsOk());
+  EXPECT_THAT(Weights(session), Gives(Floats({2}, {2, 3})));
+  EXPECT_THAT(session.Run({}, {extra}), IsOkAndHolds(ElementsAre(TensorEq(Int(8)))));
+}
+
+TEST_F(SavedModel, RefusesOnlyTheRunsThatNeedAnInitialiserThatCannotRun) {
+  std::string text = kSavedModelText;
+  text.replace(text.find("InitializeTableFromTextFileV2"), 10, "Unheard");
+  ASSERT_THAT(WriteFile(model / "saved_model.pbtxt", text), IsOk());
+  ASSERT_OK_AND_ASSIGN(const Session session, Load());
+  EXPECT_THAT(Weights(session), Gives(Floats({2}, {2, 3})));
+  EXPECT_THAT(session.Compile({.feeds = {"word"}, .fetches = {"line"}, .signature = "lookup"}),
+              AllOf(FailsWith("the model's initialiser sets it up"), FailsWith("Unheard")));
+}
+
+// Its weights are large enough to be mapped.
+class LargeSavedModel : public SavedModel {
+ protected:
+  static constexpr int kSize = 3'000'000;
+
+  void SetUp() override {
+    std::string text = kSavedModelText;
+    const std::string small = "dim { size: 2 }";
+    text.replace(text.find(small), small.size(), absl::StrCat("dim { size: ", kSize, " }"));
+    ASSERT_THAT(WriteFile(model / "saved_model.pbtxt", text), IsOk());
+    ASSERT_THAT(internal::WriteCheckpoint(own, {{"model/w/VALUE", All(1)}}), IsOk());
+  }
+  static Tensor All(float value) { return Tensor::Vector<float>(std::vector(kSize, value)); }
+  static float LastWeight(const Session& session) {
+    return Weights(session).value().values<float>().back();
+  }
+
+  const std::filesystem::path own = model / "variables/variables";
+};
+
+TEST_F(LargeSavedModel, TrainsWithoutChangingItsFileAndOutlivesASaveOverIt) {
+  const GraphBuilder graph(LoadGraph(model).value());
+  const Operation step =
+      ScatterAdd(graph.FindOutput("w"), IntVector({kSize - 1}), Floats({1}, {2}));
+  ASSERT_OK_AND_ASSIGN(const Session trained, Session::Create(graph));
+  ASSERT_OK_AND_ASSIGN(const Session serving, Load());
+  ASSERT_THAT(trained.Run({}, {}, {step}), IsOk());
+  EXPECT_EQ(LastWeight(Load().value()), 1);
+  ASSERT_THAT(trained.Save(own), IsOk());
+  EXPECT_EQ(LastWeight(serving), 1);
+  EXPECT_EQ(LastWeight(Load().value()), 3);
+}
+
+TEST_F(LargeSavedModel, FailsRatherThanReadAFileThatWasOverwritten) {
+  ASSERT_OK_AND_ASSIGN(const Session session, Load());
+  ASSERT_OK_AND_ASSIGN(const Tensor fetched, Weights(session));
+  std::filesystem::resize_file(own.string() + ".data-00000-of-00001", 100);
+  EXPECT_THAT(Weights(session), FailsWith("was overwritten"));
+  EXPECT_THAT(session.Save(prefix), FailsWith("was overwritten"));
+  EXPECT_EQ(fetched.values<float>().back(), 1);
+}
+
 TEST_F(SavedModel, TouchesNoFileThatItWasNotGiven) {
   const Tensor other = Tensor::Scalar(folder.Write("other.txt", "two\n").string());
   ASSERT_OK_AND_ASSIGN(const Session session, Load());
@@ -117,26 +183,53 @@ TEST(Restore, BringsBackATableThatNoSaverNames) {
   }
 }
 
-TEST(Restore, ResumesTrainingExactlyAndWarnsOfWhatIsMissing) {
+class Restoring : public ::testing::Test {
+ protected:
+  Tensor Weights(const Session& session) const { return session.Run({}, {value}).value()[0]; }
+
   const ScratchFolder folder;
+  const std::filesystem::path prefix = folder.path() / "ckpt";
   const GraphBuilder graph;
   const Output w = ResourceVariable(graph.Named("w"), Const(graph, Floats({2}, {1, -2})));
   const Output value = ReadVariable(w);
-  const Operation step = Minimize(Sum(Square(value)), Adagrad{.learning_rate = 0.1});
+  const Output loss = Sum(Square(value));
+};
+
+TEST_F(Restoring, ResumesTrainingExactly) {
+  const Operation step = Minimize(loss, Adagrad{.learning_rate = 0.1});
   ASSERT_OK_AND_ASSIGN(const Session first, Session::Create(graph));
   ASSERT_THAT(first.Run({}, {}, {step}), IsOk());
-  ASSERT_THAT(first.Save(folder.path() / "ckpt"), IsOk());
-
-  Variable(graph.Named("later"), Const(graph, Int(0)));
-  std::string warning;
-  ASSERT_OK_AND_ASSIGN(const Session second,
-                       Session::Create(graph, {.on_warning = [&](absl::string_view text) {
-                                         warning = std::string(text);
-                                       }}));
+  ASSERT_THAT(first.Save(prefix), IsOk());
+  ASSERT_OK_AND_ASSIGN(const Session second, Session::Create(graph));
   ASSERT_THAT(second.Restore(folder.path()), IsOk());
-  EXPECT_THAT(warning, HasSubstr("has no value for 'later'"));
   for (const Session& session : {first, second}) ASSERT_THAT(session.Run({}, {}, {step}), IsOk());
-  EXPECT_THAT(second.Run({}, {value}).value()[0], TensorEq(first.Run({}, {value}).value()[0]));
+  EXPECT_THAT(Weights(second), TensorEq(Weights(first)));
+}
+
+TEST_F(Restoring, FailsAndChangesNothingIfAWeightIsMissingUnlessAllowed) {
+  ASSERT_THAT(internal::WriteCheckpoint(prefix, {{"w", Floats({2}, {5, 6})}}), IsOk());
+  const Output later = Variable(graph.Named("later"), Const(graph, Int(3)));
+  ASSERT_OK_AND_ASSIGN(const Session session,
+                       Session::Create(graph, {.on_warning = [](absl::string_view) {}}));
+  EXPECT_THAT(session.Restore(prefix), FailsWith("has no tensor 'later'"));
+  EXPECT_THAT(Weights(session), TensorEq(Floats({2}, {1, -2})));
+  ASSERT_THAT(session.Restore(prefix, {.allow_missing = true}), IsOk());
+  EXPECT_THAT(session.Run({}, {value, later}),
+              IsOkAndHolds(ElementsAre(TensorEq(Floats({2}, {5, 6})), TensorEq(Int(3)))));
+}
+
+TEST_F(Restoring, LetsTheStateOfANewOptimizerStartFresh) {
+  ASSERT_THAT(internal::WriteCheckpoint(prefix, {{"w", Floats({2}, {5, 6})}}), IsOk());
+  Minimize(loss, Adam{});
+  // As TensorFlow writes it, with nothing to mark the slot.
+  const Output slot = ResourceVariable(graph.Named("slot"), Zeros(graph, {2}));
+  AddOp("ResourceApplyMomentum", {w, slot, 0.1F, value, 0.9F});
+  std::vector<std::string> warnings;
+  const auto keep = [&](absl::string_view warning) { warnings.emplace_back(warning); };
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.on_warning = keep}));
+  ASSERT_THAT(session.Restore(prefix), IsOk());
+  EXPECT_THAT(Weights(session), TensorEq(Floats({2}, {5, 6})));
+  EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("'w/Adam'"), HasSubstr("'slot'"))));
 }
 
 }  // namespace

@@ -39,20 +39,36 @@ TEST(Session, StartsNoThreadIfAskedForOne) {
   EXPECT_LE(count_threads(), before);
 }
 
-TEST(Session, ErrorsAndWarningsStartWithTheSource) {
-  Node odd = Op("odd", "Const");
-  odd.attrs.Set("color", "red");
-  Graph graph =
-      GraphOf({odd, Op("x", "Placeholder"), Op("v", "VariableV2"), Op("y", "Neg", {"v"})});
+TEST(Session, ErrorsStartWithTheSource) {
+  Graph graph = GraphOf({Op("x", "Placeholder"), Op("v", "VariableV2"), Op("y", "Neg", {"v"})});
   graph.set_source("model.pb");
-  std::vector<std::string> warnings;
-  const auto keep = [&](absl::string_view warning) { warnings.emplace_back(warning); };
-  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.on_warning = keep}));
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph));
   EXPECT_THAT(session.Compile({.fetches = {"x"}}), FailsWith("model.pb: node 'x' (Placeholder): "));
   EXPECT_THAT(session.Run({}, {"y"}), FailsWith("model.pb: node 'y' (Neg): "));
-  EXPECT_THAT(session.Run({}, {"odd"}), IsOk());
-  EXPECT_THAT(session.Run({}, {}, {"odd"}), IsOk());
-  EXPECT_THAT(warnings, ElementsAre(::testing::StartsWith("model.pb: node 'odd' (Const)")));
+}
+
+TEST(Session, DropsThePlansThatWereAskedForLeastRecently) {
+  class Holder final : public Kernel {
+   public:
+    explicit Holder(std::shared_ptr<int> token) : token_(std::move(token)) {}
+    absl::Status Compute(KernelContext& /*c*/) const override { return absl::OkStatus(); }
+
+   private:
+    std::shared_ptr<int> token_;
+  };
+  OpRegistry ops;
+  ops.Add({.name = "Hold"});
+  const auto token = std::make_shared<int>();
+  KernelRegistry kernels;
+  kernels.Add("Hold", {}, [&](const KernelSetup&) { return std::make_unique<Holder>(token); });
+  const GraphBuilder graph(Graph(), ops);
+  std::vector<Name> nodes;
+  for (int i = 0; i < 7000; ++i) nodes.emplace_back(graph.AddOp("Hold", {}));
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.kernels = &kernels}));
+  ASSERT_OK_AND_ASSIGN(const Plan first, session.Compile({.targets = {nodes[0]}}));
+  for (const Name& node : nodes) ASSERT_THAT(session.Compile({.targets = {node}}), IsOk());
+  EXPECT_THAT(token.use_count(), AllOf(::testing::Gt(1000), ::testing::Lt(6000)));
+  EXPECT_THAT(first.Run(), IsOk());
 }
 
 class Idle final : public Kernel {

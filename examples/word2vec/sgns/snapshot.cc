@@ -35,15 +35,14 @@ absl::StatusOr<std::vector<Tensor>> ReadTensors(
     names.emplace_back(graph.Named(name).AddOp(
         "VariableV2", {}, {{"dtype", dtype}, {"shape", sluice::PartialShape::Unknown()}}));
   }
-  bool is_whole = true;
   SLUICE_ASSIGN_OR_RETURN(
       const auto session,
-      sluice::Session::Create(graph, {.threads = 1,
-                                      .optimize = false,
-                                      .on_warning = [&](absl::string_view) { is_whole = false; }}));
-  SLUICE_RETURN_IF_ERROR(session.Restore(prefix));
-  if (!is_whole) return Foreign(prefix);
-  return session.Run({}, names);
+      sluice::Session::Create(
+          graph, {.threads = 1, .optimize = false, .on_warning = [](absl::string_view) {}}));
+  SLUICE_RETURN_IF_ERROR(session.Restore(prefix, {.allow_missing = true}));
+  // A variable that the checkpoint lacks has no value.
+  absl::StatusOr<std::vector<Tensor>> values = session.Run({}, names);
+  return absl::IsFailedPrecondition(values.status()) ? Foreign(prefix) : values;
 }
 
 absl::StatusOr<TextSettings> ReadTextSettings(const std::filesystem::path& prefix) {

@@ -7,6 +7,7 @@
 #include <oneapi/tbb/parallel_for_each.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include "sluice/device.h"
 #include "sluice/status.h"
 #include "word2vec/text/plain_text.h"
 #include "word2vec/text/stretches.h"
@@ -15,7 +16,7 @@
 namespace word2vec {
 
 absl::Status Text::Pass(absl::FunctionRef<Conclusion(absl::string_view)> work) {
-  const int cores = tbb::info::default_concurrency();
+  const int cores = sluice::UsableCores();
   tbb::task_arena arena(options_.threads > 0 ? std::min(options_.threads, cores) : cores);
   struct Task {
     std::string stretch;

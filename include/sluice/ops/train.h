@@ -55,8 +55,8 @@ struct Adam {
   Clipping clip = {};
 };
 
-// Adds a node that takes one step to lower `loss`. With no `variables`, it trains each floating-
-// point variable that has a gradient; one that is listed and has none is an error.
+// Adds a node that takes one step to lower `loss`. With no `variables`, it trains each variable
+// that has a gradient and is trainable (docs/formats.md). A listed one must have a gradient.
 //
 // The loss and all gradients are computed before any variable changes. Sparse gradients give
 // sparse updates, so a step costs what its batch costs, however large the tables are. A row that

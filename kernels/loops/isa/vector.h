@@ -142,6 +142,7 @@ void ForEachVector(int64_t count, const Visit& visit) {
 template <typename T, typename Lanes>
 void Finish(Vector<T> sums, const Epilogue& epilogue, const Lanes& lanes, int64_t column, T* result,
             int64_t at) {
+  if (epilogue.scale != nullptr) sums *= lanes.Load(static_cast<const T*>(epilogue.scale) + column);
   if (epilogue.bias != nullptr) sums += lanes.Load(static_cast<const T*>(epilogue.bias) + column);
   if (epilogue.addend != nullptr) sums += lanes.Load(static_cast<const T*>(epilogue.addend) + at);
   if (std::is_floating_point_v<T> && epilogue.clamps) {

@@ -1,4 +1,4 @@
-// A limit on the memory of the tensors that some threads make.
+// A limit on the memory of the tensors that a session makes.
 #pragma once
 
 #include <atomic>
@@ -53,6 +53,17 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   std::atomic<size_t> used_ = 0;
 };
 
+// The tighter of this thread's budget and the memory that the process may use.
+int64_t MemoryLimit();
+
+absl::Status NotEnoughMemoryFor(absl::string_view what);
+
+// Refuses working space that would pass the limit by itself, and charges nothing. It is for space
+// of a size that a graph merely declares. `bytes_each` comes as factors, since their product may
+// overflow.
+absl::Status CheckRoomFor(int64_t count, absl::string_view things,
+                          std::initializer_list<int64_t> bytes_each);
+
 // Gives this thread a budget of its own for as long as it lives, unless `limit` is 0.
 class ScopedMemoryLimit {
  public:
@@ -64,11 +75,5 @@ class ScopedMemoryLimit {
   const std::shared_ptr<MemoryBudget> budget_;
   const MemoryBudget::Scope scope_;
 };
-
-// Refuses working space that would pass this thread's limit by itself, and charges nothing. It is
-// for space of a size that a graph merely declares. `bytes_each` comes as factors, since their
-// product may overflow.
-absl::Status CheckRoomFor(int64_t count, absl::string_view things,
-                          std::initializer_list<int64_t> bytes_each);
 
 }  // namespace sluice::internal

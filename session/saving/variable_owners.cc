@@ -1,4 +1,4 @@
-#include "session/saving/holdings.h"
+#include "session/saving/variable_owners.h"
 
 #include "core/graph/graph_access.h"
 #include "session/saving/tables.h"
@@ -9,7 +9,8 @@ namespace {
 // A call's arguments and results pass through one such node, whoever holds each.
 bool IsBundle(const Node& node) { return node.op == "IdentityN"; }
 
-// `tensor` is in a pruned graph, so its node exists and is on no cycle of bundles.
+}  // namespace
+
 std::string SourceOf(const Graph& graph, TensorName tensor) {
   for (const Node* node = graph.Find(tensor.node);
        IsBundle(*node) && tensor.index < std::ssize(node->inputs); node = graph.Find(tensor.node)) {
@@ -18,12 +19,10 @@ std::string SourceOf(const Graph& graph, TensorName tensor) {
   return tensor.node;
 }
 
-}  // namespace
-
-absl::StatusOr<Holdings> Holdings::Of(SessionState& session) {
-  Holdings holdings;
-  if (!session.is_spread()) return holdings;
-  holdings.rank_ = session.membership()->cluster().rank();
+absl::StatusOr<VariableOwners> VariableOwners::Of(SessionState& session) {
+  VariableOwners owners;
+  if (!session.is_spread()) return owners;
+  owners.rank_ = session.membership()->cluster().rank();
   const Graph& graph = session.graph();
 
   Request variables;
@@ -32,9 +31,9 @@ absl::StatusOr<Holdings> Holdings::Of(SessionState& session) {
       variables.targets.push_back(node.name);
     }
   }
-  if (variables.targets.empty()) return holdings;
+  if (variables.targets.empty()) return owners;
   SLUICE_RETURN_IF_ERROR(session.Compile(variables));
-  for (const std::string& name : variables.targets) holdings.ranks_[name] = session.RankOf(name);
+  for (const std::string& name : variables.targets) owners.ranks_[name] = session.RankOf(name);
 
   const auto& saver = GraphAccess::Model(graph).saver;
   std::vector<int> roots;
@@ -45,10 +44,10 @@ absl::StatusOr<Holdings> Holdings::Of(SessionState& session) {
   for (const LinkedNode& linked : needed) {
     const Node& node = graph.nodes()[linked.index];
     if (node.inputs.empty() || IsBundle(node)) continue;
-    const int rank = holdings.RankOf(SourceOf(graph, node.inputs[0]), kNobody);
-    if (rank != kNobody) holdings.ranks_.emplace(node.name, rank);
+    const int rank = owners.RankOf(SourceOf(graph, node.inputs[0]), kNobody);
+    if (rank != kNobody) owners.ranks_.emplace(node.name, rank);
   }
-  return holdings;
+  return owners;
 }
 
 }  // namespace sluice::internal

@@ -10,16 +10,20 @@
 
 namespace sluice::internal {
 
-// A task holds its variables and tables, and the nodes of the model's saver that read or write
-// them. Where a graph is not spread, nothing is anywhere in particular.
-class Holdings {
+// The node that gives a tensor, by way of any calls. `tensor` is in a pruned graph, so its node
+// exists and is on no cycle.
+std::string SourceOf(const Graph& graph, TensorName tensor);
+
+// Which task of a cluster owns each variable and table, and the nodes of the model's saver that
+// read or write them. Empty in a single process, and for replicas.
+class VariableOwners {
  public:
   // Places the variables that no run has placed yet. Every task must call it.
-  static absl::StatusOr<Holdings> Of(SessionState& session);
+  static absl::StatusOr<VariableOwners> Of(SessionState& session);
 
   bool IsHere(const std::string& node) const { return RankOf(node, kNobody) == rank_; }
   bool IsElsewhere(const std::string& node) const { return RankOf(node, rank_) != rank_; }
-  // What nobody holds, the first task saves.
+  // What no task owns, the first task saves.
   bool Saves(const std::string& node) const { return RankOf(node, 0) == rank_; }
 
  private:

@@ -1,0 +1,19 @@
+// Copying tensors between the memories of devices.
+#pragma once
+
+#include <functional>
+
+#include <absl/status/statusor.h>
+
+#include "sluice/device.h"
+#include "sluice/tensor.h"
+
+namespace sluice::internal {
+
+// In both, `to` is an accelerator, or null for the host. A tensor that is there already, or that
+// only the host can hold, is passed on as it is.
+void Transfer(Tensor tensor, Device* to, std::function<void(absl::StatusOr<Tensor>)> done);
+// Not for a task of either device, which could then wait for itself.
+absl::StatusOr<Tensor> TransferAndWait(Tensor tensor, Device* to);
+
+}  // namespace sluice::internal

@@ -1,0 +1,52 @@
+// The stages from a request to a program. Each is a function of its arguments, takes no lock for
+// longer than a lookup, and costs what the pruned graph does.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "core/typed/resolve.h"
+#include "placer/simple_placer.h"
+#include "session/compile/kernel_maker.h"
+#include "session/compile/partition.h"
+#include "session/compile/program.h"
+#include "sluice/session.h"
+
+namespace sluice::internal {
+
+using PlacementStrategy = std::function<Placement(const Constraints&)>;
+
+// This task's part of a placed graph.
+struct OwnPart {
+  PartitionedGraph graph;
+  std::string traffic;  // Equal on tasks whose parts fit together.
+};
+
+class Compiler {
+ public:
+  // `graph` has been lowered, and `options` has its registries set. All must outlive the compiler.
+  Compiler(const Graph& graph, const SessionOptions& options, KernelMaker& kernels,
+           PlacementStrategy strategy);
+
+  absl::StatusOr<TypedGraph> Resolve(const Request& request) const;
+  // Returns the device of each node.
+  absl::StatusOr<std::vector<int>> Place(const TypedGraph& graph,
+                                         const EarlierDevices& earlier) const;
+  absl::StatusOr<OwnPart> Partition(TypedGraph graph, std::vector<int> device_of) const;
+  absl::StatusOr<PartitionedGraph> Optimize(PartitionedGraph graph,
+                                            const Assumptions& assumptions) const;
+  absl::StatusOr<std::shared_ptr<const Program>> Assemble(PartitionedGraph graph) const;
+
+ private:
+  const Graph& graph_;
+  const SessionOptions& options_;
+  KernelMaker& kernels_;
+  const PlacementStrategy strategy_;
+  const bool references_may_change_shape_;
+};
+
+}  // namespace sluice::internal

@@ -1,0 +1,80 @@
+#include "session/compile/kernel_maker.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/guard.h"
+#include "core/registry/built_in_kernels.h"
+#include "core/wire/compact_tensor.h"
+#include "session/compile/transfer_kernels.h"
+
+namespace sluice::internal {
+
+bool KernelMaker::IsBuiltIn(const TypedNode& node, int device) const {
+  if (IsTransfer(node)) return true;
+  const KernelFactory* const factory = Find(node, device);
+  return factory != nullptr && KernelRegistryAccess::IsBuiltIn(*factory);
+}
+
+absl::StatusOr<std::shared_ptr<const Kernel>> KernelMaker::Make(
+    const TypedNode& node, int device, absl::Span<const Tensor> constant_inputs) {
+  Device* const accelerator =
+      devices_[device].thread_pool() == nullptr ? &devices_[device] : nullptr;
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (node.op->is_stateful) {
+    lock.lock();
+    const auto found = stateful_.find(std::pair(node.name, accelerator));
+    if (found != stateful_.end()) return found->second;
+  }
+  const KernelFactory* const factory = Find(node, device);
+  if (factory == nullptr) return Unimplemented("no kernel fits its dtypes");
+  const KernelSetup setup = {node.name, node.attrs, variables_, constant_inputs, accelerator};
+  SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<const Kernel> kernel,
+                          CatchExceptions([&] { return (*factory)(setup); }));
+  if (kernel == nullptr) return absl::InternalError("its kernel factory returned null");
+  if (node.op->is_stateful) stateful_.emplace(std::pair(node.name, accelerator), kernel);
+  return kernel;
+}
+
+absl::Status KernelMaker::Complete(PartitionedGraph& graph) {
+  graph.kernels.resize(graph.graph.nodes.size());
+  for (size_t id = graph.graph.num_feeds; id < graph.kernels.size(); ++id) {
+    TypedNode& node = graph.graph.nodes[id];
+    if (const absl::Status status = ExpandCompactTensors(node.attrs); !status.ok()) {
+      return WithContext(node.Describe(), status);
+    }
+    if (graph.kernels[id] != nullptr) continue;
+    const int device = graph.device_of[id];
+    if (IsTransfer(node)) {
+      const int source = node.inputs.empty() ? device : graph.device_of[node.inputs[0].node];
+      graph.kernels[id] = MakeTransferKernel(node, devices_[source], devices_[device]);
+      continue;
+    }
+    auto kernel = Make(node, device);
+    if (!kernel.ok()) return WithContext(node.Describe(), kernel.status());
+    graph.kernels[id] = *std::move(kernel);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status KernelMaker::PrepareFromConstants(PartitionedGraph& graph) {
+  const auto constant = [&](Endpoint input) {
+    const TypedNode& producer = graph.graph.nodes[input.node];
+    return producer.op->name == "Const" ? producer.attrs.get<Tensor>("value") : Tensor();
+  };
+  const auto is_matrix = [&](Endpoint input) { return constant(input).rank() >= 2; };
+  for (size_t id = 0; id < graph.kernels.size(); ++id) {
+    const TypedNode& node = graph.graph.nodes[id];
+    if (node.op->is_stateful || IsTransfer(node) || std::ranges::none_of(node.inputs, is_matrix)) {
+      continue;
+    }
+    std::vector<Tensor> constants(node.inputs.size());
+    std::ranges::transform(node.inputs, constants.begin(), constant);
+    SLUICE_ASSIGN_OR_RETURN(
+        graph.kernels[id],
+        WithContext(node.Describe(), Make(node, graph.device_of[id], constants)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace sluice::internal

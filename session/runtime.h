@@ -1,0 +1,65 @@
+// What a session shares with its plans: the graph, the devices, the limits and the state.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/status/statusor.h>
+
+#include "core/state/variable_store.h"
+#include "core/threads/run_limits.h"
+#include "session/cluster/membership.h"
+#include "session/compile/compiler.h"
+#include "session/stateful_nodes.h"
+#include "sluice/session.h"
+#include "storage/mapped_file.h"
+
+namespace sluice::internal {
+
+// Prints a warning to stderr.
+void PrintWarning(absl::string_view warning);
+
+// Safe to use from many threads.
+class Runtime {
+ public:
+  // Without a strategy, it is the simple placer.
+  static absl::StatusOr<std::shared_ptr<Runtime>> Create(Graph graph, SessionOptions options,
+                                                         PlacementStrategy strategy);
+
+  const Graph& graph() const { return graph_; }  // With calls and control flow spelled out.
+  const SessionOptions& options() const { return options_; }
+  const DeviceSet& devices() const { return devices_; }
+  const Compiler& compiler() const { return compiler_; }
+  Limits& limits() { return limits_; }
+  VariableStore& variables() { return variables_; }
+  MappedFiles& mapped_files() { return mapped_files_; }
+  KernelMaker& kernel_maker() { return kernel_maker_; }
+  StatefulNodes& stateful_nodes() { return stateful_nodes_; }
+  // Null unless there are other tasks.
+  Membership* membership() { return membership_ ? &*membership_ : nullptr; }
+
+  // Gives each warning once.
+  void Warn(absl::string_view warning);
+
+ private:
+  Runtime(Graph graph, SessionOptions options, DeviceSet devices, PlacementStrategy strategy);
+
+  const SessionOptions options_;
+  const DeviceSet devices_;
+  Limits limits_;
+  const Graph graph_;
+  std::optional<Membership> membership_;
+  VariableStore variables_;
+  MappedFiles mapped_files_;
+  KernelMaker kernel_maker_;
+  StatefulNodes stateful_nodes_;
+  const Compiler compiler_;
+
+  std::mutex warnings_mutex_;
+  absl::flat_hash_set<std::string> warnings_given_;
+};
+
+}  // namespace sluice::internal

@@ -1,0 +1,71 @@
+#include <absl/strings/str_cat.h>
+
+#include "core/tensor/transfer.h"
+#include "session/saving/model_saver.h"
+#include "session/saving/saver.h"
+#include "session/saving/tables.h"
+#include "storage/checkpoint/parameter_files.h"
+
+namespace sluice::internal {
+namespace {
+
+absl::StatusOr<std::vector<TensorToStore>> TensorsToSave(const ModelSaver& saver) {
+  SLUICE_RETURN_IF_ERROR(saver.session().runtime().mapped_files().CheckAreUnchanged());
+  SLUICE_ASSIGN_OR_RETURN(const ModelSaver::Nodes nodes,
+                          saver.Needed(saver.model().saver.save_tensor));
+  std::vector<TensorToStore> tensors;
+  for (const Node* node : nodes) {
+    if (!WritesCheckpoint(*node)) continue;
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<TensorToStore> own, saver.Describe(*node));
+    std::ranges::copy_if(own, std::back_inserter(tensors),
+                         [](const TensorToStore& tensor) { return tensor.value.has_value(); });
+  }
+  SLUICE_ASSIGN_OR_RETURN(const auto others, saver.VariablesOutside(nodes));
+  for (const auto& [node, key, region, state] : others) {
+    if (!state->is_initialized()) continue;
+    SLUICE_ASSIGN_OR_RETURN(Tensor value, state->Snapshot());
+    SLUICE_ASSIGN_OR_RETURN(value, TransferAndWait(std::move(value), /*to=*/nullptr));
+    tensors.push_back({key, std::move(value), region});
+  }
+  for (const Node* table : saver.TablesOutside(nodes)) {
+    Graph graph;
+    SLUICE_ASSIGN_OR_RETURN(const std::string exporter, AddTableExport(*table, graph));
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> pairs,
+                            saver.Run(graph, {.fetches = {exporter + ":0", exporter + ":1"}}));
+    for (const int i : {0, 1}) tensors.push_back({StoredNamesOf(*table)[i], pairs[i]});
+  }
+  return tensors;
+}
+
+absl::Status Save(SessionState& session, const std::filesystem::path& prefix) {
+  const std::optional<ParameterFiles> files = ParameterFiles::Of(session.graph());
+  if (files && session.is_spread()) {
+    return Unimplemented("Paddle's parameter files cannot be written by several tasks");
+  }
+  SLUICE_ASSIGN_OR_RETURN(VariableOwners owners, VariableOwners::Of(session));
+  const Writers tasks = AllTasksOf(session);
+  // Replicas have equal variables, so the first one saves for all.
+  absl::StatusOr<std::vector<TensorToStore>> tensors = std::vector<TensorToStore>();
+  if (session.is_spread() || tasks.rank == 0) {
+    tensors = TensorsToSave(ModelSaver(session, std::move(owners)));
+  }
+  SLUICE_RETURN_IF_ERROR(tasks.share(AsReport(tensors.status())));
+  SLUICE_ASSIGN_OR_RETURN(const auto counts, tasks.share(absl::StrCat(tensors->size())));
+  if (std::ranges::count(counts, "0") == tasks.size) {
+    return FailedPrecondition("no variable has a value to save");
+  }
+  if (session.is_spread()) return WriteCheckpoint(prefix, *tensors, tasks);
+  absl::Status written;
+  if (tasks.rank == 0) {
+    written = files ? files->Write(prefix, *tensors) : WriteCheckpoint(prefix, *tensors);
+  }
+  return tasks.share(AsReport(written)).status();
+}
+
+}  // namespace
+
+absl::Status SaveVariables(SessionState& session, const std::filesystem::path& prefix) {
+  return WithContext(session.graph().source(), Save(session, prefix));
+}
+
+}  // namespace sluice::internal
