@@ -7,7 +7,9 @@ function(sluice_add_benchmark name)
 endfunction()
 
 sluice_add_benchmark(basic_step sluice_word2vec benchmark::benchmark_main)
-sluice_add_benchmark(cluster Sluice::sluice)
+foreach(name cluster growth towers)
+  sluice_add_benchmark(${name} Sluice::sluice)
+endforeach()
 
 sluice_add_benchmark(placement benchmark::benchmark_main)
 sluice_link_internals(placement_benchmark)

@@ -21,6 +21,12 @@ int64_t BytesPerRepeat(const proto::TensorProto& tensor, DType dtype) {
   return static_cast<int64_t>(DTypeSize(dtype) + text);
 }
 
+absl::Status CheckRoomForWhole(const proto::TensorProto& tensor) {
+  SLUICE_ASSIGN_OR_RETURN(const DType dtype, FromProto(tensor.dtype()));
+  SLUICE_ASSIGN_OR_RETURN(const Shape shape, ShapeOfTensor(tensor));
+  return CheckRoomFor(shape.num_elements(), "elements", {BytesPerRepeat(tensor, dtype)});
+}
+
 std::optional<proto::AttrValue> CompactFormIn(const AttrValue& value) {
   const auto* opaque = value.get_if<OpaqueAttr>();
   proto::AttrValue stored;
@@ -40,7 +46,8 @@ absl::StatusOr<AttrValue> DecodeTensorAttr(const proto::AttrValue& value) {
   const int64_t bytes_each = BytesPerRepeat(tensor, dtype);
   if (bytes_each == 0 || repeats <= kMostBytesFilled / bytes_each) return FromProto(tensor);
 
-  SLUICE_RETURN_IF_ERROR(CheckRoomFor(shape.num_elements(), "elements", {bytes_each}));
+  // Without a limit on loading, its size is no fault until a run needs it.
+  if (MemoryBudget::current() != nullptr) SLUICE_RETURN_IF_ERROR(CheckRoomForWhole(tensor));
   // The values that are listed can be checked without the rest.
   proto::TensorProto head = tensor;
   *head.mutable_tensor_shape() = ToProto(PartialShape({listed}));
@@ -59,6 +66,8 @@ absl::Status ExpandCompactTensors(Attrs& attrs) {
   for (const auto& [name, value] : attrs) {
     const std::optional<proto::AttrValue> stored = CompactFormIn(value);
     if (!stored) continue;
+    SLUICE_RETURN_IF_ERROR(
+        WithContext("attr " + Quoted(name), CheckRoomForWhole(stored->tensor())));
     SLUICE_ASSIGN_OR_RETURN(Tensor whole,
                             WithContext("attr " + Quoted(name), FromProto(stored->tensor())));
     attrs.Set(name, std::move(whole));  // It is there already, so no entry moves.

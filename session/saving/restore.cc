@@ -38,7 +38,8 @@ class Restorer {
     }
     SLUICE_RETURN_IF_ERROR(PrepareSaver(nodes));
     if (num_found_ == 0 && (!missing_.empty() || (nodes.empty() && !session_.is_spread()))) {
-      return NotFound("checkpoint %s has none of the graph's variables; it has %s", prefix(),
+      return NotFound("checkpoint %s has none of the graph's variables%s; it has %s", prefix(),
+                      missing_.empty() ? "" : ", which are " + ListOf(MissingKeys()),
                       ListOfKeys(checkpoint_.tensors()));
     }
     return options.allow_missing ? absl::OkStatus() : CheckNoWeightIsMissing();
@@ -53,9 +54,9 @@ class Restorer {
     for (auto& [state, value] : assignments_) {
       SLUICE_RETURN_IF_ERROR(state->Assign(std::move(value)));
     }
-    std::vector<std::string> keys(missing_.size());
-    for (size_t i = 0; i < keys.size(); ++i) keys[i] = Quoted(missing_[i].key);
-    if (!keys.empty()) session_.runtime().Warn("the checkpoint has no value for " + ListOf(keys));
+    if (!missing_.empty()) {
+      session_.runtime().Warn("the checkpoint has no value for " + ListOf(MissingKeys()));
+    }
     return absl::OkStatus();
   }
 
@@ -186,14 +187,17 @@ class Restorer {
     return entry->second;
   }
 
-  absl::Status CheckNoWeightIsMissing() const {
-    if (missing_.empty()) return absl::OkStatus();
-    const absl::flat_hash_set<std::string> may_start_fresh =
-        FindOptimizerState(graph_, session_.ops());
+  std::vector<std::string> MissingKeys(const absl::flat_hash_set<std::string>& but_for = {}) const {
     std::vector<std::string> keys;
     for (const auto& [key, node] : missing_) {
-      if (!may_start_fresh.contains(node)) keys.push_back(Quoted(key));
+      if (!but_for.contains(node)) keys.push_back(Quoted(key));
     }
+    return keys;
+  }
+
+  absl::Status CheckNoWeightIsMissing() const {
+    if (missing_.empty()) return absl::OkStatus();
+    const std::vector<std::string> keys = MissingKeys(FindOptimizerState(graph_, session_.ops()));
     if (keys.empty()) return absl::OkStatus();
     return NotFound(
         "checkpoint %s has no tensor %s; it has %s. To restore only what it has, give "

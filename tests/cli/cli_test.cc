@@ -161,7 +161,9 @@ TEST_F(Cli, OpsAnswersEachRowOfATableByRunningIt) {
 }
 
 TEST_F(Cli, ATraceHasALaneForEachDeviceAndGivesCosts) {
-  EXPECT_THAT(Sluice("run model.pb --devices cpu:2 --init init --fetch minus --trace t.json").err,
+  EXPECT_THAT(Sluice("run model.pb --devices cpu:2 --init init --fetch minus --trace t.json "
+                     "--no-optimize")
+                  .err,
               ContainsRegex("cpu:1 +1 .* 1 "));
   EXPECT_THAT(ReadFile(Path("t.json")),
               IsOkAndHolds(AllOf(HasSubstr(R"({"name":"cpu:1"},"name":"process_name")"),

@@ -54,7 +54,7 @@ TEST(Adopted, MemoryIsSharedWithAVariableAndNeverWrittenTo) {
   const Output value = ReadVariable(v);
   const Operation set = Assign(v, x);
   const Operation add = AssignAdd(v, Floats({2}, {10, 10}));
-  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph));
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.optimize = false}));
   const auto owner = std::make_shared<std::vector<float>>(std::vector<float>{1, 2});
   ASSERT_THAT(session.Run({{x, Tensor::Adopt<float>({2}, *owner, owner)}}, {}, {set}), IsOk());
   EXPECT_EQ(session.Run({}, {value}).value()[0].data(), owner->data());

@@ -71,7 +71,7 @@ TEST_F(ResolveTest, RejectsAnUnknownAttrThatMayChangeTheResult) {
     return Resolve({Input("x"), Apply("y", "BatchMatMul", {"x", "x"}, attrs)});
   };
   EXPECT_THAT(product({{"T", DType::kFloat}, {"adj_z", true}}),
-              FailsWith("no attr 'adj_z'; it has 'T', 'adj_x'"));
+              FailsWith("no attr 'adj_z'; it has 'adj_x', 'adj_y'"));
   EXPECT_THAT(product({{"T", DType::kFloat}, {"adj_z", false}}), FailsWith("no attr 'adj_z'"));
   EXPECT_THAT(product({{"T", DType::kFloat}, {"_note", 1}}), IsOk());
 }

@@ -125,9 +125,15 @@ TEST_F(Passes, FuseABlockOfAResidualNetwork) {
   EXPECT_THAT(OpsRunFor(Relu(x + (normal * Weights({1, 3}) - 2))), ElementsAre("_BiasedConv2D"));
 }
 
-TEST_F(Passes, FoldNoScaleIntoWeightsThatWouldOverflow) {
+TEST_F(Passes, ScaleTheSumsAndNotWeightsThatWouldOverflow) {
   const Output product = MatMul(Fed({2, 1}) * 1e-30, Const(graph, Floats({1, 1}, {1e30})));
-  EXPECT_THAT(OpsRunFor(product * 1e20), Contains("MatMul"));
+  EXPECT_THAT(OpsRunFor(product * 1e20), ElementsAre("Mul", "_BiasedMatMul"));
+}
+
+TEST_F(Passes, ScaleEachPartOfADeepProduct) {
+  const Output product = MatMul(Fed({7, 1100}) * 0.01, Weights({1100, 70}));
+  EXPECT_THAT(OpsRunFor(Relu((product + Weights({70})) * Weights({70}))),
+              ElementsAre("Mul", "_BiasedMatMul"));
 }
 
 TEST_F(Passes, LeaveAProductAloneWhoseResultIsNeededTwice) {
