@@ -2,6 +2,7 @@ add_executable(
   sluice_cli
   bench.cc
   convert.cc
+  devices.cc
   grad.cc
   inspect.cc
   interruption.cc
@@ -12,9 +13,9 @@ add_executable(
   ops.cc
   outputs.cc
   place.cc
-  placing.cc
   run.cc)
 set_target_properties(sluice_cli PROPERTIES OUTPUT_NAME sluice)
 sluice_configure(sluice_cli)
-sluice_link_internals(sluice_cli)
-target_link_libraries(sluice_cli PRIVATE CLI11::CLI11)
+# For its own headers. tools/check-includes keeps it from those of the library's layers.
+target_include_directories(sluice_cli PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(sluice_cli PRIVATE Sluice::sluice CLI11::CLI11)

@@ -5,17 +5,17 @@
 #include "cli/commands.h"
 #include "cli/interruption.h"
 #include "cli/job.h"
+#include "cli/messages.h"
 #include "cli/outputs.h"
-#include "core/words.h"
-#include "inspect/timing/profile.h"
+#include "sluice/timing.h"
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
 namespace {
 
 // Floats are random, and the rest zeros, which are valid as indices too.
-absl::StatusOr<Tensor> MakeUp(const Node& placeholder, int64_t batch) {
-  const auto dtype = placeholder.attrs.get<DType>("dtype");
-  Dims dims = placeholder.attrs.get<PartialShape>("shape").dims();
+absl::StatusOr<Tensor> MakeUp(const TensorSpec& placeholder, int64_t batch) {
+  const DType dtype = placeholder.dtype;
+  Dims dims = placeholder.shape.dims();
   if (!dims.empty() && dims.front() == kUnknownDim) dims.front() = batch;
   std::ranges::replace(dims, kUnknownDim, 1);
   std::cerr << absl::StrFormat("feeding %s a made-up %s%s\n", Quoted(placeholder.name), dtype,
@@ -28,28 +28,11 @@ absl::StatusOr<Tensor> MakeUp(const Node& placeholder, int64_t batch) {
   return values.Cast(dtype);
 }
 
-absl::Status FeedWhatIsMissing(Job& job, int64_t batch) {
-  const Graph& graph = job.graph();
-  std::vector<int> roots;
-  for (const auto* names : {&job.fetches(), &job.targets()}) {
-    for (const std::string& name : *names) {
-      if (const std::optional<int> node = graph.IndexOf(TensorName::Parse(name).node))
-        roots.push_back(*node);
-    }
-  }
-  std::vector<Endpoint> fed;
-  for (const std::string& name : job.feeds().names) {
-    const TensorName tensor = TensorName::Parse(name);
-    if (const std::optional<int> node = graph.IndexOf(tensor.node))
-      fed.push_back({*node, tensor.index});
-  }
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<LinkedNode> needed, Prune(graph, roots, fed));
-  for (const LinkedNode& linked : needed) {
-    const Node& node = graph.nodes()[linked.index];
-    if (node.op != "Placeholder") continue;
-    job.feeds().names.push_back(node.name);
-    SLUICE_ASSIGN_OR_RETURN(job.feeds().values.emplace_back(),
-                            WithContext(DescribeNode(node.name, node.op), MakeUp(node, batch)));
+absl::Status FeedWhatIsMissing(const Plan& plan, int64_t batch, std::vector<Tensor>& values) {
+  for (const TensorSpec& feed : plan.feeds().subspan(values.size())) {
+    SLUICE_ASSIGN_OR_RETURN(
+        values.emplace_back(),
+        WithContext("node " + Quoted(feed.name) + " (Placeholder)", MakeUp(feed, batch)));
   }
   return absl::OkStatus();
 }
@@ -65,20 +48,27 @@ absl::Status Bench(const BenchOptions& options) {
   if (job.has_other_tasks() && flags.steps.value_or(0) == 0) {
     return InvalidArgument("all ranks must take the same number of steps, so give --steps");
   }
-  SLUICE_RETURN_IF_ERROR(WithContext(flags.model.path, FeedWhatIsMissing(job, options.batch)));
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<const CompiledRun*> inits, job.CompileInitializers());
-  SLUICE_ASSIGN_OR_RETURN(const CompiledRun* const run, job.Compile(job.fetches(), job.targets()));
-  if (run == nullptr) return InvalidArgument("%s: the signature has no outputs", flags.model.path);
+  SLUICE_RETURN_IF_ERROR(job.AddMissingFeeds());
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Plan> inits, job.CompileInitializers());
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<Plan> plan,
+                          job.Compile(job.fetches(), job.targets()));
+  if (!plan) return InvalidArgument("%s: the signature has no outputs", flags.model.path);
+  SLUICE_RETURN_IF_ERROR(
+      WithContext(flags.model.path, FeedWhatIsMissing(*plan, options.batch, job.feed_values())));
 
   SLUICE_RETURN_IF_ERROR(job.Initialize(inits));
-  SLUICE_ASSIGN_OR_RETURN(const Profile profile,
-                          MeasureProfile(*run, job.feeds().values, flags.steps.value_or(0),
-                                         [&] { return job.CheckMayGoOn(); }));
-  if (job.speaks())
-    std::cout << (options.json ? profile.ToJson() : profile.ToText(options.most_rows));
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, job.Run(run));
+  SLUICE_ASSIGN_OR_RETURN(
+      const Timing timing,
+      TimePlan(*plan, job.feed_values(), {.runs = flags.steps.value_or(0), .before_run = [&] {
+                                            return job.CheckMayGoOn();
+                                          }}));
+  if (job.speaks()) {
+    const Timing::Report report = options.json ? Timing::Report::kJson : Timing::Report::kTables;
+    SLUICE_RETURN_IF_ERROR(Print(std::cout, timing.Print(report, options.most_rows)));
+  }
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetched, job.Run(*plan));
   const absl::Status saved = flags.save.empty() ? absl::OkStatus() : job.Save(flags.save);
   return BothErrors(saved, job.WriteFiles(fetched));
 }
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

@@ -7,12 +7,12 @@
 
 #include <absl/status/status.h>
 
-#include "placer/devices/device_name.h"
-#include "placer/simple_placer.h"
 #include "sluice/graph_io.h"
+#include "sluice/placement.h"
 #include "sluice/session.h"
+#include "sluice/support.h"
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
 
 // "NAME=VALUE" on the command line.
 struct Binding {
@@ -36,17 +36,9 @@ struct FeedFlags {
 };
 
 struct PlacementFlags {
-  struct Profile {
-    DeviceName device;
-    std::string file;
-  };
-
-  int cpu_devices = 1;
-  std::string cluster;  // Its jobs.
-  std::vector<Profile> profiles;
-  ConstraintOptions rules;
-  Heuristics heuristics = Heuristics::kSameType;
-  bool is_balanced = false;
+  SessionOptions session;  // Only what bears on placement is set.
+  std::string cluster;     // Its jobs.
+  std::vector<DeviceProfile> profiles;
   std::string costs;  // A trace.
 };
 
@@ -87,27 +79,32 @@ struct GradOptions {
 };
 absl::Status Grad(const GradOptions& options);
 
-struct ConvertOptions {
+struct ConvertFlags {
   ModelFlags model;
   std::string output;
   bool freeze = false;
   std::string quantize;  // A block format.
   std::string restore;
+  RestoreOptions restoring;
   std::string signature;
   std::vector<std::string> fetches;
   std::vector<std::string> readable_paths;
 };
-absl::Status Convert(const ConvertOptions& options);
+absl::Status Convert(const ConvertFlags& flags);
 
 struct OpsOptions {
   bool markdown = false;
   bool csv = false;
   std::string table;  // Whose rows are checked.
-  bool bench = false;
-  bool shapes = false;
-  int threads = 0;
+  OpTableOptions check;
 };
 absl::Status Ops(const OpsOptions& options);
+
+struct DevicesOptions {
+  SessionOptions session;
+  bool json = false;
+};
+absl::Status Devices(const DevicesOptions& options);
 
 struct PlaceOptions {
   ModelFlags model;
@@ -135,8 +132,7 @@ absl::Status Lint(const InspectFlags& flags);
 
 struct LogOptions {
   std::string log;
-  DeviceName device;  // Keeps the nodes that it admits.
-  std::string name;   // Keeps the nodes in whose names this pattern is found.
+  LogFilter filter;
   std::string diff;
   std::string graph;
   bool json = false;
@@ -145,4 +141,4 @@ struct LogOptions {
 };
 absl::Status Log(const LogOptions& options);
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

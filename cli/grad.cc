@@ -2,15 +2,13 @@
 
 #include "cli/commands.h"
 #include "cli/loading.h"
-#include "cli/placing.h"
-#include "core/graph/graph_access.h"
-#include "core/words.h"
-#include "ops/training/gradient_path.h"
+#include "cli/messages.h"
+#include "sluice/export.h"
 #include "sluice/gradients.h"
 #include "sluice/graph_io.h"
 #include "sluice/ops.h"
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
 namespace {
 
 absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
@@ -26,9 +24,10 @@ absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
   for (size_t i = 0; i < xs.size(); ++i) {
     const std::string name = "grad/" + xs[i].operation().name();
     if (!gradients[i].exists()) {
-      WarnAbout(options.model.path)(absl::StrFormat(
-          "no gradient flows from %s to %s, so %s is zeros: it %s", Quoted(options.of),
-          Quoted(options.wrt[i]), Quoted(name), WhyNoGradient(xs[i], y)));
+      Warn(options.model.path,
+           absl::StrFormat("no gradient flows from %s to %s, so %s is zeros: it %s",
+                           Quoted(options.of), Quoted(options.wrt[i]), Quoted(name),
+                           WhyNoGradient(xs[i], y)));
     }
     const Output result = Identity(graph.Named(name), ToDense(gradients[i], xs[i]));
     if (result.operation().name() != name) {
@@ -44,12 +43,12 @@ absl::StatusOr<Graph> WithGradients(Graph model, const GradOptions& options) {
 absl::Status Grad(const GradOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(Graph model, LoadModel(options.model));
   SLUICE_ASSIGN_OR_RETURN(const Graph result, WithGradients(std::move(model), options));
-  if (!GraphAccess::Model(result).checkpoint.empty()) {
-    WarnAbout(options.model.path)(
-        "the output has no values for the variables. If its name ends in .meta, run it with "
-        "--restore and this model's folder.");
+  if (HasStoredValues(result)) {
+    Warn(options.model.path,
+         "the output has no values for the variables. If its name ends in .meta, run it with "
+         "--restore and this model's folder.");
   }
   return SaveGraph(result, options.output);
 }
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

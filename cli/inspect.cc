@@ -6,9 +6,9 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "core/words.h"
+#include "cli/messages.h"
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
 namespace {
 
 absl::StatusOr<Inspection> Inspect(const InspectFlags& flags) {
@@ -33,4 +33,4 @@ absl::Status Lint(const InspectFlags& flags) {
   return InvalidArgument("%s: lint found %s", flags.model.path, CountOf(errors, "error"));
 }
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

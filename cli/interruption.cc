@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
 namespace {
 
 constexpr std::array kSignals = {SIGINT, SIGTERM, SIGHUP};
@@ -74,4 +74,4 @@ absl::Status Interruption::Check() {
 // In a cluster, the signal may have come to another rank alone.
 int Interruption::ExitCode() { return 128 + (first_signal != 0 ? first_signal.load() : SIGINT); }
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

@@ -7,7 +7,7 @@
 
 #include <absl/status/status.h>
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
 
 // While one lives, these signals cancel the run that is under way. What does not heed that, such as
 // a wait for another rank, has a second before the process ends anyway.
@@ -34,4 +34,4 @@ class Interruption {
   std::array<void (*)(int), 3> earlier_handlers_;
 };
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

@@ -4,17 +4,12 @@
 #include <utility>
 
 #include "cli/interruption.h"
+#include "cli/messages.h"
 #include "cli/outputs.h"
-#include "cli/placing.h"
-#include "core/words.h"
-#include "session/saving/saver.h"
-#include "session/session_access.h"
 #include "sluice/file.h"
 #include "sluice/npy.h"
-#include "storage/checkpoint/parameter_files.h"
-#include "storage/writable.h"
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
 namespace {
 
 // The last ones, when memory is warm. A trace of them all could fill the disk.
@@ -22,42 +17,31 @@ constexpr int64_t kStepsTraced = 10;
 // After a signal. It has a limit, since a file may be a pipe that nobody reads.
 constexpr std::chrono::seconds kTimeToWriteFetches(10);
 
-absl::StatusOr<Session> CreateSession(const RunOptions& options,
-                                      const std::optional<Cluster>& cluster) {
-  const PlacementFlags& flags = options.placement;
-  if (!flags.profiles.empty()) {
-    return Unimplemented(
-        "%s is known only by its profile, so nothing can run on it. Plan for it with `sluice "
-        "place`, or run on the CPU: without --device, and with --soft-placement if nodes ask for "
-        "it.",
-        flags.profiles.front().device.ToShortString());
-  }
-  SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadModel(options.model));
-  SLUICE_ASSIGN_OR_RETURN(Measurements measurements, LoadMeasurements(flags, graph));
-  const auto place = [flags, measured = std::move(measurements)](const Constraints& constraints) {
-    const Costs costs(constraints.graph(), measured);
-    const Placements placements(constraints, costs, flags);
-    if (flags.is_balanced) std::cerr << placements.Compare(constraints, costs);
-    return placements.chosen();
-  };
-  return SessionAccess::Create(
-      std::move(graph),
-      {.threads = options.threads,
-       .cpu_devices = flags.cpu_devices,
-       .soft_placement = flags.rules.soft_placement,
-       .clear_devices = flags.rules.clear_devices,
-       .log_placement = options.log_placement,
-       .optimize = !options.no_optimize,
-       .readable_paths = {options.readable_paths.begin(), options.readable_paths.end()},
-       .memory_limit = options.model.load.memory_limit,
-       .timeout = std::chrono::duration<double>(options.timeout),
-       .cluster = cluster ? &*cluster : nullptr},
-      place);
+absl::StatusOr<Session> CreateSession(Graph graph, const RunOptions& options,
+                                      const Cluster* cluster) {
+  SLUICE_ASSIGN_OR_RETURN(SessionOptions session, LoadSessionOptions(options.placement));
+  session.threads = options.threads;
+  session.log_placement = options.log_placement;
+  session.optimize = !options.no_optimize;
+  session.readable_paths = {options.readable_paths.begin(), options.readable_paths.end()};
+  session.memory_limit = options.model.load.memory_limit;
+  session.timeout = std::chrono::duration<double>(options.timeout);
+  session.cluster = cluster;
+  return Session::Create(std::move(graph), session);
+}
+
+absl::Status CheckHasNoProfile(const PlacementFlags& flags) {
+  if (flags.profiles.empty()) return absl::OkStatus();
+  return Unimplemented(
+      "%s is known only by its profile, so nothing can run on it. Plan for it with `sluice "
+      "place`, or run on the CPU: without --device, and with --soft-placement if nodes ask for "
+      "it.",
+      flags.profiles.front().name());
 }
 
 // A folder that is missing or read-only should not come to light after the training.
-absl::Status CheckOutputFiles(const RunOptions& options, const Graph& graph) {
-  if (!options.save.empty()) SLUICE_RETURN_IF_ERROR(CheckCanSave(graph, options.save));
+absl::Status CheckOutputFiles(const RunOptions& options, const Session& session) {
+  if (!options.save.empty()) SLUICE_RETURN_IF_ERROR(session.CheckCanSave(options.save));
   for (const auto& [name, file] : options.fetches) {
     if (!file.empty())
       SLUICE_RETURN_IF_ERROR(WithContext("fetch " + Quoted(name), CheckIsWritable(file)));
@@ -66,57 +50,69 @@ absl::Status CheckOutputFiles(const RunOptions& options, const Graph& graph) {
 }
 
 // With nothing else to do, a signature gives all its outputs.
-absl::StatusOr<Request> RequestOf(RunOptions& options, const Graph& graph, const Feeds& feeds) {
-  if (!options.signature.empty() && options.fetches.empty() && options.targets.empty()) {
-    if (graph.signatures().empty()) {
-      return InvalidArgument("it has no signature, so say what to run with --fetch or --target");
-    }
-    SLUICE_ASSIGN_OR_RETURN(const Signature signature, graph.FindSignature(options.signature));
-    for (const auto& [key, tensor] : signature.outputs) options.fetches.push_back({key, ""});
+absl::Status AddDefaultFetches(const Graph& graph, RunOptions& options) {
+  if (options.signature.empty() || !options.fetches.empty() || !options.targets.empty()) {
+    return absl::OkStatus();
   }
-  Request request = {
-      .feeds = feeds.names, .targets = options.targets, .signature = options.signature};
-  for (const Binding& fetch : options.fetches) request.fetches.push_back(fetch.name);
-  return WithoutKeys(graph, std::move(request));
+  if (graph.signatures().empty()) {
+    return InvalidArgument("it has no signature, so say what to run with --fetch or --target");
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Signature signature, graph.FindSignature(options.signature));
+  for (const auto& [key, tensor] : signature.outputs) options.fetches.push_back({key, ""});
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<Job> Job::Open(RunOptions options) {
-  std::optional<Cluster> cluster;
+  std::unique_ptr<const Cluster> cluster;
   if (IsLaunchedByMpi() || !options.placement.cluster.empty()) {
-    SLUICE_ASSIGN_OR_RETURN(cluster, Cluster::Join(options.placement.cluster));
+    SLUICE_ASSIGN_OR_RETURN(Cluster joined, Cluster::Join(options.placement.cluster));
+    cluster = std::make_unique<const Cluster>(std::move(joined));
   }
-  SLUICE_ASSIGN_OR_RETURN(const Session opened, CreateSession(options, cluster));
-  std::shared_ptr<SessionState> session = SessionAccess::StateOf(opened);
-  SLUICE_RETURN_IF_ERROR(CheckOutputFiles(options, session->graph()));
+  SLUICE_RETURN_IF_ERROR(CheckHasNoProfile(options.placement));
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadModel(options.model));
+  SLUICE_RETURN_IF_ERROR(WithContext(options.model.path, AddDefaultFetches(graph, options)));
+  SLUICE_ASSIGN_OR_RETURN(Session session, CreateSession(std::move(graph), options, cluster.get()));
+  SLUICE_RETURN_IF_ERROR(CheckOutputFiles(options, session));
   if (!options.restore.empty())
-    SLUICE_RETURN_IF_ERROR(RestoreVariables(*session, options.restore, options.restoring));
+    SLUICE_RETURN_IF_ERROR(session.Restore(options.restore, options.restoring));
   SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds));
-  SLUICE_ASSIGN_OR_RETURN(
-      Request request,
-      WithContext(options.model.path, RequestOf(options, session->graph(), feeds)));
-  feeds.names = request.feeds;
-  return Job(std::move(options), std::move(session), std::move(feeds), std::move(request));
+  RunSpec spec = {.feeds = feeds.names,
+                  .targets = {options.targets.begin(), options.targets.end()},
+                  .signature = options.signature};
+  for (const Binding& fetch : options.fetches) spec.fetches.emplace_back(fetch.name);
+  return Job(std::move(options), std::move(cluster), std::move(session), std::move(feeds),
+             std::move(spec));
 }
 
-absl::StatusOr<const CompiledRun*> Job::Compile(std::vector<std::string> fetches,
-                                                std::vector<std::string> targets) {
-  if (fetches.empty() && targets.empty()) return nullptr;
+absl::Status Job::AddMissingFeeds() {
+  SLUICE_ASSIGN_OR_RETURN(spec_, session_.WithAllFeeds(spec_));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<Plan>> Job::Compile(std::vector<Name> fetches,
+                                                 std::vector<Name> targets) {
+  if (fetches.empty() && targets.empty()) return std::nullopt;
   // By this line, a reader of the log can tell the runs apart.
   if (options_.log_placement) std::cerr << "Placing the next run\n";
-  SLUICE_ASSIGN_OR_RETURN(runs_.emplace_back(), session_->Compile({feeds_.names, std::move(fetches),
-                                                                   std::move(targets)}));
-  SLUICE_RETURN_IF_ERROR(ShapeStringFeeds(runs_.back()->feeds(), feeds_));
-  return runs_.back().get();
+  SLUICE_ASSIGN_OR_RETURN(Plan plan, session_.Compile({spec_.feeds, std::move(fetches),
+                                                       std::move(targets), spec_.signature}));
+  if (options_.placement.session.placer.strategy == Strategy::kBalanced) {
+    SLUICE_ASSIGN_OR_RETURN(const PlacedGraph placed, PlacedGraph::Of(plan));
+    SLUICE_RETURN_IF_ERROR(Print(std::cerr, placed.Print(PlacedGraph::Report::kPrediction)));
+  }
+  SLUICE_RETURN_IF_ERROR(ShapeStringFeeds(plan, feeds_));
+  return plan;
 }
 
-absl::StatusOr<std::vector<const CompiledRun*>> Job::CompileInitializers() {
-  std::vector<const CompiledRun*> runs;
+absl::StatusOr<std::vector<Plan>> Job::CompileInitializers() {
+  std::vector<Plan> plans;
   for (const std::string& init : options_.inits) {
-    SLUICE_ASSIGN_OR_RETURN(runs.emplace_back(), Compile({}, {init}));
+    SLUICE_ASSIGN_OR_RETURN(const std::optional<Plan> plan, Compile({}, {init}));
+    plans.push_back(*plan);
   }
-  return runs;
+  return plans;
 }
 
 absl::Status Job::CheckMayGoOn() const {
@@ -131,33 +127,24 @@ absl::Status Job::CheckMayGoOn() const {
   return absl::OkStatus();
 }
 
-absl::Status Job::AgreeToGoOn() {
-  if (!has_other_tasks()) return CheckMayGoOn();
-  return session_->membership()->Share(AsReport(CheckMayGoOn())).status();
-}
-
 // The checkpoint has been restored already, since an initialiser may read what it holds.
-absl::Status Job::Initialize(absl::Span<const CompiledRun* const> initializers) {
-  for (const CompiledRun* run : initializers) {
+absl::Status Job::Initialize(absl::Span<const Plan> initializers) {
+  for (const Plan& plan : initializers) {
     SLUICE_RETURN_IF_ERROR(CheckMayGoOn());
-    SLUICE_RETURN_IF_ERROR(Run(run));
+    SLUICE_RETURN_IF_ERROR(Run(plan));
   }
   if (initializers.empty() || options_.restore.empty()) return absl::OkStatus();
-  return RestoreVariables(*session_, options_.restore, options_.restoring);
+  return session_.Restore(options_.restore, options_.restoring);
 }
 
-absl::StatusOr<std::vector<Tensor>> Job::Run(const CompiledRun* run, int64_t runs_left) {
-  if (run == nullptr) return std::vector<Tensor>();
-  if (options_.trace.empty() || runs_left > kStepsTraced) return run->Run(feeds_.values);
-  TracedRun traced;
-  SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> fetched, run->Run(feeds_.values, &traced));
-  timeline_.Add(*run, traced);
-  return fetched;
+absl::StatusOr<std::vector<Tensor>> Job::Run(const Plan& plan, int64_t runs_left) {
+  const bool is_traced = !options_.trace.empty() && runs_left <= kStepsTraced;
+  return is_traced ? tracer_.Run(plan, feeds_.values) : plan.Run(feeds_.values);
 }
 
 absl::Status Job::Save(const std::filesystem::path& checkpoint) {
   Interruption::Postpone();
-  const auto save = [&](const std::filesystem::path& to) { return SaveVariables(*session_, to); };
+  const auto save = [&](const std::filesystem::path& to) { return session_.Save(to); };
   // The ranks of a cluster have no temporary folder in common.
   return has_other_tasks() ? save(checkpoint) : WriteOrRescue(checkpoint, save);
 }
@@ -173,8 +160,8 @@ absl::Status Job::WriteFiles(absl::Span<const Tensor> fetched) {
     status = BothErrors(status, WithContext("fetch " + Quoted(name), WriteOrRescue(file, save)));
   }
   if (options_.trace.empty()) return status;
-  std::cerr << timeline_.SummarizeDevices();
-  return BothErrors(status, WriteFile(options_.trace, timeline_.ToJson()));
+  status = BothErrors(status, Print(std::cerr, tracer_.Print(Tracer::Report::kDevices)));
+  return BothErrors(status, WriteReport(options_.trace, tracer_.Print(Tracer::Report::kJson)));
 }
 
 void Job::PrintFetches(absl::Span<const Tensor> fetched) const {
@@ -184,4 +171,4 @@ void Job::PrintFetches(absl::Span<const Tensor> fetched) const {
   }
 }
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

@@ -4,46 +4,47 @@
 #include <chrono>
 #include <filesystem>
 #include <memory>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "cli/commands.h"
 #include "cli/loading.h"
-#include "inspect/timing/chrome_trace.h"
-#include "session/session_state.h"
+#include "sluice/cluster.h"
+#include "sluice/session.h"
+#include "sluice/timing.h"
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
 
 class Job {
  public:
   // Loads the model, the checkpoint and the feeds.
   static absl::StatusOr<Job> Open(RunOptions options);
 
-  // In these, tensors stand in the place of a signature's keys.
-  const std::vector<std::string>& targets() const { return request_.targets; }
-  const std::vector<std::string>& fetches() const { return request_.fetches; }
-  Feeds& feeds() { return feeds_; }
-  const Graph& graph() const { return session_->graph(); }
-  bool has_other_tasks() const { return session_->membership() != nullptr; }
+  const std::vector<Name>& targets() const { return spec_.targets; }
+  const std::vector<Name>& fetches() const { return spec_.fetches; }
+  // Of the feeds. After AddMissingFeeds, the caller must add the values of those.
+  std::vector<Tensor>& feed_values() { return feeds_.values; }
+  bool has_other_tasks() const { return cluster_ && cluster_->size() > 1; }
   // In a cluster, only the first rank gives results.
-  bool speaks() const {
-    return !has_other_tasks() || session_->membership()->cluster().rank() == 0;
-  }
+  bool speaks() const { return !cluster_ || cluster_->rank() == 0; }
 
-  // Null if it is asked for nothing.
-  absl::StatusOr<const CompiledRun*> Compile(std::vector<std::string> fetches,
-                                             std::vector<std::string> targets);
-  absl::StatusOr<std::vector<const CompiledRun*>> CompileInitializers();
+  // Makes the plans that are compiled from now on take each placeholder that the job needs.
+  absl::Status AddMissingFeeds();
+  // Nothing if it is asked for nothing.
+  absl::StatusOr<std::optional<Plan>> Compile(std::vector<Name> fetches, std::vector<Name> targets);
+  absl::StatusOr<std::vector<Plan>> CompileInitializers();
   // Runs them. What the checkpoint has a value for keeps that value.
-  absl::Status Initialize(absl::Span<const CompiledRun* const> initializers);
-  // Returns the fetches. `run` may be null. Only the last few of a series of runs are traced.
-  absl::StatusOr<std::vector<Tensor>> Run(const CompiledRun* run, int64_t runs_left = 1);
+  absl::Status Initialize(absl::Span<const Plan> initializers);
+  // Returns the fetches. Only the last few of a series of runs are traced.
+  absl::StatusOr<std::vector<Tensor>> Run(const Plan& plan, int64_t runs_left = 1);
   // A signal handler may call it.
-  void Cancel() { session_->runtime().limits().Cancel(); }
+  void Cancel() const { session_.Cancel(); }
 
   // An error after a signal or the timeout.
   absl::Status CheckMayGoOn() const;
   // The same, with one answer for all ranks of a cluster.
-  absl::Status AgreeToGoOn();
+  absl::Status AgreeToGoOn() const { return session_.Agree(CheckMayGoOn()); }
 
   // No signal cuts it short.
   absl::Status Save(const std::filesystem::path& checkpoint);
@@ -55,19 +56,21 @@ class Job {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Job(RunOptions options, std::shared_ptr<SessionState> session, Feeds feeds, Request request)
+  Job(RunOptions options, std::unique_ptr<const Cluster> cluster, Session session, Feeds feeds,
+      RunSpec spec)
       : options_(std::move(options)),
+        cluster_(std::move(cluster)),
         session_(std::move(session)),
         feeds_(std::move(feeds)),
-        request_(std::move(request)) {}
+        spec_(std::move(spec)) {}
 
   RunOptions options_;
-  std::shared_ptr<SessionState> session_;
-  std::vector<std::shared_ptr<const CompiledRun>> runs_;
+  std::unique_ptr<const Cluster> cluster_;  // The session points to it.
+  Session session_;
   Feeds feeds_;
-  Request request_;
-  ChromeTrace timeline_;
+  RunSpec spec_;  // With all feeds, fetches and targets.
+  Tracer tracer_;
   Clock::time_point start_ = Clock::now();
 };
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <csignal>
+#include <exception>
 #include <functional>
 #include <iostream>
 #include <limits>
+#include <new>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,12 +21,10 @@
 
 #include "cli/commands.h"
 #include "cli/interruption.h"
-#include "core/guard.h"
-#include "inspect/table.h"
+#include "sluice/gguf.h"
 #include "sluice/version.h"
-#include "storage/blocks/format.h"
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
 namespace {
 
 constexpr int kBadInput = 1;
@@ -90,31 +90,35 @@ void AddChoice(CLI::App& app, const char* flag, T& value,
   app.add_option_function<std::string>(flag, parse, description)->type_name(form);
 }
 
-DeviceName ParseDevice(const std::string& text) {
-  const absl::StatusOr<DeviceName> name = DeviceName::ParseShort(text);
-  if (!name.ok()) throw CLI::ValidationError("--device", std::string(name.status().message()));
-  return *name;
+void CheckUsage(const char* flag, const absl::Status& status) {
+  if (!status.ok()) throw CLI::ValidationError(flag, std::string(status.message()));
 }
 
 void AddProfile(PlacementFlags& flags, const Binding& binding) {
-  const DeviceName given = ParseDevice(binding.name);
-  const std::string& type = given.parts[DeviceName::kType];
-  int index = 0;
-  const bool has_index = absl::SimpleAtoi(given.parts[DeviceName::kIndex], &index);
-  const DeviceName device = DeviceName::Local(type, index);
-  if (type.empty() || type == "CPU" || !has_index || !given.Admits(device)) {
-    throw CLI::ValidationError("--device",
-                               "'" + binding.name + "' is not an accelerator, such as gpu:0");
-  }
-  if (std::ranges::count(flags.profiles, device, &PlacementFlags::Profile::device) > 0) {
+  const absl::StatusOr<DeviceProfile> profile = DeviceProfile::Of(binding.name, binding.value);
+  CheckUsage("--device", profile.status());
+  if (std::ranges::count(flags.profiles, profile->name(), &DeviceProfile::name) > 0) {
     throw CLI::ValidationError("--device", "'" + binding.name + "' is given twice");
   }
-  flags.profiles.push_back({device, binding.value});
+  flags.profiles.push_back(*profile);
+}
+
+CLI::Option* AddThreads(CLI::App& app, int& threads, const char* description) {
+  return app.add_option("--threads", threads, description)
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
+      ->type_name("N");
+}
+
+void AddRestoreFlags(CLI::App& app, std::string& checkpoint, RestoreOptions& options) {
+  AddText(app, "--restore", checkpoint, "CKPT", "Take the variables from a checkpoint");
+  app.add_flag("--allow-missing", options.allow_missing,
+               "Leave the variables that the checkpoint lacks as they are")
+      ->needs("--restore");
 }
 
 void AddAllRowsFlag(CLI::App& app, size_t& most_rows) {
   app.add_flag_callback(
-      "--all", [&most_rows] { most_rows = kAllRows; }, "Show every row of each table");
+      "--all", [&most_rows] { most_rows = SIZE_MAX; }, "Show every row of each table");
 }
 
 void AddReportFlags(CLI::App& app, size_t& most_rows, std::string& html) {
@@ -137,29 +141,34 @@ void AddModel(CLI::App& app, ModelFlags& model) {
       ->type_name("BYTES");
 }
 
-void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
-  const auto parse_devices = [&flags](const std::string& text) {
+void AddCpuDevices(CLI::App& app, int& cpu_devices) {
+  const auto parse_devices = [&cpu_devices](const std::string& text) {
     const std::string lower_case = absl::AsciiStrToLower(text);
     absl::string_view count = lower_case;
-    if (!absl::ConsumePrefix(&count, "cpu:") || !absl::SimpleAtoi(count, &flags.cpu_devices) ||
-        flags.cpu_devices < 1) {
+    if (!absl::ConsumePrefix(&count, "cpu:") || !absl::SimpleAtoi(count, &cpu_devices) ||
+        cpu_devices < 1) {
       throw CLI::ValidationError("--devices", "'" + text + "' is not cpu:N, with N at least 1");
     }
   };
   app.add_option_function<std::string>("--devices", parse_devices, "Use cpu:0 to cpu:N-1")
       ->type_name("cpu:N");
+}
+
+void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
+  AddCpuDevices(app, flags.session.cpu_devices);
   AddText(app, "--cluster", flags.cluster, "JOB:N,...", "The jobs of the ranks (default: workers)");
   AddBindings(
       app, "--device", [&flags](const Binding& binding) { AddProfile(flags, binding); },
       "gpu:0=PROFILE.csv", "Plan for a device that has the ops in this table");
-  app.add_flag("--soft-placement", flags.rules.soft_placement,
+  app.add_flag("--soft-placement", flags.session.soft_placement,
                "Let another device stand in for one that is missing or cannot run a node");
-  app.add_flag("--clear-devices", flags.rules.clear_devices,
+  app.add_flag("--clear-devices", flags.session.clear_devices,
                "Ignore the devices that nodes ask for");
-  AddChoice(app, "--heuristics", flags.heuristics,
+  AddChoice(app, "--heuristics", flags.session.placer.heuristics,
             {{"same-type", Heuristics::kSameType}, {"any-type", Heuristics::kAnyType}},
             "Whether Const, Shape and the like may leave a GPU to follow their neighbours");
-  AddChoice(app, "--strategy", flags.is_balanced, {{"simple", false}, {"balanced", true}},
+  AddChoice(app, "--strategy", flags.session.placer.strategy,
+            {{"simple", Strategy::kSimple}, {"balanced", Strategy::kBalanced}},
             "Take the first device that will do, or spread the nodes by cost");
   AddText(app, "--costs", flags.costs, "TRACE.json", "Take costs from a trace, not from shapes");
 }
@@ -167,10 +176,7 @@ void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
 void AddJobFlags(CLI::App& app, RunOptions& options) {
   AddModel(app, options.model);
   AddText(app, "--signature", options.signature, "NAME", "Feeds and fetches are keys of this");
-  AddText(app, "--restore", options.restore, "CKPT", "Take the variables from a checkpoint");
-  app.add_flag("--allow-missing", options.restoring.allow_missing,
-               "Leave the variables that the checkpoint lacks as they are")
-      ->needs("--restore");
+  AddRestoreFlags(app, options.restore, options.restoring);
   AddList(app, "--init", options.inits, "NODE", "Run this first, once; --restore prevails over it");
   AddBindings(app, "--feed", AppendTo(options.feeds.arrays), "TENSOR=FILE.npy",
               "Give a tensor to every run");
@@ -189,9 +195,7 @@ void AddJobFlags(CLI::App& app, RunOptions& options) {
   AddPlacementFlags(app, options.placement);
   app.get_option("--device")->group("");  // It is taken only to say why nothing can run on it.
   app.add_flag("--log-placement", options.log_placement, "Print the device of each node");
-  app.add_option("--threads", options.threads, "How many threads (default: one for each core)")
-      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
-      ->type_name("N");
+  AddThreads(app, options.threads, "How many threads (default: one for each core)");
   app.add_flag("--no-optimize", options.no_optimize, "Run each node as it is written");
   app.add_option("--timeout", options.timeout, "Fail if a run, or all steps, take longer")
       ->check(CLI::PositiveNumber.description(""))
@@ -229,15 +233,15 @@ void AddGradFlags(CLI::App& app, GradOptions& options) {
       ->required();
 }
 
-void AddConvertFlags(CLI::App& app, ConvertOptions& options) {
+void AddConvertFlags(CLI::App& app, ConvertFlags& options) {
   AddModel(app, options.model);
   AddText(app, "OUT", options.output, "", "The new file; .pbtxt gives text")->required();
   app.add_flag("--freeze", options.freeze, "Write a GraphDef with constants for the variables");
   AddText(app, "--quantize", options.quantize, "FORMAT", "Store lookup tables as q8_0, q4_K, ...")
       ->check([](const std::string& name) {
-        return std::string(FindBlockFormat(name).status().message());
+        return std::string(ValuesPerBlock(name).status().message());
       });
-  AddText(app, "--restore", options.restore, "CKPT", "Take the variables from a checkpoint");
+  AddRestoreFlags(app, options.restore, options.restoring);
   AddText(app, "--signature", options.signature, "NAME", "Keep this (default: serving_default)");
   AddList(app, "--fetch", options.fetches, "TENSOR", "Keep what this needs");
   AddList(app, "--allow-read", options.readable_paths, "PATH", "Let the graph read this");
@@ -256,12 +260,16 @@ void AddOpsFlags(CLI::App& app, OpsOptions& options) {
   app.add_flag("--check")
       ->description("Run each row of TABLE against a reference (the default)")
       ->needs(table);
-  app.add_flag("--bench", options.bench, "Time the rows as well")->needs(table);
-  app.add_flag("--shapes", options.shapes, "Give each row's inputs and outputs")->needs(table);
-  app.add_option("--threads", options.threads, "For each row (default: one for each core)")
-      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
-      ->type_name("N")
+  app.add_flag("--bench", options.check.with_times, "Time the rows as well")->needs(table);
+  app.add_flag("--shapes", options.check.with_shapes, "Give each row's inputs and outputs")
       ->needs(table);
+  AddThreads(app, options.check.threads, "For each row (default: one for each core)")->needs(table);
+}
+
+void AddDevicesFlags(CLI::App& app, DevicesOptions& options) {
+  AddCpuDevices(app, options.session.cpu_devices);
+  AddThreads(app, options.session.threads, "How many threads (default: one for each core)");
+  app.add_flag("--json", options.json, "Print JSON");
 }
 
 void AddPlaceFlags(CLI::App& app, PlaceOptions& options) {
@@ -286,10 +294,14 @@ void AddInspectFlags(CLI::App& app, InspectFlags& flags, const char* what_full_s
 
 void AddLogFlags(CLI::App& app, LogOptions& options) {
   AddText(app, "LOG", options.log, "", "The output of Sluice or of TensorFlow")->required();
-  const auto parse_device = [&](const std::string& text) { options.device = ParseDevice(text); };
+  const auto parse_device = [&](const std::string& text) {
+    CheckUsage("--device", LogFilter{.device = text}.Check());
+    options.filter.device = text;
+  };
   app.add_option_function<std::string>("--device", parse_device, "Keep the nodes on this device")
       ->type_name("gpu:0");
-  AddText(app, "--name", options.name, "REGEX", "Keep the nodes that have this in their names");
+  AddText(app, "--name", options.filter.name, "REGEX",
+          "Keep the nodes that have this in their names");
   AddText(app, "--graph", options.graph, "MODEL", "Show this graph's edges between devices");
   app.add_flag("--json", options.json, "Print JSON");
   AddReportFlags(app, options.most_rows, options.html);
@@ -312,7 +324,7 @@ absl::StatusOr<int> Main(int argc, char** argv) {
       bench);
   GradOptions grad;
   AddGradFlags(AddCommand(app, "grad", "Add gradients to a graph", Grad, grad, command), grad);
-  ConvertOptions convert;
+  ConvertFlags convert;
   AddConvertFlags(AddCommand(app, "convert", "Turn binary into text and back, or freeze a model",
                              Convert, convert, command),
                   convert);
@@ -330,6 +342,10 @@ absl::StatusOr<int> Main(int argc, char** argv) {
   AddLogFlags(AddCommand(app, "log", "Inspect a placement log", Log, log, command), log);
   OpsOptions ops;
   AddOpsFlags(AddCommand(app, "ops", "List the ops that this build has", Ops, ops, command), ops);
+  DevicesOptions devices;
+  AddDevicesFlags(AddCommand(app, "devices", "List the devices, with their cores and memory",
+                             Devices, devices, command),
+                  devices);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -340,14 +356,24 @@ absl::StatusOr<int> Main(int argc, char** argv) {
   return 0;
 }
 
+// The library throws nothing, but this program's own strings and vectors can.
+absl::StatusOr<int> MainWithoutExceptions(int argc, char** argv) {
+  try {
+    return Main(argc, argv);
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  } catch (const std::exception& exception) {
+    return absl::InternalError(absl::StrCat("exception: ", exception.what()));
+  }
+}
+
 }  // namespace
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli
 
 int main(int argc, char** argv) {
-  const absl::StatusOr<int> exit_code =
-      sluice::internal::CatchExceptions([&] { return sluice::internal::cli::Main(argc, argv); });
+  const absl::StatusOr<int> exit_code = sluice::cli::MainWithoutExceptions(argc, argv);
   if (exit_code.ok()) return *exit_code;
   std::cerr << "sluice: " << exit_code.status().message() << "\n";
-  return absl::IsCancelled(exit_code.status()) ? sluice::internal::cli::Interruption::ExitCode()
-                                               : sluice::internal::cli::kBadInput;
+  return absl::IsCancelled(exit_code.status()) ? sluice::cli::Interruption::ExitCode()
+                                               : sluice::cli::kBadInput;
 }

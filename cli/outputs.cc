@@ -1,13 +1,25 @@
 #include "cli/outputs.h"
 
 #include <cstdlib>
+#include <ostream>
 #include <string>
 
 #include <absl/strings/str_cat.h>
 
-namespace sluice::internal::cli {
+#include "sluice/file.h"
+
+namespace sluice::cli {
 
 namespace fs = std::filesystem;
+
+absl::Status Print(std::ostream& out, const absl::StatusOr<std::string>& report) {
+  if (report.ok()) out << *report;
+  return report.status();
+}
+
+absl::Status WriteReport(const fs::path& path, const absl::StatusOr<std::string>& report) {
+  return report.ok() ? WriteFile(path, *report) : report.status();
+}
 
 absl::Status WriteOrRescue(const fs::path& path, WriteTo write) {
   absl::Status status = write(path);
@@ -32,4 +44,4 @@ absl::Status WithNote(const absl::Status& error, absl::string_view note) {
   return {error.code(), absl::StrCat(error.message(), has_full_stop ? " " : ". ", note)};
 }
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

@@ -1,12 +1,20 @@
-// Writing what a job has worked for, so that one mishap does not cost all of it.
+// Writing results, and those that a job has worked for so that one mishap does not cost them all.
 #pragma once
 
 #include <filesystem>
+#include <iosfwd>
+#include <string>
 
 #include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
+
+// These pass on the error of a report that could not be made.
+absl::Status Print(std::ostream& out, const absl::StatusOr<std::string>& report);
+absl::Status WriteReport(const std::filesystem::path& path,
+                         const absl::StatusOr<std::string>& report);
 
 using WriteTo = absl::FunctionRef<absl::Status(const std::filesystem::path&)>;
 
@@ -20,4 +28,4 @@ absl::Status BothErrors(const absl::Status& first, const absl::Status& second);
 // `error` with another sentence.
 absl::Status WithNote(const absl::Status& error, absl::string_view note);
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

@@ -6,10 +6,10 @@
 #include "cli/commands.h"
 #include "cli/interruption.h"
 #include "cli/job.h"
+#include "cli/messages.h"
 #include "cli/outputs.h"
-#include "core/words.h"
 
-namespace sluice::internal::cli {
+namespace sluice::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -23,8 +23,8 @@ struct Progress {
 };
 
 // If there is work to save, a signal lets the step finish, unless it takes far longer than any did.
-Progress TakeSteps(Job& job, const CompiledRun* step, const RunOptions& options) {
-  const int64_t wanted = step == nullptr ? 0 : options.steps.value_or(1);
+Progress TakeSteps(Job& job, const std::optional<Plan>& step, const RunOptions& options) {
+  const int64_t wanted = step ? options.steps.value_or(1) : 0;
   const bool saves = !options.save.empty();
   Clock::duration longest{};
   for (int64_t done = 0; done < wanted; ++done) {
@@ -32,7 +32,7 @@ Progress TakeSteps(Job& job, const CompiledRun* step, const RunOptions& options)
       return {.steps = done, .end = go};
     }
     const Clock::time_point start = Clock::now();
-    if (const auto result = job.Run(step, /*runs_left=*/wanted - done); !result.ok()) {
+    if (const auto result = job.Run(*step, /*runs_left=*/wanted - done); !result.ok()) {
       return {.steps = done, .end = result.status(), .is_within_a_step = true};
     }
     longest = std::max(longest, Clock::now() - start);
@@ -73,9 +73,9 @@ absl::Status Run(const RunOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(Job job, Job::Open(options));
   const Interruption interruption([&job] { job.Cancel(); });
   // All are compiled before any runs, so that a mistyped fetch does not cost an hour of training.
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<const CompiledRun*> inits, job.CompileInitializers());
-  SLUICE_ASSIGN_OR_RETURN(const CompiledRun* const step, job.Compile({}, job.targets()));
-  SLUICE_ASSIGN_OR_RETURN(const CompiledRun* const last, job.Compile(job.fetches(), {}));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Plan> inits, job.CompileInitializers());
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<Plan> step, job.Compile({}, job.targets()));
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<Plan> last, job.Compile(job.fetches(), {}));
 
   SLUICE_RETURN_IF_ERROR(job.Initialize(inits));
   const Progress progress = TakeSteps(job, step, options);
@@ -86,14 +86,17 @@ absl::Status Run(const RunOptions& options) {
   const bool saves_steps = saves && progress.steps > 0;
   // The ranks of a cluster each see only their own part of the run, and must do alike.
   const bool saves_last =
-      saves &&
-      (!saves_steps || (last != nullptr && (job.has_other_tasks() || last->may_change_state())));
+      saves && (!saves_steps || (last && (job.has_other_tasks() || last->may_change_state())));
   absl::Status saved = saves_steps ? job.Save(options.save) : absl::OkStatus();
 
   Interruption::SetPatience(std::chrono::seconds(0));
-  const absl::Status may_go_on =
-      last == nullptr && saves_steps ? absl::OkStatus() : job.AgreeToGoOn();
-  const absl::StatusOr<std::vector<Tensor>> fetched = may_go_on.ok() ? job.Run(last) : may_go_on;
+  const absl::Status may_go_on = !last && saves_steps ? absl::OkStatus() : job.AgreeToGoOn();
+  absl::StatusOr<std::vector<Tensor>> fetched = std::vector<Tensor>();
+  if (!may_go_on.ok()) {
+    fetched = may_go_on;
+  } else if (last) {
+    fetched = job.Run(*last);
+  }
   if (!fetched.ok()) {
     if (!saves_steps || !saved.ok()) return BothErrors(fetched.status(), saved);
     return WithNote(fetched.status(), "The steps are saved in " + options.save + ".");
@@ -104,4 +107,4 @@ absl::Status Run(const RunOptions& options) {
   return BothErrors(saved, written);
 }
 
-}  // namespace sluice::internal::cli
+}  // namespace sluice::cli

@@ -58,6 +58,7 @@ sluice_add_layer(
     typed/shape_inference.cc
     typed/transfers.cc
     typed/typed_graph.cc
+    warnings.cc
     wire/compact_tensor.cc
     wire/function.cc
     wire/graph_def.cc

@@ -1,6 +1,7 @@
 sluice_add_layer(
   importers
   SOURCES
+    convert.cc
     graph_io.cc
     graph_or_listing.cc
     import_faults.cc

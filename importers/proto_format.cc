@@ -90,9 +90,12 @@ absl::StatusOr<std::string> SerializeMessage(const protobuf::Message& message, G
   }
   std::string content;
   if (format == GraphFormat::kText) {
-    protobuf::TextFormat::Printer printer;
-    printer.SetHideUnknownFields(true);  // No parser could read them back.
-    printer.PrintToString(message, &content);
+    if (HasUnknownFields(message)) {
+      return InvalidArgument(
+          "the model has fields that Sluice does not know, which text cannot hold. Write binary, "
+          "which keeps them.");
+    }
+    protobuf::TextFormat::PrintToString(message, &content);
     return content;
   }
   {
@@ -109,10 +112,6 @@ bool HasUnknownFields(const protobuf::Message& message) {
   known->CopyFrom(message);
   known->DiscardUnknownFields();
   return known->ByteSizeLong() < message.ByteSizeLong();
-}
-
-bool WouldLoseFields(const protobuf::Message& message, const std::filesystem::path& path) {
-  return FormatFor(path) == GraphFormat::kText && HasUnknownFields(message);
 }
 
 absl::Status SaveMessage(const protobuf::Message& message, const std::filesystem::path& path) {

@@ -25,8 +25,7 @@ bool HasUnknownFields(const google::protobuf::Message& message);
 // As text if the name ends in .pbtxt, .txtpb or .txt.
 absl::Status SaveMessage(const google::protobuf::Message& message,
                          const std::filesystem::path& path);
-// Text has no place for a field whose name is not known.
-bool WouldLoseFields(const google::protobuf::Message& message, const std::filesystem::path& path);
+// Text has no place for a field whose name is not known, so that is an error.
 absl::StatusOr<std::string> SerializeMessage(const google::protobuf::Message& message,
                                              GraphFormat format);
 

@@ -1,4 +1,4 @@
-#include "importers/tensorflow_names.h"
+// Sluice takes any name for a node. TensorFlow takes few characters, and no "_" at the start.
 
 #include <algorithm>
 
@@ -6,10 +6,14 @@
 
 #include "core/graph/graph_access.h"
 #include "core/graph/unique_names.h"
-#include "sluice/status.h"
+#include "core/guard.h"
+#include "sluice/export.h"
 
-namespace sluice::internal {
+namespace sluice {
+namespace internal {
 namespace {
+
+using NewNames = std::map<std::string, std::string>;
 
 std::string AcceptedFormOf(std::string name) {
   const auto may_start = [](char c) { return absl::ascii_isalnum(c) || c == '.'; };
@@ -19,9 +23,7 @@ std::string AcceptedFormOf(std::string name) {
   return name.empty() ? "node" : name;
 }
 
-}  // namespace
-
-absl::StatusOr<NewNames> RenameForTensorFlow(Graph& graph) {
+absl::StatusOr<NewNames> RenameRefusedNodes(Graph& graph) {
   UniqueNames names;
   for (const Node& node : graph.nodes()) names.Reserve(node.name);
   NewNames renamed;
@@ -41,4 +43,11 @@ absl::StatusOr<NewNames> RenameForTensorFlow(Graph& graph) {
   return renamed;
 }
 
-}  // namespace sluice::internal
+}  // namespace
+}  // namespace internal
+
+absl::StatusOr<std::map<std::string, std::string>> RenameForTensorFlow(Graph& graph) {
+  return internal::CatchExceptions([&] { return internal::RenameRefusedNodes(graph); });
+}
+
+}  // namespace sluice

@@ -7,6 +7,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS placement_page.ht
 sluice_add_layer(
   inspect
   SOURCES
+    devices.cc
     inspection.cc
     inspection_json.cc
     lint/facts.cc
@@ -14,6 +15,7 @@ sluice_add_layer(
     lint/report.cc
     lint/state_rules.cc
     lint/structure_rules.cc
+    op_check/check_table.cc
     op_check/plain_blocks.cc
     op_check/reference.cc
     op_check/row_checker.cc
@@ -25,16 +27,21 @@ sluice_add_layer(
     outline/roles.cc
     placement/log_crossings.cc
     placement/log_summary.cc
+    placement/logged_placement.cc
     placement/pictures.cc
+    placement/placed.cc
+    placement/placed_graph.cc
     placement/placement_report.cc
     placement/placement_summary.cc
+    quantized_tables.cc
     summary/flops.cc
     summary/report.cc
     summary/run_command.cc
     summary/summary.cc
     table.cc
     timing/chrome_trace.cc
-    timing/profile.cc
-  DEPENDS core ops placer session importers
-  USES nlohmann_json::nlohmann_json
+    timing/time_plan.cc
+    timing/tracer.cc
+  DEPENDS core storage ops placer session importers
+  USES nlohmann_json::nlohmann_json Sluice::re2
   PRECOMPILE <placer/simple_placer.h>)

@@ -10,13 +10,16 @@
 #include <absl/strings/str_replace.h>
 
 #include "core/flow/expansions.h"
+#include "core/guard.h"
 #include "core/registry/op_def.h"
 #include "core/tensor/element_types.h"
 #include "inspect/table.h"
+#include "sluice/support.h"
 #include "storage/blocks/format.h"
 #include "storage/csv.h"
 
-namespace sluice::internal {
+namespace sluice {
+namespace internal {
 namespace {
 
 // The type attr that tells most about an op, or null if it has none.
@@ -181,4 +184,16 @@ string. A gradient of "zero" means that none flows; an op with no entry is an er
   return text;
 }
 
-}  // namespace sluice::internal
+}  // namespace internal
+
+absl::StatusOr<std::string> PrintOps(OpsReport report, const OpRegistry& ops,
+                                     const KernelRegistry& kernels) {
+  return internal::CatchExceptions([&]() -> absl::StatusOr<std::string> {
+    const std::vector<internal::OpRow> rows = internal::DescribeOps(ops, kernels);
+    if (report == OpsReport::kCsv) return internal::OpsToCsv(rows);
+    return report == OpsReport::kMarkdown ? internal::OpsToMarkdown(rows)
+                                          : internal::OpsToText(rows);
+  });
+}
+
+}  // namespace sluice

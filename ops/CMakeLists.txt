@@ -14,7 +14,9 @@ sluice_add_layer(
     array/sources.cc
     builder_rules.cc
     flow/collectives.cc
+    flow/control_flow.cc
     flow/dataflow.cc
+    flow/enclosure.cc
     flow/function_builder.cc
     flow/functional.cc
     flow/tensor_array.cc

@@ -11,6 +11,7 @@ sluice_add_layer(
     compile/device_set.cc
     compile/kernel_maker.cc
     compile/partition.cc
+    compile/strategy.cc
     compile/transfer_kernels.cc
     compiled_run.cc
     export/freeze.cc
@@ -37,6 +38,7 @@ sluice_add_layer(
     saving/save.cc
     saving/tables.cc
     saving/variable_owners.cc
+    saving/variable_values.cc
     session.cc
     session_state.cc
     stateful_nodes.cc

@@ -24,7 +24,7 @@ absl::StatusOr<std::shared_ptr<const CompiledRun>> CompiledRun::Create(
         WithContext(runtime->graph().source(), CatchExceptions([&] { return run->Place(); }));
     SLUICE_RETURN_IF_ERROR(run->AgreeWithOtherTasks(proposal));
     if (!runtime->stateful_nodes().Settle(proposal->stateful_devices)) continue;
-    if (runtime->options().log_placement) run->LogPlacement(proposal->earlier);
+    if (runtime->options().log_placement) run->LogPlacement();
     return run;
   }
 }
@@ -41,10 +41,14 @@ absl::StatusOr<CompiledRun::Proposal> CompiledRun::Place() {
   SLUICE_RETURN_IF_ERROR(runtime_->stateful_nodes().CheckAreUsable(graph));
   feeds_.num_feeds = graph.num_feeds;
   feeds_.nodes.assign(graph.nodes.begin(), graph.nodes.begin() + graph.num_feeds);
+  for (int id = 0; id < graph.num_feeds; ++id) {
+    feed_specs_.push_back({TensorName::Parse(graph.nodes[id].name).ToString(),
+                           graph.port({id, 0}).dtype, graph.facts({id, 0}).shape});
+  }
 
   Proposal proposal;
-  proposal.earlier = runtime_->stateful_nodes().DevicesIn(graph);
-  SLUICE_ASSIGN_OR_RETURN(device_of_, compiler.Place(graph, proposal.earlier));
+  earlier_ = runtime_->stateful_nodes().DevicesIn(graph);
+  SLUICE_ASSIGN_OR_RETURN(device_of_, compiler.Place(graph, earlier_));
   for (size_t id = 0; id < graph.nodes.size(); ++id) {
     const TypedNode& node = graph.nodes[id];
     if (node.op->is_stateful) proposal.stateful_devices.emplace(node.name, device_of_[id]);
@@ -84,13 +88,13 @@ absl::Status CompiledRun::AgreeWithOtherTasks(const absl::StatusOr<Proposal>& pr
 }
 
 // A stateful node stays where it is, and so is logged once.
-void CompiledRun::LogPlacement(const EarlierDevices& earlier) const {
+void CompiledRun::LogPlacement() const {
   static std::mutex one_log_at_a_time;
   const std::scoped_lock lock(one_log_at_a_time);
   const TypedGraph& graph = partitioned_->graph;
   for (int id = graph.num_feeds; id < std::ssize(graph.nodes); ++id) {
     const TypedNode& node = graph.nodes[id];
-    if (IsTransfer(node) || earlier.contains(node.name)) continue;
+    if (IsTransfer(node) || earlier_.contains(node.name)) continue;
     internal::LogPlacement(node.name, device(partitioned_->device_of[id]));
   }
 }

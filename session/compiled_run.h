@@ -30,8 +30,10 @@ class CompiledRun {
   const Request& request() const { return request_; }
   int64_t num_nodes() const { return std::ssize(device_of_); }
   bool may_change_state() const { return may_change_state_; }  // In this task.
-  // A graph of the feeds alone.
-  const TypedGraph& feeds() const { return feeds_; }
+  absl::Span<const TensorSpec> feeds() const { return feed_specs_; }
+  // By these, the run can be placed again just as it was.
+  const std::shared_ptr<Runtime>& runtime() const { return runtime_; }
+  const EarlierDevices& earlier_devices() const { return earlier_; }
   // Of this task's nodes.
   absl::StatusOr<DeviceAssignment> placement() const;
   const DeviceName& device(int number) const {
@@ -41,8 +43,7 @@ class CompiledRun {
  private:
   // What placing a plan has settled, and the session has yet to accept.
   struct Proposal {
-    EarlierDevices earlier;           // The stateful nodes that were placed before.
-    EarlierDevices stateful_devices;  // All of them, and those of other tasks too.
+    EarlierDevices stateful_devices;  // Those of other tasks too.
     std::string traffic;
   };
 
@@ -50,7 +51,7 @@ class CompiledRun {
 
   absl::StatusOr<Proposal> Place();
   absl::Status AgreeWithOtherTasks(const absl::StatusOr<Proposal>& proposal) const;
-  void LogPlacement(const EarlierDevices& earlier) const;
+  void LogPlacement() const;
 
   absl::StatusOr<PartitionedGraph> PartitionAgain() const;
   absl::StatusOr<ProgramCache::ProgramPtr> Compile(const Assumptions& assumptions) const;
@@ -63,7 +64,9 @@ class CompiledRun {
   const int64_t number_;  // With the count of its runs, what a cluster calls a run.
   mutable std::atomic<int64_t> num_runs_ = 0;
 
-  TypedGraph feeds_;
+  TypedGraph feeds_;  // A graph of the feeds alone.
+  std::vector<TensorSpec> feed_specs_;
+  EarlierDevices earlier_;      // The stateful nodes that were placed before.
   std::vector<int> device_of_;  // For each node of the resolved graph.
   Kernels kernels_;             // For each node of the partitioned graph.
   std::vector<std::shared_ptr<VariableState>> aliased_and_written_;

@@ -1,12 +1,13 @@
 #include "session/runtime.h"
 
-#include <iostream>
 #include <utility>
 
 #include <absl/strings/str_cat.h>
 
 #include "core/flow/lower.h"
 #include "core/graph/graph_access.h"
+#include "core/warnings.h"
+#include "session/compile/strategy.h"
 
 namespace sluice::internal {
 namespace {
@@ -18,31 +19,27 @@ Graph LowerWithin(const Limits& limits, Graph graph, const OpRegistry& ops) {
 
 }  // namespace
 
-void PrintWarning(absl::string_view warning) {
-  std::cerr << absl::StrCat("warning: ", warning, "\n");
-}
-
-absl::StatusOr<std::shared_ptr<Runtime>> Runtime::Create(Graph graph, SessionOptions options,
-                                                         PlacementStrategy strategy) {
+absl::StatusOr<std::shared_ptr<Runtime>> Runtime::Create(Graph graph, SessionOptions options) {
   if (options.memory_limit < 0 || !(options.timeout.count() >= 0)) {
     return InvalidArgument("the memory limit and the timeout must be positive, or 0 for none");
   }
   if (options.ops == nullptr) options.ops = &GlobalOps();
   if (options.kernels == nullptr) options.kernels = &GlobalKernels();
   if (!options.on_warning) options.on_warning = PrintWarning;
+  SLUICE_RETURN_IF_ERROR(CheckCostsAreOf(graph, options.placer.costs));
   SLUICE_ASSIGN_OR_RETURN(DeviceSet devices, DeviceSet::Start(options));
   return std::shared_ptr<Runtime>(
-      new Runtime(std::move(graph), std::move(options), std::move(devices), std::move(strategy)));
+      new Runtime(std::move(graph), std::move(options), std::move(devices)));
 }
 
-Runtime::Runtime(Graph graph, SessionOptions options, DeviceSet devices, PlacementStrategy strategy)
+Runtime::Runtime(Graph graph, SessionOptions options, DeviceSet devices)
     : options_(std::move(options)),
       devices_(std::move(devices)),
       limits_(options_.memory_limit, options_.timeout),
       graph_(LowerWithin(limits_, std::move(graph), *options_.ops)),
       variables_(ReadableFiles(options_.readable_paths).WithFilesOf(GraphAccess::Model(graph_))),
       kernel_maker_(devices_, variables_),
-      compiler_(graph_, options_, kernel_maker_, std::move(strategy)) {
+      compiler_(graph_, options_, kernel_maker_) {
   if (options_.cluster != nullptr && options_.cluster->size() > 1) {
     membership_.emplace(*options_.cluster);
   }

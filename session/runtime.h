@@ -19,15 +19,10 @@
 
 namespace sluice::internal {
 
-// Prints a warning to stderr.
-void PrintWarning(absl::string_view warning);
-
 // Safe to use from many threads.
 class Runtime {
  public:
-  // Without a strategy, it is the simple placer.
-  static absl::StatusOr<std::shared_ptr<Runtime>> Create(Graph graph, SessionOptions options,
-                                                         PlacementStrategy strategy);
+  static absl::StatusOr<std::shared_ptr<Runtime>> Create(Graph graph, SessionOptions options);
 
   const Graph& graph() const { return graph_; }  // With calls and control flow spelled out.
   const SessionOptions& options() const { return options_; }
@@ -45,7 +40,7 @@ class Runtime {
   void Warn(absl::string_view warning);
 
  private:
-  Runtime(Graph graph, SessionOptions options, DeviceSet devices, PlacementStrategy strategy);
+  Runtime(Graph graph, SessionOptions options, DeviceSet devices);
 
   const SessionOptions options_;
   const DeviceSet devices_;

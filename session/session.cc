@@ -1,19 +1,41 @@
 #include "sluice/session.h"
 
 #include "core/guard.h"
+#include "core/typed/prune.h"
+#include "session/request.h"
 #include "session/saving/saver.h"
-#include "session/session_access.h"
+#include "session/session_state.h"
+#include "storage/checkpoint/parameter_files.h"
 
 namespace sluice {
 namespace {
 
 using internal::CatchExceptions;
+using internal::Request;
 
-std::vector<std::string> TextsOf(const std::vector<Name>& names) {
-  std::vector<std::string> texts;
-  texts.reserve(names.size());
-  for (const Name& name : names) texts.push_back(name.text);
-  return texts;
+// A name that is not in the graph is left for Compile to report.
+absl::StatusOr<RunSpec> AddMissingFeeds(const Graph& graph, const RunSpec& spec) {
+  SLUICE_ASSIGN_OR_RETURN(const Request request, WithoutKeys(graph, internal::RequestOf(spec)));
+  std::vector<int> roots;
+  for (const auto* names : {&request.fetches, &request.targets}) {
+    for (const std::string& name : *names) {
+      if (const auto node = graph.IndexOf(TensorName::Parse(name).node)) roots.push_back(*node);
+    }
+  }
+  std::vector<internal::Endpoint> fed;
+  for (const std::string& name : request.feeds) {
+    const TensorName tensor = TensorName::Parse(name);
+    if (const auto node = graph.IndexOf(tensor.node)) fed.push_back({*node, tensor.index});
+  }
+  SLUICE_ASSIGN_OR_RETURN(const auto needed, internal::Prune(graph, roots, fed));
+  RunSpec complete = {.feeds = {request.feeds.begin(), request.feeds.end()},
+                      .fetches = {request.fetches.begin(), request.fetches.end()},
+                      .targets = {request.targets.begin(), request.targets.end()}};
+  for (const internal::LinkedNode& linked : needed) {
+    const Node& node = graph.nodes()[linked.index];
+    if (node.op == "Placeholder") complete.feeds.emplace_back(node.name);
+  }
+  return complete;
 }
 
 }  // namespace
@@ -22,23 +44,21 @@ absl::StatusOr<std::vector<Tensor>> Plan::Run(absl::Span<const Tensor> feeds) co
   return run_->Run(feeds);
 }
 
+absl::Span<const TensorSpec> Plan::feeds() const { return run_->feeds(); }
+
+bool Plan::may_change_state() const { return run_->may_change_state(); }
+
 DeviceAssignment Plan::placement() const {
   return CatchExceptions([&] { return run_->placement(); }).value_or(DeviceAssignment());
 }
 
-absl::StatusOr<Session> internal::SessionAccess::Create(Graph graph, const SessionOptions& options,
-                                                        PlacementStrategy strategy) {
+absl::StatusOr<Session> Session::Create(Graph graph, const SessionOptions& options) {
   return CatchExceptions([&]() -> absl::StatusOr<Session> {
-    SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<Runtime> runtime,
-                            Runtime::Create(std::move(graph), options, std::move(strategy)));
-    Session session(std::make_shared<SessionState>(std::move(runtime)));
+    SLUICE_ASSIGN_OR_RETURN(auto runtime, internal::Runtime::Create(std::move(graph), options));
+    Session session(std::make_shared<internal::SessionState>(std::move(runtime)));
     SLUICE_RETURN_IF_ERROR(StartModel(*session.state_));
     return session;
   });
-}
-
-absl::StatusOr<Session> Session::Create(Graph graph, const SessionOptions& options) {
-  return internal::SessionAccess::Create(std::move(graph), options, {});
 }
 
 absl::StatusOr<Session> Session::Create(const GraphBuilder& graph, const SessionOptions& options) {
@@ -57,10 +77,14 @@ absl::StatusOr<Session> Session::Create(const GraphBuilder& graph, const Session
 
 absl::StatusOr<Plan> Session::Compile(const RunSpec& spec) const {
   return CatchExceptions([&]() -> absl::StatusOr<Plan> {
-    SLUICE_ASSIGN_OR_RETURN(auto run, state_->Compile({TextsOf(spec.feeds), TextsOf(spec.fetches),
-                                                       TextsOf(spec.targets), spec.signature}));
+    SLUICE_ASSIGN_OR_RETURN(auto run, state_->Compile(internal::RequestOf(spec)));
     return Plan(std::move(run));
   });
+}
+
+absl::StatusOr<RunSpec> Session::WithAllFeeds(const RunSpec& spec) const {
+  const Graph& graph = state_->graph();
+  return CatchExceptions([&] { return WithContext(graph.source(), AddMissingFeeds(graph, spec)); });
 }
 
 absl::StatusOr<std::vector<Tensor>> Session::Run(absl::Span<const std::pair<Name, Tensor>> feeds,
@@ -80,8 +104,28 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(absl::Span<const std::pair<Name
 
 void Session::Cancel() const { state_->runtime().limits().Cancel(); }
 
-absl::Status Session::Save(const std::filesystem::path& prefix) const {
-  return CatchExceptions([&] { return internal::SaveVariables(*state_, prefix); });
+absl::Status Session::Agree(const absl::Status& own) const {
+  internal::Membership* const membership = state_->membership();
+  if (membership == nullptr) return own;
+  return CatchExceptions([&] { return membership->Share(internal::AsReport(own)); }).status();
+}
+
+absl::StatusOr<std::vector<TensorSpec>> Session::ListVariables() const {
+  return CatchExceptions([&]() -> absl::StatusOr<std::vector<TensorSpec>> {
+    return internal::ListVariablesOf(state_->graph());
+  });
+}
+
+absl::StatusOr<Tensor> Session::ValueOf(const Name& variable) const {
+  return CatchExceptions([&] { return internal::ValueOfVariable(*state_, variable.text); });
+}
+
+absl::Status Session::Save(const std::filesystem::path& prefix, const SaveOptions& options) const {
+  return CatchExceptions([&] { return internal::SaveVariables(*state_, prefix, options); });
+}
+
+absl::Status Session::CheckCanSave(const std::filesystem::path& prefix) const {
+  return CatchExceptions([&] { return internal::CheckCanSave(state_->graph(), prefix); });
 }
 
 absl::Status Session::Restore(const std::filesystem::path& checkpoint,

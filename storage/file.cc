@@ -134,4 +134,10 @@ absl::Status WriteFile(const std::filesystem::path& path, absl::string_view cont
   return std::move(writer).Commit();
 }
 
+absl::Status CheckIsWritable(const std::filesystem::path& path) {
+  // The reader of a pipe would take a trial for the whole output.
+  if (std::error_code absent; std::filesystem::is_fifo(path, absent)) return absl::OkStatus();
+  return FileWriter::Open(path).status();
+}
+
 }  // namespace sluice

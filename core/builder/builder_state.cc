@@ -46,9 +46,10 @@ absl::StatusOr<int> BuilderState::AddNode(Node node, absl::Span<const Operand> o
   std::vector<OperandType> types;
   for (const Operand& operand : operands) {
     if (const auto* output = std::get_if<Output>(&operand.value_)) {
-      if (!output->is_valid() || !IdOf(output->operation()).ok()) {
+      if (!output->is_valid() || output->operation().state_.get() != this) {
         return InvalidArgument("input %d is not a tensor of this graph", types.size());
       }
+      SLUICE_RETURN_IF_ERROR(IdOf(output->operation()));
       types.push_back({.dtype = output->dtype(), .is_literal = false});
       continue;
     }
@@ -102,8 +103,12 @@ absl::Status BuilderState::Connect(TypedNode& node) const {
 
 absl::StatusOr<int> BuilderState::Find(absl::string_view name) {
   SLUICE_ASSIGN_OR_RETURN(const int id, FindNode(graph_, name, "use"));
-  if (nodes_[id].op != nullptr) return id;
-  SLUICE_ASSIGN_OR_RETURN(std::vector<LinkedNode> needed, Prune(graph_, {id}));
+  if (nodes_[id].op == nullptr) SLUICE_RETURN_IF_ERROR(CheckUpTo(id, {}));
+  return id;
+}
+
+absl::Status BuilderState::CheckUpTo(int id, absl::Span<const Endpoint> checked) {
+  SLUICE_ASSIGN_OR_RETURN(std::vector<LinkedNode> needed, Prune(graph_, {id}, checked));
   SLUICE_RETURN_IF_ERROR(CheckOpsAreKnown(graph_, needed, ops_));
   for (LinkedNode& linked : needed) {
     if (nodes_[linked.index].op != nullptr) continue;
@@ -117,12 +122,50 @@ absl::StatusOr<int> BuilderState::Find(absl::string_view name) {
     SLUICE_RETURN_IF_ERROR(WithContext(context, Connect(typed)));
     nodes_[linked.index] = std::move(typed);
   }
-  return id;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> BuilderState::SpellOut(const Operation& call, absl::string_view name) {
+  SLUICE_ASSIGN_OR_RETURN(const int id, IdOf(call));
+  Enclose(id);
+  std::string full_name = node_names_.Take(absl::StrCat(context_.prefix, name));
+  Node renamed = graph_.nodes()[id];
+  renamed.name = full_name;
+  Graph alone;
+  SLUICE_RETURN_IF_ERROR(alone.AddNode(std::move(renamed)));
+  // The library is lent, since a copy for each call would take quadratic time.
+  GraphAccess::Functions(alone).swap(functions());
+  alone = Lower(std::move(alone), ops_, Loops::kKeep);
+  GraphAccess::Functions(alone).swap(functions());
+
+  for (Node& node : GraphAccess::TakeNodes(alone)) {
+    node_names_.Reserve(node.name);
+    SLUICE_RETURN_IF_ERROR(graph_.AddNode(std::move(node)));
+    nodes_.emplace_back();
+  }
+  const std::vector<Endpoint> inputs(nodes_[id].inputs.begin(), nodes_[id].inputs.end());
+  SLUICE_RETURN_IF_ERROR(CheckUpTo(*graph_.IndexOf(full_name), inputs));
+  return full_name;
+}
+
+absl::StatusOr<Graph> BuilderState::Build() const {
+  SLUICE_RETURN_IF_ERROR(status_);
+  Graph graph = graph_;
+  if (enclosed_.empty()) return graph;
+  int id = 0;
+  for (Node& node : GraphAccess::TakeNodes(graph)) {
+    if (!IsEnclosed(id++)) SLUICE_RETURN_IF_ERROR(graph.AddNode(std::move(node)));
+  }
+  return graph;
 }
 
 absl::StatusOr<int> BuilderState::IdOf(const Operation& operation) const {
-  if (operation.state_.get() == this && operation.is_valid()) return operation.id_;
-  return InvalidArgument("an operation that is not of this graph was used in it");
+  if (operation.state_.get() != this || !operation.is_valid()) {
+    return InvalidArgument("an operation that is not of this graph was used in it");
+  }
+  if (!IsEnclosed(operation.id_)) return operation.id_;
+  return InvalidArgument("%s was made in a branch or a loop, and gets out only as a result of that",
+                         Quoted(operation.name()));
 }
 
 }  // namespace sluice::internal

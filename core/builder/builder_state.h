@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/container/flat_hash_set.h>
 #include <absl/status/statusor.h>
 
 #include "core/graph/graph_access.h"
@@ -36,6 +37,15 @@ class BuilderState {
   absl::StatusOr<int> Find(absl::string_view name);
   absl::StatusOr<int> IdOf(const Operation& operation) const;
 
+  // Notes that a node has moved into a function. It keeps its number, since operations refer to it,
+  // but nothing can use it, and Build leaves it out.
+  void Enclose(int id) { enclosed_.insert(id); }
+  bool IsEnclosed(int id) const { return enclosed_.contains(id); }
+  // Replaces a call or a conditional by the nodes that it stands for. Returns the full name of the
+  // one that has its outputs, which is added as `name`.
+  absl::StatusOr<std::string> SpellOut(const Operation& call, absl::string_view name);
+  absl::StatusOr<Graph> Build() const;
+
   const TypedNode& node(int id) const { return nodes_[id]; }
   const Graph& graph() const { return graph_; }
   FunctionLibrary& functions() { return GraphAccess::Functions(graph_); }
@@ -54,6 +64,8 @@ class BuilderState {
   absl::StatusOr<Endpoint> Materialize(const Operand& operand, const Port& port,
                                        const std::string& consumer);
   absl::Status Connect(TypedNode& node) const;
+  // Checks the node and all that it depends on, as far back as the `checked` tensors.
+  absl::Status CheckUpTo(int id, absl::Span<const Endpoint> checked);
 
   Graph graph_;
   const OpRegistry& ops_;
@@ -62,6 +74,7 @@ class BuilderState {
   UniqueNames scope_names_;
   Context context_;
   std::vector<int> initializers_;
+  absl::flat_hash_set<int> enclosed_;
   absl::Status status_;
 };
 

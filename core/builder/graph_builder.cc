@@ -122,9 +122,6 @@ void GraphBuilder::Fail(const absl::Status& error) const {
 const absl::Status& GraphBuilder::status() const { return state_->status(); }
 const OpRegistry& GraphBuilder::ops() const { return state_->ops(); }
 
-absl::StatusOr<Graph> GraphBuilder::Build() const {
-  SLUICE_RETURN_IF_ERROR(status());
-  return state_->graph();
-}
+absl::StatusOr<Graph> GraphBuilder::Build() const { return state_->Build(); }
 
 }  // namespace sluice

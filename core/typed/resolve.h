@@ -1,7 +1,6 @@
 // From a Graph, and what a run asks of it, to a TypedGraph.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,6 +9,7 @@
 
 #include "core/typed/prune.h"
 #include "core/typed/typed_graph.h"
+#include "core/warnings.h"
 #include "sluice/graph.h"
 #include "sluice/op.h"
 
@@ -26,8 +26,6 @@ struct Request {
 
 // Puts the names of tensors in place of a signature's keys.
 absl::StatusOr<Request> WithoutKeys(const Graph& graph, Request request);
-
-using WarningSink = std::function<void(absl::string_view)>;
 
 // Prunes a graph, which has been through Lower, to the request, puts feeds in place of fed tensors,
 // and checks what is left.

@@ -162,7 +162,7 @@ class Job {
   absl::StatusOr<Checkpointing> PlanCheckpoints() const {
     const CheckpointOptions& asked = options_.checkpoints;
     Checkpointing plan = {checkpoint(), asked.every_seconds,
-                          /*saves_at_the_end=*/!asked.prefix.empty()};
+                          /*is_kept=*/!asked.prefix.empty()};
     const bool exists = SnapshotExists(plan.prefix);
     if (exists && !asked.resume && asked.continue_from != plan.prefix) {
       return sluice::FailedPrecondition(

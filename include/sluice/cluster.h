@@ -22,6 +22,9 @@ class ClusterAccess;
 class Mailroom;
 }  // namespace internal
 
+// Whether mpirun or a scheduler has started this process as a rank.
+bool IsLaunchedByMpi();
+
 // The processes of one job, each of which is a task. All run the same program, and must make the
 // same calls on their sessions in the same order. Each gives its own feeds, and gets every fetch.
 class Cluster {

@@ -41,4 +41,7 @@ class FileWriter {
 // Replaces the file as FileWriter does.
 absl::Status WriteFile(const std::filesystem::path& path, absl::string_view content);
 
+// Whether a FileWriter could be opened, to find out before long work. It leaves nothing behind.
+absl::Status CheckIsWritable(const std::filesystem::path& path);
+
 }  // namespace sluice

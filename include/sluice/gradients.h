@@ -1,6 +1,7 @@
 // Reverse-mode differentiation, which adds the nodes that compute gradients to a graph.
 #pragma once
 
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,10 @@ using Gradients = std::vector<Gradient>;
 // Adds nodes under "gradients/" that compute the derivative of the sum of `y`'s elements by each of
 // `xs`. For a variable, that is by its value. It is absent for an x that y does not depend on.
 Gradients AddGradients(const Output& y, absl::Span<const Output> xs);
+
+// For an `x` that gets no gradient from `y`, the words that follow its name in a message, such as
+// "has no path to the loss 'y'".
+std::string WhyNoGradient(const Output& x, const Output& y);
 
 // The gradient of `x` as a tensor of x's shape.
 Output ToDense(const Gradient& gradient, const Output& x);

@@ -29,7 +29,8 @@ absl::StatusOr<Graph> ParseGraph(absl::string_view content, const LoadOptions& o
 
 enum class GraphFormat : uint8_t { kBinary, kText };
 
-// A GraphDef. Equal graphs give equal bytes.
+// A GraphDef. Equal graphs give equal bytes. A graph that was loaded with fields that Sluice does
+// not know can only be written as binary, here and below.
 absl::StatusOr<std::string> SerializeGraph(const Graph& graph, GraphFormat format);
 // Writes text if the name ends in .pbtxt, .txtpb or .txt, and binary otherwise. It is a GraphDef,
 // but for .meta a MetaGraphDef, which keeps the signatures and the saver.

@@ -6,6 +6,7 @@
 #include "sluice/graph_builder.h"
 #include "sluice/ops/array.h"
 #include "sluice/ops/embedding.h"
+#include "sluice/ops/flow.h"
 #include "sluice/ops/math.h"
 #include "sluice/ops/nn.h"
 #include "sluice/ops/random.h"

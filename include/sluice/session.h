@@ -18,6 +18,7 @@
 #include "sluice/device.h"
 #include "sluice/graph.h"
 #include "sluice/graph_builder.h"
+#include "sluice/placer.h"
 #include "sluice/status.h"
 #include "sluice/tensor.h"
 
@@ -86,14 +87,29 @@ struct SessionOptions {
   // Devices besides the CPUs, which the placer prefers to those. They must outlive the session and
   // its plans.
   std::vector<Device*> devices = {};
+  // How nodes are spread over the devices that they may go to.
+  PlacerOptions placer = {};
 };
 
 // The devices that a session with these options has in this process, the CPUs first.
 absl::StatusOr<std::vector<DeviceInfo>> ListDevices(const SessionOptions& options = {});
 
+struct SaveOptions {
+  // Makes the folder's `checkpoint` file name this checkpoint as the latest. Turn it off for one
+  // that will be deleted again.
+  bool becomes_latest = true;
+};
+
 struct RestoreOptions {
   // Lets the variables and tables that the checkpoint has nothing for stay as they are.
   bool allow_missing = false;
+};
+
+// What a graph declares of a tensor.
+struct TensorSpec {
+  std::string name;
+  DType dtype = DType::kInvalid;
+  PartialShape shape = PartialShape::Unknown();
 };
 
 // Full device names by node name.
@@ -105,7 +121,11 @@ class Plan {
   // Takes the feeds and returns the fetches in the order of the RunSpec.
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds = {}) const;
 
-  // Where each node of the run was placed.
+  // What Run takes, in that order.
+  absl::Span<const TensorSpec> feeds() const;
+  // Whether a run may write to a variable or a table. In a cluster, to one of this task's.
+  bool may_change_state() const;
+  // Where each node of the run was placed. PlacedGraph, in sluice/placement.h, says why.
   DeviceAssignment placement() const;
 
  private:
@@ -131,6 +151,10 @@ class Session {
   // The plans that were asked for most recently are cached, so asking again costs a lookup.
   absl::StatusOr<Plan> Compile(const RunSpec& spec) const;
 
+  // `spec` with each placeholder that it needs and does not feed added after its own feeds, and
+  // with tensors in the place of a signature's keys.
+  absl::StatusOr<RunSpec> WithAllFeeds(const RunSpec& spec) const;
+
   // Compiles and runs in one call.
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const std::pair<Name, Tensor>> feeds,
                                           std::vector<Name> fetches,
@@ -140,10 +164,21 @@ class Session {
   // call it.
   void Cancel() const;
 
+  // In a cluster, waits for all tasks, and gives each the same answer: an error if any has given
+  // one. By this they can stop together. Without other tasks, it returns `own`.
+  absl::Status Agree(const absl::Status& own) const;
+
+  // Each variable once, by the name of the first node that declares it.
+  absl::StatusOr<std::vector<TensorSpec>> ListVariables() const;
+  // The value of either kind of variable, between two of its updates. Later ones do not change it.
+  absl::StatusOr<Tensor> ValueOf(const Name& variable) const;
+
   // Writes the variables as a TensorFlow checkpoint: PREFIX.index and PREFIX.data-*. Those that the
   // model's saver knows get its names for them, and the rest the names of their nodes. If other
   // threads are training, each variable is saved as it was between two of its updates.
-  absl::Status Save(const std::filesystem::path& prefix) const;
+  absl::Status Save(const std::filesystem::path& prefix, const SaveOptions& options = {}) const;
+  // Whether Save could write there, to find out before the training. It leaves nothing behind.
+  absl::Status CheckCanSave(const std::filesystem::path& prefix) const;
   // Takes a prefix, one of a checkpoint's files, or a folder that has one. If the checkpoint is
   // damaged, does not fit or lacks a variable, that is an error and nothing changes. It may lack
   // the variables in which an optimizer keeps its state, which then stay as they are.
@@ -151,8 +186,6 @@ class Session {
                        const RestoreOptions& options = {}) const;
 
  private:
-  friend class internal::SessionAccess;
-
   explicit Session(std::shared_ptr<internal::SessionState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<internal::SessionState> state_;

@@ -54,7 +54,12 @@ Measurements MeasurementsOf(const Json& events) {
 
 }  // namespace
 
-void ChromeTrace::Add(const CompiledRun& run, const TracedRun& traced) {
+absl::StatusOr<std::vector<Tensor>> ChromeTrace::Run(const CompiledRun& run,
+                                                     absl::Span<const Tensor> feeds) {
+  if (runtime_ == nullptr) runtime_ = run.runtime();
+  if (runtime_ != run.runtime()) return InvalidArgument("a tracer takes the plans of one session");
+  TracedRun traced;
+  SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> fetched, run.Run(feeds, &traced));
   const Program& program = *programs_.emplace_back(traced.program);
   for (const Trace::Event& event : traced.trace.events()) {
     thread_numbers_.try_emplace(event.thread, thread_numbers_.size());
@@ -62,6 +67,7 @@ void ChromeTrace::Add(const CompiledRun& run, const TracedRun& traced) {
     entries_by_device_[device].push_back(
         {&program.graph().nodes[event.step], &run.device(device), event});
   }
+  return fetched;
 }
 
 std::string ChromeTrace::ToJson() const {

@@ -11,14 +11,14 @@
 
 #include "core/runtime/trace.h"
 #include "placer/costs.h"
-#include "session/session_state.h"
+#include "session/compiled_run.h"
 
 namespace sluice::internal {
 
 class ChromeTrace {
  public:
-  // `run` must outlive this.
-  void Add(const CompiledRun& run, const TracedRun& traced);
+  // Runs it, and records it unless it fails. All runs must be of one session.
+  absl::StatusOr<std::vector<Tensor>> Run(const CompiledRun& run, absl::Span<const Tensor> feeds);
 
   // Each device is a process, with a lane for each thread that worked for it.
   std::string ToJson() const;
@@ -36,7 +36,9 @@ class ChromeTrace {
   };
 
   Trace::Clock::time_point origin_ = Trace::Clock::now();
-  std::vector<std::shared_ptr<const Program>> programs_;  // Which the entries point into.
+  // The entries point into these two.
+  std::shared_ptr<const Runtime> runtime_;
+  std::vector<std::shared_ptr<const Program>> programs_;
   std::map<int, std::vector<Entry>> entries_by_device_;
   std::map<std::thread::id, size_t> thread_numbers_ = {{std::this_thread::get_id(), 0}};
 };

@@ -4,7 +4,6 @@
 
 #include "core/builder/builder_state.h"
 #include "core/typed/prune.h"
-#include "core/wire/function.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {
@@ -24,12 +23,11 @@ FunctionBuilder::FunctionBuilder(const GraphBuilder& outer)
 std::vector<Output> FunctionBuilder::AddArguments(absl::Span<const Output> examples) {
   std::vector<Output> added;
   for (const Output& example : examples) {
-    Attrs attrs = {{"dtype", example.dtype()}};
-    if (example.dtype() == DType::kResource)
-      attrs.Set("_handle_dtypes", std::vector{ValueType(example)});
     arguments_.push_back(absl::StrCat("argument_", arguments_.size()));
     argument_types_.push_back(example.dtype());
-    added.push_back(graph_.Named(arguments_.back()).AddOp("Placeholder", {}, attrs).output());
+    added.push_back(graph_.Named(arguments_.back())
+                        .AddOp("Placeholder", {}, PlaceholderAttrsLike(example))
+                        .output());
   }
   return added;
 }
@@ -76,11 +74,24 @@ FunctionAttr FunctionBuilder::Define(const std::string& name,
   // The gradient of a loop inside this function has added functions of its own.
   FunctionLibrary& library = BuilderState::Of(outer_).functions();
   library.insert(GraphAccess::Functions(graph).begin(), GraphAccess::Functions(graph).end());
+  return AddFunction(outer_, name, body);
+}
+
+FunctionAttr AddFunction(const GraphBuilder& graph, const std::string& name,
+                         const FunctionBody& body) {
+  FunctionLibrary& library = BuilderState::Of(graph).functions();
   std::string unique_name = name;
   for (size_t i = library.size(); library.contains(unique_name); ++i)
     unique_name = absl::StrCat(name, "_", i);
-  library[unique_name] = std::make_shared<const Function>(unique_name, body, outer_.ops());
+  library[unique_name] = std::make_shared<const Function>(unique_name, body, graph.ops());
   return {unique_name};
+}
+
+Attrs PlaceholderAttrsLike(const Output& example) {
+  Attrs attrs = {{"dtype", example.dtype()}};
+  if (example.dtype() == DType::kResource)
+    attrs.Set("_handle_dtypes", std::vector{ValueType(example)});
+  return attrs;
 }
 
 std::vector<DType> DTypesOf(absl::Span<const Output> outputs) {

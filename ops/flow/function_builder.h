@@ -6,6 +6,7 @@
 
 #include <absl/types/span.h>
 
+#include "core/wire/function.h"
 #include "sluice/graph_builder.h"
 
 namespace sluice::internal {
@@ -33,6 +34,13 @@ class FunctionBuilder {
   std::vector<std::string> arguments_;
   std::vector<DType> argument_types_;
 };
+
+// Puts it into the graph's library, under `name` or, if that is taken, with a suffix.
+FunctionAttr AddFunction(const GraphBuilder& graph, const std::string& name,
+                         const FunctionBody& body);
+
+// Those of a placeholder of any shape that stands for `example`.
+Attrs PlaceholderAttrsLike(const Output& example);
 
 std::vector<DType> DTypesOf(absl::Span<const Output> outputs);
 

@@ -11,7 +11,8 @@
 #include "ops/training/ancestors.h"
 #include "ops/training/backpropagate.h"
 
-namespace sluice::internal {
+namespace sluice {
+namespace internal {
 
 bool PassesEachInputOn(const Operation& operation) {
   return operation.op() == "IdentityN" && !HasCustomGradient(operation.attrs());
@@ -56,16 +57,20 @@ bool UpdatesVariables(absl::string_view op) {
          op == "StridedSliceAssign";
 }
 
+}  // namespace internal
+
 std::string WhyNoGradient(const Output& x, const Output& y) {
-  if (!HasGradients(x)) {
-    return absl::StrFormat("is %s, but only floating-point tensors have gradients", ValueType(x));
+  if (!internal::HasGradients(x)) {
+    return absl::StrFormat("is %s, but only floating-point tensors have gradients",
+                           internal::ValueType(x));
   }
-  const Operation barrier = FindBarrier(x, y);
+  const Operation barrier = internal::FindBarrier(x, y);
   if (barrier.is_valid()) {
     return absl::StrFormat("has no path to the loss %s that a gradient can take: %s passes none",
-                           Quoted(y.name()), DescribeNode(barrier.name(), barrier.op()));
+                           internal::Quoted(y.name()),
+                           internal::DescribeNode(barrier.name(), barrier.op()));
   }
-  return absl::StrFormat("has no path to the loss %s", Quoted(y.name()));
+  return absl::StrFormat("has no path to the loss %s", internal::Quoted(y.name()));
 }
 
-}  // namespace sluice::internal
+}  // namespace sluice

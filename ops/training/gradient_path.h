@@ -1,8 +1,6 @@
 // Where gradients do not flow, and telling the user so.
 #pragma once
 
-#include <string>
-
 #include <absl/strings/string_view.h>
 
 #include "core/registry/op_def.h"
@@ -23,8 +21,5 @@ bool PassesEachInputOn(const Operation& operation);
 
 // The first node between `x` and `y` that lets no gradient through. Not valid if there is none.
 Operation FindBarrier(const Output& x, const Output& y);
-
-// For an `x` that gets no gradient from `y`, the words that follow its name: "has no path to ...".
-std::string WhyNoGradient(const Output& x, const Output& y);
 
 }  // namespace sluice::internal

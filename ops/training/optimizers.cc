@@ -51,7 +51,7 @@ std::vector<Trained> Differentiate(const Output& loss, absl::Span<const Output> 
       trained.push_back({variables[i], gradients[i]});
     } else if (!listed.empty()) {
       loss.graph().Fail(InvalidArgument("variable %s %s", internal::Quoted(variables[i].name()),
-                                        internal::WhyNoGradient(variables[i], loss)));
+                                        WhyNoGradient(variables[i], loss)));
     }
   }
   if (trained.empty()) {

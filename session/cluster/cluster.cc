@@ -28,12 +28,6 @@ const absl::StatusOr<std::shared_ptr<Mailroom>>& MpiMailroom() {
 
 }  // namespace
 
-bool IsLaunchedByMpi() {
-  return std::ranges::any_of(
-      std::array{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"},
-      [](const char* name) { return std::getenv(name) != nullptr; });  // NOLINT(*-mt-unsafe)
-}
-
 absl::StatusOr<Cluster> ClusterAccess::Make(std::shared_ptr<Mailroom> mailroom,
                                             absl::string_view jobs) {
   const int rank = mailroom->rank();
@@ -51,10 +45,16 @@ absl::StatusOr<Cluster> ClusterAccess::Make(std::shared_ptr<Mailroom> mailroom,
 
 }  // namespace internal
 
+bool IsLaunchedByMpi() {
+  return std::ranges::any_of(
+      std::array{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"},
+      [](const char* name) { return std::getenv(name) != nullptr; });  // NOLINT(*-mt-unsafe)
+}
+
 absl::StatusOr<Cluster> Cluster::Join(absl::string_view jobs) {
   using internal::ClusterAccess;
   return internal::CatchExceptions([&]() -> absl::StatusOr<Cluster> {
-    if (!internal::IsLaunchedByMpi()) {
+    if (!IsLaunchedByMpi()) {
       auto alone = internal::MakeLocalTransports(1);
       return ClusterAccess::Make(std::make_shared<internal::Mailroom>(std::move(alone[0])), jobs);
     }

@@ -14,9 +14,6 @@
 
 namespace sluice::internal {
 
-// Whether mpirun or a scheduler has started this process as a rank.
-bool IsLaunchedByMpi();
-
 class ClusterAccess {
  public:
   static absl::StatusOr<Cluster> Make(std::shared_ptr<Mailroom> mailroom, absl::string_view jobs);

@@ -6,6 +6,7 @@
 #include "core/state/variable.h"
 #include "session/cluster/extract_task.h"
 #include "session/cluster/replicas.h"
+#include "session/compile/strategy.h"
 #include "session/passes/passes.h"
 #include "session/passes/variables.h"
 #include "sluice/cluster.h"
@@ -29,12 +30,10 @@ void ForgetShapesOfReferences(TypedGraph& graph) {
 
 }  // namespace
 
-Compiler::Compiler(const Graph& graph, const SessionOptions& options, KernelMaker& kernels,
-                   PlacementStrategy strategy)
+Compiler::Compiler(const Graph& graph, const SessionOptions& options, KernelMaker& kernels)
     : graph_(graph),
       options_(options),
       kernels_(kernels),
-      strategy_(std::move(strategy)),
       references_may_change_shape_(std::ranges::any_of(graph.nodes(), Reshapes)) {}
 
 absl::StatusOr<TypedGraph> Compiler::Resolve(const Request& request) const {
@@ -43,11 +42,10 @@ absl::StatusOr<TypedGraph> Compiler::Resolve(const Request& request) const {
 
 absl::StatusOr<std::vector<int>> Compiler::Place(const TypedGraph& graph,
                                                  const EarlierDevices& earlier) const {
-  const ConstraintOptions rules = {.soft_placement = options_.soft_placement,
-                                   .clear_devices = options_.clear_devices};
-  SLUICE_ASSIGN_OR_RETURN(const Constraints constraints,
-                          Constraints::Of(graph, kernels_.devices().for_placer(), rules, earlier));
-  return DevicesOf(strategy_ ? strategy_(constraints) : PlaceSimply(constraints));
+  SLUICE_ASSIGN_OR_RETURN(
+      const Constraints constraints,
+      Constraints::Of(graph, kernels_.devices().for_placer(), RulesOf(options_), earlier));
+  return DevicesOf(PlaceBy(options_.placer, constraints));
 }
 
 absl::StatusOr<OwnPart> Compiler::Partition(TypedGraph graph, std::vector<int> device_of) const {

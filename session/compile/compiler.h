@@ -2,7 +2,6 @@
 // longer than a lookup, and costs what the pruned graph does.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,8 +17,6 @@
 
 namespace sluice::internal {
 
-using PlacementStrategy = std::function<Placement(const Constraints&)>;
-
 // This task's part of a placed graph.
 struct OwnPart {
   PartitionedGraph graph;
@@ -29,8 +26,7 @@ struct OwnPart {
 class Compiler {
  public:
   // `graph` has been lowered, and `options` has its registries set. All must outlive the compiler.
-  Compiler(const Graph& graph, const SessionOptions& options, KernelMaker& kernels,
-           PlacementStrategy strategy);
+  Compiler(const Graph& graph, const SessionOptions& options, KernelMaker& kernels);
 
   absl::StatusOr<TypedGraph> Resolve(const Request& request) const;
   // Returns the device of each node.
@@ -45,7 +41,6 @@ class Compiler {
   const Graph& graph_;
   const SessionOptions& options_;
   KernelMaker& kernels_;
-  const PlacementStrategy strategy_;
   const bool references_may_change_shape_;
 };
 

@@ -43,7 +43,12 @@ absl::StatusOr<PlacerDevice> ForPlacer(const Device* device) {
   return result;
 }
 
-// Those of this process.
+std::pair<std::string, std::string> WithinTask(const PlacerDevice& device) {
+  return {device.type(), device.name.parts[DeviceName::kIndex]};
+}
+
+}  // namespace
+
 absl::StatusOr<std::vector<PlacerDevice>> LocalDevices(const SessionOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(
       std::vector<PlacerDevice> devices,
@@ -59,11 +64,11 @@ absl::StatusOr<std::vector<PlacerDevice>> LocalDevices(const SessionOptions& opt
   return devices;
 }
 
-std::pair<std::string, std::string> WithinTask(const PlacerDevice& device) {
-  return {device.type(), device.name.parts[DeviceName::kIndex]};
+absl::Span<const std::string> TasksToPlaceOn(const SessionOptions& options) {
+  if (options.cluster == nullptr) return {};
+  const absl::Span<const std::string> tasks = options.cluster->tasks();
+  return options.replicate ? tasks.subspan(options.cluster->rank(), 1) : tasks;
 }
-
-}  // namespace
 
 absl::StatusOr<DeviceSet> DeviceSet::Start(const SessionOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(const int threads, ThreadsFor(options));
@@ -80,10 +85,8 @@ absl::StatusOr<DeviceSet> DeviceSet::Start(const SessionOptions& options) {
   SortByPriority(set.for_placer_);
   int rank = 0;
   if (const Cluster* const cluster = options.cluster) {
-    absl::Span<const std::string> tasks = cluster->tasks();
-    if (options.replicate) tasks = tasks.subspan(cluster->rank(), 1);
     rank = options.replicate ? 0 : cluster->rank();
-    set.for_placer_ = OnEachTask(set.for_placer_, tasks);
+    set.for_placer_ = OnEachTask(set.for_placer_, TasksToPlaceOn(options));
   }
   for (const PlacerDevice& device : set.for_placer_) {
     set.by_number_.push_back(by_name.at(WithinTask(device)));

@@ -12,6 +12,11 @@
 
 namespace sluice::internal {
 
+// Those of this process, as the placer knows them: the CPUs, and then the others as they are given.
+absl::StatusOr<std::vector<PlacerDevice>> LocalDevices(const SessionOptions& options);
+// The tasks of the session's cluster that share one graph. None without a cluster.
+absl::Span<const std::string> TasksToPlaceOn(const SessionOptions& options);
+
 class DeviceSet {
  public:
   // `options` has its registries set.

@@ -1,4 +1,4 @@
-#include "session/export/freeze.h"
+// Turning a model into one graph that needs no other file.
 
 #include <algorithm>
 #include <map>
@@ -10,13 +10,16 @@
 #include "core/flow/roles.h"
 #include "core/graph/annotations.h"
 #include "core/graph/graph_access.h"
+#include "core/guard.h"
 #include "core/memory/memory_budget.h"
 #include "core/state/variable.h"
 #include "core/typed/prune.h"
 #include "session/export/frozen_tables.h"
+#include "sluice/export.h"
 #include "sluice/ops.h"
 
-namespace sluice::internal {
+namespace sluice {
+namespace internal {
 namespace {
 
 // By the name of its node, the value of a variable, or the keys and the values of a table.
@@ -66,7 +69,9 @@ class ContentReader {
     anywhere.clear_devices = true;
     anywhere.optimize = false;
     SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(std::move(probed), anywhere));
-    if (!options.checkpoint.empty()) SLUICE_RETURN_IF_ERROR(session.Restore(options.checkpoint));
+    if (!options.checkpoint.empty()) {
+      SLUICE_RETURN_IF_ERROR(session.Restore(options.checkpoint, options.restore));
+    }
     Contents contents;
     for (const auto& [node, fetches] : probes) {
       SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> values, DeclaresTable(*node)
@@ -228,9 +233,7 @@ absl::StatusOr<std::vector<LinkedNode>> Needed(const Graph& graph,
   return Prune(graph, roots);
 }
 
-}  // namespace
-
-absl::StatusOr<Graph> Freeze(Graph model, const FreezeOptions& options) {
+absl::StatusOr<Graph> FreezeModel(Graph model, const FreezeOptions& options) {
   const OpRegistry& ops = options.session.ops != nullptr ? *options.session.ops : GlobalOps();
   {
     const ScopedMemoryLimit of_functions(options.session.memory_limit);
@@ -242,4 +245,12 @@ absl::StatusOr<Graph> Freeze(Graph model, const FreezeOptions& options) {
   return WithContext(model.source(), Freezer(model, ops, std::move(contents)).Run(needed));
 }
 
-}  // namespace sluice::internal
+}  // namespace
+}  // namespace internal
+
+absl::StatusOr<Graph> Freeze(Graph model, const FreezeOptions& options) {
+  return internal::CatchExceptions(
+      [&] { return internal::FreezeModel(std::move(model), options); });
+}
+
+}  // namespace sluice

@@ -1,4 +1,4 @@
-#include "session/export/quantize.h"
+// Storing the lookup tables of a graph in a block format.
 
 #include <algorithm>
 #include <cmath>
@@ -9,13 +9,16 @@
 
 #include "core/graph/annotations.h"
 #include "core/graph/graph_access.h"
+#include "core/guard.h"
 #include "core/tensor/integers.h"
 #include "core/typed/typed_graph.h"
+#include "sluice/export.h"
 #include "sluice/ops.h"
 #include "sluice/session.h"
 #include "storage/blocks/format.h"
 
-namespace sluice::internal {
+namespace sluice {
+namespace internal {
 namespace {
 
 // The nodes that hand a tensor on, and last the one that makes it. Empty if there is none.
@@ -157,9 +160,7 @@ class TableRewriter {
   std::vector<Node> nodes_;
 };
 
-}  // namespace
-
-absl::StatusOr<QuantizedGraph> QuantizeTables(Graph graph, absl::string_view format_name) {
+absl::StatusOr<QuantizedGraph> QuantizeEachTable(Graph graph, absl::string_view format_name) {
   SLUICE_ASSIGN_OR_RETURN(const BlockFormat format, FindBlockFormat(format_name));
   TableRewriter rewriter(graph, format);
   std::vector<QuantizedTable> reports;
@@ -196,4 +197,12 @@ absl::StatusOr<QuantizedGraph> QuantizeTables(Graph graph, absl::string_view for
   return QuantizedGraph{std::move(graph), std::move(reports)};
 }
 
-}  // namespace sluice::internal
+}  // namespace
+}  // namespace internal
+
+absl::StatusOr<QuantizedGraph> QuantizeTables(Graph graph, absl::string_view format) {
+  return internal::CatchExceptions(
+      [&] { return internal::QuantizeEachTable(std::move(graph), format); });
+}
+
+}  // namespace sluice

@@ -37,7 +37,8 @@ absl::StatusOr<std::vector<TensorToStore>> TensorsToSave(const ModelSaver& saver
   return tensors;
 }
 
-absl::Status Save(SessionState& session, const std::filesystem::path& prefix) {
+absl::Status Save(SessionState& session, const std::filesystem::path& prefix,
+                  const SaveOptions& options) {
   const std::optional<ParameterFiles> files = ParameterFiles::Of(session.graph());
   if (files && session.is_spread()) {
     return Unimplemented("Paddle's parameter files cannot be written by several tasks");
@@ -54,18 +55,20 @@ absl::Status Save(SessionState& session, const std::filesystem::path& prefix) {
   if (std::ranges::count(counts, "0") == tasks.size) {
     return FailedPrecondition("no variable has a value to save");
   }
-  if (session.is_spread()) return WriteCheckpoint(prefix, *tensors, tasks);
+  if (session.is_spread()) return WriteCheckpoint(prefix, *tensors, tasks, options.becomes_latest);
   absl::Status written;
   if (tasks.rank == 0) {
-    written = files ? files->Write(prefix, *tensors) : WriteCheckpoint(prefix, *tensors);
+    written = files ? files->Write(prefix, *tensors)
+                    : WriteCheckpoint(prefix, *tensors, Writers::Alone(), options.becomes_latest);
   }
   return tasks.share(AsReport(written)).status();
 }
 
 }  // namespace
 
-absl::Status SaveVariables(SessionState& session, const std::filesystem::path& prefix) {
-  return WithContext(session.graph().source(), Save(session, prefix));
+absl::Status SaveVariables(SessionState& session, const std::filesystem::path& prefix,
+                           const SaveOptions& options) {
+  return WithContext(session.graph().source(), Save(session, prefix, options));
 }
 
 }  // namespace sluice::internal

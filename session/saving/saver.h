@@ -1,4 +1,4 @@
-// Moving a session's variables to and from checkpoints.
+// Moving a session's variables to and from checkpoints, and out to the caller.
 #pragma once
 
 #include <filesystem>
@@ -9,9 +9,14 @@
 
 namespace sluice::internal {
 
-absl::Status SaveVariables(SessionState& session, const std::filesystem::path& prefix);
+absl::Status SaveVariables(SessionState& session, const std::filesystem::path& prefix,
+                           const SaveOptions& options);
 absl::Status RestoreVariables(SessionState& session, const std::filesystem::path& path,
                               const RestoreOptions& options = {});
+
+// As Session::ListVariables and Session::ValueOf.
+std::vector<TensorSpec> ListVariablesOf(const Graph& graph);
+absl::StatusOr<Tensor> ValueOfVariable(SessionState& session, const std::string& name);
 
 // Restores a SavedModel's variables, and runs its initialiser. Does nothing for other graphs.
 absl::Status StartModel(SessionState& session);

@@ -82,9 +82,10 @@ struct Writers {
 };
 
 // Whenever it is cut off, `prefix` holds either the checkpoint that it had or the new one. Writes
-// into one folder take turns, and each leaves the folder's state file naming its checkpoint.
+// into one folder take turns, and each that `becomes_latest` leaves the folder's state file naming
+// its checkpoint.
 absl::Status WriteCheckpoint(const std::filesystem::path& prefix,
                              absl::Span<const TensorToStore> tensors,
-                             const Writers& writers = Writers::Alone());
+                             const Writers& writers = Writers::Alone(), bool becomes_latest = true);
 
 }  // namespace sluice::internal

@@ -15,7 +15,6 @@
 #include "storage/checkpoint/folder.h"
 #include "storage/checkpoint/version_2.h"
 #include "storage/foreign_files.h"
-#include "storage/writable.h"
 
 namespace sluice::internal {
 namespace {

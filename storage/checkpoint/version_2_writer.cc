@@ -171,7 +171,7 @@ void RemoveUnusedDataFiles(const fs::path& prefix) {
 // needs, the new one first stands under another number of shards, and then gets its own names too.
 // The index goes last each time, so that it never points at data that is not there yet.
 absl::Status ReplaceFiles(const fs::path& prefix, absl::Span<const TensorToStore> tensors,
-                          const Writers& writers) {
+                          const Writers& writers, bool becomes_latest) {
   const auto meet = [&](const absl::Status& status) {
     return writers.share(status.ok() ? absl::StatusOr<std::string>("") : status).status();
   };
@@ -191,7 +191,7 @@ absl::Status ReplaceFiles(const fs::path& prefix, absl::Span<const TensorToStore
   }
   SLUICE_RETURN_IF_ERROR(
       meet(leads ? WriteIndex(prefix, entries, writers.size) : absl::OkStatus()));
-  return meet(leads ? NoteAsLatest(prefix) : absl::OkStatus());
+  return meet(leads && becomes_latest ? NoteAsLatest(prefix) : absl::OkStatus());
 }
 
 }  // namespace
@@ -212,13 +212,13 @@ Writers Writers::Alone() {
 }
 
 absl::Status WriteCheckpoint(const fs::path& prefix, absl::Span<const TensorToStore> tensors,
-                             const Writers& writers) {
+                             const Writers& writers, bool becomes_latest) {
   SLUICE_RETURN_IF_ERROR(CheckIsPrefix(prefix));
   // The first writer holds the lock for all: the others touch no file until they have heard from
   // it.
-  if (writers.rank != 0) return ReplaceFiles(prefix, tensors, writers);
+  if (writers.rank != 0) return ReplaceFiles(prefix, tensors, writers, becomes_latest);
   const FolderLock lock = FolderLock::ForWriting(prefix.parent_path());
-  absl::Status status = ReplaceFiles(prefix, tensors, writers);
+  absl::Status status = ReplaceFiles(prefix, tensors, writers, becomes_latest);
   RemoveUnusedDataFiles(prefix);
   return status;
 }

@@ -47,6 +47,28 @@ TEST_F(Cli, RunInitialisesStepsAndThenFetches) {
   EXPECT_THAT(LoadNpy(Path("y.npy")), Gives(Tensor::Scalar(49.0F)));
 }
 
+TEST_F(Cli, ACheckpointMayLackAVariableOnlyIfThatIsAllowed) {
+  ASSERT_THAT(Sluice("run model.pb --init init --save c"), Prints(""));
+  const Graph larger = GraphOf({Op("v", "VariableV2"), Op("added", "VariableV2")});
+  ASSERT_THAT(SaveGraph(larger, Path("larger.pb")), IsOk());
+  for (const std::string command : {"run larger.pb", "convert larger.pb frozen.pb --freeze"}) {
+    EXPECT_THAT(Sluice(command + " --restore c --fetch v"), Exits(1, "'added'"));
+    EXPECT_THAT(Sluice(command + " --restore c --fetch v --allow-missing"), Exits(0, ""));
+    EXPECT_THAT(Sluice(command + " --fetch v --allow-missing"), Exits(2, "--restore"));
+  }
+  EXPECT_THAT(Sluice("run frozen.pb --fetch v"), Prints("v: float32[] 1\n"));
+}
+
+TEST_F(Cli, DevicesDividesTheThreads) {
+  EXPECT_THAT(Sluice("devices --threads 3"),
+              Prints(ContainsRegex("^device +threads.*\ncpu:0 +3 [^\n]*\n\n$")));
+  EXPECT_THAT(
+      Sluice("devices --devices cpu:2 --threads 2 --json"),
+      Prints(ContainsRegex(R"("name":"cpu:0"[^}]*"threads":1.*"name":"cpu:1"[^}]*"threads":1)")));
+  EXPECT_THAT(Sluice("devices --devices gpu:1"), Exits(2, "is not cpu:N"));
+  EXPECT_THAT(Sluice("devices --devices cpu:2000"), Exits(1, "1024"));
+}
+
 TEST_F(Cli, VersionNamesTheInstructionSet) {
   EXPECT_THAT(Shell(folder(), "SLUICE_MAX_ISA=baseline '" SLUICE_PROGRAM "' --version"),
               Prints(ContainsRegex(R"(^sluice [0-9.]+ \(instruction set: baseline\))")));

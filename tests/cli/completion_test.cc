@@ -16,6 +16,8 @@ std::string Offers(const std::string& program, const std::string& words) {
 
 TEST(Completion, OffersCommandsFlagsAndChoices) {
   EXPECT_EQ(Offers(SLUICE_PROGRAM, "l"), "lint log");
+  EXPECT_EQ(Offers(SLUICE_PROGRAM, "d"), "devices");
+  EXPECT_EQ(Offers(SLUICE_PROGRAM, "devices --"), "--help --devices --threads --json");
   EXPECT_EQ(Offers(SLUICE_PROGRAM, "run model.pb --feed-"), "--feed-string --feed-file");
   EXPECT_EQ(Offers(SLUICE_PROGRAM, "lint --json --a"), "--all");
   EXPECT_EQ(Offers(SLUICE_PROGRAM, "place --strategy ''"), "simple balanced");

@@ -14,8 +14,8 @@ internal::FunctionAttr Define(const std::string& name, const Outputs& examples, 
   return function.Define(name, body(function.AddArguments(examples)));
 }
 
-Outputs While(const std::string& name, const Outputs& variables, const Body& cond,
-              const Body& body) {
+Outputs WhileOfFunctions(const std::string& name, const Outputs& variables, const Body& cond,
+                         const Body& body) {
   return AddOp("While", std::vector<Operand>(variables.begin(), variables.end()),
                {{"cond", Define(name + "_cond", variables, cond)},
                 {"body", Define(name, variables, body)}})
@@ -24,7 +24,7 @@ Outputs While(const std::string& name, const Outputs& variables, const Body& con
 
 // y = tanh(y * w), so many times.
 Output Iterate(const Output& y, const Output& w, int times) {
-  return While(
+  return WhileOfFunctions(
       "iterate", {Const(y.graph(), Int(0)), y, w},
       [=](const Outputs& v) -> Outputs { return {Less(v[0], times)}; },
       [](const Outputs& v) -> Outputs { return {v[0] + 1, Tanh(v[1] * v[2]), v[2]}; })[1];
@@ -40,7 +40,7 @@ TEST(While, HasAGradientAtAnyTripCount) {
 
 TEST(While, HasAGradientWhenNested) {
   const auto nested = [](absl::Span<const Output> xs) {
-    return While(
+    return WhileOfFunctions(
         "outer", {Const(xs[0].graph(), Int(0)), xs[0]},
         [](const Outputs& v) -> Outputs { return {Less(v[0], 2)}; },
         [](const Outputs& v) -> Outputs { return {v[0] + 1, Iterate(v[1], v[1] + 1, 2)}; })[1];
@@ -58,7 +58,7 @@ TEST(While, HasASecondDerivative) {
 TEST(While, RefusesAGradientThatWouldDrawOtherRandomNumbers) {
   const GraphBuilder graph;
   const Output x = Placeholder(graph, DType::kFloat);
-  const Output y = While(
+  const Output y = WhileOfFunctions(
       "noisy", {x}, [](const Outputs& v) -> Outputs { return {Less(v[0], 9)}; },
       [](const Outputs& v) -> Outputs { return {v[0] + RandomUniform(v[0].graph(), Dims())}; })[0];
   AddGradients(y, {x});

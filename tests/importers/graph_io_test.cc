@@ -96,6 +96,13 @@ TEST(LargeConstant, CountsTheTextThatItRepeats) {
   EXPECT_THAT(Evaluate(Gather(graph.FindOutput("big"), 99)), Gives(Tensor::Scalar(word)));
 }
 
+TEST(SerializeGraph, RefusesTextThatWouldLoseAField) {
+  const std::string binary = Converted(kText, GraphFormat::kBinary) + "\x78\x01";  // Field 15.
+  ASSERT_OK_AND_ASSIGN(const Graph graph, ParseGraph(binary));
+  EXPECT_THAT(SerializeGraph(graph, GraphFormat::kBinary), IsOkAndHolds(binary));
+  EXPECT_THAT(SerializeGraph(graph, GraphFormat::kText), FailsWith("which text cannot hold"));
+}
+
 TEST(LargeConstant, RepeatsItsLastValueAndIsSavedAsItWas) {
   const std::string text = Converted(
       Converted(WithBigConstant("DT_INT32", 100'000, "int_val: [5, 7]"), GraphFormat::kBinary),

@@ -1,4 +1,5 @@
-sluice_add_test(inspect SOURCES lint_test.cc op_check_test.cc page_test.cc report_test.cc summary_test.cc)
+sluice_add_test(inspect SOURCES lint_test.cc op_check_test.cc page_test.cc placement_test.cc
+                                report_test.cc summary_test.cc support_test.cc timing_test.cc)
 
 if(TARGET sluice_loops_avx2)
   foreach(isa baseline avx2)

@@ -59,7 +59,7 @@ struct Situation {
   int cpus = 3;
   int gpus = 0;
   internal::ConstraintOptions rules = {};
-  internal::Heuristics heuristics = internal::Heuristics::kSameType;
+  Heuristics heuristics = Heuristics::kSameType;
   internal::EarlierDevices earlier = {};
 };
 

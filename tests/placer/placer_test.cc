@@ -134,7 +134,7 @@ TEST(SimplePlacer, HeuristicsLeaveTheGpuOnlyInTheirLaterForm) {
   const std::vector<Node> nodes = {Op("c", "Const"), Op("e", "Exp", {"c"}),
                                    Op("s", "Shape", {"e"})};
   const Placed early(nodes, {.gpus = 1});
-  const Placed later(nodes, {.gpus = 1, .heuristics = internal::Heuristics::kAnyType});
+  const Placed later(nodes, {.gpus = 1, .heuristics = Heuristics::kAnyType});
   for (const char* name : {"c", "s"}) {
     EXPECT_EQ(early[name], "gpu:0");
     EXPECT_EQ(later[name], "cpu:0");

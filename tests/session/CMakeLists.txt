@@ -13,7 +13,8 @@ sluice_add_test(
     quantize_test.cc
     saver_test.cc
     sequences_test.cc
-    session_test.cc)
+    session_test.cc
+    variables_test.cc)
 
 # Alone, the tests of a cluster have threads for tasks.
 foreach(ranks 2 3)

@@ -33,8 +33,8 @@ TEST(Cluster, RandomPlacementsOfRandomGraphsGiveTheValuesOfOneProcess) {
       SessionOptions options = Spread(cluster, /*threads=*/1 + static_cast<int>(seed % 2));
       options.cpu_devices = 2;
       ASSERT_OK_AND_ASSIGN(const auto expected,
-                           graph.Run(x, {.threads = 1, .clear_devices = true}, {}));
-      ASSERT_OK_AND_ASSIGN(const auto actual, graph.Run(x, options, {}));
+                           graph.Run(x, {.threads = 1, .clear_devices = true}));
+      ASSERT_OK_AND_ASSIGN(const auto actual, graph.Run(x, options));
       for (size_t i = 0; i < expected.size(); ++i) ASSERT_THAT(actual[i], TensorEq(expected[i]));
     }
   });

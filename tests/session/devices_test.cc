@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "placer/balanced_placer.h"
+#include "session/compile/strategy.h"
 #include "session/session_access.h"
 #include "tests/placer/placer_kit.h"
 #include "tests/session/random_graph.h"
@@ -67,16 +68,8 @@ void ExpectLegal(const Constraints& constraints, const Placement& placement) {
   }
 }
 
-Placement Balance(const Constraints& constraints) {
-  const internal::Measurements none;
-  return PlaceBalanced(constraints, {constraints.graph(), none}, PlaceSimply(constraints));
-}
-
-const std::array<internal::PlacementStrategy, 3>& Strategies() {
-  static const std::array<internal::PlacementStrategy, 3> strategies = {
-      [](const Constraints& c) { return PlaceSimply(c); },
-      [](const Constraints& c) { return PlaceSimply(c, internal::Heuristics::kAnyType); }, Balance};
-  return strategies;
+std::vector<PlacerOptions> Strategies() {
+  return {{}, {.heuristics = Heuristics::kAnyType}, {.strategy = Strategy::kBalanced}};
 }
 
 TEST(Devices, RandomGraphsGiveTheSameValuesOnOneAndOnThree) {
@@ -84,12 +77,12 @@ TEST(Devices, RandomGraphsGiveTheSameValuesOnOneAndOnThree) {
   for (uint32_t seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);
     const RandomGraph graph(seed);
-    ASSERT_OK_AND_ASSIGN(const auto expected,
-                         graph.Run(x, {.threads = 1, .clear_devices = true}, {}));
-    for (const internal::PlacementStrategy& strategy : Strategies()) {
+    ASSERT_OK_AND_ASSIGN(const auto expected, graph.Run(x, {.threads = 1, .clear_devices = true}));
+    for (const PlacerOptions& strategy : Strategies()) {
       const int threads = 1 + static_cast<int>(seed % 6);
-      ASSERT_OK_AND_ASSIGN(const auto actual,
-                           graph.Run(x, {.threads = threads, .cpu_devices = 3}, strategy));
+      ASSERT_OK_AND_ASSIGN(
+          const auto actual,
+          graph.Run(x, {.threads = threads, .cpu_devices = 3, .placer = strategy}));
       for (size_t i = 0; i < expected.size(); ++i) ASSERT_THAT(actual[i], TensorEq(expected[i]));
     }
   }
@@ -156,8 +149,8 @@ TEST(Devices, NoStrategyBreaksAConstraint) {
     SCOPED_TRACE(seed);
     const Placed placed(RandomGraph(seed).Build(), {.gpus = static_cast<int>(seed % 3)});
     ASSERT_THAT(placed.status(), IsOk());
-    for (const internal::PlacementStrategy& strategy : Strategies()) {
-      const Placement placement = strategy(placed.constraints());
+    for (const PlacerOptions& strategy : Strategies()) {
+      const Placement placement = PlaceBy(strategy, placed.constraints());
       ExpectLegal(placed.constraints(), placement);
       moved_by_balancing += static_cast<int>(std::ranges::count(
           placement, internal::Choice::Reason::kBalance, &internal::Choice::reason));

@@ -1,12 +1,9 @@
-#include "session/export/freeze.h"
-
+#include "sluice/export.h"
 #include "sluice/graph_io.h"
 #include "tests/saved_model.h"
 
 namespace sluice::testing {
 namespace {
-
-using internal::Freeze;
 
 // Of two runs of one session, since only the first fills the tables.
 void ExpectGives(const Graph& frozen, const std::string& fetch, const Tensor& expected,

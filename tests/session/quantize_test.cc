@@ -1,14 +1,10 @@
-#include "session/export/quantize.h"
-
 #include <cmath>
 
+#include "sluice/export.h"
 #include "tests/test_kit.h"
 
 namespace sluice::testing {
 namespace {
-
-using internal::QuantizedGraph;
-using internal::QuantizeTables;
 
 // `rows` looks up rows 2 and 0 of the table, and `whole` reads all of it.
 Graph LookupOf(const Tensor& values) {
@@ -30,7 +26,7 @@ TEST(QuantizeTables, KeepsEachNodesNameTypeAndShapeAndNearlyItsValue) {
     const Graph graph = LookupOf(table);
     ASSERT_OK_AND_ASSIGN(const QuantizedGraph quantized, QuantizeTables(graph, "q8_0"));
     ASSERT_EQ(quantized.tables.size(), 1);
-    const internal::QuantizedTable& report = quantized.tables.front();
+    const QuantizedTable& report = quantized.tables.front();
     EXPECT_EQ(report.bytes_after, 3 * 2 * 34);
     // The levels are about 1/127 apart.
     EXPECT_NEAR(report.greatest_error, 0.5 / 127, 0.0005);

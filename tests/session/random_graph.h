@@ -2,7 +2,6 @@
 
 #include <random>
 
-#include "session/session_access.h"
 #include "tests/test_kit.h"
 
 namespace sluice::testing {
@@ -33,10 +32,8 @@ class RandomGraph {
   Graph Build() const { return builder_.Build().value(); }
 
   // Returns every value of the second of two steps.
-  absl::StatusOr<std::vector<Tensor>> Run(const Tensor& x, const SessionOptions& options,
-                                          const internal::PlacementStrategy& strategy) const {
-    SLUICE_ASSIGN_OR_RETURN(const Session session,
-                            internal::SessionAccess::Create(Build(), options, strategy));
+  absl::StatusOr<std::vector<Tensor>> Run(const Tensor& x, const SessionOptions& options) const {
+    SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(Build(), options));
     SLUICE_ASSIGN_OR_RETURN(
         const Plan step,
         session.Compile({.feeds = {"x"}, .fetches = {values_.begin(), values_.end()}}));

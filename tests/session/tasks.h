@@ -11,7 +11,7 @@ namespace sluice::testing {
 
 // Under mpirun, the tasks are its ranks. Otherwise they are threads.
 inline void OnEachTask(const std::function<void(const Cluster&)>& test, int threads = 3) {
-  if (internal::IsLaunchedByMpi()) {
+  if (IsLaunchedByMpi()) {
     test(Cluster::Join().value());
     return;
   }

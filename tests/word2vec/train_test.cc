@@ -136,6 +136,18 @@ TEST_F(Word2vecTrain, AJobThatIsStoppedAndResumedGivesTheSameBytes) {
   EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder.path())), 2);
 }
 
+TEST_F(Word2vecTrain, OnlyACheckpointThatIsKeptBecomesTheLatestOfItsFolder) {
+  const std::string state = "model_checkpoint_path: \"other\"\n";
+  const std::filesystem::path state_file = folder.Write("checkpoint", state);
+  checkpoints.every_seconds = 0;
+  ASSERT_THAT(Train(TwoTopics('\n'), kSmallSgns), IsOk());
+  EXPECT_THAT(ReadFile(state_file), IsOkAndHolds(state));
+
+  checkpoints.prefix = folder.path() / "kept";
+  ASSERT_THAT(Train(TwoTopics('\n'), kSmallSgns), IsOk());
+  EXPECT_THAT(ReadFile(state_file), IsOkAndHolds(StartsWith("model_checkpoint_path: \"kept\"")));
+}
+
 TEST_F(Word2vecTrain, EachSignalThatEndsAJobSavesIt) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     const auto earlier = std::signal(signal, SIG_DFL);  // The tests may run under nohup.

@@ -55,8 +55,8 @@ class Training {
       return SaveAndFail(session,
                          written.ok() ? absl::AbortedError("another rank has failed") : written);
     }
-    if (!checkpointing_.saves_at_the_end) return vectors;
-    const absl::Status saved = snapshots_.Save(session, done_, checkpointing_.prefix);
+    if (!checkpointing_.is_kept) return vectors;
+    const absl::Status saved = Save(session, checkpointing_.prefix);
     if (saved.ok()) return vectors;
     return SaveAndFail(session, sluice::WithContext("the vectors are written", saved));
   }
@@ -67,11 +67,16 @@ class Training {
     return WordVectors{.words = corpus_.vocabulary().words, .values = fetched[0]};
   }
 
+  absl::Status Save(const sluice::Session& session, const std::filesystem::path& prefix) const {
+    // A folder must not come to stand for a checkpoint that is deleted when the job ends.
+    return snapshots_.Save(session, done_, prefix, {.becomes_latest = checkpointing_.is_kept});
+  }
+
   // Returns `cause`, and adds how to go on.
   absl::Status SaveAndFail(const sluice::Session& session, const absl::Status& cause) const {
-    const absl::StatusOr<std::filesystem::path> prefix = SaveSomewhere(
-        checkpointing_.prefix,
-        [&](const std::filesystem::path& path) { return snapshots_.Save(session, done_, path); });
+    const absl::StatusOr<std::filesystem::path> prefix =
+        SaveSomewhere(checkpointing_.prefix,
+                      [&](const std::filesystem::path& path) { return Save(session, path); });
     if (rank_ > 0) return cause;  // The first task saves for all, and knows where.
     if (!prefix.ok()) {
       return absl::DataLossError(absl::StrCat(
@@ -171,8 +176,7 @@ class Training {
             session, absl::CancelledError(absl::StrFormat("stopped at %d%%", 100 * done_ / total)));
       }
       // To stop for want of a checkpoint would lose the very work that it is there to keep.
-      if (const absl::Status saved = snapshots_.Save(session, done_, checkpointing_.prefix);
-          !saved.ok()) {
+      if (const absl::Status saved = Save(session, checkpointing_.prefix); !saved.ok()) {
         progress.MakeWay();
         console.messages << "warning: training goes on without a new checkpoint: "
                          << saved.message() << '\n';

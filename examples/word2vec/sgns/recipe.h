@@ -19,7 +19,7 @@ namespace word2vec {
 struct Checkpointing {
   std::filesystem::path prefix;
   double every_seconds;
-  bool saves_at_the_end;
+  bool is_kept;  // Whether it outlasts the job, and so is written at the end too.
   TextSettings text = {};
   std::optional<Snapshot> start = {};
   bool resumes = false;  // Whether `start` is of this very job, or only has vectors to go on from.

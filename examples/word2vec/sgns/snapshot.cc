@@ -156,10 +156,11 @@ SnapshotNodes::SnapshotNodes(const SgnsModel& model, const Vocabulary& vocabular
 }
 
 absl::Status SnapshotNodes::Save(const sluice::Session& session, int64_t position,
-                                 const std::filesystem::path& prefix) const {
+                                 const std::filesystem::path& prefix,
+                                 const sluice::SaveOptions& options) const {
   SLUICE_RETURN_IF_ERROR(
       session.Run({{model_.position, Tensor::Scalar(position)}}, {}, {set_position_}));
-  return session.Save(prefix);
+  return session.Save(prefix, options);
 }
 
 absl::Status SnapshotNodes::Load(const sluice::Session& session, const Snapshot& snapshot) const {

@@ -44,7 +44,7 @@ class SnapshotNodes {
                 const std::string& job, const TextSettings& text);
 
   absl::Status Save(const sluice::Session& session, int64_t position,
-                    const std::filesystem::path& prefix) const;
+                    const std::filesystem::path& prefix, const sluice::SaveOptions& options) const;
   // Each word of the snapshot, all of which must be in the vocabulary, gets the rows that it had.
   absl::Status Load(const sluice::Session& session, const Snapshot& snapshot) const;
 

@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include "importers/import_faults.h"
-#include "importers/tensorflow_names.h"
+#include "sluice/export.h"
 #include "tests/importers/paddle/paddle_kit.h"
 
 namespace sluice::testing::paddle {
@@ -148,7 +148,7 @@ TEST(PaddleConfig, BlamesALayerOrAParameterForAnyOddNumber) {
 TEST(PaddleConfig, GetsNamesThatTensorFlowTakes) {
   ASSERT_OK_AND_ASSIGN(Graph graph, ParseGraph(Data("_x", 1) + Layer("x", "addto", 1, In("_x")) +
                                                Layer("__y z__", "addto", 1, In("x") + In("_x"))));
-  ASSERT_OK_AND_ASSIGN(const internal::NewNames renamed, internal::RenameForTensorFlow(graph));
+  ASSERT_OK_AND_ASSIGN(const auto renamed, RenameForTensorFlow(graph));
   EXPECT_EQ(renamed.at("_x"), "x_1");
   ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph));
   EXPECT_THAT(Fetch(session, {{"x_1", Column({3})}}, "y_z__"), Gives(Column({6})));

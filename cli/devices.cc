@@ -1,0 +1,15 @@
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/outputs.h"
+#include "sluice/support.h"
+
+namespace sluice::cli {
+
+absl::Status Devices(const DevicesOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListDevices(options.session));
+  const DevicesReport report = options.json ? DevicesReport::kJson : DevicesReport::kTable;
+  return Print(std::cout, PrintDevices(devices, report));
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,41 @@
+// The lists of devices and ops, through the public API.
+#include "sluice/support.h"
+
+#include <sstream>
+
+#include "tests/test_kit.h"
+
+namespace sluice::testing {
+namespace {
+
+TEST(PrintDevices, JoinsCoresIntoRangesAndLeavesOutWhatIsNotKnown) {
+  const std::vector<DeviceInfo> devices = {
+      {"cpu:0", "Xeon", 2'000'000'000, 4, {0, 1, 2, 8, 10, 11}, {0}}, {"toy:0"}};
+  EXPECT_THAT(PrintDevices(devices, DevicesReport::kTable),
+              IsOkAndHolds("device  threads  cores        NUMA nodes  memory  description\n"
+                           "cpu:0         4  0-2,8,10-11  0             2 GB  Xeon\n"
+                           "toy:0\n\n"));
+  EXPECT_THAT(
+      PrintDevices({devices[0]}, DevicesReport::kJson),
+      IsOkAndHolds(R"({"devices":[{"cores":[0,1,2,8,10,11],"description":"Xeon",)"
+                   R"("memory_bytes":2000000000,"name":"cpu:0","numa_nodes":[0],"threads":4}]})"
+                   "\n"));
+}
+
+TEST(CheckOpTable, AnswersEachRowAndNamesThoseThatFail) {
+  const ScratchFolder folder;
+  const std::string passes = "op_name,op_params\nABS,\"type=f32,ne_a=[4,3,1,1],v=0\"\n";
+  std::ostringstream out;
+  EXPECT_THAT(CheckOpTable(folder.Write("a.csv", passes), out), IsOkAndHolds(1));
+  EXPECT_THAT(out.str(), HasSubstr("ABS"));
+
+  std::vector<std::string> failures;
+  EXPECT_THAT(
+      CheckOpTable(folder.Write("b.csv", passes + "NO_SUCH,\n"), out,
+                   {.on_failure = [&](absl::string_view why) { failures.emplace_back(why); }}),
+      FailsWith("b.csv: 1 of 2 rows did not pass"));
+  EXPECT_THAT(failures, ElementsAre(HasSubstr("line 3: NO_SUCH")));
+}
+
+}  // namespace
+}  // namespace sluice::testing
