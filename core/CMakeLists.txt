@@ -23,6 +23,8 @@ sluice_add_layer(
     memory/host_memory.cc
     memory/memory_budget.cc
     memory/system_memory.cc
+    registry/cost.cc
+    registry/default_rules.cc
     registry/kernel_registry.cc
     registry/op_def.cc
     registry/op_registry.cc

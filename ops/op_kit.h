@@ -9,8 +9,11 @@
 
 #include "core/geometry/axes.h"
 #include "core/geometry/broadcast.h"
+#include "core/registry/default_rules.h"
+#include "core/registry/op_traits.h"
 #include "core/tensor/integers.h"
 #include "ops/builder_rules.h"
+#include "ops/cost_rules.h"
 #include "ops/gradient_rules.h"
 #include "ops/registration.h"
 #include "ops/shape_rules.h"

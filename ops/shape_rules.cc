@@ -29,14 +29,6 @@ absl::StatusOr<PartialShape> CommonShape(const ShapeContext& c) {
   return shape;
 }
 
-absl::Status BroadcastShape(ShapeContext& c) {
-  PartialShape shape = c.input(0);
-  for (int i = 1; i < c.num_inputs(); ++i) {
-    SLUICE_ASSIGN_OR_RETURN(shape, BroadcastShapes(shape, c.input(i)));
-  }
-  return c.set_output(0, shape);
-}
-
 absl::Status ReductionShape(ShapeContext& c) {
   const PartialShape& input = c.input(0);
   const bool keep_dims = c.attr<bool>("keep_dims");

@@ -15,7 +15,6 @@ absl::Status UnchangedShape(ShapeContext& c);  // That of input 0.
 absl::Status ScalarShape(ShapeContext& c);
 absl::Status DeclaredShape(ShapeContext& c);   // The attr "shape".
 absl::Status SameShape(ShapeContext& c);       // Which all inputs must have.
-absl::Status BroadcastShape(ShapeContext& c);  // Of all inputs.
 absl::Status ReductionShape(ShapeContext& c);  // Of input 0, along the axes in input 1.
 
 // Input `index`, which must fit `wanted`, with what `wanted` adds. `reason` ends the message.

@@ -1,11 +1,11 @@
 #include "placer/costs.h"
 
 #include <algorithm>
-#include <array>
 
-#include <absl/strings/match.h>
+#include <absl/container/inlined_vector.h>
 
 #include "core/flow/roles.h"
+#include "core/registry/cost.h"
 #include "placer/colocation.h"
 
 namespace sluice::internal {
@@ -21,11 +21,6 @@ constexpr double kCpuTransferSeconds = 2e-6;
 constexpr double kBusTransferSeconds = 10e-6;
 constexpr double kBytesPerSecond = 10e9;
 
-// They share or describe their input, and touch none of its elements.
-constexpr auto kFreeOps = std::to_array<absl::string_view>(
-    {"Const", "ExpandDims", "Identity", "Placeholder", "Rank", "ReadVariableOp", "Reshape", "Shape",
-     "Size", "Squeeze", "StopGradient"});
-
 double AtLeastOne(Dim dim) { return dim == kUnknownDim ? 1 : static_cast<double>(dim); }
 
 double ElementsOf(const PartialShape& shape) {
@@ -34,32 +29,30 @@ double ElementsOf(const PartialShape& shape) {
   return count;
 }
 
-// For each element of the output; 0 for an op that is no matrix product.
-double MultiplyAdds(const TypedGraph& graph, const TypedNode& node) {
-  if (node.num_inputs() != 2) return 0;
-  const PartialShape& right = graph.facts(node.inputs[1]).shape;
-  if (node.op->name == "Conv2D")
-    return ElementsOf(right) / std::max(AtLeastOne(right.dim(-1)), 1.0);
-  if (!absl::StrContains(node.op->name, "MatMul")) return 0;
-  const bool is_transposed = node.attrs.get<bool>("transpose_b") || node.attrs.get<bool>("adj_y");
-  return AtLeastOne(right.dim(is_transposed ? -1 : -2));
+using Shapes = absl::InlinedVector<PartialShape, 3>;
+
+// A variable counts for nothing: an update costs what its operands do.
+double ElementsOfValues(const Shapes& shapes, const Ports& ports) {
+  double count = 0;
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    if (!ports[i].is_state()) count += ElementsOf(shapes[i]);
+  }
+  return count;
 }
 
 double EstimateCpuSeconds(const TypedGraph& graph, const TypedNode& node) {
-  if (std::ranges::find(kFreeOps, node.op->name) != kFreeOps.end()) return 0;
-  double written = 0;
-  for (int i = 0; i < node.num_outputs(); ++i) {
-    if (!node.output_ports[i].is_state()) written += ElementsOf(node.outputs[i].shape);
-  }
-  if (const double depth = MultiplyAdds(graph, node); depth > 0) {
-    return written * depth / kMultiplyAddsPerSecond;
-  }
-  // An update costs what its operands do, and a lookup what its result does, whatever the table.
-  double read = 0;
-  for (int i = absl::StrContains(node.op->name, "Gather") ? 1 : 0; i < node.num_inputs(); ++i) {
-    if (!node.input_ports[i].is_state()) read += ElementsOf(graph.facts(node.inputs[i]).shape);
-  }
-  return std::max(read, written) / kElementsPerSecond;
+  Shapes inputs;
+  for (const Endpoint input : node.inputs) inputs.push_back(graph.facts(input).shape);
+  Shapes outputs;
+  for (const TensorFacts& output : node.outputs) outputs.push_back(output.shape);
+  const Cost cost = EstimateCost(*node.op, node.attrs, inputs, outputs).cost;
+  // The speed of a product includes the reading of its factors.
+  const double usual_elements = cost.multiply_adds > 0
+                                    ? 0
+                                    : std::max(ElementsOfValues(inputs, node.input_ports),
+                                               ElementsOfValues(outputs, node.output_ports));
+  return (cost.multiply_adds / kMultiplyAddsPerSecond) +
+         (std::max(cost.operations, cost.elements.value_or(usual_elements)) / kElementsPerSecond);
 }
 
 const Measurement* Find(const Measurements& measurements, const TypedNode& node) {
@@ -88,7 +81,7 @@ Costs::Costs(const TypedGraph& graph, const Measurements& measurements) : graph_
   for (const TypedNode& node : graph.nodes) {
     NodeCost cost = Inherit(node);
     const Measurement* const measured = cost.measured = Find(measurements, node);
-    const FlowRole role = FlowRoleOf(node.op->name);
+    const FlowRole role = node.op->traits.flow;
     if (role == FlowRole::kEnter && cost.loop_depth++ == 0) {
       cost.traced_steps = measured != nullptr ? measured->calls : 0;
     }

@@ -7,9 +7,10 @@ namespace {
 
 using enum Choice::Reason;
 
-bool ReadsOnlyMetadata(const TypedNode& node) {
-  const std::string& op = node.op->name;
-  return node.num_inputs() == 1 && (op == "Shape" || op == "Size" || op == "Rank");
+// As in TensorFlow, an op that takes any number of inputs, such as ShapeN, does not count.
+bool DescribesOneInput(const TypedNode& node) {
+  return node.op->is_shape_only && node.num_inputs() == 1 &&
+         node.input_ports[0].arg->count_attr.empty();
 }
 
 class SimplePlacer {
@@ -27,7 +28,7 @@ class SimplePlacer {
       const TypedNode& node = nodes_[id];
       if (IsGenerator(node)) {
         generators.push_back(id);
-      } else if (ReadsOnlyMetadata(node) && !IsGenerator(nodes_[node.inputs[0].node])) {
+      } else if (DescribesOneInput(node) && !IsGenerator(nodes_[node.inputs[0].node])) {
         PlaceNode(id, placement_[node.inputs[0].node].device, kFollowsInput);
       } else {
         PlaceNode(id, kNoDevice, kPriority);

@@ -112,7 +112,7 @@ absl::Status Session::Agree(const absl::Status& own) const {
 
 absl::StatusOr<std::vector<TensorSpec>> Session::ListVariables() const {
   return CatchExceptions([&]() -> absl::StatusOr<std::vector<TensorSpec>> {
-    return internal::ListVariablesOf(state_->graph());
+    return internal::ListVariablesOf(*state_);
   });
 }
 

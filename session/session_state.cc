@@ -30,7 +30,8 @@ absl::StatusOr<std::vector<Tensor>> SessionState::RunUnplaced(const Graph& graph
 }
 
 absl::StatusOr<std::shared_ptr<VariableState>> SessionState::VariableOf(const Node& node) {
-  const std::optional<VariableState::Kind> kind = VariableState::KindDeclaredBy(node.op);
+  const std::optional<VariableState::Kind> kind =
+      VariableState::KindDeclaredBy(TraitsOf(ops(), node.op));
   if (!kind) return nullptr;
   return WithContext(DescribeNode(node.name, node.op),
                      runtime_->variables().Declare(*kind, node.name, node.attrs));

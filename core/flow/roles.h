@@ -7,9 +7,6 @@
 
 #include <cstdint>
 
-#include <absl/strings/string_view.h>
-#include <absl/strings/strip.h>
-
 namespace sluice::internal {
 
 enum class FlowRole : uint8_t {
@@ -20,18 +17,8 @@ enum class FlowRole : uint8_t {
   kExit,
   kNextIteration,
   kTrigger,
-  kRemoteSend,  // The next two are roles of nodes, not of ops: see core/typed/transfers.h.
+  kRemoteSend,  // For the last two, see core/typed/transfers.h.
   kRemoteRecv
 };
-
-inline FlowRole FlowRoleOf(absl::string_view op) {
-  absl::ConsumePrefix(&op, "Ref");
-  if (op == "Switch") return FlowRole::kSwitch;
-  if (op == "Merge") return FlowRole::kMerge;
-  if (op == "Enter") return FlowRole::kEnter;
-  if (op == "Exit") return FlowRole::kExit;
-  if (op == "NextIteration") return FlowRole::kNextIteration;
-  return op == "ControlTrigger" ? FlowRole::kTrigger : FlowRole::kNone;
-}
 
 }  // namespace sluice::internal

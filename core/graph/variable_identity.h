@@ -4,15 +4,10 @@
 #include <string>
 
 #include <absl/strings/str_cat.h>
-#include <absl/strings/string_view.h>
 
 #include "sluice/attrs.h"
 
 namespace sluice::internal {
-
-inline bool DeclaresVariable(absl::string_view op) {
-  return op == "Variable" || op == "VariableV2" || op == "VarHandleOp";
-}
 
 // Equal for the nodes that declare the same variable.
 inline std::string VariableIdentity(const std::string& node_name, const Attrs& attrs) {

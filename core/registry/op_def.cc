@@ -9,6 +9,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include "core/registry/default_rules.h"
 #include "core/tensor/element_types.h"
 #include "core/words.h"
 
@@ -223,13 +224,20 @@ absl::Status KeepOnHost(const std::string& name, OpDef& op) {
 
 }  // namespace
 
-absl::StatusOr<OpDef> OpDef::Parse(OpSpec spec) {
+absl::StatusOr<OpDef> OpDef::Parse(OpSpec spec, const OpTraits& traits) {
+  if (spec.is_elementwise && spec.is_shape_only) {
+    return InvalidArgument("it cannot be both elementwise and shape-only");
+  }
   OpDef op;
   op.name = std::move(spec.name);
   op.summary = std::move(spec.summary);
   op.shape = std::move(spec.shape);
   op.gradient = std::move(spec.gradient);
+  op.cost = std::move(spec.cost);
   op.is_stateful = spec.is_stateful;
+  op.is_elementwise = spec.is_elementwise;
+  op.is_shape_only = spec.is_shape_only;
+  op.traits = traits;
   for (const std::string& text : spec.attrs) {
     std::optional<AttrDef> attr = ParseAttr(text);
     if (!attr) {
@@ -241,6 +249,8 @@ absl::StatusOr<OpDef> OpDef::Parse(OpSpec spec) {
   SLUICE_RETURN_IF_ERROR(ParseArgs(spec.inputs, op, op.inputs));
   SLUICE_RETURN_IF_ERROR(ParseArgs(spec.outputs, op, op.outputs));
   for (const std::string& name : spec.on_host) SLUICE_RETURN_IF_ERROR(KeepOnHost(name, op));
+  if (!op.shape && op.is_elementwise) op.shape = BroadcastShape;
+  if (!op.cost) op.cost = op.is_shape_only ? NoCost : PerElementCost(op);
   return op;
 }
 

@@ -1,4 +1,4 @@
-// An op's signature in the form that the rest of Sluice reads.
+// An op's signature and traits, in the form that the rest of Sluice reads.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include <absl/status/statusor.h>
 #include <absl/strings/string_view.h>
 
+#include "core/registry/op_traits.h"
 #include "sluice/attrs.h"
 #include "sluice/op.h"
 
@@ -41,7 +42,7 @@ struct AttrDef {
 
 struct OpDef {
   // The grammar is described in docs/custom-ops.md.
-  static absl::StatusOr<OpDef> Parse(OpSpec spec);
+  static absl::StatusOr<OpDef> Parse(OpSpec spec, const OpTraits& traits = {});
 
   const AttrDef* FindAttr(absl::string_view attr_name) const;
 
@@ -52,7 +53,11 @@ struct OpDef {
   std::vector<AttrDef> attrs;
   ShapeFunction shape;
   GradientFunction gradient;
+  CostFunction cost;  // Never empty.
   bool is_stateful = false;
+  bool is_elementwise = false;
+  bool is_shape_only = false;
+  OpTraits traits;
 };
 
 }  // namespace sluice::internal

@@ -18,9 +18,11 @@ struct OpRegistry::Table {
 OpRegistry::OpRegistry() : table_(std::make_unique<Table>()) {}
 OpRegistry::~OpRegistry() = default;
 
-void OpRegistry::Add(OpSpec spec) {
+void OpRegistry::Add(OpSpec spec) { Add(std::move(spec), {}); }
+
+void OpRegistry::Add(OpSpec spec, const internal::OpTraits& traits) {
   const std::string name = spec.name;
-  absl::StatusOr<internal::OpDef> op = internal::OpDef::Parse(std::move(spec));
+  absl::StatusOr<internal::OpDef> op = internal::OpDef::Parse(std::move(spec), traits);
   absl::Status status = op.status();
   const std::scoped_lock lock(table_->mutex);
   if (op.ok() && !table_->ops.try_emplace(name, *std::move(op)).second) {
@@ -49,6 +51,11 @@ std::vector<std::string> OpRegistry::names() const {
   for (const auto& [name, op] : table_->ops) names.push_back(name);
   std::ranges::sort(names);
   return names;
+}
+
+internal::OpTraits internal::TraitsOf(const OpRegistry& ops, absl::string_view op) {
+  const OpDef* const def = ops.Find(op);
+  return def != nullptr ? def->traits : OpTraits();
 }
 
 }  // namespace sluice

@@ -45,9 +45,9 @@ std::string NameOfMemory(const Device* device) {
 
 }  // namespace
 
-std::optional<VariableState::Kind> VariableState::KindDeclaredBy(absl::string_view op) {
-  if (op == "Variable" || op == "VariableV2") return Kind::kReference;
-  return op == "VarHandleOp" ? std::optional(Kind::kResource) : std::nullopt;
+std::optional<VariableState::Kind> VariableState::KindDeclaredBy(const OpTraits& op) {
+  if (op.state == StateRole::kDeclaresReference) return Kind::kReference;
+  return op.state == StateRole::kDeclaresResource ? std::optional(Kind::kResource) : std::nullopt;
 }
 
 absl::StatusOr<VariableState*> VariableState::Of(const Tensor& handle, DType dtype) {

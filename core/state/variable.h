@@ -18,6 +18,7 @@
 #include <absl/status/statusor.h>
 #include <absl/types/span.h>
 
+#include "core/registry/op_traits.h"
 #include "core/tensor/resource.h"
 #include "sluice/kernel.h"
 #include "sluice/tensor.h"
@@ -47,7 +48,7 @@ class VariableState final : public Resource {
   };
 
   // Nothing for an op that declares no variable.
-  static std::optional<Kind> KindDeclaredBy(absl::string_view op);
+  static std::optional<Kind> KindDeclaredBy(const OpTraits& op);
 
   explicit VariableState(Declaration declaration) : declaration_(std::move(declaration)) {}
 

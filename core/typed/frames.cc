@@ -45,7 +45,7 @@ class FrameFinder {
     const int part = sources.empty() ? kRoot : outputs_in_[sources.front()];
     for (const int source : sources) SLUICE_RETURN_IF_ERROR(Join(part, source));
 
-    const FlowRole role = FlowRoleOf(node.op->name);
+    const FlowRole role = node.op->traits.flow;
     if (part == kRoot && (role == FlowRole::kExit || role == FlowRole::kNextIteration)) {
       return InvalidArgument("it is not inside a loop");
     }
@@ -108,7 +108,7 @@ class FrameFinder {
     result_.frames.resize(count);
     for (int id = 0; id < std::ssize(graph_.nodes); ++id) {
       const int own = result_.frame_of.emplace_back(number[Leader(runs_in_[id])]);
-      const FlowRole role = FlowRoleOf(graph_.nodes[id].op->name);
+      const FlowRole role = graph_.nodes[id].op->traits.flow;
       if (role == FlowRole::kExit) result_.frames[own].exits.push_back(id);
       if (role == FlowRole::kNextIteration) result_.frames[own].next_iterations.push_back(id);
       if (role != FlowRole::kEnter) continue;
@@ -130,7 +130,7 @@ class FrameFinder {
 
 absl::StatusOr<Frames> FindFrames(const TypedGraph& graph) {
   const bool has_loops = std::ranges::any_of(graph.nodes, [](const TypedNode& node) {
-    const FlowRole role = FlowRoleOf(node.op->name);
+    const FlowRole role = node.op->traits.flow;
     return role == FlowRole::kEnter || role == FlowRole::kExit || role == FlowRole::kNextIteration;
   });
   return has_loops ? FrameFinder(graph).Find() : Frames();

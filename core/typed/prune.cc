@@ -4,13 +4,18 @@
 #include <string>
 
 #include <absl/container/flat_hash_set.h>
+#include <absl/strings/strip.h>
 
-#include "core/flow/roles.h"
 #include "core/typed/node_numbers.h"
 #include "core/words.h"
 
 namespace sluice::internal {
 namespace {
+
+// Pruning needs no registry, so it knows the two ends of a back edge by name.
+bool IsFormOf(absl::string_view op, const Node& node) {
+  return absl::StripPrefix(node.op, "Ref") == op;
+}
 
 class Pruner {
  public:
@@ -70,9 +75,8 @@ class Pruner {
   }
 
   bool IsBackEdge(Endpoint source, const Node& consumer) const {
-    return FlowRoleOf(consumer.op) == FlowRole::kMerge && source.index == 0 &&
-           FlowRoleOf(graph_.nodes()[source.node].op) == FlowRole::kNextIteration &&
-           !fed_.contains(source);
+    return IsFormOf("Merge", consumer) && source.index == 0 &&
+           IsFormOf("NextIteration", graph_.nodes()[source.node]) && !fed_.contains(source);
   }
 
   absl::StatusOr<LinkedNode> Link(int index) const {

@@ -5,18 +5,20 @@
 namespace sluice::internal {
 namespace {
 
-const OpDef& NewTransferOp(const char* name) {
-  return *new OpDef(*OpDef::Parse({.name = name, .inputs = {"value: T"}, .attrs = {"T: any"}}));
+OpDef TransferOp(const char* name, FlowRole role) {
+  return *OpDef::Parse({.name = name, .inputs = {"value: T"}, .attrs = {"T: any"}}, {.flow = role});
 }
 
-const OpDef& SendOp() {
-  static const OpDef& op = NewTransferOp("_Send");
-  return op;
-}
+struct TransferOps {
+  OpDef send = TransferOp("_Send", FlowRole::kNone);
+  OpDef recv = TransferOp("_Recv", FlowRole::kNone);
+  OpDef remote_send = TransferOp("_Send", FlowRole::kRemoteSend);
+  OpDef remote_recv = TransferOp("_Recv", FlowRole::kRemoteRecv);
+};
 
-const OpDef& RecvOp() {
-  static const OpDef& op = NewTransferOp("_Recv");
-  return op;
+const TransferOps& Ops() {
+  static const TransferOps& ops = *new TransferOps;
+  return ops;
 }
 
 TypedNode TransferNode(const OpDef& op, std::string name, const std::optional<Route>& route) {
@@ -47,42 +49,42 @@ void SetOutput(TypedNode& node, const Payload& payload) {
 }  // namespace
 
 Payload Payload::OfValue(DType dtype, TensorFacts facts) {
-  return {{SendOp().inputs.data(), dtype}, std::move(facts)};
+  return {{Ops().send.inputs.data(), dtype}, std::move(facts)};
 }
 
 TypedNode SendNode(std::string name, Endpoint source, const Payload& payload,
                    const std::optional<Route>& route) {
-  TypedNode node = TransferNode(SendOp(), std::move(name), route);
+  TypedNode node = TransferNode(route ? Ops().remote_send : Ops().send, std::move(name), route);
   SetInput(node, source, payload);
   if (!route && !node.inputs.empty()) SetOutput(node, payload);
   return node;
 }
 
 TypedNode RecvNode(std::string name, Endpoint send, const Payload& payload) {
-  TypedNode node = TransferNode(RecvOp(), std::move(name), std::nullopt);
+  TypedNode node = TransferNode(Ops().recv, std::move(name), std::nullopt);
   SetInput(node, send, payload);
   if (!node.inputs.empty()) SetOutput(node, payload);
   return node;
 }
 
 TypedNode RecvNode(std::string name, const Route& route, const Payload& payload) {
-  TypedNode node = TransferNode(RecvOp(), std::move(name), route);
+  TypedNode node = TransferNode(Ops().remote_recv, std::move(name), route);
   SetOutput(node, route.is_signal ? Payload::OfValue(DType::kBool, {PartialShape()}) : payload);
   return node;
 }
 
-bool IsSend(const TypedNode& node) { return node.op == &SendOp(); }
-bool IsTransfer(const TypedNode& node) { return node.op == &SendOp() || node.op == &RecvOp(); }
+bool IsSend(const TypedNode& node) {
+  return node.op == &Ops().send || node.op == &Ops().remote_send;
+}
+
+bool IsTransfer(const TypedNode& node) {
+  return IsSend(node) || node.op == &Ops().recv || node.op == &Ops().remote_recv;
+}
 
 std::optional<Route> RouteOf(const TypedNode& node) {
   if (!IsTransfer(node) || node.attrs.Find("channel") == nullptr) return std::nullopt;
   return Route{static_cast<int>(node.attrs.get<int64_t>("task")),
                node.attrs.get<int64_t>("channel"), node.attrs.get<bool>("is_signal")};
-}
-
-FlowRole RoleOf(const TypedNode& node) {
-  if (!RouteOf(node)) return FlowRoleOf(node.op->name);
-  return IsSend(node) ? FlowRole::kRemoteSend : FlowRole::kRemoteRecv;
 }
 
 }  // namespace sluice::internal

@@ -41,7 +41,6 @@ bool IsTransfer(const TypedNode& node);
 std::optional<Route> RouteOf(const TypedNode& node);
 inline bool IsLocalTransfer(const TypedNode& node) { return IsTransfer(node) && !RouteOf(node); }
 
-// That of its op, unless it is a transfer between tasks.
-FlowRole RoleOf(const TypedNode& node);
+inline FlowRole RoleOf(const TypedNode& node) { return node.op->traits.flow; }
 
 }  // namespace sluice::internal

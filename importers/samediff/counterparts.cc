@@ -140,7 +140,12 @@ class StandInMaker {
           attr.name == "T" || std::ranges::count(attr.allowed_types, dtype) > 0;
       node.attrs.Set(attr.name, is_main_type ? dtype : attr.default_value.value_or(DType::kInt32));
     }
-    if (stand_ins_.Find(node.op) == nullptr) stand_ins_.Add(std::move(spec));
+    if (stand_ins_.Find(node.op) != nullptr) return;
+    if (real != nullptr) {
+      spec.is_shape_only = real->is_shape_only;
+      spec.cost = real->cost;
+    }
+    stand_ins_.Add(std::move(spec), TraitsOf(ops_, node.op));
   }
 
   const Listing& listing_;

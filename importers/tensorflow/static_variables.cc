@@ -7,8 +7,9 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "core/graph/annotations.h"
-#include "core/graph/variable_identity.h"
+#include "core/registry/op_traits.h"
 #include "importers/proto_format.h"
+#include "sluice/graph_builder.h"
 
 namespace sluice::internal {
 namespace {
@@ -89,7 +90,8 @@ void MarkStaticVariables(proto::MetaGraphDef& meta, const NodeIndex& index,
     if (node != nullptr) fixed.insert(ContainerAndNameOf(*node));
   }
   for (proto::NodeDef& node : *meta.mutable_graph_def()->mutable_node()) {
-    if (DeclaresVariable(node.op()) && fixed.contains(ContainerAndNameOf(node))) {
+    if (TraitsOf(GlobalOps(), node.op()).declares_variable() &&
+        fixed.contains(ContainerAndNameOf(node))) {
       (*node.mutable_attr())[annotation::kIsStatic].set_b(true);
     }
   }

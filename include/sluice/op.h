@@ -1,8 +1,9 @@
-// What an op means: its signature, its shape rule and its gradient. See docs/custom-ops.md.
+// What an op means: its signature, shape rule, gradient and traits. See docs/custom-ops.md.
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 #include <absl/strings/string_view.h>
+#include <absl/types/span.h>
 
 #include "sluice/attrs.h"
 #include "sluice/gradients.h"
@@ -20,6 +22,7 @@
 namespace sluice {
 namespace internal {
 struct OpDef;
+struct OpTraits;
 }  // namespace internal
 
 // The ranks that an input may have.
@@ -95,13 +98,60 @@ class GradientContext {
   std::vector<bool> needed_;
 };
 
+// The work of one call of a kernel. The placer makes a time of it, and a summary FLOPs.
+struct Cost {
+  double multiply_adds = 0;  // Those of matrix products and convolutions.
+  double operations = 0;     // All other arithmetic, however dear.
+  // How many elements pass through memory. If it is not set, those of all inputs or those of all
+  // outputs, whichever are more.
+  std::optional<double> elements = {};
+};
+
+// A cost function sees partly known shapes, which may not have passed the shape function.
+class CostContext {
+ public:
+  CostContext(const Attrs& attrs, absl::Span<const PartialShape> inputs,
+              absl::Span<const PartialShape> outputs)
+      : attrs_(attrs), inputs_(inputs), outputs_(outputs) {}
+
+  const Attrs& attrs() const { return attrs_; }
+  template <typename T>
+  T attr(absl::string_view name) const {
+    return attrs().get<T>(name);
+  }
+
+  // The shape of an input or an output that is not there is unknown.
+  int num_inputs() const { return static_cast<int>(inputs_.size()); }
+  const PartialShape& input(int index) const;
+  int num_outputs() const { return static_cast<int>(outputs_.size()); }
+  const PartialShape& output(int index) const;
+
+  // A size, or the number of elements of a shape. An unknown size counts as 1, and makes the cost
+  // a lower bound.
+  double Count(Dim size);
+  double Count(const PartialShape& shape, int but_last_axes = 0);
+  bool is_lower_bound() const { return is_lower_bound_; }
+
+ private:
+  const Attrs& attrs_;
+  absl::Span<const PartialShape> inputs_;
+  absl::Span<const PartialShape> outputs_;
+  bool is_lower_bound_ = false;
+};
+
 using ShapeFunction = std::function<absl::Status(ShapeContext&)>;
 // Returns a gradient for each input in order. Those at the end that have none may be left out.
 using GradientFunction = std::function<Gradients(const GradientContext&)>;
+using CostFunction = std::function<Cost(CostContext&)>;
 
 // For an op through which no gradient flows, such as Floor. An op with no gradient function at all
 // is an error on the way to a loss.
 inline Gradients NoGradient(const GradientContext& /*context*/) { return {}; }
+
+// For an op that copies or sets elements, but does no arithmetic, such as Transpose.
+inline Cost MovingCost(CostContext& /*context*/) { return {}; }
+// For an op that touches no element, such as Reshape.
+inline Cost NoCost(CostContext& /*context*/) { return {.elements = 0}; }
 
 struct OpSpec {
   std::string name;
@@ -111,12 +161,22 @@ struct OpSpec {
   std::vector<std::string> attrs = {};    // "T: floating", "N: int >= 1", "exact: bool = false"
   ShapeFunction shape = {};
   GradientFunction gradient = {};
+
   // Whether a node remembers something between runs. It then has one kernel and one device for as
   // long as the session lives.
   bool is_stateful = false;
   // The names of the inputs and outputs that stay in the host's memory on any device: sizes, axes
   // and conditions. A shape function sees the values of no others on an accelerator.
   std::vector<std::string> on_host = {};
+  // Whether each element of an output follows from the elements at the same place in the inputs,
+  // which are broadcast. Such an op needs no shape function.
+  bool is_elementwise = false;
+  // Whether it only describes its inputs, as Shape does, and reads none of their elements. It then
+  // costs nothing, and is placed with its input.
+  bool is_shape_only = false;
+  // Without one, an op costs an operation for each element of its first input or of its first
+  // output, whichever has more.
+  CostFunction cost = {};
 };
 
 // Ops by name. Safe to use from many threads.
@@ -131,6 +191,9 @@ class OpRegistry {
   // as status(), and a graph that needs the missing op reports it.
   void Add(OpSpec spec);
   absl::Status status() const;
+
+  // For Sluice's own ops.
+  void Add(OpSpec spec, const internal::OpTraits& traits);
 
   // Null if there is no such op.
   const internal::OpDef* Find(absl::string_view name) const;

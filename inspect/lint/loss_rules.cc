@@ -107,7 +107,11 @@ std::vector<std::string> BarriersOf(const Outline& outline, const Ids& variables
   const Reach behind = Upstream(outline, outline.losses);
   Ids stops = ValuesWhere(
       outline, [&](int id) { return ahead.values[id] && behind.values[id] && !passes(id); });
-  std::ranges::stable_partition(stops, [&](int id) { return !IsProducedBy(outline, id, "Shape"); });
+  std::ranges::stable_partition(stops, [&](int id) {
+    return std::ranges::none_of(outline.values[id].producers, [&](int producer) {
+      return outline.nodes[producer].is_shape_only();
+    });
+  });
   std::vector<std::string> barriers;
   for (const int id : stops) {
     for (const int producer : outline.values[id].producers) {
@@ -177,7 +181,7 @@ void FindOpsWithoutGradient(const Outline& outline, Findings& findings) {
     const Outline::Node& node = outline.nodes[id];
     // A While has a gradient, though what it was spelled out in has none.
     const bool has_gradient = (node.def != nullptr && node.def->gradient) ||
-                              (node.is_inlined && FlowRoleOf(node.op) != FlowRole::kNone);
+                              (node.is_inlined && node.traits.flow != FlowRole::kNone);
     if (has_gradient || !ahead.nodes[id] || !behind.nodes[id]) return false;
     ops.insert(node.op);
     return true;

@@ -10,7 +10,6 @@
 
 #include "inspect/lint/rules.h"
 #include "inspect/outline/roles.h"
-#include "ops/training/gradient_path.h"
 
 namespace sluice::internal {
 namespace {
@@ -95,7 +94,7 @@ void FindUninitializedVariables(const Outline& outline, Findings& findings) {
     const int variable = node.writes[0];
     const auto needs_elements = [&](int value) {
       const Ids& producers = outline.values[value].producers;
-      return producers.empty() || !ReadsOnlyShape(outline.nodes[producers[0]].op);
+      return producers.empty() || !outline.nodes[producers[0]].is_shape_only();
     };
     is_set[variable] = !Upstream(outline, {node.inputs[1]}, needs_elements).values[variable];
   }

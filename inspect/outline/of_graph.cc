@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
+#include <absl/strings/strip.h>
 
 #include "core/flow/lower.h"
 #include "core/graph/annotations.h"
@@ -16,11 +18,22 @@
 namespace sluice::internal {
 namespace {
 
-TensorKind KindOfOutputs(const Node& node) {
+// TensorFlow's names tell what an op that Sluice lacks does to variables and checkpoints.
+StateRole GuessStateRole(absl::string_view op) {
+  if (absl::StartsWith(op, "Save")) return StateRole::kSaves;
+  if (absl::StartsWith(op, "Restore")) return StateRole::kRestores;
+  if (absl::StrContains(op, "Initialized")) return StateRole::kIgnoresValue;
+  op = absl::StripPrefix(absl::StripPrefix(op, "Resource"), "Sparse");
+  if (absl::StartsWith(op, "Apply")) return StateRole::kAppliesGradient;
+  const bool updates = absl::StartsWith(op, "Assign") || absl::StartsWith(op, "Scatter");
+  return updates ? StateRole::kUpdates : StateRole::kNone;
+}
+
+TensorKind KindOfOutputs(const Node& node, const OpTraits& traits) {
   // It stands for a layer that could not be imported.
   if (node.attrs.Find(annotation::kImportFaults) != nullptr) return TensorKind::kArray;
   const std::string& op = node.op;
-  if (DeclaresVariable(op)) return TensorKind::kVariable;
+  if (traits.declares_variable()) return TensorKind::kVariable;
   if (op == "Placeholder" || op == "PlaceholderV2") return TensorKind::kPlaceholder;
   return op == "Const" ? TensorKind::kConstant : TensorKind::kArray;
 }
@@ -57,7 +70,7 @@ class Outliner {
     const int value = outline_.FindOrMention(TensorName{node.name, index}.ToString());
     Outline::Value& output = outline_.values[value];
     output.is_defined = true;
-    output.kind = KindOfOutputs(graph_.nodes()[id]);
+    output.kind = KindOfOutputs(graph_.nodes()[id], node.traits);
     output.dtype = node.is_function ? port.dtype : node.attrs.get<DType>("dtype");
     output.producers = {id};
     node.outputs.push_back(value);
@@ -68,11 +81,15 @@ class Outliner {
 
   void Declare(const Node& node) {
     const int id = static_cast<int>(outline_.nodes.size());
-    const TensorKind kind = KindOfOutputs(node);
+    const OpDef* const def = ops_.Find(node.op);
+    const OpTraits traits =
+        def != nullptr ? def->traits : OpTraits{.state = GuessStateRole(node.op)};
+    const TensorKind kind = KindOfOutputs(node, traits);
     outline_.nodes.push_back({.name = node.name,
                               .op = node.op,
                               .meaning = node.op,
-                              .def = ops_.Find(node.op),
+                              .def = def,
+                              .traits = traits,
                               .attrs = node.attrs,
                               .is_function = kind == TensorKind::kArray,
                               .is_inlined = original_.Find(node.name) == nullptr});
@@ -81,8 +98,8 @@ class Outliner {
       AddFault(Outline::Fault::kImport, id, fault);
     }
     typed_.emplace_back();
-    if (outline_.nodes[id].def == nullptr) return;
-    absl::StatusOr<TypedNode> typed = TypedNode::Bind(node, *outline_.nodes[id].def);
+    if (def == nullptr) return;
+    absl::StatusOr<TypedNode> typed = TypedNode::Bind(node, *def);
     if (absl::IsUnimplemented(typed.status())) {
       outline_.nodes[id].def = nullptr;
     } else if (!typed.ok()) {

@@ -32,15 +32,13 @@ bool CanMultiply(const PartialShape& a, const PartialShape& b) {
 }
 
 void CheckListedShapes(Outline& outline, int id) {
-  constexpr auto kBroadcasting = std::to_array<absl::string_view>(
-      {"AddOp", "SubOp", "RSubOp", "MulOp", "DivOp", "RDivOp", "RealDivOp", "SquaredDifferenceOp"});
   const Outline::Node& node = outline.nodes[id];
   if (node.inputs.size() != 2) return;
   const PartialShape& a = outline.values[node.inputs[0]].shape;
   const PartialShape& b = outline.values[node.inputs[1]].shape;
   const char* verb = nullptr;
   if (node.op == "Mmul" && !CanMultiply(a, b)) verb = "multiplied";
-  if (std::ranges::count(kBroadcasting, node.op) > 0 && !BroadcastShapes(a, b).ok()) {
+  if (node.def != nullptr && node.def->is_elementwise && !BroadcastShapes(a, b).ok()) {
     verb = "broadcast";
   }
   if (verb == nullptr) return;
@@ -63,8 +61,12 @@ Outline OutlineOf(Listing listing, const OpRegistry& ops) {
   for (const Listing::Function& row : listing.functions) {
     const int id = static_cast<int>(outline.nodes.size());
     const std::string meaning(CounterpartOf(row.op));
-    Outline::Node& node = outline.nodes.emplace_back(Outline::Node{
-        .name = row.name, .op = row.op, .meaning = meaning, .def = ops.Find(meaning)});
+    Outline::Node& node =
+        outline.nodes.emplace_back(Outline::Node{.name = row.name,
+                                                 .op = row.op,
+                                                 .meaning = meaning,
+                                                 .def = ops.Find(meaning),
+                                                 .traits = TraitsOf(ops, meaning)});
     for (const std::string& name : row.inputs) {
       const int input = outline.FindOrMention(name);
       outline.AddInput(id, input);

@@ -100,8 +100,8 @@ Ids Outline::DependenciesOf(int node) const {
   Ids earlier = nodes[node].after;
   for (const int input : nodes[node].inputs) {
     for (const int producer : values[input].producers) {
-      const bool is_back_edge = FlowRoleOf(nodes[node].meaning) == FlowRole::kMerge &&
-                                FlowRoleOf(nodes[producer].meaning) == FlowRole::kNextIteration;
+      const bool is_back_edge = nodes[node].traits.flow == FlowRole::kMerge &&
+                                nodes[producer].traits.flow == FlowRole::kNextIteration;
       if (!is_back_edge) earlier.push_back(producer);
     }
   }

@@ -35,10 +35,13 @@ struct Outline {
   };
 
   struct Node {
+    bool is_shape_only() const { return def != nullptr && def->is_shape_only; }
+
     std::string name;
     std::string op;              // As the file has it.
     std::string meaning;         // The same, or for a listing its counterpart.
     const OpDef* def = nullptr;  // Null if Sluice lacks it.
+    OpTraits traits = {};        // Guessed from the name, if Sluice lacks it.
     Attrs attrs = {};
     Ids inputs = {};
     Ids outputs = {};

@@ -4,12 +4,10 @@
 #include <utility>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 
 #include "core/flow/roles.h"
 #include "core/graph/annotations.h"
 #include "core/graph/graph_access.h"
-#include "ops/training/gradient_path.h"
 #include "proto/sluice_model.pb.h"
 
 namespace sluice::internal {
@@ -29,12 +27,12 @@ bool IsInScope(absl::string_view name, std::initializer_list<absl::string_view> 
   return false;
 }
 
-bool IgnoresElements(absl::string_view op) {
-  return ReadsOnlyShape(op) || absl::StrContains(op, "Initialized") || op == "DisableCopyOnRead";
+bool IgnoresElements(const Outline::Node& node) {
+  return node.is_shape_only() || node.traits.state == StateRole::kIgnoresValue;
 }
 
 bool OnlyPassesOn(const Outline::Node& node) {
-  return node.op == "Identity" || node.op == "ReadVariableOp";
+  return node.op == "Identity" || node.traits.state == StateRole::kReadsWhole;
 }
 
 bool IsRead(const Outline& outline, const Outline::Node& node) {
@@ -75,13 +73,13 @@ class VariableTracer {
   };
 
   static bool Writes(const Outline::Node& node, const std::optional<TypedNode>& typed, int input) {
-    if (!UpdatesVariables(node.op)) return false;
+    if (!node.traits.writes_variables()) return false;
     if (!typed || input >= typed->num_inputs()) return input == 0;
     return typed->input_ports[input].is_state();
   }
 
   bool PassOn(const Outline::Node& node, int input, Alias alias) {
-    const FlowRole role = FlowRoleOf(node.op);
+    const FlowRole role = node.traits.flow;
     if (node.op == "IdentityN") {
       if (input < std::ssize(node.outputs)) aliases_[node.outputs[input]] = alias;
       return true;
@@ -98,7 +96,7 @@ class VariableTracer {
   // TensorFlow gives each variable a reader, whether or not anything uses it.
   bool LooksAtElements(const Outline::Node& node) const {
     if (OnlyPassesOn(node)) return node.is_waited_for || IsRead(outline_, node);
-    return !IgnoresElements(node.op);
+    return !IgnoresElements(node);
   }
 
   Outline& outline_;
@@ -110,11 +108,12 @@ void MarkUpkeep(const Graph& graph, Outline& outline) {
       outline.Find(GraphAccess::Model(graph).saver.filename_tensor);
   for (const int id : outline.order) {
     Outline::Node& node = outline.nodes[id];
+    const StateRole role = node.traits.state;
     node.is_gradient = IsInScope(node.name, {"gradients", "gradient_tape"}) ||
-                       (absl::StrContains(node.op, "Apply") && !node.writes.empty());
+                       (role == StateRole::kAppliesGradient && !node.writes.empty());
     node.is_upkeep = IsInScope(node.name, {"save", "report_uninitialized_variables"}) ||
-                     node.op.ends_with("Summary") || node.op.starts_with("Save") ||
-                     node.op.starts_with("Restore") ||
+                     node.op.ends_with("Summary") || role == StateRole::kSaves ||
+                     role == StateRole::kRestores ||
                      (saver_file && std::ranges::count(node.outputs, *saver_file) > 0);
     for (const int input : node.inputs) {
       for (const int producer : outline.values[input].producers) {
@@ -194,10 +193,8 @@ void GuessLosses(const proto::MetaGraphDef& meta, Outline& outline) {
 
 // Conditionals and loops leave many tensors unread, or only waited for.
 bool IsLeftoverOfControlFlow(const Outline& outline, const Outline::Node& node) {
-  const auto is_switch = [&](int id) {
-    return FlowRoleOf(outline.nodes[id].meaning) == FlowRole::kSwitch;
-  };
-  const FlowRole role = FlowRoleOf(node.meaning);
+  const auto is_switch = [&](int id) { return outline.nodes[id].traits.flow == FlowRole::kSwitch; };
+  const FlowRole role = node.traits.flow;
   if (role != FlowRole::kNone) return node.is_waited_for || role == FlowRole::kSwitch;
   return node.op == "Identity" && !node.inputs.empty() &&
          (node.is_waited_for ||
@@ -212,7 +209,7 @@ bool IsOptionalInput(const Outline& outline, const Outline::Node& node) {
 // Whether it computes something that only upkeep reads, if anything does.
 bool IsEnd(const Outline& outline, const Outline::Node& node) {
   if (!node.is_function || node.is_upkeep || node.is_inlined || node.outputs.empty() ||
-      !node.writes.empty() || IgnoresElements(node.op) || IsLeftoverOfControlFlow(outline, node) ||
+      !node.writes.empty() || IgnoresElements(node) || IsLeftoverOfControlFlow(outline, node) ||
       IsOptionalInput(outline, node)) {
     return false;
   }
@@ -285,7 +282,7 @@ Ids LikelyOutputsOf(const Outline& outline) {
 }
 
 bool IsAssignment(const Outline::Node& node) {
-  return !node.writes.empty() && (node.op == "Assign" || node.op == "AssignVariableOp");
+  return !node.writes.empty() && node.traits.state == StateRole::kAssigns;
 }
 
 std::vector<bool> TrainedByGraph(const Outline& outline) {

@@ -166,6 +166,8 @@ void RegisterConcatOps(OpRegistry& ops) {
       .attrs = {"N: int >= 1", "T: type"},
       .shape = ConcatShape<1>,
       .gradient = ConcatGradient<1>,
+      .on_host = {"concat_dim"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "ConcatV2",
@@ -175,6 +177,8 @@ void RegisterConcatOps(OpRegistry& ops) {
       .attrs = {"N: int >= 1", "T: type", "Tidx: index = int32"},
       .shape = ConcatShape<0>,
       .gradient = ConcatGradient<0>,
+      .on_host = {"axis"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "ConcatOffset",
@@ -183,6 +187,7 @@ void RegisterConcatOps(OpRegistry& ops) {
       .outputs = {"offset: N * shape_type"},
       .attrs = {"N: int >= 1", "shape_type: index = int32"},
       .shape = ConcatOffsetShape,
+      .on_host = {"concat_dim", "shape", "offset"},
   });
   ops.Add({
       .name = "Split",
@@ -192,6 +197,8 @@ void RegisterConcatOps(OpRegistry& ops) {
       .attrs = {"num_split: int >= 1", "T: type"},
       .shape = SplitShape,
       .gradient = SplitGradient,
+      .on_host = {"split_dim"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "SplitV",
@@ -201,6 +208,8 @@ void RegisterConcatOps(OpRegistry& ops) {
       .attrs = {"num_split: int >= 1", "T: type", "Tlen: {int8, index} = int64"},
       .shape = SplitVShape,
       .gradient = SplitVGradient,
+      .on_host = {"size_splits", "split_dim"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "Pack",
@@ -210,6 +219,7 @@ void RegisterConcatOps(OpRegistry& ops) {
       .attrs = {"N: int >= 1", "T: type", "axis: int = 0"},
       .shape = PackShape,
       .gradient = PackGradient,
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "Unpack",
@@ -219,6 +229,7 @@ void RegisterConcatOps(OpRegistry& ops) {
       .attrs = {"num: int >= 0", "T: type", "axis: int = 0"},
       .shape = UnpackShape,
       .gradient = UnpackGradient,
+      .cost = MovingCost,
   });
 }
 

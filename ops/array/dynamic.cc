@@ -102,6 +102,7 @@ void RegisterDynamicOps(OpRegistry& ops) {
       .attrs = {"num_partitions: int >= 1", "T: type"},
       .shape = DynamicPartitionShape,
       .gradient = DynamicPartitionGradient,
+      .cost = MovingCost,
   });
   for (const char* name : {"DynamicStitch", "ParallelDynamicStitch"}) {
     ops.Add({
@@ -112,6 +113,7 @@ void RegisterDynamicOps(OpRegistry& ops) {
         .attrs = {"N: int >= 1", "T: type"},
         .shape = DynamicStitchShape,
         .gradient = DynamicStitchGradient,
+        .cost = MovingCost,
     });
   }
   ops.Add({
@@ -121,6 +123,7 @@ void RegisterDynamicOps(OpRegistry& ops) {
       .outputs = {"y: T", "idx: out_idx"},
       .attrs = {"T: {numeric, bool, string}", "out_idx: index = int32"},
       .shape = UniqueShape,
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "UniqueWithCounts",
@@ -129,6 +132,7 @@ void RegisterDynamicOps(OpRegistry& ops) {
       .outputs = {"y: T", "idx: out_idx", "count: out_idx"},
       .attrs = {"T: {numeric, bool, string}", "out_idx: index = int32"},
       .shape = UniqueShape,
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "ListDiff",
@@ -137,6 +141,7 @@ void RegisterDynamicOps(OpRegistry& ops) {
       .outputs = {"out: T", "idx: out_idx"},
       .attrs = {"T: {numeric, bool, string}", "out_idx: index = int32"},
       .shape = ListDiffShape,
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "Where",
@@ -155,6 +160,8 @@ void RegisterDynamicOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tindices: index", "validate_indices: bool = true"},
       .shape = SparseToDenseShape,
       .gradient = SparseToDenseGradient,
+      .on_host = {"output_shape"},
+      .cost = MovingCost,
   });
 }
 

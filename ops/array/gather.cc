@@ -57,34 +57,36 @@ Gradients GatherGradient(const GradientContext& c) {
 }  // namespace
 
 void RegisterGatherOps(OpRegistry& ops) {
-  ops.Add({
-      .name = "Gather",
-      .summary = "The rows of params that the indices name.",
-      .inputs = {"params: Tparams", "indices: Tindices"},
-      .outputs = {"output: Tparams"},
-      .attrs = {"Tparams: type", "Tindices: index", "validate_indices: bool = true"},
-      .shape = GatherShape,
-      .gradient = GatherGradient,
-  });
-  ops.Add({
-      .name = "GatherV2",
-      .summary = "Gather along any axis, for each entry of the leading batch axes.",
-      .inputs = {"params: Tparams", "indices: Tindices", "axis: Taxis"},
-      .outputs = {"output: Tparams"},
-      .attrs = {"Tparams: type", "Tindices: {int16, index}", "Taxis: index", "batch_dims: int = 0"},
-      .shape = GatherShape,
-      .gradient = GatherGradient,
-  });
-  ops.Add({
-      .name = "ResourceGather",
-      .summary = "Gather from a resource variable.",
-      .inputs = {"resource: resource", "indices: Tindices"},
-      .outputs = {"output: dtype"},
-      .attrs = {"dtype: type", "Tindices: index", "batch_dims: int >= 0 = 0",
-                "validate_indices: bool = true"},
-      .shape = GatherShape,
-      .gradient = GatherGradient,
-  });
+  ops.Add({.name = "Gather",
+           .summary = "The rows of params that the indices name.",
+           .inputs = {"params: Tparams", "indices: Tindices"},
+           .outputs = {"output: Tparams"},
+           .attrs = {"Tparams: type", "Tindices: index", "validate_indices: bool = true"},
+           .shape = GatherShape,
+           .gradient = GatherGradient,
+           .cost = LookupCost},
+          {.never_aliases = true});
+  ops.Add({.name = "GatherV2",
+           .summary = "Gather along any axis, for each entry of the leading batch axes.",
+           .inputs = {"params: Tparams", "indices: Tindices", "axis: Taxis"},
+           .outputs = {"output: Tparams"},
+           .attrs = {"Tparams: type", "Tindices: {int16, index}", "Taxis: index",
+                     "batch_dims: int = 0"},
+           .shape = GatherShape,
+           .gradient = GatherGradient,
+           .on_host = {"axis"},
+           .cost = LookupCost},
+          {.never_aliases = true});
+  ops.Add({.name = "ResourceGather",
+           .summary = "Gather from a resource variable.",
+           .inputs = {"resource: resource", "indices: Tindices"},
+           .outputs = {"output: dtype"},
+           .attrs = {"dtype: type", "Tindices: index", "batch_dims: int >= 0 = 0",
+                     "validate_indices: bool = true"},
+           .shape = GatherShape,
+           .gradient = GatherGradient,
+           .cost = LookupCost},
+          {.state = StateRole::kReadsPart});
 }
 
 }  // namespace internal

@@ -54,15 +54,15 @@ absl::Status BitcastShape(ShapeContext& c) {
 }  // namespace
 
 void RegisterIdentityOps(OpRegistry& ops) {
-  ops.Add({
-      .name = "Identity",
-      .summary = "Its input.",
-      .inputs = {"input: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: any"},
-      .shape = UnchangedShape,
-      .gradient = IdentityGradient,
-  });
+  ops.Add({.name = "Identity",
+           .summary = "Its input.",
+           .inputs = {"input: T"},
+           .outputs = {"output: T"},
+           .attrs = {"T: any"},
+           .shape = UnchangedShape,
+           .gradient = IdentityGradient,
+           .cost = NoCost},
+          {.is_identity = true});
   ops.Add({
       .name = "RefIdentity",
       .summary = "Its input, still as a reference.",
@@ -71,25 +71,26 @@ void RegisterIdentityOps(OpRegistry& ops) {
       .attrs = {"T: type"},
       .shape = UnchangedShape,
       .gradient = PassThroughGradient,
+      .cost = NoCost,
   });
-  ops.Add({
-      .name = "StopGradient",
-      .summary = "Its input, which gradients take for a constant.",
-      .inputs = {"input: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: any"},
-      .shape = UnchangedShape,
-      .gradient = NoGradient,
-  });
-  ops.Add({
-      .name = "PreventGradient",
-      .summary = "Its input. To take a gradient through it is an error.",
-      .inputs = {"input: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "message: string = ''"},
-      .shape = UnchangedShape,
-      .gradient = RefuseGradient,
-  });
+  ops.Add({.name = "StopGradient",
+           .summary = "Its input, which gradients take for a constant.",
+           .inputs = {"input: T"},
+           .outputs = {"output: T"},
+           .attrs = {"T: any"},
+           .shape = UnchangedShape,
+           .gradient = NoGradient,
+           .cost = NoCost},
+          {.is_identity = true});
+  ops.Add({.name = "PreventGradient",
+           .summary = "Its input. To take a gradient through it is an error.",
+           .inputs = {"input: T"},
+           .outputs = {"output: T"},
+           .attrs = {"T: type", "message: string = ''"},
+           .shape = UnchangedShape,
+           .gradient = RefuseGradient,
+           .cost = NoCost},
+          {.is_identity = true});
   ops.Add({
       .name = "Snapshot",
       .summary = "A copy of its input, which no update of a variable changes.",
@@ -98,16 +99,17 @@ void RegisterIdentityOps(OpRegistry& ops) {
       .attrs = {"T: type"},
       .shape = UnchangedShape,
       .gradient = PassThroughGradient,
+      .cost = MovingCost,
   });
-  ops.Add({
-      .name = "EnsureShape",
-      .summary = "Its input, or an error if that has another shape.",
-      .inputs = {"input: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "shape: shape"},
-      .shape = EnsuredShape,
-      .gradient = PassThroughGradient,
-  });
+  ops.Add({.name = "EnsureShape",
+           .summary = "Its input, or an error if that has another shape.",
+           .inputs = {"input: T"},
+           .outputs = {"output: T"},
+           .attrs = {"T: type", "shape: shape"},
+           .shape = EnsuredShape,
+           .gradient = PassThroughGradient,
+           .cost = NoCost},
+          {.is_check = true});
   ops.Add({
       .name = "Bitcast",
       .summary = "The bytes of its input, read as another dtype.",
@@ -115,25 +117,25 @@ void RegisterIdentityOps(OpRegistry& ops) {
       .outputs = {"output: type"},
       .attrs = {"T: {numeric, complex}", "type: {numeric, complex}"},
       .shape = BitcastShape,
+      .cost = MovingCost,
   });
-  ops.Add({
-      .name = "CheckNumerics",
-      .summary = "Its input, or an error if that holds a NaN or an infinity.",
-      .inputs = {"tensor: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: floating", "message: string"},
-      .shape = UnchangedShape,
-      .gradient = CheckNumericsGradient,
-  });
-  ops.Add({.name = "NoOp", .summary = "Waits for its control inputs."});
-  ops.Add({
-      .name = "Assert",
-      .summary = "An error that shows the data, unless the condition holds.",
-      .inputs = {"condition: bool", "data: T"},
-      .attrs = {"T: list(any) >= 1", "summarize: int = 3"},
-      .shape = AssertShape,
-      .is_stateful = true,
-  });
+  ops.Add({.name = "CheckNumerics",
+           .summary = "Its input, or an error if that holds a NaN or an infinity.",
+           .inputs = {"tensor: T"},
+           .outputs = {"output: T"},
+           .attrs = {"T: floating", "message: string"},
+           .shape = UnchangedShape,
+           .gradient = CheckNumericsGradient},
+          {.is_check = true});
+  ops.Add({.name = "NoOp", .summary = "Waits for its control inputs."}, {.is_identity = true});
+  ops.Add({.name = "Assert",
+           .summary = "An error that shows the data, unless the condition holds.",
+           .inputs = {"condition: bool", "data: T"},
+           .attrs = {"T: list(any) >= 1", "summarize: int = 3"},
+           .shape = AssertShape,
+           .is_stateful = true,
+           .on_host = {"condition"}},
+          {.is_check = true});
 }
 
 }  // namespace internal

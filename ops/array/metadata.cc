@@ -64,6 +64,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .attrs = {"T: {type, variant}", "out_type: index = int32"},
       .shape = ShapeShape,
       .on_host = {"output"},
+      .is_shape_only = true,
   });
   ops.Add({
       .name = "ShapeN",
@@ -73,6 +74,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .attrs = {"N: int >= 1", "T: {type, variant}", "out_type: index = int32"},
       .shape = ShapeShape,
       .on_host = {"output"},
+      .is_shape_only = true,
   });
   ops.Add({
       .name = "VariableShape",
@@ -82,6 +84,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .attrs = {"out_type: index = int32"},
       .shape = ShapeShape,
       .on_host = {"output"},
+      .is_shape_only = true,
   });
   ops.Add({
       .name = "Size",
@@ -91,6 +94,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .attrs = {"T: {type, variant}", "out_type: index = int32"},
       .shape = SizeShape,
       .on_host = {"output"},
+      .is_shape_only = true,
   });
   ops.Add({
       .name = "Rank",
@@ -100,6 +104,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .attrs = {"T: {type, variant}"},
       .shape = RankShape,
       .on_host = {"output"},
+      .is_shape_only = true,
   });
   ops.Add({
       .name = "BroadcastArgs",
@@ -108,6 +113,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .outputs = {"r0: T"},
       .attrs = {"T: index = int32"},
       .shape = BroadcastArgsShape,
+      .on_host = {"s0", "s1", "r0"},
   });
   ops.Add({
       .name = "BroadcastGradientArgs",
@@ -116,6 +122,7 @@ void RegisterMetadataOps(OpRegistry& ops) {
       .outputs = {"r0: T", "r1: T"},
       .attrs = {"T: index = int32"},
       .shape = BroadcastGradientArgsShape,
+      .on_host = {"s0", "s1", "r0", "r1"},
   });
 }
 

@@ -107,6 +107,9 @@ Gradients ChoosingGradient(const GradientContext& c) {
   return {share * was_kept, {}, Picked(c, share) * was_taken};
 }
 
+// The rest of the tensor is only copied.
+Cost ScatterCost(CostContext& c) { return {.operations = c.Count(c.input(2))}; }
+
 struct ScatterNdOp {
   const char* suffix;
   const char* summary;
@@ -132,6 +135,7 @@ void AddScatterNdForms(OpRegistry& ops, const ScatterNdOp& op) {
       .attrs = {std::string("T: ") + op.types, "Tindices: {int16, uint16, index}", kPolicyAttr},
       .shape = TensorScatterShape,
       .gradient = op.gradient,
+      .cost = suffix == "Update" ? MovingCost : ScatterCost,
   });
   AddUpdateOp(ops, {.reference_name = "ScatterNd" + suffix,
                     .resource_name = "ResourceScatterNd" + suffix,
@@ -143,7 +147,8 @@ void AddScatterNdForms(OpRegistry& ops, const ScatterNdOp& op) {
                     .reference_attrs = {suffix == "Update" ? "use_locking: bool = true"
                                                            : "use_locking: bool = false"},
                     .resource_attrs = {"use_locking: bool = true"},
-                    .shape = UpdatedShape});
+                    .shape = UpdatedShape,
+                    .only_replaces = suffix == "Update"});
 }
 
 }  // namespace
@@ -157,16 +162,17 @@ void RegisterNdIndexOps(OpRegistry& ops) {
       .attrs = {"Tparams: type", "Tindices: {int16, index}", kPolicyAttr},
       .shape = GatherNdShape,
       .gradient = GatherNdGradient,
+      .cost = LookupCost,
   });
-  ops.Add({
-      .name = "ResourceGatherNd",
-      .summary = "GatherNd from a resource variable.",
-      .inputs = {"resource: resource", "indices: Tindices"},
-      .outputs = {"output: dtype"},
-      .attrs = {"dtype: type", "Tindices: index"},
-      .shape = GatherNdShape,
-      .gradient = GatherNdGradient,
-  });
+  ops.Add({.name = "ResourceGatherNd",
+           .summary = "GatherNd from a resource variable.",
+           .inputs = {"resource: resource", "indices: Tindices"},
+           .outputs = {"output: dtype"},
+           .attrs = {"dtype: type", "Tindices: index"},
+           .shape = GatherNdShape,
+           .gradient = GatherNdGradient,
+           .cost = LookupCost},
+          {.state = StateRole::kReadsPart});
   ops.Add({
       .name = "ScatterNd",
       .summary = "Zeros, with slices added at some coordinates.",
@@ -175,6 +181,8 @@ void RegisterNdIndexOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tindices: {int16, index}", kPolicyAttr},
       .shape = ScatterNdShape,
       .gradient = ScatterNdGradient,
+      .on_host = {"shape"},
+      .cost = MovingCost,
   });
   for (const ScatterNdOp& op : kScatterNdOps) AddScatterNdForms(ops, op);
 }

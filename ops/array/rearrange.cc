@@ -76,6 +76,8 @@ void RegisterRearrangeOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tperm: index = int32"},
       .shape = TransposeShape,
       .gradient = TransposeGradient,
+      .on_host = {"perm"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "ConjugateTranspose",
@@ -85,6 +87,8 @@ void RegisterRearrangeOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tperm: index = int32"},
       .shape = TransposeShape,
       .gradient = ConjugateTransposeGradient,
+      .on_host = {"perm"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "InvertPermutation",
@@ -93,25 +97,28 @@ void RegisterRearrangeOps(OpRegistry& ops) {
       .outputs = {"y: T"},
       .attrs = {"T: index = int32"},
       .shape = InvertPermutationShape,
+      .on_host = {"x", "y"},
   });
-  ops.Add({
-      .name = "BroadcastTo",
-      .summary = "Stretches axes of size 1, and adds axes in front, to reach a shape.",
-      .inputs = {"input: T", "shape: Tidx"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "Tidx: index = int32"},
-      .shape = BroadcastToShape,
-      .gradient = BroadcastToGradient,
-  });
-  ops.Add({
-      .name = "Tile",
-      .summary = "Repeats its input along each axis.",
-      .inputs = {"input: T", "multiples: Tmultiples"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "Tmultiples: index = int32"},
-      .shape = TileShape,
-      .gradient = TileGradient,
-  });
+  ops.Add({.name = "BroadcastTo",
+           .summary = "Stretches axes of size 1, and adds axes in front, to reach a shape.",
+           .inputs = {"input: T", "shape: Tidx"},
+           .outputs = {"output: T"},
+           .attrs = {"T: type", "Tidx: index = int32"},
+           .shape = BroadcastToShape,
+           .gradient = BroadcastToGradient,
+           .on_host = {"shape"},
+           .cost = MovingCost},
+          {.reshapes_at_equal_size = true});
+  ops.Add({.name = "Tile",
+           .summary = "Repeats its input along each axis.",
+           .inputs = {"input: T", "multiples: Tmultiples"},
+           .outputs = {"output: T"},
+           .attrs = {"T: type", "Tmultiples: index = int32"},
+           .shape = TileShape,
+           .gradient = TileGradient,
+           .on_host = {"multiples"},
+           .cost = MovingCost},
+          {.reshapes_at_equal_size = true});
 }
 
 }  // namespace internal

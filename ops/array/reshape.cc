@@ -66,35 +66,35 @@ Gradients ReshapeGradient(const GradientContext& c) {
 }  // namespace
 
 void RegisterReshapeOps(OpRegistry& ops) {
-  ops.Add({
-      .name = "Reshape",
-      .summary = "The same elements in another shape, of which one size may be -1.",
-      .inputs = {"tensor: T", "shape: Tshape"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "Tshape: index = int32"},
-      .shape = ReshapeShape,
-      .gradient = ReshapeGradient,
-      .on_host = {"shape"},
-  });
-  ops.Add({
-      .name = "ExpandDims",
-      .summary = "Inserts an axis of size 1.",
-      .inputs = {"input: T", "dim: Tdim"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "Tdim: index = int32"},
-      .shape = ExpandDimsShape,
-      .gradient = ReshapeGradient,
-      .on_host = {"dim"},
-  });
-  ops.Add({
-      .name = "Squeeze",
-      .summary = "Removes axes of size 1: those listed, or all.",
-      .inputs = {"input: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "squeeze_dims: list(int) = []"},
-      .shape = SqueezeShape,
-      .gradient = ReshapeGradient,
-  });
+  ops.Add({.name = "Reshape",
+           .summary = "The same elements in another shape, of which one size may be -1.",
+           .inputs = {"tensor: T", "shape: Tshape"},
+           .outputs = {"output: T"},
+           .attrs = {"T: type", "Tshape: index = int32"},
+           .shape = ReshapeShape,
+           .gradient = ReshapeGradient,
+           .on_host = {"shape"},
+           .cost = NoCost},
+          {.reshapes_at_equal_size = true});
+  ops.Add({.name = "ExpandDims",
+           .summary = "Inserts an axis of size 1.",
+           .inputs = {"input: T", "dim: Tdim"},
+           .outputs = {"output: T"},
+           .attrs = {"T: type", "Tdim: index = int32"},
+           .shape = ExpandDimsShape,
+           .gradient = ReshapeGradient,
+           .on_host = {"dim"},
+           .cost = NoCost},
+          {.reshapes_at_equal_size = true});
+  ops.Add({.name = "Squeeze",
+           .summary = "Removes axes of size 1: those listed, or all.",
+           .inputs = {"input: T"},
+           .outputs = {"output: T"},
+           .attrs = {"T: type", "squeeze_dims: list(int) = []"},
+           .shape = SqueezeShape,
+           .gradient = ReshapeGradient,
+           .cost = NoCost},
+          {.reshapes_at_equal_size = true});
 }
 
 }  // namespace internal

@@ -83,6 +83,8 @@ void RegisterReverseOps(OpRegistry& ops) {
       .attrs = {"T: type"},
       .shape = ReverseShape,
       .gradient = OnUpstream("Reverse"),
+      .on_host = {"dims"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "ReverseV2",
@@ -92,6 +94,8 @@ void RegisterReverseOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tidx: index = int32"},
       .shape = ReverseV2Shape,
       .gradient = OnUpstream("ReverseV2"),
+      .on_host = {"axis"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "ReverseSequence",
@@ -101,6 +105,7 @@ void RegisterReverseOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tlen: index = int64", "seq_dim: int", "batch_dim: int = 0"},
       .shape = ReverseSequenceShape,
       .gradient = OnUpstream("ReverseSequence"),
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "Roll",
@@ -110,6 +115,8 @@ void RegisterReverseOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tshift: index", "Taxis: index"},
       .shape = RollShape,
       .gradient = RollGradient,
+      .on_host = {"shift", "axis"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "MirrorPad",
@@ -119,6 +126,8 @@ void RegisterReverseOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tpaddings: index = int32", "mode: {REFLECT, SYMMETRIC}"},
       .shape = MirrorPadShape<false>,
       .gradient = OnUpstream("MirrorPadGrad"),
+      .on_host = {"paddings"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "MirrorPadGrad",
@@ -128,6 +137,8 @@ void RegisterReverseOps(OpRegistry& ops) {
       .attrs = {"T: {numeric, complex}", "Tpaddings: index = int32", "mode: {REFLECT, SYMMETRIC}"},
       .shape = MirrorPadShape<true>,
       .gradient = OnUpstream("MirrorPad"),
+      .on_host = {"paddings"},
+      .cost = MovingCost,
   });
 }
 

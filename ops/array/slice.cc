@@ -131,33 +131,36 @@ std::vector<std::string> StridedSliceAttrs() {
 }  // namespace
 
 void RegisterSliceOps(OpRegistry& ops) {
-  ops.Add({
-      .name = "Slice",
-      .summary = "A block of its input. A size of -1 reaches to the end.",
-      .inputs = {"input: T", "begin: Index", "size: Index"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "Index: index"},
-      .shape = SliceShape,
-      .gradient = SliceGradient,
-  });
-  ops.Add({
-      .name = "Pad",
-      .summary = "Its input with zeros before and after it along each axis.",
-      .inputs = {"input: T", "paddings: Tpaddings"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "Tpaddings: index = int32"},
-      .shape = PadShape,
-      .gradient = PadGradient,
-  });
-  ops.Add({
-      .name = "PadV2",
-      .summary = "Pad, with a given value.",
-      .inputs = {"input: T", "paddings: Tpaddings", "constant_values: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "Tpaddings: index = int32"},
-      .shape = PadShape,
-      .gradient = PadGradient,
-  });
+  ops.Add({.name = "Slice",
+           .summary = "A block of its input. A size of -1 reaches to the end.",
+           .inputs = {"input: T", "begin: Index", "size: Index"},
+           .outputs = {"output: T"},
+           .attrs = {"T: type", "Index: index"},
+           .shape = SliceShape,
+           .gradient = SliceGradient,
+           .on_host = {"begin", "size"},
+           .cost = MovingCost},
+          {.reshapes_at_equal_size = true});
+  ops.Add({.name = "Pad",
+           .summary = "Its input with zeros before and after it along each axis.",
+           .inputs = {"input: T", "paddings: Tpaddings"},
+           .outputs = {"output: T"},
+           .attrs = {"T: type", "Tpaddings: index = int32"},
+           .shape = PadShape,
+           .gradient = PadGradient,
+           .on_host = {"paddings"},
+           .cost = MovingCost},
+          {.reshapes_at_equal_size = true});
+  ops.Add({.name = "PadV2",
+           .summary = "Pad, with a given value.",
+           .inputs = {"input: T", "paddings: Tpaddings", "constant_values: T"},
+           .outputs = {"output: T"},
+           .attrs = {"T: type", "Tpaddings: index = int32"},
+           .shape = PadShape,
+           .gradient = PadGradient,
+           .on_host = {"paddings"},
+           .cost = MovingCost},
+          {.reshapes_at_equal_size = true});
   ops.Add({
       .name = "StridedSlice",
       .summary = "NumPy's basic indexing.",
@@ -166,6 +169,8 @@ void RegisterSliceOps(OpRegistry& ops) {
       .attrs = StridedSliceAttrs(),
       .shape = StridedSliceShape,
       .gradient = StridedSliceGradient,
+      .on_host = {"begin", "end", "strides"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "StridedSliceGrad",
@@ -175,6 +180,8 @@ void RegisterSliceOps(OpRegistry& ops) {
       .attrs = StridedSliceAttrs(),
       .shape = StridedSliceGradShape,
       .gradient = StridedSliceGradGradient,
+      .on_host = {"shape", "begin", "end", "strides"},
+      .cost = MovingCost,
   });
   AddUpdateOp(ops, {.reference_name = "StridedSliceAssign",
                     .resource_name = "ResourceStridedSliceAssign",
@@ -183,7 +190,9 @@ void RegisterSliceOps(OpRegistry& ops) {
                     .inputs = {"begin: Index", "end: Index", "strides: Index", "value: T"},
                     .types = "type",
                     .attrs = SlicingAttrs(),
-                    .shape = SliceAssignShape});
+                    .shape = SliceAssignShape,
+                    .on_host = {"begin", "end", "strides"},
+                    .only_replaces = true});
 }
 
 }  // namespace internal

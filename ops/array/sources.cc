@@ -115,6 +115,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .outputs = {"output: dtype"},
       .attrs = {"value: tensor", "dtype: type"},
       .shape = ConstShape,
+      .cost = NoCost,
   });
   ops.Add({
       .name = "Placeholder",
@@ -122,6 +123,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .outputs = {"output: dtype"},
       .attrs = {"dtype: any", "shape: shape = unknown"},
       .shape = DeclaredShape,
+      .cost = NoCost,
   });
   ops.Add({
       .name = "PlaceholderWithDefault",
@@ -131,6 +133,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .attrs = {"dtype: type", "shape: shape"},
       .shape = PlaceholderWithDefaultShape,
       .gradient = PassThroughGradient,
+      .cost = NoCost,
   });
   ops.Add({
       .name = "Fill",
@@ -140,6 +143,8 @@ void RegisterSourceOps(OpRegistry& ops) {
       .attrs = {"T: type", "index_type: index = int32"},
       .shape = FillShape,
       .gradient = FillGradient,
+      .on_host = {"dims"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "ZerosLike",
@@ -149,6 +154,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .attrs = {"T: {type, variant}"},
       .shape = UnchangedShape,
       .gradient = NoGradient,
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "OnesLike",
@@ -158,6 +164,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .attrs = {"T: {numeric, complex, bool}"},
       .shape = UnchangedShape,
       .gradient = NoGradient,
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "LinSpace",
@@ -167,6 +174,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .attrs = {"T: floating", "Tidx: index = int32"},
       .shape = LinSpaceShape,
       .gradient = NoGradient,
+      .on_host = {"num"},
   });
   ops.Add({
       .name = "OneHot",
@@ -176,6 +184,8 @@ void RegisterSourceOps(OpRegistry& ops) {
       .attrs = {"T: type", "TI: {uint8, int8, index} = int64", "axis: int = -1"},
       .shape = OneHotShape,
       .gradient = NoGradient,
+      .on_host = {"depth"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "Range",
@@ -185,6 +195,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .attrs = {"Tidx: {signed, uint16, uint32} = int32"},
       .shape = RangeShape,
       .gradient = NoGradient,
+      .on_host = {"start", "limit", "delta"},
   });
 }
 

@@ -79,7 +79,7 @@ void AddSteeringOps(OpRegistry& ops, const std::string& prefix) {
   const auto of = [&](const std::string& type) {
     return prefix.empty() ? ": " + type : ": Ref(" + type + ")";
   };
-  const auto add_passing = [&](const char* name, const char* summary,
+  const auto add_passing = [&](const char* name, FlowRole role, const char* summary,
                                std::vector<std::string> attrs) {
     attrs.emplace_back("T: any");
     ops.Add({.name = prefix + name,
@@ -87,32 +87,36 @@ void AddSteeringOps(OpRegistry& ops, const std::string& prefix) {
              .inputs = {"data" + of("T")},
              .outputs = {"output" + of("T")},
              .attrs = std::move(attrs),
-             .shape = UnchangedShape});
+             .shape = UnchangedShape,
+             .cost = NoCost},
+            {.flow = role});
   };
-  add_passing("Enter", "Passes a value into a loop: to its first iteration, or if constant to all.",
+  add_passing("Enter", FlowRole::kEnter,
+              "Passes a value into a loop: to its first iteration, or if constant to all.",
               {"frame_name: string", "is_constant: bool = false", "parallel_iterations: int = 10"});
-  add_passing("NextIteration", "Passes a value to a loop's next iteration.", {});
-  add_passing("Exit", "Passes a value out of a loop.", {});
-  ops.Add({
-      .name = prefix + "Switch",
-      .summary = "Passes its data to the output that pred chooses, and leaves the other dead.",
-      .inputs = {"data" + of("T"), "pred: bool"},
-      .outputs = {"output_false" + of("T"), "output_true" + of("T")},
-      .attrs = {"T: any"},
-      .shape = SwitchShape,
-      .gradient = SwitchGradient,
-      .on_host = {"pred"},
-  });
-  ops.Add({
-      .name = prefix + "Merge",
-      .summary = "The first input that is not dead, and its number.",
-      .inputs = {"inputs" + of("N * T")},
-      .outputs = {"output" + of("T"), "value_index: int32"},
-      .attrs = {"T: any", "N: int >= 1"},
-      .shape = MergeShape,
-      .gradient = MergeGradient,
-      .on_host = {"value_index"},
-  });
+  add_passing("NextIteration", FlowRole::kNextIteration,
+              "Passes a value to a loop's next iteration.", {});
+  add_passing("Exit", FlowRole::kExit, "Passes a value out of a loop.", {});
+  ops.Add({.name = prefix + "Switch",
+           .summary = "Passes its data to the output that pred chooses, and leaves the other dead.",
+           .inputs = {"data" + of("T"), "pred: bool"},
+           .outputs = {"output_false" + of("T"), "output_true" + of("T")},
+           .attrs = {"T: any"},
+           .shape = SwitchShape,
+           .gradient = SwitchGradient,
+           .on_host = {"pred"},
+           .cost = NoCost},
+          {.flow = FlowRole::kSwitch});
+  ops.Add({.name = prefix + "Merge",
+           .summary = "The first input that is not dead, and its number.",
+           .inputs = {"inputs" + of("N * T")},
+           .outputs = {"output" + of("T"), "value_index: int32"},
+           .attrs = {"T: any", "N: int >= 1"},
+           .shape = MergeShape,
+           .gradient = MergeGradient,
+           .on_host = {"value_index"},
+           .cost = NoCost},
+          {.flow = FlowRole::kMerge});
 }
 
 }  // namespace
@@ -126,8 +130,11 @@ void RegisterDataflowOps(OpRegistry& ops) {
       .inputs = {"input: bool"},
       .outputs = {"output: bool"},
       .shape = LoopCondShape,
+      .on_host = {"input", "output"},
+      .cost = NoCost,
   });
-  ops.Add({.name = "ControlTrigger", .summary = "A NoOp that runs even after dead nodes."});
+  ops.Add({.name = "ControlTrigger", .summary = "A NoOp that runs even after dead nodes."},
+          {.flow = FlowRole::kTrigger});
   ops.Add({
       .name = "ToBool",
       .summary = "Whether a scalar is other than 0 or empty, or any other tensor has elements.",
@@ -135,16 +142,17 @@ void RegisterDataflowOps(OpRegistry& ops) {
       .outputs = {"output: bool"},
       .attrs = {"T: type"},
       .shape = ScalarShape,
+      .on_host = {"output"},
   });
-  ops.Add({
-      .name = "IdentityN",
-      .summary = "Its inputs, once all of them have come.",
-      .inputs = {"input: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: list(any) >= 1"},
-      .shape = IdentityNShape,
-      .gradient = IdentityNGradient,
-  });
+  ops.Add({.name = "IdentityN",
+           .summary = "Its inputs, once all of them have come.",
+           .inputs = {"input: T"},
+           .outputs = {"output: T"},
+           .attrs = {"T: list(any) >= 1"},
+           .shape = IdentityNShape,
+           .gradient = IdentityNGradient,
+           .cost = NoCost},
+          {.is_identity = true});
   ops.Add({
       .name = "Exchange",
       .summary = "Among a cluster's replicas, input k goes to rank k, and output k comes from it.",
@@ -154,6 +162,7 @@ void RegisterDataflowOps(OpRegistry& ops) {
       .shape = ExchangeShape,
       .gradient = ExchangeGradient,
       .is_stateful = true,
+      .cost = MovingCost,
   });
 }
 

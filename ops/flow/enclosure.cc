@@ -4,7 +4,6 @@
 
 #include "core/builder/builder_state.h"
 #include "core/graph/unique_names.h"
-#include "core/graph/variable_identity.h"
 #include "core/words.h"
 #include "ops/flow/function_builder.h"
 #include "ops/op_kit.h"
@@ -98,7 +97,9 @@ absl::flat_hash_set<int> Enclosure::FindNodesThatStay() const {
   for (int id = first_node_; id < std::ssize(graph.nodes()); ++id) {
     const Node& node = graph.nodes()[id];
     if (state.IsEnclosed(id) || IsArgument(node.name)) continue;
-    if (DeclaresVariable(node.op) || node.op == "Placeholder") stack.push_back(id);
+    if (TraitsOf(graph_.ops(), node.op).declares_variable() || node.op == "Placeholder") {
+      stack.push_back(id);
+    }
   }
   absl::flat_hash_set<int> staying;
   while (!stack.empty()) {

@@ -32,13 +32,15 @@ void RegisterFunctionalOps(OpRegistry& ops) {
                {.name = {},
                 .summary = "Calls one of two functions.",
                 .inputs = {"cond: Tcond"},
-                .attrs = {"Tcond: type", "then_branch: func", "else_branch: func", hint}},
+                .attrs = {"Tcond: type", "then_branch: func", "else_branch: func", hint},
+                .on_host = {"cond"}},
                {"If", "StatelessIf"});
   AddCallingOp(ops,
                {.name = {},
                 .summary = "Calls the function with that index, or the last if there is none.",
                 .inputs = {"branch_index: int32"},
-                .attrs = {"branches: list(func) >= 1", hint}},
+                .attrs = {"branches: list(func) >= 1", hint},
+                .on_host = {"branch_index"}},
                {"Case", "StatelessCase"});
   AddCallingOp(
       ops,

@@ -1,6 +1,7 @@
 // Ops on the arrays and stacks of TensorFlow 1's loops. These are resources that last for as long
 // as a run holds their handles. An array's ops are ordered by passing on a number, the flow, and
 // their gradients travel along it, in a second array.
+#include "ops/flow/sequence_rules.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {
@@ -57,6 +58,8 @@ GradientFunction ReadBy(const std::string& reader) {
 void AddStateOp(OpRegistry& ops, OpSpec spec) {
   spec.shape = ArrayOpShape;
   spec.is_stateful = true;
+  spec.on_host = IntegerArgsOf(spec);
+  spec.cost = MovingCost;
   ops.Add(std::move(spec));
 }
 

@@ -1,6 +1,7 @@
 // Ops on lists of tensors, which are values of the dtype variant. The gradient of a list is a list.
 //
 // An element that was never set reads as zeros. An element_shape input is -1, or sizes that may be.
+#include "ops/flow/sequence_rules.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {
@@ -127,7 +128,10 @@ void AddListOp(OpRegistry& ops, ListOp op) {
   if (starts_a_list || mentions("element_dtype"))
     op.attrs.emplace_back("element_dtype: {type, variant}");
   if (mentions("shape_type")) op.attrs.emplace_back("shape_type: index");
-  ops.Add({op.name, op.summary, op.inputs, op.outputs, op.attrs, ListOpShape, op.gradient});
+  OpSpec spec = {op.name, op.summary, op.inputs, op.outputs, op.attrs, ListOpShape, op.gradient};
+  spec.on_host = IntegerArgsOf(spec);
+  spec.cost = MovingCost;
+  ops.Add(std::move(spec));
 }
 
 void RegisterOptionalOps(OpRegistry& ops) {
@@ -138,17 +142,20 @@ void RegisterOptionalOps(OpRegistry& ops) {
            .summary = "An optional that holds its inputs.",
            .inputs = {"components: Toutput_types"},
            .outputs = optional,
-           .attrs = {"Toutput_types: list(any) >= 1"}});
+           .attrs = {"Toutput_types: list(any) >= 1"},
+           .cost = NoCost});
   ops.Add({.name = "OptionalHasValue",
            .summary = "Whether an optional holds anything.",
            .inputs = optional,
            .outputs = {"has_value: bool"},
-           .shape = ScalarShape});
+           .shape = ScalarShape,
+           .on_host = {"has_value"}});
   ops.Add({.name = "OptionalGetValue",
            .summary = "What an optional holds.",
            .inputs = optional,
            .outputs = {"components: output_types"},
-           .attrs = {"output_types: list(any) >= 1", "output_shapes: list(shape)"}});
+           .attrs = {"output_types: list(any) >= 1", "output_shapes: list(shape)"},
+           .cost = NoCost});
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "core/builder/builder_state.h"
 #include "core/flow/lower.h"
-#include "core/graph/variable_identity.h"
 #include "core/wire/function.h"
 #include "core/words.h"
 #include "ops/flow/function_builder.h"
@@ -37,7 +36,7 @@ Output Origin(Output x) {
 // Whether running the node again could give another result, or would change something twice.
 bool IsUnrepeatable(const Node& node, const OpRegistry& ops) {
   const OpDef* op = ops.Find(node.op);
-  if (op == nullptr || node.op == "Assert" || DeclaresVariable(node.op)) return false;
+  if (op == nullptr || op->traits.is_check || op->traits.declares_variable()) return false;
   const auto is_handle = [](const ArgDef& arg) { return arg.dtype == DType::kResource; };
   return op->is_stateful || (op->outputs.empty() && std::ranges::any_of(op->inputs, is_handle));
 }

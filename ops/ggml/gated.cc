@@ -65,6 +65,7 @@ void RegisterGatedOps(OpRegistry& ops) {
       .attrs = {"T: floating", kActivationAttr},
       .shape = SameShape,
       .gradient = GluSplitGradient,
+      .is_elementwise = true,
   });
   ops.Add({
       .name = "Scale",
@@ -74,6 +75,7 @@ void RegisterGatedOps(OpRegistry& ops) {
       .attrs = {"T: floating", "scale: float = 1", "bias: float = 0"},
       .shape = UnchangedShape,
       .gradient = ScaleGradient,
+      .is_elementwise = true,
   });
 }
 

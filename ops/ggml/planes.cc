@@ -77,6 +77,7 @@ void RegisterPlaneOps(OpRegistry& ops) {
                 "pads: list(int)"},
       .shape = Pool2DShape,
       .gradient = Pool2DGradient,
+      .cost = PoolCost,
   });
   ops.Add({
       .name = "Im2Col",
@@ -87,6 +88,7 @@ void RegisterPlaneOps(OpRegistry& ops) {
                 "strides: list(int)", "pads: list(int)", "dilations: list(int)"},
       .shape = Im2ColShape,
       .gradient = Im2ColGradient,
+      .cost = MovingCost,
   });
 }
 

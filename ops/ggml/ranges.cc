@@ -72,6 +72,7 @@ void RegisterRangeOps(OpRegistry& ops) {
       .attrs = {"T: numeric", "offset: int >= 0 = 0"},
       .shape = SetRangeShape,
       .gradient = SetRangeGradient,
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "CountEqual",

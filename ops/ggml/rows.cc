@@ -114,6 +114,7 @@ void RegisterRowOps(OpRegistry& ops) {
       .attrs = {kStoredTypes, "Tindices: index = int32", "format: string = ''"},
       .shape = GetRowsShape,
       .gradient = GetRowsGradient,
+      .cost = LookupCost,
   });
   ops.Add({
       .name = "SetRows",
@@ -123,6 +124,7 @@ void RegisterRowOps(OpRegistry& ops) {
       .attrs = {kStoredTypes, "Tindices: index = int64", "format: string = ''"},
       .shape = SetRowsShape,
       .gradient = SetRowsGradient,
+      .cost = MovingCost,
   });
 }
 

@@ -76,6 +76,7 @@ void AddCropOps(OpRegistry& ops) {
       .attrs = {"T: numeric", method, "extrapolation_value: float = 0"},
       .shape = CropAndResizeShape,
       .gradient = CropAndResizeGradient,
+      .on_host = {"crop_size"},
   });
   ops.Add({
       .name = "CropAndResizeGradImage",
@@ -84,6 +85,7 @@ void AddCropOps(OpRegistry& ops) {
       .outputs = {"output: T"},
       .attrs = {"T: floating", method},
       .shape = CropGradImageShape,
+      .on_host = {"image_size"},
   });
   ops.Add({
       .name = "CropAndResizeGradBoxes",
@@ -117,6 +119,7 @@ void AddSuppressionOps(OpRegistry& ops) {
       .attrs = {"iou_threshold: float = 0.5"},
       .shape = SuppressionShape,
       .gradient = NoGradient,
+      .on_host = {"max_output_size"},
   };
   ops.Add(spec);
 
@@ -131,6 +134,7 @@ void AddSuppressionOps(OpRegistry& ops) {
 
   spec.name = "NonMaxSuppressionV4";
   spec.outputs.emplace_back("valid_outputs: int32");
+  spec.on_host.emplace_back("valid_outputs");
   spec.attrs.emplace_back("pad_to_max_output_size: bool = false");
   ops.Add(spec);
 

@@ -62,6 +62,7 @@ void AddInterpolatingOps(OpRegistry& ops, const std::string& op, const std::stri
         if (!IsFloating(c.input(0).dtype())) return {};
         return {WithSameAlignment(grad_op, c, c.input(0))};
       },
+      .on_host = {"size"},
   });
   ops.Add({
       .name = grad_op,
@@ -93,6 +94,8 @@ void RegisterResizeOps(OpRegistry& ops) {
       .attrs = ResizeAttrs("T: numeric"),
       .shape = ResizeShape,
       .gradient = ResizeBack("ResizeNearestNeighborGrad"),
+      .on_host = {"size"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "ResizeNearestNeighborGrad",
@@ -102,6 +105,7 @@ void RegisterResizeOps(OpRegistry& ops) {
       .attrs = ResizeAttrs("T: {floating, uint8, int8, int32}"),
       .shape = ResizeShape,
       .gradient = ResizeBack("ResizeNearestNeighbor"),
+      .on_host = {"size"},
   });
 }
 

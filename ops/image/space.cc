@@ -118,6 +118,7 @@ void RegisterSpaceOps(OpRegistry& ops) {
       .attrs = depth_attrs,
       .shape = SpaceToDepthShape,
       .gradient = ByInverse("DepthToSpace"),
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "DepthToSpace",
@@ -127,6 +128,7 @@ void RegisterSpaceOps(OpRegistry& ops) {
       .attrs = depth_attrs,
       .shape = DepthToSpaceShape,
       .gradient = ByInverse("SpaceToDepth"),
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "SpaceToBatchND",
@@ -136,6 +138,8 @@ void RegisterSpaceOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tblock_shape: index = int32", "Tpaddings: index = int32"},
       .shape = SpaceToBatchShape,
       .gradient = ByInverse("BatchToSpaceND"),
+      .on_host = {"block_shape", "paddings"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "BatchToSpaceND",
@@ -145,6 +149,8 @@ void RegisterSpaceOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tblock_shape: index = int32", "Tcrops: index = int32"},
       .shape = BatchToSpaceShape,
       .gradient = ByInverse("SpaceToBatchND"),
+      .on_host = {"block_shape", "crops"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "SpaceToBatch",
@@ -154,6 +160,8 @@ void RegisterSpaceOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tpaddings: index = int32", "block_size: int >= 2"},
       .shape = SpaceToBatchShape,
       .gradient = ByInverse("BatchToSpace"),
+      .on_host = {"paddings"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "BatchToSpace",
@@ -163,6 +171,8 @@ void RegisterSpaceOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tidx: index = int32", "block_size: int >= 2"},
       .shape = BatchToSpaceShape,
       .gradient = ByInverse("SpaceToBatch"),
+      .on_host = {"crops"},
+      .cost = MovingCost,
   });
 }
 

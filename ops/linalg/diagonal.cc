@@ -169,12 +169,16 @@ absl::Status BandPartShape(ShapeContext& c) {
 
 // V2 takes a band, whose shorter diagonals are packed to the left. V3 lets `align` say where those
 // above the main diagonal go, and those below.
-void AddVersions(OpRegistry& ops, OpSpec spec, const std::vector<std::string>& band_inputs) {
+void AddVersions(OpRegistry& ops, OpSpec spec, const std::vector<std::string>& band_sizes,
+                 bool is_padded) {
+  spec.cost = MovingCost;
   const std::string name = spec.name;
   ops.Add(spec);
   spec.name = name + "V2";
   spec.summary = name + ", for any band of diagonals.";
-  spec.inputs.insert(spec.inputs.end(), band_inputs.begin(), band_inputs.end());
+  for (const std::string& size : band_sizes) spec.inputs.push_back(size + ": int32");
+  if (is_padded) spec.inputs.emplace_back("padding_value: T");
+  spec.on_host = band_sizes;
   ops.Add(spec);
   spec.name = name + "V3";
   spec.summary = name + "V2, with a choice of where the shorter diagonals are padded.";
@@ -193,6 +197,7 @@ void RegisterDiagonalOps(OpRegistry& ops) {
       .attrs = {"T: {numeric, complex}"},
       .shape = DiagShape,
       .gradient = OnUpstream("DiagPart"),
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "DiagPart",
@@ -202,6 +207,7 @@ void RegisterDiagonalOps(OpRegistry& ops) {
       .attrs = {"T: {numeric, complex}"},
       .shape = DiagPartShape,
       .gradient = OnUpstream("Diag"),
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "MatrixBandPart",
@@ -211,6 +217,8 @@ void RegisterDiagonalOps(OpRegistry& ops) {
       .attrs = {"T: type", "Tindex: index = int64"},
       .shape = BandPartShape,
       .gradient = OnUpstream("MatrixBandPart"),
+      .on_host = {"num_lower", "num_upper"},
+      .cost = MovingCost,
   });
   AddVersions(ops,
               {
@@ -222,7 +230,7 @@ void RegisterDiagonalOps(OpRegistry& ops) {
                   .shape = MatrixDiagShape,
                   .gradient = MatrixDiagGradient,
               },
-              {"k: int32", "num_rows: int32", "num_cols: int32", "padding_value: T"});
+              {"k", "num_rows", "num_cols"}, /*is_padded=*/true);
   AddVersions(ops,
               {
                   .name = "MatrixDiagPart",
@@ -233,7 +241,7 @@ void RegisterDiagonalOps(OpRegistry& ops) {
                   .shape = MatrixDiagPartShape,
                   .gradient = MatrixDiagPartGradient,
               },
-              {"k: int32", "padding_value: T"});
+              {"k"}, /*is_padded=*/true);
   AddVersions(ops,
               {
                   .name = "MatrixSetDiag",
@@ -244,7 +252,7 @@ void RegisterDiagonalOps(OpRegistry& ops) {
                   .shape = MatrixSetDiagShape,
                   .gradient = MatrixSetDiagGradient,
               },
-              {"k: int32"});
+              {"k"}, /*is_padded=*/false);
 }
 
 }  // namespace sluice::internal

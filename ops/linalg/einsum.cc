@@ -53,6 +53,27 @@ absl::Status EinsumShape(ShapeContext& c) {
   return c.set_output(0, PartialShape(std::move(dims)));
 }
 
+// A product has a multiply-add for each choice of all its indices.
+Cost EinsumCost(CostContext& c) {
+  if (c.num_inputs() != 2) return {.operations = c.Count(c.input(0))};
+  const auto equation = EinsumEquation::Parse(c.attr<std::string>("equation"));
+  const std::vector ranks = {c.input(0).rank(), c.input(1).rank()};
+  if (!equation.ok() || equation->inputs.size() != 2)
+    return {.multiply_adds = c.Count(kUnknownDim)};
+  const auto labels = EinsumLabels::Of(*equation, ranks);
+  if (!labels.ok()) return {.multiply_adds = c.Count(kUnknownDim)};
+  std::map<int, Dim> sizes;
+  for (const int i : {0, 1}) {
+    for (int axis = 0; axis < ranks[i]; ++axis) {
+      Dim& size = sizes.try_emplace(labels->inputs[i][axis], kUnknownDim).first->second;
+      size = std::max(size, c.input(i).dim(axis));
+    }
+  }
+  double choices = 1;
+  for (const auto& [label, size] : sizes) choices *= c.Count(size);
+  return {.multiply_adds = choices};
+}
+
 // Each label of `term` that is also in `among`, once, with the ellipsis first.
 std::string SharedLabels(std::string term, const std::string& among) {
   std::erase_if(term, [&](char label) { return !absl::StrContains(among, label); });
@@ -131,6 +152,7 @@ void RegisterEinsumOps(OpRegistry& ops) {
       .attrs = {"equation: string", "N: int >= 1", "T: {numeric, complex}"},
       .shape = EinsumShape,
       .gradient = EinsumGradient,
+      .cost = EinsumCost,
   });
 }
 

@@ -153,17 +153,17 @@ Gradients BinaryGradient(const BinaryOp& op, const GradientContext& c) {
 }
 
 void AddBinaryOp(OpRegistry& ops, const BinaryOp& op, ShapeFunction shape) {
-  ops.Add({
-      .name = op.name,
-      .summary = absl::StrFormat("For each pair of elements, %s.", op.summary),
-      .inputs = {"x: T", "y: T"},
-      .outputs = {"z: T"},
-      .attrs = {std::string("T: ") + op.types},
-      .shape = std::move(shape),
-      .gradient = op.by_x == nullptr && op.by_y == nullptr
-                      ? GradientFunction(NoGradient)
-                      : [&op](const GradientContext& c) { return BinaryGradient(op, c); },
-  });
+  ops.Add({.name = op.name,
+           .summary = absl::StrFormat("For each pair of elements, %s.", op.summary),
+           .inputs = {"x: T", "y: T"},
+           .outputs = {"z: T"},
+           .attrs = {std::string("T: ") + op.types},
+           .shape = std::move(shape),
+           .gradient = op.by_x == nullptr && op.by_y == nullptr
+                           ? GradientFunction(NoGradient)
+                           : [&op](const GradientContext& c) { return BinaryGradient(op, c); },
+           .is_elementwise = true},
+          {.never_aliases = true});
 }
 
 absl::Status EqualityShape(ShapeContext& c) {
@@ -181,6 +181,7 @@ void AddPredicate(OpRegistry& ops, const char* name, const char* summary, const 
       .outputs = {"z: bool"},
       .attrs = std::move(attrs),
       .shape = std::move(shape),
+      .is_elementwise = true,
   });
 }
 
@@ -212,6 +213,7 @@ void RegisterBinaryOps(OpRegistry& ops) {
       .shape = SameShape,
       .gradient =
           [](const GradientContext& c) { return Gradients(c.num_inputs(), c.upstream_as_is()); },
+      .is_elementwise = true,
   });
 }
 

@@ -65,6 +65,7 @@ void AddFakeQuant(OpRegistry& ops, const std::string& name, QuantRange range) {
       .outputs = {"outputs: float"},
       .attrs = {"num_bits: int = 8", "narrow_range: bool = false"},
       .shape = [range](ShapeContext& c) { return FakeQuantShape(range, c); },
+      .is_elementwise = range == QuantRange::kFromAttrs,
   };
   if (range == QuantRange::kFromAttrs) {
     spec.attrs.insert(spec.attrs.end(), {"min: float = -6", "max: float = 6"});
@@ -102,6 +103,7 @@ void RegisterClipOps(OpRegistry& ops) {
       .attrs = {"T: numeric"},
       .shape = ClipShape,
       .gradient = ClipGradient,
+      .is_elementwise = true,
   });
   ops.Add({
       .name = "LeakyRelu",
@@ -111,6 +113,7 @@ void RegisterClipOps(OpRegistry& ops) {
       .attrs = {"T: floating = float", "alpha: float = 0.2"},
       .shape = UnchangedShape,
       .gradient = LeakyReluGradient,
+      .is_elementwise = true,
   });
   ops.Add({
       .name = "LeakyReluGrad",
@@ -120,6 +123,7 @@ void RegisterClipOps(OpRegistry& ops) {
       .attrs = {"T: floating = float", "alpha: float = 0.2"},
       .shape = SameShape,
       .gradient = LeakyReluGradient,
+      .is_elementwise = true,
   });
   AddFakeQuant(ops, "FakeQuantWithMinMaxArgs", QuantRange::kFromAttrs);
   AddFakeQuant(ops, "FakeQuantWithMinMaxVars", QuantRange::kScalar);

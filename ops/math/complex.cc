@@ -67,6 +67,7 @@ void RegisterComplexOps(OpRegistry& ops) {
       .attrs = {"T: {float, double} = float", "Tout: complex = complex64"},
       .shape = SamePrecisionShape<ComplexTypeFor>,
       .gradient = ComplexGradient,
+      .is_elementwise = true,
   });
   for (const PartOp& op : kPartOps) {
     ops.Add({
@@ -77,6 +78,7 @@ void RegisterComplexOps(OpRegistry& ops) {
         .attrs = {"T: complex = complex64", "Tout: {float, double} = float"},
         .shape = SamePrecisionShape<PartTypeOf>,
         .gradient = [&op](const GradientContext& c) { return Gradients{op.derivative(c)}; },
+        .is_elementwise = true,
     });
   }
   ops.Add({
@@ -87,6 +89,7 @@ void RegisterComplexOps(OpRegistry& ops) {
       .attrs = {"T: complex = complex64"},
       .shape = UnchangedShape,
       .gradient = [](const GradientContext& c) { return Gradients{Conjugate(c.upstream())}; },
+      .is_elementwise = true,
   });
 }
 

@@ -12,7 +12,7 @@ void RegisterFusedElementwiseOps(OpRegistry& ops) {
       .outputs = {"output: T"},
       .attrs = {"T: {float, double}", "N: int >= 1", "steps: list(string) >= 1",
                 "operands: list(int)"},
-      .shape = BroadcastShape,
+      .is_elementwise = true,
   });
 }
 

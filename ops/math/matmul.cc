@@ -35,6 +35,18 @@ absl::Status MatMulShape(ShapeContext& c) {
   return c.set_output(0, product);
 }
 
+Cost MatMulCost(CostContext& c) {
+  const bool turns_a = c.attr<bool>("transpose_a") || c.attr<bool>("adj_x");
+  const bool turns_b = c.attr<bool>("transpose_b") || c.attr<bool>("adj_y");
+  const PartialShape& a = c.input(0);
+  const PartialShape& b = c.input(1);
+  const double depth = c.Count(std::max(a.dim(turns_a ? -2 : -1), b.dim(turns_b ? -1 : -2)));
+  const double results = c.output(0).has_rank()
+                             ? c.Count(c.output(0))
+                             : c.Count(a, /*but_last_axes=*/1) * c.Count(b.dim(turns_b ? -2 : -1));
+  return {.multiply_adds = results * depth};
+}
+
 absl::Status BatchMatMulShape(ShapeContext& c) {
   SLUICE_ASSIGN_OR_RETURN(
       const PartialShape product,
@@ -99,8 +111,9 @@ void RegisterMatMulOps(OpRegistry& ops) {
                 "grad_a: bool = false", "grad_b: bool = false"},
       .shape = MatMulShape,
       .gradient = MatMulGradient,
+      .cost = MatMulCost,
   };
-  ops.Add(plain);
+  ops.Add(plain, {.never_aliases = true});
   ops.Add(FusedFormOf(plain, MatrixProductShape));
 
   OpSpec batched = {
@@ -112,6 +125,7 @@ void RegisterMatMulOps(OpRegistry& ops) {
                 "grad_y: bool = false", "T: {numeric, complex}"},
       .shape = EqualBatchesShape,
       .gradient = BatchMatMulGradient,
+      .cost = MatMulCost,
   };
   ops.Add(batched);
 

@@ -77,6 +77,7 @@ void RegisterTopKOps(OpRegistry& ops) {
                 "sorted: bool = true"},
       .shape = TopKShape,
       .gradient = TopKGradient,
+      .on_host = {"k"},
   });
   ops.Add({
       .name = "InTopK",
@@ -93,6 +94,7 @@ void RegisterTopKOps(OpRegistry& ops) {
       .outputs = {"precision: bool"},
       .attrs = {"T: index = int32"},
       .shape = InTopKShape,
+      .on_host = {"k"},
   });
 }
 
@@ -108,6 +110,7 @@ void RegisterOrderOps(OpRegistry& ops) {
         .attrs = {"T: {numeric, bool}", "Tidx: {int16, index} = int32",
                   "output_type: {int16, uint16, index} = int64"},
         .shape = ArgExtremumShape,
+        .on_host = {"dimension"},
     });
   }
   RegisterTopKOps(ops);
@@ -128,6 +131,7 @@ void RegisterOrderOps(OpRegistry& ops) {
       .outputs = {"output: int32"},
       .attrs = {"T: {index, float, double}", "boundaries: list(float)"},
       .shape = BucketizeShape,
+      .is_elementwise = true,
   });
 }
 

@@ -74,6 +74,7 @@ struct ReductionOp {
   const char* summary;
   const char* types;
   Gradients (*gradient)(const GradientContext&);  // Null for those of bools.
+  bool keeps_a_lone_element = true;
 };
 
 constexpr auto kReductionOps = std::to_array<ReductionOp>({
@@ -82,7 +83,7 @@ constexpr auto kReductionOps = std::to_array<ReductionOp>({
     {"Prod", "The product", "{numeric, complex}", ProdGradient},
     {"Max", "The greatest element", "numeric", ExtremumGradient},
     {"Min", "The least element", "numeric", ExtremumGradient},
-    {"EuclideanNorm", "The root of the sum of squares", "{numeric, complex}", NormGradient},
+    {"EuclideanNorm", "The root of the sum of squares", "{numeric, complex}", NormGradient, false},
     {"All", "Whether all are true", "bool", nullptr},
     {"Any", "Whether any is true", "bool", nullptr},
 });
@@ -101,15 +102,15 @@ void RegisterReductionOps(OpRegistry& ops) {
     const std::string type = op.gradient != nullptr ? "T" : "bool";
     std::vector<std::string> attrs = {"Tidx: index = int32", "keep_dims: bool = false"};
     if (type == "T") attrs.push_back(std::string("T: ") + op.types);
-    ops.Add({
-        .name = op.name,
-        .summary = absl::StrFormat("%s along some axes.", op.summary),
-        .inputs = {"input: " + type, "reduction_indices: Tidx"},
-        .outputs = {"output: " + type},
-        .attrs = std::move(attrs),
-        .shape = ReductionShape,
-        .gradient = op.gradient,
-    });
+    ops.Add({.name = op.name,
+             .summary = absl::StrFormat("%s along some axes.", op.summary),
+             .inputs = {"input: " + type, "reduction_indices: Tidx"},
+             .outputs = {"output: " + type},
+             .attrs = std::move(attrs),
+             .shape = ReductionShape,
+             .gradient = op.gradient,
+             .on_host = {"reduction_indices"}},
+            {.reshapes_at_equal_size = op.keeps_a_lone_element});
   }
   ops.Add({
       .name = "L2Loss",

@@ -36,6 +36,7 @@ void AddScan(OpRegistry& ops, const char* name, const char* result, GradientFunc
                 "reverse: bool = false"},
       .shape = ScanShape,
       .gradient = std::move(gradient),
+      .on_host = {"axis"},
   });
 }
 

@@ -113,6 +113,7 @@ void RegisterSegmentOps(OpRegistry& ops) {
         .attrs = {op.types, "Tindices: {int16, index}", "Tnumsegments: index = int32"},
         .shape = UnsortedSegmentShape,
         .gradient = op.gradient,
+        .on_host = {"num_segments"},
     });
   }
   ops.Add({
@@ -122,6 +123,7 @@ void RegisterSegmentOps(OpRegistry& ops) {
       .outputs = {"bins: T"},
       .attrs = {"T: {index, float, double}"},
       .shape = std::bind_front(BincountShape, /*counts_each_row=*/false),
+      .on_host = {"size"},
   });
   ops.Add({
       .name = "DenseBincount",
@@ -130,6 +132,7 @@ void RegisterSegmentOps(OpRegistry& ops) {
       .outputs = {"output: T"},
       .attrs = {"T: {index, float, double}", "Tidx: index", "binary_output: bool = false"},
       .shape = std::bind_front(BincountShape, /*counts_each_row=*/true),
+      .on_host = {"size"},
   });
 }
 

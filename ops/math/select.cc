@@ -50,8 +50,8 @@ void RegisterSelectOps(OpRegistry& ops) {
       .inputs = {"condition: bool", "t: T", "e: T"},
       .outputs = {"output: T"},
       .attrs = {"T: type"},
-      .shape = BroadcastShape,
       .gradient = SelectV2Gradient,
+      .is_elementwise = true,
   });
 }
 

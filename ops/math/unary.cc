@@ -131,15 +131,14 @@ Gradients CastGradient(const GradientContext& c) {
 
 void RegisterUnaryOps(OpRegistry& ops) {
   for (const UnaryOp& op : kUnaryOps) {
-    ops.Add({
-        .name = op.name,
-        .summary = absl::StrFormat("For each element x, %s.", op.summary),
-        .inputs = {"x: T"},
-        .outputs = {"y: T"},
-        .attrs = {std::string("T: ") + op.types},
-        .shape = UnchangedShape,
-        .gradient = UnaryGradient(op.derivative),
-    });
+    ops.Add({.name = op.name,
+             .summary = absl::StrFormat("For each element x, %s.", op.summary),
+             .inputs = {"x: T"},
+             .outputs = {"y: T"},
+             .attrs = {std::string("T: ") + op.types},
+             .gradient = UnaryGradient(op.derivative),
+             .is_elementwise = true},
+            {.never_aliases = true});
   }
   for (const auto& [name, property] :
        {std::pair{"IsNan", "NaN"}, {"IsInf", "infinite"}, {"IsFinite", "finite"}}) {
@@ -149,7 +148,7 @@ void RegisterUnaryOps(OpRegistry& ops) {
         .inputs = {"x: T"},
         .outputs = {"y: bool"},
         .attrs = {"T: floating"},
-        .shape = UnchangedShape,
+        .is_elementwise = true,
     });
   }
   ops.Add({
@@ -157,7 +156,7 @@ void RegisterUnaryOps(OpRegistry& ops) {
       .summary = "For each element x, not x.",
       .inputs = {"x: bool"},
       .outputs = {"y: bool"},
-      .shape = UnchangedShape,
+      .is_elementwise = true,
   });
   ops.Add({
       .name = "Cast",
@@ -165,8 +164,9 @@ void RegisterUnaryOps(OpRegistry& ops) {
       .inputs = {"x: SrcT"},
       .outputs = {"y: DstT"},
       .attrs = {"SrcT: type", "DstT: type", "Truncate: bool = false"},
-      .shape = UnchangedShape,
       .gradient = CastGradient,
+      .is_elementwise = true,
+      .cost = MovingCost,
   });
 }
 

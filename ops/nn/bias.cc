@@ -42,15 +42,14 @@ Gradients BiasAddGradGradient(const GradientContext& c) {
 
 void RegisterBiasOps(OpRegistry& ops) {
   const std::vector<std::string> attrs = {"T: numeric", "data_format: {NHWC, NCHW} = NHWC"};
-  ops.Add({
-      .name = "BiasAdd",
-      .summary = "Adds a vector to a tensor along its channel axis.",
-      .inputs = {"value: T", "bias: T"},
-      .outputs = {"output: T"},
-      .attrs = attrs,
-      .shape = BiasAddShape,
-      .gradient = BiasAddGradient,
-  });
+  ops.Add({.name = "BiasAdd",
+           .summary = "Adds a vector to a tensor along its channel axis.",
+           .inputs = {"value: T", "bias: T"},
+           .outputs = {"output: T"},
+           .attrs = attrs,
+           .shape = BiasAddShape,
+           .gradient = BiasAddGradient},
+          {.never_aliases = true});
   ops.Add({
       .name = "BiasAddV1",
       .summary = "Adds a vector to a tensor along its last axis.",

@@ -154,7 +154,16 @@ Gradients BackpropFilterGradient(const ConvolutionFamily& family, const Gradient
   return {gradients.OfInput(0, filter, c.input(2)), {}, gradients.OfOutput(2, c.input(0), filter)};
 }
 
+// A convolution and both its gradients have the same multiply-adds: for each element of the
+// convolution's output, one for each weight that goes into it.
+Cost CostOf(const ConvolutionFamily& family, CostContext& c, const PartialShape& filter,
+            const PartialShape& output) {
+  return {.multiply_adds =
+              c.Count(output) * c.Count(filter, /*but_last_axes=*/family.is_depthwise ? 2 : 1)};
+}
+
 void AddBackpropOps(OpRegistry& ops, const ConvolutionFamily& family, bool takes_sizes) {
+  using Names = std::vector<std::string>;
   std::vector<std::string> input_attrs = family.attrs;
   std::string input = takes_sizes ? "input_sizes: int32" : "input: T";
   if (takes_sizes && family.spatial_rank == 3) {
@@ -169,6 +178,8 @@ void AddBackpropOps(OpRegistry& ops, const ConvolutionFamily& family, bool takes
       .attrs = input_attrs,
       .shape = std::bind_front(BackpropInputShape, family, takes_sizes),
       .gradient = std::bind_front(BackpropInputGradient, family),
+      .on_host = takes_sizes ? Names{"input_sizes"} : Names(),
+      .cost = [family](CostContext& c) { return CostOf(family, c, c.input(1), c.input(2)); },
   });
   ops.Add({
       .name = takes_sizes ? family.backprop_filter : family.backprop_filter_like,
@@ -178,6 +189,8 @@ void AddBackpropOps(OpRegistry& ops, const ConvolutionFamily& family, bool takes
       .attrs = family.attrs,
       .shape = std::bind_front(BackpropFilterShape, family, takes_sizes),
       .gradient = std::bind_front(BackpropFilterGradient, family),
+      .on_host = takes_sizes ? Names{"filter_sizes"} : Names(),
+      .cost = [family](CostContext& c) { return CostOf(family, c, c.output(0), c.input(2)); },
   });
 }
 
@@ -190,8 +203,9 @@ void AddConvolutionFamily(OpRegistry& ops, const ConvolutionFamily& family) {
       .attrs = family.attrs,
       .shape = std::bind_front(ConvolutionShape, family),
       .gradient = std::bind_front(ConvolutionGradient, family),
+      .cost = [family](CostContext& c) { return CostOf(family, c, c.input(1), c.output(0)); },
   };
-  ops.Add(forward);
+  ops.Add(forward, {.never_aliases = true});
   if (family.spatial_rank == 2) {
     ops.Add(FusedFormOf(forward, std::bind_front(ConvolvedInputShape, family)));
   }

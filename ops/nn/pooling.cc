@@ -91,6 +91,8 @@ void AddMaxPoolOps(OpRegistry& ops, const std::string& pool, const std::string& 
     };
   };
   const std::vector<std::string> attrs = PoolAttrs(form, own_attrs);
+  std::vector<std::string> window;
+  if (form.has_window_inputs) window = {"ksize", "strides"};
   ops.Add({
       .name = pool,
       .summary = "The greatest element under a sliding window.",
@@ -101,6 +103,8 @@ void AddMaxPoolOps(OpRegistry& ops, const std::string& pool, const std::string& 
       .gradient = [=](const GradientContext& c) -> Gradients {
         return {WithSameWindow(grad, form, c, {c.input(0), c.output(), c.upstream()})};
       },
+      .on_host = window,
+      .cost = form.has_window_inputs ? CostFunction() : PoolCost,
   });
   OpSpec to_winners = {
       .name = grad,
@@ -110,6 +114,7 @@ void AddMaxPoolOps(OpRegistry& ops, const std::string& pool, const std::string& 
       .attrs = attrs,
       .shape = std::bind_front(MaxPoolGradShape, form, std::nullopt),
       .gradient = by_way_of(grad_grad),
+      .on_host = window,
   };
   if (form.spatial_rank == 3) {
     to_winners.inputs = {"orig_input: TInput", "orig_output: TInput", "grad: T"};
@@ -124,6 +129,7 @@ void AddMaxPoolOps(OpRegistry& ops, const std::string& pool, const std::string& 
       .attrs = attrs,
       .shape = std::bind_front(MaxPoolGradShape, form, 2),
       .gradient = by_way_of(grad),
+      .on_host = window,
   });
 }
 
@@ -147,6 +153,7 @@ void AddArgmaxPoolOps(OpRegistry& ops) {
         return {WithSameWindow("MaxPoolGradWithArgmax", {}, c,
                                {c.input(0), c.upstream(), c.output(1)})};
       },
+      .cost = PoolCost,
   });
   ops.Add({
       .name = "MaxPoolGradWithArgmax",
@@ -181,6 +188,7 @@ void AddAvgPoolOps(OpRegistry& ops, const std::string& pool, PoolForm form) {
       .gradient = [=](const GradientContext& c) -> Gradients {
         return {WithSameWindow(grad, form, c, {ShapeOf(c.input(0)), c.upstream()})};
       },
+      .cost = PoolCost,
   });
   ops.Add({
       .name = grad,
@@ -192,6 +200,7 @@ void AddAvgPoolOps(OpRegistry& ops, const std::string& pool, PoolForm form) {
       .gradient = [=](const GradientContext& c) -> Gradients {
         return {{}, WithSameWindow(pool, form, c, {c.upstream()})};
       },
+      .on_host = {"orig_input_shape"},
   });
 }
 
@@ -232,6 +241,7 @@ void RegisterPoolingOps(OpRegistry& ops) {
                 "rates: list(int)", kImplicitPadding},
       .shape = ImagePatchesShape,
       .gradient = ImagePatchesGradient,
+      .cost = MovingCost,
   });
 }
 

@@ -65,6 +65,8 @@ void AddDistribution(OpRegistry& ops, const Distribution& d) {
                  Specs{dtype + (d.is_integer ? ": {index, uint32, uint64}" : ": floating = float")},
         .shape = RandomShape,
         .is_stateful = is_stateful,
+        .on_host = {"shape"},
+        .cost = MovingCost,
     });
   };
   add(d.stateful_name, "new in each run", d.is_integer ? "Tout" : "dtype", {"shape: T"},
@@ -107,6 +109,7 @@ void RegisterRandomOps(OpRegistry& ops) {
       .attrs = {"T: type", "seed: int = 0", "seed2: int = 0"},
       .shape = UnchangedShape,
       .is_stateful = true,
+      .cost = MovingCost,
   });
 }
 

@@ -45,6 +45,7 @@ void RegisterAudioOps(OpRegistry& ops) {
       .outputs = {"audio: float", "sample_rate: int32"},
       .attrs = {"desired_channels: int >= -1 = -1", "desired_samples: int >= -1 = -1"},
       .shape = DecodeWavShape,
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "AudioSpectrogram",

@@ -102,6 +102,7 @@ void AddTransforms(OpRegistry& ops, Transform transform) {
             [=](const GradientContext& c) {
               return (is_inverse ? RealInverseGradient : RealForwardGradient)(c, transform);
             },
+        .on_host = {"fft_length"},
     });
   }
 }

@@ -49,6 +49,7 @@ void AddSparseSegmentForms(OpRegistry& ops, const std::string& op, const char* r
   forward.name = op + "WithNumSegments";
   forward.summary = op + ", with a given number of segments.";
   forward.inputs.emplace_back("num_segments: Tnumsegments");
+  forward.on_host = {"num_segments"};
   forward.attrs.emplace_back("Tnumsegments: index = int32");
   ops.Add(forward);
 
@@ -57,6 +58,7 @@ void AddSparseSegmentForms(OpRegistry& ops, const std::string& op, const char* r
   backward.summary = absl::StrFormat("The dense gradient of the data of %s.", op);
   backward.inputs.front() = "grad: T";
   backward.inputs.emplace_back("output_dim0: int32");
+  backward.on_host = {"output_dim0"};
   backward.gradient = std::bind_front(SparseSegmentGradGradient, op);
   ops.Add(backward);
 

@@ -89,6 +89,11 @@ Gradients SparseProductGradient(const GradientContext& c) {
   return gradients;
 }
 
+// Each stored value meets one row of b.
+Cost SparseProductCost(CostContext& c) {
+  return {.multiply_adds = c.Count(c.input(1)) * c.Count(c.output(0).dim(1))};
+}
+
 }  // namespace
 
 void RegisterSparseTensorOps(OpRegistry& ops) {
@@ -101,6 +106,8 @@ void RegisterSparseTensorOps(OpRegistry& ops) {
       .attrs = {"T: type"},
       .shape = FillEmptyRowsShape,
       .gradient = FillEmptyRowsGradient,
+      .on_host = {"dense_shape"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "SparseReorder",
@@ -110,6 +117,8 @@ void RegisterSparseTensorOps(OpRegistry& ops) {
       .attrs = {"T: type"},
       .shape = ReorderShape,
       .gradient = ReorderGradient,
+      .on_host = {"input_shape"},
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "SparseReshape",
@@ -117,6 +126,7 @@ void RegisterSparseTensorOps(OpRegistry& ops) {
       .inputs = {"input_indices: int64", "input_shape: int64", "new_shape: int64"},
       .outputs = {"output_indices: int64", "output_shape: int64"},
       .shape = SparseReshapeShape,
+      .on_host = {"input_shape", "new_shape", "output_shape"},
   });
   ops.Add({
       .name = "SparseTensorDenseMatMul",
@@ -127,6 +137,8 @@ void RegisterSparseTensorOps(OpRegistry& ops) {
                 "adjoint_b: bool = false"},
       .shape = SparseProductShape,
       .gradient = SparseProductGradient,
+      .on_host = {"a_shape"},
+      .cost = SparseProductCost,
   });
 }
 

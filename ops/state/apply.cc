@@ -76,7 +76,8 @@ void AddApplyOp(OpRegistry& ops, const ApplyOp& apply, bool is_sparse) {
                                          is_sparse ? ", on the rows that the indices name." : "."),
                  .variables = absl::StrSplit(apply.variables, ' '),
                  .types = "floating",
-                 .attrs = {"use_locking: bool = false"}};
+                 .attrs = {"use_locking: bool = false"},
+                 .role = StateRole::kAppliesGradient};
   for (const absl::string_view input : absl::StrSplit(apply.inputs, ' ')) {
     op.inputs.push_back(absl::StrCat(input, ": T"));
     if (is_sparse && IsGradientName(input)) op.inputs.emplace_back("indices: Tindices");

@@ -45,7 +45,9 @@ void RegisterAssignOps(OpRegistry& ops) {
                     .reference_attrs = {"validate_shape: bool = true", "use_locking: bool = true"},
                     .resource_attrs = {"validate_shape: bool = false"},
                     .resource_type_attr = "dtype",
-                    .shape = AssignShape});
+                    .shape = AssignShape,
+                    .only_replaces = true,
+                    .role = StateRole::kAssigns});
   for (const auto& [name, summary] : {Combination{"Add", "Adds a value to a variable."},
                                       Combination{"Sub", "Subtracts a value from a variable."}}) {
     AddUpdateOp(ops, {.reference_name = "Assign" + name,
@@ -78,19 +80,19 @@ void RegisterAssignOps(OpRegistry& ops) {
                       .reference_attrs = {replaces ? "use_locking: bool = true"
                                                    : "use_locking: bool = false"},
                       .resource_type_attr = "dtype",
-                      .shape = ScatterShape});
+                      .shape = ScatterShape,
+                      .only_replaces = replaces});
   }
   for (const auto& [name, variable] :
        {std::pair{"CountUpTo", "ref: Ref(T)"}, {"ResourceCountUpTo", "resource: resource"}}) {
-    ops.Add({
-        .name = name,
-        .summary = "The value of a counter, which then goes up by 1. At its limit, an error.",
-        .inputs = {variable},
-        .outputs = {"output: T"},
-        .attrs = {"T: index", "limit: int"},
-        .shape = CounterShape,
-        .is_stateful = true,
-    });
+    ops.Add({.name = name,
+             .summary = "The value of a counter, which then goes up by 1. At its limit, an error.",
+             .inputs = {variable},
+             .outputs = {"output: T"},
+             .attrs = {"T: index", "limit: int"},
+             .shape = CounterShape,
+             .is_stateful = true},
+            {.state = StateRole::kUpdates});
   }
 }
 

@@ -6,6 +6,15 @@
 namespace sluice::internal {
 namespace {
 
+// An update costs what its largest operand does, however large the variables are.
+Cost UpdateCost(int num_variables, CostContext& c) {
+  Cost cost;
+  for (int i = num_variables; i < c.num_inputs(); ++i) {
+    cost.operations = std::max(cost.operations, c.Count(c.input(i)));
+  }
+  return cost;
+}
+
 OpSpec MakeSpec(const UpdateOp& op, bool takes_resources) {
   const std::string type = takes_resources ? op.resource_type_attr : "T";
   OpSpec spec = {.name = takes_resources ? op.resource_name : op.reference_name,
@@ -26,14 +35,18 @@ OpSpec MakeSpec(const UpdateOp& op, bool takes_resources) {
     return SetAllOutputs(c, shape);
   };
   spec.gradient = NoGradient;
+  spec.on_host = op.on_host;
+  spec.cost = op.only_replaces ? CostFunction(MovingCost)
+                               : std::bind_front(UpdateCost, static_cast<int>(op.variables.size()));
   return spec;
 }
 
 }  // namespace
 
 void AddUpdateOp(OpRegistry& ops, const UpdateOp& op) {
-  if (!op.reference_name.empty()) ops.Add(MakeSpec(op, /*takes_resources=*/false));
-  ops.Add(MakeSpec(op, /*takes_resources=*/true));
+  if (!op.reference_name.empty())
+    ops.Add(MakeSpec(op, /*takes_resources=*/false), {.state = op.role});
+  ops.Add(MakeSpec(op, /*takes_resources=*/true), {.state = op.role});
 }
 
 absl::Status CheckRowUpdates(const ShapeContext& c, int variable, int indices, int updates) {

@@ -8,6 +8,7 @@
 
 #include <absl/types/span.h>
 
+#include "core/registry/op_traits.h"
 #include "sluice/op.h"
 
 namespace sluice::internal {
@@ -25,6 +26,9 @@ struct UpdateOp {
   std::string resource_type_attr = "T";  // What the resource form calls T.
   // Checks the inputs, and returns the shape that the first variable will have.
   std::function<absl::StatusOr<PartialShape>(ShapeContext&)> shape = {};
+  std::vector<std::string> on_host = {};
+  bool only_replaces = false;  // Whether it sets elements, with no arithmetic.
+  StateRole role = StateRole::kUpdates;
 };
 
 void AddUpdateOp(OpRegistry& ops, const UpdateOp& op);

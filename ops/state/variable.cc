@@ -30,56 +30,51 @@ void RegisterVariableOps(OpRegistry& ops) {
   std::vector<std::string> attrs = {"dtype: type", "shape: shape", "container: string = ''",
                                     "shared_name: string = ''"};
   for (const char* name : {"Variable", "VariableV2"}) {
-    ops.Add({
-        .name = name,
-        .summary = "A reference to a tensor that lasts from run to run.",
-        .outputs = {"ref: Ref(dtype)"},
-        .attrs = attrs,
-        .shape = DeclaredShape,
-        .is_stateful = true,
-    });
+    ops.Add({.name = name,
+             .summary = "A reference to a tensor that lasts from run to run.",
+             .outputs = {"ref: Ref(dtype)"},
+             .attrs = attrs,
+             .shape = DeclaredShape,
+             .is_stateful = true},
+            {.state = StateRole::kDeclaresReference});
   }
   attrs.insert(attrs.end(), {"debug_name: string = ''", "allowed_devices: list(string) = []"});
-  ops.Add({
-      .name = "VarHandleOp",
-      .summary = "The handle of a tensor that lasts from run to run.",
-      .outputs = {"resource: resource"},
-      .attrs = attrs,
-      .shape = DeclaredShape,
-      .is_stateful = true,
-  });
-  ops.Add({
-      .name = "ReadVariableOp",
-      .summary = "A snapshot of a resource variable.",
-      .inputs = {"resource: resource"},
-      .outputs = {"value: dtype"},
-      .attrs = {"dtype: type"},
-      .shape = UnchangedShape,
-      .gradient = PassThroughGradient,
-  });
-  ops.Add({
-      .name = "DisableCopyOnRead",
-      .summary = "Does nothing: reading a resource variable makes no copy in any case.",
-      .inputs = {"resource: resource"},
-      .gradient = NoGradient,
-  });
-  ops.Add({
-      .name = "IsVariableInitialized",
-      .summary = "Whether a reference variable has a value.",
-      .inputs = {"ref: Ref(dtype)"},
-      .outputs = {"is_initialized: bool"},
-      .attrs = {"dtype: type"},
-      .shape = ScalarShape,
-      .on_host = {"is_initialized"},
-  });
-  ops.Add({
-      .name = "VarIsInitializedOp",
-      .summary = "Whether a resource variable has a value.",
-      .inputs = {"resource: resource"},
-      .outputs = {"is_initialized: bool"},
-      .shape = ScalarShape,
-      .on_host = {"is_initialized"},
-  });
+  ops.Add({.name = "VarHandleOp",
+           .summary = "The handle of a tensor that lasts from run to run.",
+           .outputs = {"resource: resource"},
+           .attrs = attrs,
+           .shape = DeclaredShape,
+           .is_stateful = true},
+          {.state = StateRole::kDeclaresResource});
+  ops.Add({.name = "ReadVariableOp",
+           .summary = "A snapshot of a resource variable.",
+           .inputs = {"resource: resource"},
+           .outputs = {"value: dtype"},
+           .attrs = {"dtype: type"},
+           .shape = UnchangedShape,
+           .gradient = PassThroughGradient,
+           .cost = NoCost},
+          {.state = StateRole::kReadsWhole});
+  ops.Add({.name = "DisableCopyOnRead",
+           .summary = "Does nothing: reading a resource variable makes no copy in any case.",
+           .inputs = {"resource: resource"},
+           .gradient = NoGradient},
+          {.state = StateRole::kIgnoresValue});
+  ops.Add({.name = "IsVariableInitialized",
+           .summary = "Whether a reference variable has a value.",
+           .inputs = {"ref: Ref(dtype)"},
+           .outputs = {"is_initialized: bool"},
+           .attrs = {"dtype: type"},
+           .shape = ScalarShape,
+           .on_host = {"is_initialized"}},
+          {.state = StateRole::kIgnoresValue});
+  ops.Add({.name = "VarIsInitializedOp",
+           .summary = "Whether a resource variable has a value.",
+           .inputs = {"resource: resource"},
+           .outputs = {"is_initialized: bool"},
+           .shape = ScalarShape,
+           .on_host = {"is_initialized"}},
+          {.state = StateRole::kIgnoresValue});
 }
 
 }  // namespace internal

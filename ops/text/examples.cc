@@ -53,6 +53,7 @@ void RegisterExampleOps(OpRegistry& ops) {
       .attrs = {"Nsparse: int >= 0", "Ndense: int >= 0", "sparse_types" + types, "Tdense" + types,
                 "dense_shapes: list(shape)"},
       .shape = ParseExampleShape,
+      .cost = MovingCost,
   });
   ops.Add({
       .name = "ParseExampleV2",
@@ -66,6 +67,7 @@ void RegisterExampleOps(OpRegistry& ops) {
                 "ragged_value_types" + types, "ragged_split_types: list(index)",
                 "dense_shapes: list(shape)"},
       .shape = ParseExampleShape,
+      .cost = MovingCost,
   });
 }
 

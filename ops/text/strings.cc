@@ -73,7 +73,8 @@ void RegisterStringOps(OpRegistry& ops) {
        {"N: int >= 0", "separator: string = ''"}, StringJoinShape},
       {"ReduceJoin", "Joins strings along some axes.",
        {"inputs: string", "reduction_indices: int32"}, {output},
-       {"keep_dims: bool = false", "separator: string = ''"}, ReductionShape},
+       {"keep_dims: bool = false", "separator: string = ''"}, ReductionShape,
+       /*gradient=*/{}, /*is_stateful=*/false, /*on_host=*/{"reduction_indices"}},
       {"StringSplit", "Splits strings at any of some bytes, into a sparse tensor.",
        {input, "delimiter: string"}, sparse, {"skip_empty: bool = true"}, StringSplitShape},
       {"StringSplitV2", "Splits strings as Python does, into a sparse tensor.",
@@ -93,7 +94,9 @@ void RegisterStringOps(OpRegistry& ops) {
       {"StringToHashBucketFast", "The FarmHash fingerprint of each string, modulo num_buckets.",
        {input}, {"output: int64"}, {"num_buckets: int >= 1"}},
   }) {
+    spec.is_elementwise = !spec.shape && spec.inputs.size() == 1;
     if (!spec.shape) spec.shape = ShapeOfFirstGivenScalars;
+    spec.cost = MovingCost;
     ops.Add(std::move(spec));
   }
   // clang-format on

@@ -1,8 +1,6 @@
 #include "ops/training/gradient_path.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/match.h>
-#include <absl/strings/strip.h>
 
 #include "core/graph/annotations.h"
 #include "core/typed/typed_graph.h"
@@ -27,7 +25,7 @@ Operation FindBarrier(const Output& x, const Output& y) {
       if (!reached.contains(operation.input(i).name())) continue;
       const std::vector<Output> outputs =
           PassesEachInputOn(operation) ? std::vector{operation.output(i)} : operation.outputs();
-      if (ReadsOnlyShape(operation.op())) {
+      if (op->is_shape_only) {
         by_shape = operation;
       } else if (operation.op() != "IdentityN" && !HasCustomGradient(operation.attrs()) &&
                  (StopsGradients(*op) || std::ranges::none_of(outputs, HasGradients))) {
@@ -43,18 +41,6 @@ Operation FindBarrier(const Output& x, const Output& y) {
 bool StopsGradients(const OpDef& op) {
   const auto* function = op.gradient.target<decltype(&NoGradient)>();
   return function != nullptr && *function == &NoGradient;
-}
-
-bool ReadsOnlyShape(absl::string_view op) {
-  return op == "Shape" || op == "ShapeN" || op == "Size" || op == "Rank" || op == "VariableShape";
-}
-
-bool UpdatesVariables(absl::string_view op) {
-  absl::ConsumePrefix(&op, "Resource");
-  absl::ConsumePrefix(&op, "Sparse");
-  return absl::StartsWith(op, "Assign") || absl::StartsWith(op, "Apply") ||
-         (absl::StartsWith(op, "Scatter") && op != "ScatterNd") || op == "CountUpTo" ||
-         op == "StridedSliceAssign";
 }
 
 }  // namespace internal

@@ -1,8 +1,6 @@
 // Where gradients do not flow, and telling the user so.
 #pragma once
 
-#include <absl/strings/string_view.h>
-
 #include "core/registry/op_def.h"
 #include "sluice/graph_builder.h"
 
@@ -10,10 +8,6 @@ namespace sluice::internal {
 
 // Whether its gradient is NoGradient. An op that has no gradient function is another matter.
 bool StopsGradients(const OpDef& op);
-
-// These go by the name, so that they also hold for the ops of TensorFlow that Sluice lacks.
-bool ReadsOnlyShape(absl::string_view op);
-bool UpdatesVariables(absl::string_view op);
 
 // Whether each output has the gradient of the input at its place, and no other. The arguments of a
 // function pass through one IdentityN, but have nothing else in common.

@@ -102,7 +102,7 @@ class ReverseWalk {
   // All the nodes that declare one variable have one key, and so one gradient.
   Key KeyOf(const Output& x) {
     const Operation& node = x.operation();
-    if (!DeclaresVariable(node.op())) return {node.name(), x.index()};
+    if (!TraitsOf(graph_.ops(), node.op()).declares_variable()) return {node.name(), x.index()};
     const std::string identity = VariableIdentity(node.name(), node.attrs());
     return variable_keys_.try_emplace(identity, node.name(), 0).first->second;
   }

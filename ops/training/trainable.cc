@@ -23,17 +23,20 @@ bool IsNamedAsMovingStatistic(absl::string_view name) {
   return name == "moving_mean" || name == "moving_variance";
 }
 
-bool DeclaresTrainable(const std::string& name, const std::string& op, const Attrs& attrs) {
-  return DeclaresVariable(op) && !attrs.get<bool>(annotation::kIsStatic) &&
+bool DeclaresTrainable(const std::string& name, const OpTraits& op, const Attrs& attrs) {
+  return op.declares_variable() && !attrs.get<bool>(annotation::kIsStatic) &&
          !IsNamedAsMovingStatistic(name);
 }
 
-// The variables that a node other than an initialiser or a saver writes to.
-absl::flat_hash_set<std::string> UpdatedVariables(const Graph& graph) {
+// The variables that a node other than an initialiser or a saver writes to. An op that Sluice lacks
+// may write.
+absl::flat_hash_set<std::string> UpdatedVariables(const Graph& graph, const OpRegistry& ops) {
   absl::flat_hash_map<std::string, int> writes;
   absl::flat_hash_set<std::string> updated;
   for (const Node& node : graph.nodes()) {
-    if (!UpdatesVariables(node.op) || node.name.starts_with("save")) continue;
+    const OpDef* op = ops.Find(node.op);
+    if ((op != nullptr && !op->traits.writes_variables()) || node.name.starts_with("save"))
+      continue;
     for (const TensorName& input : node.inputs) {
       const Node* variable = graph.Find(input.node);
       if (variable == nullptr || ++writes[input.node] == 1) continue;
@@ -49,7 +52,7 @@ std::vector<Output> TrainableVariablesBehind(const Output& loss) {
   std::vector<Output> variables;
   absl::flat_hash_set<std::string> seen;
   for (const Operation& node : AncestorsOf({loss})) {
-    if (DeclaresTrainable(node.name(), node.op(), node.attrs()) &&
+    if (DeclaresTrainable(node.name(), TraitsOf(loss.graph().ops(), node.op()), node.attrs()) &&
         seen.insert(VariableIdentity(node.name(), node.attrs())).second) {
       variables.push_back(node.output());
     }
@@ -61,13 +64,13 @@ void WarnOfUntrainedVariables(const Output& loss, absl::Span<const Output> train
   const GraphBuilder builder = loss.graph();
   if (!builder.status().ok()) return;
   const Graph& graph = BuilderState::Of(builder).graph();
-  absl::flat_hash_set<std::string> settled = UpdatedVariables(graph);
+  absl::flat_hash_set<std::string> settled = UpdatedVariables(graph, builder.ops());
   for (const Output& variable : trained) {
     settled.insert(VariableIdentity(variable.operation().name(), variable.operation().attrs()));
   }
   std::vector<std::string> names;
   for (const Node& node : graph.nodes()) {
-    if (!DeclaresTrainable(node.name, node.op, node.attrs) ||
+    if (!DeclaresTrainable(node.name, TraitsOf(builder.ops(), node.op), node.attrs) ||
         !IsFloating(node.attrs.get<DType>("dtype")) ||
         !settled.insert(VariableIdentity(node.name, node.attrs)).second) {
       continue;

@@ -39,7 +39,7 @@ class TaskExtractor {
     for (int id = 0; id < std::ssize(nodes_); ++id) {
       if (id < whole_.graph.num_feeds) {
         local_id_[id] = Add(nodes_[id]);
-      } else if (FlowRoleOf(nodes_[id].op->name) == FlowRole::kNextIteration) {
+      } else if (nodes_[id].op->traits.flow == FlowRole::kNextIteration) {
         for (const int task : loops_[frames_.frame_of[id]].tasks) Visit(id, task);
       } else {
         Visit(id, RankOf(id));

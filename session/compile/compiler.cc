@@ -21,7 +21,7 @@ bool Reshapes(const Node& node) {
 
 void ForgetShapesOfReferences(TypedGraph& graph) {
   for (TypedNode& node : graph.nodes) {
-    if (VariableState::KindDeclaredBy(node.op->name) == VariableState::Kind::kReference ||
+    if (node.op->traits.state == StateRole::kDeclaresReference ||
         RoleOf(node) == FlowRole::kRemoteRecv) {
       node.outputs[0] = {};
     }

@@ -12,7 +12,7 @@
 #include "core/graph/graph_access.h"
 #include "core/guard.h"
 #include "core/memory/memory_budget.h"
-#include "core/state/variable.h"
+#include "core/registry/op_traits.h"
 #include "core/typed/prune.h"
 #include "session/export/frozen_tables.h"
 #include "sluice/export.h"
@@ -24,10 +24,6 @@ namespace {
 
 // By the name of its node, the value of a variable, or the keys and the values of a table.
 using Contents = std::map<std::string, std::vector<Tensor>>;
-
-bool DeclaresVariable(const Node& node) {
-  return VariableState::KindDeclaredBy(node.op).has_value();
-}
 
 // A name that no node's name starts with.
 std::string FreshScope(const Graph& graph, std::string name) {
@@ -41,7 +37,8 @@ std::string FreshScope(const Graph& graph, std::string name) {
 // Finds the contents of some nodes of a graph by running it.
 class ContentReader {
  public:
-  ContentReader(const Graph& graph, absl::Span<const LinkedNode> needed) : graph_(graph) {
+  ContentReader(const Graph& graph, const OpRegistry& ops, absl::Span<const LinkedNode> needed)
+      : graph_(graph), ops_(ops) {
     for (const LinkedNode& linked : needed) needed_.push_back(&graph.nodes()[linked.index]);
   }
 
@@ -51,16 +48,17 @@ class ContentReader {
     std::map<const Node*, std::vector<Name>> probes;
     for (const Node* node : needed_) {
       const std::string name = scope + "/" + node->name;
-      if (node->op == "VarHandleOp") {
+      const OpTraits op = TraitsOf(ops_, node->op);
+      if (op.state == StateRole::kDeclaresResource) {
         SLUICE_RETURN_IF_ERROR(
             probed.AddNode({.name = name,
                             .op = "ReadVariableOp",
                             .inputs = {{node->name}},
                             .attrs = {{"dtype", node->attrs.get<DType>("dtype")}}}));
         probes[node] = {name};
-      } else if (DeclaresVariable(*node)) {
+      } else if (op.state == StateRole::kDeclaresReference) {
         probes[node] = {node->name};
-      } else if (DeclaresTable(*node)) {
+      } else if (op.declares_table()) {
         SLUICE_RETURN_IF_ERROR(probed.AddNode(TableExporter(*node, name)));
         probes[node] = {name + ":0", name + ":1"};
       }
@@ -74,7 +72,7 @@ class ContentReader {
     }
     Contents contents;
     for (const auto& [node, fetches] : probes) {
-      SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> values, DeclaresTable(*node)
+      SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> values, TraitsOf(ops_, node->op).declares_table()
                                                               ? ReadTable(session, *node, fetches)
                                                               : session.Run({}, fetches));
       if (!values.empty()) contents[node->name] = std::move(values);
@@ -91,9 +89,11 @@ class ContentReader {
                          InvalidArgument("%s: %s, so it cannot be frozen",
                                          DescribeNode(table.name, table.op), reason));
     };
-    const auto fills = [&](const Node* node) { return FillsTable(graph_, *node, table); };
-    const auto removes = [](const Node* node) { return node->op.starts_with("LookupTableRemove"); };
-    const bool is_mutable = table.op.starts_with("Mutable");
+    const auto fills = [&](const Node* node) { return FillsTable(graph_, ops_, *node, table); };
+    const auto removes = [&](const Node* node) {
+      return TraitsOf(ops_, node->op).state == StateRole::kRemovesKeys;
+    };
+    const bool is_mutable = TraitsOf(ops_, table.op).state == StateRole::kDeclaresMutableTable;
     SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> pairs, session.Run({}, fetches));
     if (pairs.front().size() > 0) {
       // It would be filled again whenever it has become empty.
@@ -114,6 +114,7 @@ class ContentReader {
   }
 
   const Graph& graph_;
+  const OpRegistry& ops_;
   std::vector<const Node*> needed_;
 };
 
@@ -145,18 +146,20 @@ class Freezer {
       const auto filler = fillers_.find(input.node);
       if (filler != fillers_.end()) node.control_inputs.push_back(filler->second);
     }
+    const OpTraits traits = TraitsOf(ops_, node.op);
     const auto content = contents_.find(node.name);
-    if (content != contents_.end() && DeclaresTable(node)) {
+    if (content != contents_.end() && traits.declares_table()) {
       const std::vector<Tensor>& pairs = content->second;
       SLUICE_ASSIGN_OR_RETURN(fillers_[linked.index],
                               AddTableFiller(node, pairs[0], pairs[1],
                                              FreshScope(graph_, node.name + "/fill"), frozen_));
     } else if (content != contents_.end()) {
       const Tensor& value = content->second.front();
-      if (node.op == "VarHandleOp") was_handle_[{linked.index, 0}] = value.dtype();
+      if (traits.state == StateRole::kDeclaresResource)
+        was_handle_[{linked.index, 0}] = value.dtype();
       node.op = "Const";
       node.attrs = {{"dtype", value.dtype()}, {"value", value}};
-    } else if (FlowRoleOf(node.op) != FlowRole::kNone || node.op == "RefIdentity") {
+    } else if (traits.flow != FlowRole::kNone || node.op == "RefIdentity") {
       node.op = std::string(absl::StripPrefix(node.op, "Ref"));
     } else if (const OpDef* op = ops_.Find(node.op);
                op != nullptr && !op->inputs.empty() && op->inputs.front().is_reference) {
@@ -172,22 +175,23 @@ class Freezer {
 
   // Makes a node take a variable's value where it took its handle.
   absl::Status TakeValue(Node& node, Endpoint input, DType dtype) {
+    const OpTraits traits = TraitsOf(ops_, node.op);
     if (node.op == "IdentityN") {
       auto types = node.attrs.get<std::vector<DType>>("T");
       if (input.index < std::ssize(types)) types[input.index] = dtype;
       node.attrs.Set("T", std::move(types));
       was_handle_[input] = dtype;
-    } else if (node.op == "Identity" || FlowRoleOf(node.op) != FlowRole::kNone) {
+    } else if (traits.is_identity || traits.flow != FlowRole::kNone) {
       node.attrs.Set("T", dtype);
       was_handle_[{input.node, 0}] = dtype;
-      if (node.op == "Switch") was_handle_[{input.node, 1}] = dtype;
-    } else if (node.op == "ReadVariableOp") {
+      if (traits.flow == FlowRole::kSwitch) was_handle_[{input.node, 1}] = dtype;
+    } else if (traits.state == StateRole::kReadsWhole) {
       node.op = "Identity";
       node.attrs = {{"T", dtype}};
     } else if (node.op == "VariableShape") {
       node.op = "Shape";
       node.attrs.Set("T", dtype);
-    } else if (node.op == "ResourceGather" || node.op == "ResourceGatherNd") {
+    } else if (traits.state == StateRole::kReadsPart) {
       return MakePlainGather(node, dtype);
     } else {
       return NeedsVariable();
@@ -241,7 +245,7 @@ absl::StatusOr<Graph> FreezeModel(Graph model, const FreezeOptions& options) {
   }
   SLUICE_ASSIGN_OR_RETURN(const std::vector<LinkedNode> needed,
                           WithContext(model.source(), Needed(model, options.outputs)));
-  SLUICE_ASSIGN_OR_RETURN(Contents contents, ContentReader(model, needed).Read(options));
+  SLUICE_ASSIGN_OR_RETURN(Contents contents, ContentReader(model, ops, needed).Read(options));
   return WithContext(model.source(), Freezer(model, ops, std::move(contents)).Run(needed));
 }
 

@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include <absl/strings/match.h>
-
+#include "core/registry/op_traits.h"
 #include "core/state/variable_store.h"
 #include "sluice/status.h"
 
@@ -16,10 +15,10 @@ std::string OpOn(const Node& table, const std::string& op) {
 }
 
 // The node that makes a tensor, behind those that hand it on. Null if there is none.
-const Node* SourceOf(const Graph& graph, TensorName tensor) {
+const Node* SourceOf(const Graph& graph, const OpRegistry& ops, TensorName tensor) {
   for (size_t hops = 0; hops < graph.nodes().size(); ++hops) {
     const Node* const node = graph.Find(tensor.node);
-    if (node == nullptr || !node->op.starts_with("Identity") ||
+    if (node == nullptr || !TraitsOf(ops, node->op).is_identity ||
         tensor.index >= std::ssize(node->inputs)) {
       return node;
     }
@@ -35,15 +34,13 @@ std::pair<std::string, std::string> IdentityOf(const Node& table) {
 
 }  // namespace
 
-bool DeclaresTable(const Node& node) { return absl::StrContains(node.op, "HashTable"); }
-
-bool FillsTable(const Graph& graph, const Node& node, const Node& table) {
-  if (node.inputs.empty() ||
-      !(node.op.starts_with("InitializeTable") || node.op.starts_with("LookupTableImport"))) {
+bool FillsTable(const Graph& graph, const OpRegistry& ops, const Node& node, const Node& table) {
+  if (node.inputs.empty() || TraitsOf(ops, node.op).state != StateRole::kFillsTable) {
     return false;
   }
-  const Node* const filled = SourceOf(graph, node.inputs.front());
-  return filled != nullptr && DeclaresTable(*filled) && IdentityOf(*filled) == IdentityOf(table);
+  const Node* const filled = SourceOf(graph, ops, node.inputs.front());
+  return filled != nullptr && TraitsOf(ops, filled->op).declares_table() &&
+         IdentityOf(*filled) == IdentityOf(table);
 }
 
 Node TableExporter(const Node& table, std::string name) {

@@ -7,13 +7,13 @@
 #include <absl/status/statusor.h>
 
 #include "sluice/graph.h"
+#include "sluice/op.h"
 #include "sluice/tensor.h"
 
 namespace sluice::internal {
 
-bool DeclaresTable(const Node& node);
 // Whether `node` gives all of the contents to `table`, in `graph`.
-bool FillsTable(const Graph& graph, const Node& node, const Node& table);
+bool FillsTable(const Graph& graph, const OpRegistry& ops, const Node& node, const Node& table);
 
 // A node whose outputs are the keys and the values of `table`.
 Node TableExporter(const Node& table, std::string name);

@@ -53,11 +53,7 @@ bool OnlyReshapes(const GraphEditor& graph, int id) {
   }
   if (graph.op(id) == "Transpose")
     return MovesOnlyAxesOfSizeOne(*from, *graph.constant(node.inputs[1]));
-  if (graph.op(id) == "Pad") return from == to;
-  static constexpr std::array kOps = {"Reshape", "ExpandDims", "Squeeze", "BroadcastTo",
-                                      "Tile",    "Slice",      "Sum",     "Mean",
-                                      "Max",     "Min",        "Prod"};
-  return from->num_elements() > 0 && std::ranges::count(kOps, graph.op(id)) > 0;
+  return graph.traits(id).reshapes_at_equal_size && from->num_elements() > 0;
 }
 
 // The input that a node passes on as it is.

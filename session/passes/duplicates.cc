@@ -22,8 +22,9 @@ std::string KeyOf(const GraphEditor& graph, int id) {
 void MergeDuplicates::operator()(GraphEditor& graph, int id) const {
   TypedNode& node = graph[id];
   if (!graph.is_pure(id) || node.num_outputs() == 0 || IsTransfer(node) ||
-      node.op->name.starts_with("Identity"))
+      node.op->traits.is_identity) {
     return;
+  }
   const std::string key = KeyOf(graph, id);
   if (key.empty()) return;
   const auto [first, is_new] = first_by_key_.try_emplace(key, id);

@@ -12,19 +12,17 @@
 namespace sluice::internal {
 namespace {
 
-bool IsOneOf(const TypedNode& node, std::initializer_list<absl::string_view> ops) {
-  return std::ranges::count(ops, node.op->name) > 0;
-}
-
 // They give the same handle each time, and do nothing else.
 bool DeclaresResource(const TypedNode& node) {
-  return IsOneOf(node, {"VarHandleOp", "HashTableV2"});
+  const OpTraits& traits = node.op->traits;
+  return (traits.declares_variable() || traits.declares_table()) &&
+         !node.output_ports[0].arg->is_reference;
 }
 
 bool IsPure(const TypedNode& node) {
-  if (IsOneOf(node, {"Identity", "IdentityN", "NoOp", "_Feed"})) return true;
+  if (node.op->traits.is_identity) return true;
   return !node.op->is_stateful && (node.num_outputs() > 0 || IsTransfer(node)) &&
-         RoleOf(node) == FlowRole::kNone && !IsOneOf(node, {"CheckNumerics", "EnsureShape"}) &&
+         RoleOf(node) == FlowRole::kNone && !node.op->traits.is_check &&
          std::ranges::none_of(node.input_ports, &Port::is_state) &&
          std::ranges::none_of(node.output_ports, &Port::is_state);
 }
@@ -74,6 +72,10 @@ void GraphEditor::Sweep(std::initializer_list<Rule> rules) {
 const std::string& GraphEditor::op(int id) const {
   static const std::string& unknown = *new std::string;
   return entries_[id].is_built_in ? entries_[id].node.op->name : unknown;
+}
+
+OpTraits GraphEditor::traits(int id) const {
+  return op(id).empty() ? OpTraits() : (*this)[id].op->traits;
 }
 
 absl::StatusOr<std::vector<Tensor>> GraphEditor::Evaluate(int id,
@@ -183,7 +185,7 @@ void GraphEditor::NoteOp(int id) {
   const bool is_on_cpu = kernels_.devices().for_placer()[entry.device].is_cpu();
   entry.is_built_in =
       is_on_cpu && (id < num_feeds_ || kernels_.IsBuiltIn(entry.node, entry.device));
-  entry.is_pure = is_on_cpu && IsPure(entry.node);
+  entry.is_pure = is_on_cpu && (id < num_feeds_ || IsPure(entry.node));
 }
 
 void GraphEditor::Classify(int id) {
@@ -199,14 +201,10 @@ void GraphEditor::Classify(int id) {
   std::ranges::for_each(node.inputs, follow, &Endpoint::node);
   std::ranges::for_each(node.control_inputs, follow);
 
-  // Any other op may hand on the memory of an input.
-  const bool computes =
-      entry.is_built_in && IsOneOf(node, {"Add", "AddV2", "Sub", "Mul", "RealDiv", "BiasAdd",
-                                          "MatMul", "Conv2D", "Gather", "GatherV2"});
   const auto is_reference = [](const Port& port) { return port.arg->is_reference; };
   entry.may_alias =
       std::ranges::any_of(node.output_ports, is_reference) || !node.back_edges.empty() ||
-      (!computes &&
+      (!traits(id).never_aliases &&
        std::ranges::any_of(node.inputs, [&](Endpoint input) { return may_alias(input.node); }));
 }
 

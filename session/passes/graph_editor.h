@@ -42,6 +42,8 @@ class GraphEditor {
   // Empty unless one of Sluice's own CPU kernels runs the node. A rule knows nothing of any other
   // kernel, and so must not do without it.
   const std::string& op(int id) const;
+  // Likewise, a node with any other kernel has none.
+  OpTraits traits(int id) const;
   // Whether it is on a CPU, and equal inputs always give equal outputs, with nothing else changed
   // or checked.
   bool is_pure(int id) const { return entries_[id].is_pure; }

@@ -5,9 +5,7 @@ namespace {
 
 // Whether output `at` is no more than that node's input of the same number.
 bool IsBareIdentity(const GraphEditor& graph, Endpoint at) {
-  const std::string& op = graph.op(at.node);
-  if (op != "Identity" && op != "IdentityN" && op != "StopGradient" && op != "PreventGradient")
-    return false;
+  if (!graph.traits(at.node).is_identity) return false;
   const Endpoint input = graph[at.node].inputs[at.index];
   if (graph.port(input).arg->is_reference) return false;  // It says when the variable is read.
   return graph.num_bound_inputs(at.node) == (graph.bond(input.node) == Bond::kFree ? 0 : 1);

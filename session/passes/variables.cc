@@ -7,7 +7,7 @@ namespace {
 
 // Whether each handle or reference among its outputs is its input of the same number.
 bool PassesStateOn(const TypedNode& node) {
-  return node.op->name == "Identity" || node.op->name == "IdentityN" || IsLocalTransfer(node);
+  return node.op->traits.is_identity || IsLocalTransfer(node);
 }
 
 // The node that declares the variable that `at` refers to, if it does. `nodes` gives nodes by
@@ -22,7 +22,7 @@ const TypedNode& OriginOf(const Nodes& nodes, Endpoint at) {
 
 bool MayChange(const TypedNode& consumer, int input) {
   return consumer.input_ports[input].is_state() && !PassesStateOn(consumer) &&
-         consumer.op->name != "ReadVariableOp";
+         consumer.op->traits.state != StateRole::kReadsWhole;
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ VariableUses FindVariableUses(const PartitionedGraph& graph, absl::Span<const Pl
   for (int id = 0; id < std::ssize(nodes); ++id) {
     const TypedNode& node = nodes[id];
     is_fed_a_handle |= id < graph.graph.num_feeds && node.output_ports[0].is_state();
-    if (const auto kind = VariableState::KindDeclaredBy(node.op->name)) {
+    if (const auto kind = VariableState::KindDeclaredBy(node.op->traits)) {
       if (auto state = store.Declare(*kind, node.name, node.attrs); state.ok()) {
         variables[node.name] = *state;
         if (!devices[graph.device_of[id]].is_cpu()) unfoldable.insert(state->get());
@@ -48,7 +48,7 @@ VariableUses FindVariableUses(const PartitionedGraph& graph, absl::Span<const Pl
     for (int i = 0; i < node.num_inputs(); ++i) {
       const Port& given = graph.graph.port(node.inputs[i]);
       if (!given.is_state()) continue;
-      uses.may_change_state |= MayChange(node, i) && node.op->name != "ResourceGather";
+      uses.may_change_state |= MayChange(node, i) && node.op->traits.state != StateRole::kReadsPart;
       const auto variable = variables.find(OriginOf(nodes, node.inputs[i]).name);
       if (variable == variables.end()) continue;
       if (MayChange(node, i)) written.insert(variable->second.get());
@@ -69,9 +69,9 @@ VariableUses FindVariableUses(const PartitionedGraph& graph, absl::Span<const Pl
 void FoldVariables(GraphEditor& graph, const VariableValues& values) {
   graph.Sweep({[&](GraphEditor& /*graph*/, int id) {
     TypedNode& node = graph[id];
-    const bool reads_handle = graph.op(id) == "ReadVariableOp";
-    if (!reads_handle &&
-        VariableState::KindDeclaredBy(graph.op(id)) != VariableState::Kind::kReference) {
+    const StateRole role = graph.traits(id).state;
+    const bool reads_handle = role == StateRole::kReadsWhole;
+    if (!reads_handle && role != StateRole::kDeclaresReference) {
       if (IsTransfer(node)) graph.Infer(id);
       return;
     }

@@ -6,7 +6,6 @@
 
 #include "core/graph/graph_access.h"
 #include "core/graph/shard.h"
-#include "session/saving/tables.h"
 
 namespace sluice::internal {
 namespace {
@@ -18,14 +17,6 @@ size_t NumLabelInputs(const Node& node) {
 }
 
 }  // namespace
-
-bool WritesCheckpoint(const Node& node) {
-  return node.op == "SaveV2" || node.op == "SaveSlices" || node.op == "Save";
-}
-
-bool ReadsCheckpoint(const Node& node) {
-  return node.op == "RestoreV2" || node.op == "RestoreSlice" || node.op == "Restore";
-}
 
 std::vector<DType> RestoredTypes(const Node& node) {
   return node.attrs.get<std::vector<DType>>("dtypes", {node.attrs.get<DType>("dt")});
@@ -78,7 +69,7 @@ absl::StatusOr<std::vector<ModelSaver::NamedVariable>> ModelSaver::VariablesOuts
 ModelSaver::Nodes ModelSaver::TablesOutside(const Nodes& nodes) const {
   std::set<std::pair<std::string, std::string>> seen;
   const auto is_new_table = [&](const Node& node) {
-    return DeclaresMutableTable(node) &&
+    return RoleOf(node) == StateRole::kDeclaresMutableTable &&
            seen.emplace(node.attrs.get<std::string>("container"),
                         VariableStore::SharedName(node.name, node.attrs))
                .second;
@@ -108,15 +99,15 @@ absl::StatusOr<std::vector<TensorToStore>> ModelSaver::Describe(const Node& node
                            DescribeNode(node.name, node.op));
   };
   if (inputs.size() < num_labels) return malformed();
-  const size_t count =
-      ReadsCheckpoint(node) ? RestoredTypes(node).size() : inputs.size() - num_labels;
+  const bool saves = RoleOf(node) == StateRole::kSaves;
+  const size_t count = saves ? inputs.size() - num_labels : RestoredTypes(node).size();
   const absl::Span<const std::string> names = inputs.front().values<std::string>();
   const absl::Span<const std::string> slices = inputs[num_labels - 1].values<std::string>();
   if (names.size() != count || slices.size() != count) return malformed();
   std::vector<TensorToStore> tensors(count);
   for (size_t i = 0; i < count; ++i) {
     tensors[i].name = names[i];
-    if (WritesCheckpoint(node)) tensors[i].value = inputs[num_labels + i];
+    if (saves) tensors[i].value = inputs[num_labels + i];
     SLUICE_ASSIGN_OR_RETURN(tensors[i].region, Region::Parse(num_labels == 2 ? slices[i] : ""));
   }
   return tensors;

@@ -13,15 +13,14 @@
 #include <absl/types/span.h>
 
 #include "core/graph/model_info.h"
+#include "core/registry/op_traits.h"
 #include "session/saving/variable_owners.h"
 #include "session/session_state.h"
 #include "storage/checkpoint/checkpoint.h"
 
 namespace sluice::internal {
 
-bool WritesCheckpoint(const Node& node);
-bool ReadsCheckpoint(const Node& node);
-// The dtypes of what such a node reads.
+// The dtypes of what a node that restores reads.
 std::vector<DType> RestoredTypes(const Node& node);
 
 // The tasks that save or restore together.
@@ -43,6 +42,7 @@ class ModelSaver {
   SessionState& session() const { return session_; }
   const ModelInfo& model() const { return model_; }
   const VariableOwners& owners() const { return owners_; }
+  StateRole RoleOf(const Node& node) const { return TraitsOf(session_.ops(), node.op).state; }
 
   // What must run for `tensor`, which may be empty.
   absl::StatusOr<Nodes> Needed(const std::string& tensor) const;

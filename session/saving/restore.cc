@@ -133,7 +133,7 @@ class Restorer {
 
   // A reader does nothing, and nor does a node that would take what the checkpoint lacks.
   absl::Status AddCopyOf(Node node) {
-    bool is_idle = ReadsCheckpoint(node);
+    bool is_idle = saver_.RoleOf(node) == StateRole::kRestores;
     if (is_idle) {
       SLUICE_ASSIGN_OR_RETURN(wanted_[node.name], saver_.Describe(node));
     }
@@ -246,7 +246,7 @@ absl::Status Start(SessionState& session) {
   } else if (!model.file.empty()) {
     // Until a checkpoint is given, a variable fails for want of a value, but a table would answer.
     for (const Node* node : saver.Needed(model.saver.restore_node).value_or(ModelSaver::Nodes())) {
-      if (!DeclaresMutableTable(*node)) continue;
+      if (saver.RoleOf(*node) != StateRole::kDeclaresMutableTable) continue;
       session.runtime().stateful_nodes().Refuse(
           *node, NotFound("its contents are in the model's folder 'variables', which is missing"));
     }

@@ -15,7 +15,7 @@ absl::StatusOr<std::vector<TensorToStore>> TensorsToSave(const ModelSaver& saver
                           saver.Needed(saver.model().saver.save_tensor));
   std::vector<TensorToStore> tensors;
   for (const Node* node : nodes) {
-    if (!WritesCheckpoint(*node)) continue;
+    if (saver.RoleOf(*node) != StateRole::kSaves) continue;
     SLUICE_ASSIGN_OR_RETURN(const std::vector<TensorToStore> own, saver.Describe(*node));
     std::ranges::copy_if(own, std::back_inserter(tensors),
                          [](const TensorToStore& tensor) { return tensor.value.has_value(); });

@@ -15,7 +15,7 @@ absl::Status RestoreVariables(SessionState& session, const std::filesystem::path
                               const RestoreOptions& options = {});
 
 // As Session::ListVariables and Session::ValueOf.
-std::vector<TensorSpec> ListVariablesOf(const Graph& graph);
+std::vector<TensorSpec> ListVariablesOf(const SessionState& session);
 absl::StatusOr<Tensor> ValueOfVariable(SessionState& session, const std::string& name);
 
 // Restores a SavedModel's variables, and runs its initialiser. Does nothing for other graphs.

@@ -11,10 +11,6 @@
 
 namespace sluice::internal {
 
-inline bool DeclaresMutableTable(const Node& node) {
-  return node.op.starts_with("MutableHashTable");
-}
-
 // The keys and the values are two tensors, which are named as TensorFlow 1 names them.
 std::array<std::string, 2> StoredNamesOf(const Node& table);
 

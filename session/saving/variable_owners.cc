@@ -1,7 +1,6 @@
 #include "session/saving/variable_owners.h"
 
 #include "core/graph/graph_access.h"
-#include "session/saving/tables.h"
 
 namespace sluice::internal {
 namespace {
@@ -27,7 +26,8 @@ absl::StatusOr<VariableOwners> VariableOwners::Of(SessionState& session) {
 
   Request variables;
   for (const Node& node : graph.nodes()) {
-    if (VariableState::KindDeclaredBy(node.op) || DeclaresMutableTable(node)) {
+    const OpTraits op = TraitsOf(session.ops(), node.op);
+    if (op.declares_variable() || op.state == StateRole::kDeclaresMutableTable) {
       variables.targets.push_back(node.name);
     }
   }

@@ -40,7 +40,7 @@ absl::StatusOr<Tensor> ValueNamed(SessionState& session, const std::string& name
   const Graph& graph = session.graph();
   SLUICE_ASSIGN_OR_RETURN(const int index, FindNode(graph, TensorName::Parse(name).node, "read"));
   const Node& node = graph.nodes()[index];
-  if (!VariableState::KindDeclaredBy(node.op)) {
+  if (!TraitsOf(session.ops(), node.op).declares_variable()) {
     return InvalidArgument("%s: it is not a variable. Fetch it in a run.",
                            DescribeNode(node.name, node.op));
   }
@@ -49,11 +49,11 @@ absl::StatusOr<Tensor> ValueNamed(SessionState& session, const std::string& name
 
 }  // namespace
 
-std::vector<TensorSpec> ListVariablesOf(const Graph& graph) {
+std::vector<TensorSpec> ListVariablesOf(const SessionState& session) {
   std::vector<TensorSpec> variables;
   absl::flat_hash_set<std::string> seen;
-  for (const Node& node : graph.nodes()) {
-    if (!VariableState::KindDeclaredBy(node.op)) continue;
+  for (const Node& node : session.graph().nodes()) {
+    if (!TraitsOf(session.ops(), node.op).declares_variable()) continue;
     if (!seen.insert(VariableIdentity(node.name, node.attrs)).second) continue;
     variables.push_back(
         {node.name, node.attrs.get<DType>("dtype"), node.attrs.get<PartialShape>("shape")});
