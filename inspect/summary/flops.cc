@@ -24,7 +24,7 @@ FlopCount FlopsOf(const Outline& outline, const Outline::Node& node) {
   const auto [cost, is_lower_bound] = EstimateCost(
       *node.def, node.attrs, ShapesOf(outline, node.inputs), ShapesOf(outline, node.outputs));
   const double flops = (2 * cost.multiply_adds) + cost.operations;
-  // What only moves elements has no FLOPs, however many it moves.
+  // A rule that counts only the elements that it moves leaves no doubt about the FLOPs.
   return {flops, is_lower_bound && (flops > 0 || !cost.elements)};
 }
 

@@ -16,5 +16,6 @@ sluice_add_test(
     gradients_test.cc
     layers_test.cc
     optimizers_test.cc
-    shapes_test.cc)
+    shapes_test.cc
+    traits_test.cc)
 target_link_libraries(ops_test PRIVATE sluice_node_search)

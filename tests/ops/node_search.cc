@@ -153,8 +153,11 @@ absl::Status NodeSearch::Run(Call& call) {
                                     shapes, pool};
   KernelContext context(arguments);
   SLUICE_RETURN_IF_ERROR(kernel->Compute(context));
-  for (Tensor& output : call.outputs)
+  for (Tensor& output : call.outputs) {
+    call.output_shares_memory |=
+        output.size() > 0 && std::ranges::count(call.inputs, output.data(), &Tensor::data) > 0;
     output = output.Clone().value();  // It may point into the kernel.
+  }
   return absl::OkStatus();
 }
 

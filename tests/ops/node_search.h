@@ -16,6 +16,7 @@ struct Call {
   internal::TypedNode node;
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
+  bool output_shares_memory = false;  // With an input, as the kernel gave it.
 };
 
 // What the search would take too long to stumble on. An input with no value is left to it.
@@ -34,6 +35,8 @@ class NodeSearch {
 
   // It draws at random, and then draws again whatever the last error speaks of.
   absl::StatusOr<Call> Find(const internal::OpDef& op, const Hint& hint, int most_starts);
+  // Sets the outputs.
+  absl::Status Run(Call& call);
 
  private:
   int Below(size_t limit) { return static_cast<int>(random_() % limit); }
@@ -46,7 +49,6 @@ class NodeSearch {
   Shape DrawShape();
   Tensor DrawInput(const internal::Port& port);
   absl::StatusOr<Call> Try(internal::TypedNode node, const Hint& hint);
-  absl::Status Run(Call& call);
 
   std::mt19937 random_;
   Dims base_;                    // The inputs of one try have shapes that are related to this.
