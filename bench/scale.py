@@ -54,14 +54,22 @@ def nested_loops(size: int) -> Iterator[str]:
     yield node("y", "Identity", "l0/exit")
 
 
-def run(program: Path, nodes: Iterator[str], *flags: str) -> Measured:
+def run(program: Path, nodes: Iterator[str], *flags: str, is_fed: bool = False) -> Measured:
+    """The nodes start from x, which is a constant unless it is fed."""
+    dtype = attr("dtype", "type: DT_FLOAT")
     one = attr("value", "tensor { dtype: DT_FLOAT float_val: 1 }")
+    x = node("x", "Placeholder", attrs=dtype) if is_fed else node("x", "Const", attrs=dtype + one)
     with tempfile.TemporaryDirectory() as scratch:
         text, binary = Path(scratch, "graph.pbtxt"), Path(scratch, "graph.pb")
         with text.open("w") as file:
-            file.write(node("x", "Const", attrs=attr("dtype", "type: DT_FLOAT") + one))
+            file.write(x + node("one", "Const", attrs=dtype + one))
             file.writelines(nodes)
         subprocess.check_call([program, "convert", text, binary])
+        if is_fed:
+            feed = Path(scratch, "one.npy")
+            write_feed: list[str | Path] = [program, "run", binary, "--fetch", f"one={feed}"]
+            subprocess.check_call(write_feed, stdout=subprocess.DEVNULL)
+            flags += ("--feed", f"x={feed}")
         return run_and_measure([program, "run", binary, "--fetch", "y", *flags])
 
 
@@ -79,6 +87,7 @@ def main() -> None:
     print("| | seconds, 100,000 | 1,000,000 | growth | peak MB, 100,000 | 1,000,000 | growth |")
     print("|---" * 7 + "|")
     report("nodes of a chain", lambda size: run(program, chain(size)))
+    report("nodes of a fed chain", lambda size: run(program, chain(size), is_fed=True))
     report("nodes of a fan", lambda size: run(program, fan(size)))
     report("nodes of nested loops", lambda size: run(program, nested_loops(size)))
     steps = ["--no-optimize", "--target", "y", "--steps"]

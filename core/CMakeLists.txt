@@ -64,6 +64,7 @@ sluice_add_layer(
     wire/compact_tensor.cc
     wire/function.cc
     wire/graph_def.cc
+    wire/split_graph.cc
     wire/tensor_proto.cc
     words.cc
   DEPENDS proto

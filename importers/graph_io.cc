@@ -17,9 +17,9 @@ using internal::CatchExceptions;
 
 absl::StatusOr<Graph> ParseGraph(absl::string_view content, const LoadOptions& options) {
   return CatchExceptions([&]() -> absl::StatusOr<Graph> {
-    SLUICE_ASSIGN_OR_RETURN(internal::ModelMessage message, internal::ParseModelMessage(content));
+    SLUICE_ASSIGN_OR_RETURN(internal::ParsedModel model, internal::ParseModel(content));
     return internal::RefuseImportFaults(
-        internal::DecodeModel(std::move(message), options, std::nullopt));
+        internal::DecodeModel(std::move(model), options, std::nullopt));
   });
 }
 
@@ -31,10 +31,10 @@ absl::StatusOr<Graph> internal::LoadGraphWithFaults(const std::filesystem::path&
                                                     const LoadOptions& options) {
   return CatchExceptions([&]() -> absl::StatusOr<Graph> {
     SLUICE_ASSIGN_OR_RETURN(const std::filesystem::path file, internal::FindModelFile(path));
-    SLUICE_ASSIGN_OR_RETURN(internal::ModelMessage message, internal::LoadModelMessage(file));
+    SLUICE_ASSIGN_OR_RETURN(internal::ParsedModel model, internal::ParseModelFile(file));
     SLUICE_ASSIGN_OR_RETURN(
         Graph graph,
-        WithContext(path.string(), internal::DecodeModel(std::move(message), options, file)));
+        WithContext(path.string(), internal::DecodeModel(std::move(model), options, file)));
     graph.set_source(path.string());
     return graph;
   });

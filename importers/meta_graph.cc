@@ -107,7 +107,8 @@ void PrepareForTraining(proto::MetaGraphDef& meta) {
 
 absl::StatusOr<Graph> DecodeMetaGraph(proto::MetaGraphDef meta, ModelInfo model) {
   PrepareForTraining(meta);
-  SLUICE_ASSIGN_OR_RETURN(Graph graph, DecodeGraph(std::move(*meta.mutable_graph_def())));
+  SLUICE_ASSIGN_OR_RETURN(Graph graph,
+                          DecodeGraph(SplitGraph::Of(std::move(*meta.mutable_graph_def()))));
   meta.clear_graph_def();
   for (const auto& [name, signature] : meta.signature_def()) {
     if (name == kInitSignature) continue;
@@ -123,10 +124,11 @@ absl::StatusOr<Graph> DecodeMetaGraph(proto::MetaGraphDef meta, ModelInfo model)
 
 }  // namespace
 
-absl::StatusOr<Graph> DecodeModel(ModelMessage message, const LoadOptions& options,
+absl::StatusOr<Graph> DecodeModel(ParsedModel parsed, const LoadOptions& options,
                                   const std::optional<std::filesystem::path>& file) {
   const ScopedMemoryLimit limit(options.memory_limit);
-  if (auto* saved_model = std::get_if<proto::SavedModel>(&message)) {
+  auto* const message = std::get_if<ModelMessage>(&parsed);
+  if (auto* saved_model = std::get_if<proto::SavedModel>(message)) {
     SLUICE_ASSIGN_OR_RETURN(proto::MetaGraphDef* const meta,
                             ChooseByTags(*saved_model, options.tags));
     ModelInfo model;
@@ -137,13 +139,14 @@ absl::StatusOr<Graph> DecodeModel(ModelMessage message, const LoadOptions& optio
     return DecodeMetaGraph(std::move(*meta), std::move(model));
   }
   if (!options.tags.empty()) return InvalidArgument("it is not a SavedModel, so it has no tags");
-  if (const auto* config = std::get_if<paddle::Config>(&message)) return paddle::Import(*config);
-  if (auto* meta = std::get_if<proto::MetaGraphDef>(&message)) {
+  if (message == nullptr) return DecodeGraph(std::get<SplitGraph>(std::move(parsed)));
+  if (const auto* config = std::get_if<paddle::Config>(message)) return paddle::Import(*config);
+  if (auto* meta = std::get_if<proto::MetaGraphDef>(message)) {
     return DecodeMetaGraph(std::move(*meta), {});
   }
-  auto& graph = std::get<proto::GraphDef>(message);
+  auto& graph = std::get<proto::GraphDef>(*message);
   LinkSavedGradients(graph);
-  return DecodeGraph(std::move(graph));
+  return DecodeGraph(SplitGraph::Of(std::move(graph)));
 }
 
 proto::MetaGraphDef EncodeMetaGraph(const Graph& graph) {

@@ -12,7 +12,7 @@
 namespace sluice::internal {
 
 // A SavedModel's variables and assets are looked for beside `file`.
-absl::StatusOr<Graph> DecodeModel(ModelMessage message, const LoadOptions& options,
+absl::StatusOr<Graph> DecodeModel(ParsedModel parsed, const LoadOptions& options,
                                   const std::optional<std::filesystem::path>& file);
 
 proto::MetaGraphDef EncodeMetaGraph(const Graph& graph);

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <climits>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include <google/protobuf/io/coded_stream.h>
@@ -121,9 +123,22 @@ absl::Status WhatItIsInstead(absl::string_view content) {
       "it is not a GraphDef, a MetaGraphDef, a SavedModel or a Paddle config, or is a damaged one");
 }
 
-}  // namespace
+std::optional<ParsedModel> ParseWholeGraph(absl::string_view content) {
+  ModelMessage message;
+  if (!ParseBinaryAs<proto::GraphDef>(content, message)) return std::nullopt;
+  return message;
+}
 
-absl::StatusOr<ModelMessage> ParseModelMessage(absl::string_view content) {
+std::optional<ParsedModel> ParseSplitGraph(absl::string_view content) {
+  std::optional<SplitGraph> graph = SplitGraph::Parse(content);
+  if (!graph || graph->nodes.empty()) return std::nullopt;
+  if (graph->rest.library().registered_gradients().empty()) return *std::move(graph);
+  graph.reset();
+  return ParseWholeGraph(content);  // LinkSavedGradients edits the messages of nodes.
+}
+
+absl::StatusOr<ParsedModel> Parse(absl::string_view content,
+                                  std::optional<ParsedModel> (*parse_graph)(absl::string_view)) {
   SLUICE_RETURN_IF_ERROR(CheckIsNoStandIn(content));
   if (content.size() > INT_MAX) return InvalidArgument("it is past protobuf's limit of 2 GiB");
   if (LooksLikeText(content)) {
@@ -142,16 +157,30 @@ absl::StatusOr<ModelMessage> ParseModelMessage(absl::string_view content) {
   const bool may_be_saved_model = content.front() != '\x0A';
   ModelMessage message;
   if ((may_be_saved_model && ParseBinaryAs<proto::SavedModel>(content, message)) ||
-      ParseBinaryAs<proto::MetaGraphDef>(content, message) ||
-      ParseBinaryAs<proto::GraphDef>(content, message)) {
+      ParseBinaryAs<proto::MetaGraphDef>(content, message)) {
     return message;
   }
+  message = {};
+  if (std::optional<ParsedModel> graph = parse_graph(content)) return *std::move(graph);
   return WhatItIsInstead(content);
+}
+
+}  // namespace
+
+absl::StatusOr<ParsedModel> ParseModel(absl::string_view content) {
+  return Parse(content, ParseSplitGraph);
+}
+
+absl::StatusOr<ParsedModel> ParseModelFile(const std::filesystem::path& file) {
+  SLUICE_ASSIGN_OR_RETURN(const std::string content, ReadFile(file));
+  return WithContext(file.string(), ParseModel(content));
 }
 
 absl::StatusOr<ModelMessage> LoadModelMessage(const std::filesystem::path& file) {
   SLUICE_ASSIGN_OR_RETURN(const std::string content, ReadFile(file));
-  return WithContext(file.string(), ParseModelMessage(content));
+  SLUICE_ASSIGN_OR_RETURN(ParsedModel model,
+                          WithContext(file.string(), Parse(content, ParseWholeGraph)));
+  return std::get<ModelMessage>(std::move(model));
 }
 
 absl::StatusOr<std::filesystem::path> FindModelFile(const std::filesystem::path& path) {

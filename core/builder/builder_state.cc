@@ -108,11 +108,12 @@ absl::StatusOr<int> BuilderState::Find(absl::string_view name) {
 }
 
 absl::Status BuilderState::CheckUpTo(int id, absl::Span<const Endpoint> checked) {
-  SLUICE_ASSIGN_OR_RETURN(std::vector<LinkedNode> needed, Prune(graph_, {id}, checked));
+  SLUICE_ASSIGN_OR_RETURN(const NeededNodes needed, NeededNodes::Find(graph_, {id}, checked));
   SLUICE_RETURN_IF_ERROR(CheckOpsAreKnown(graph_, needed, ops_));
-  for (LinkedNode& linked : needed) {
-    if (nodes_[linked.index].op != nullptr) continue;
-    const Node& node = graph_.nodes()[linked.index];
+  for (const int index : needed.in_order()) {
+    if (nodes_[index].op != nullptr) continue;
+    const Node& node = graph_.nodes()[index];
+    LinkedNode linked = needed.Link(index);
     const std::string context = DescribeNode(node.name, node.op);
     SLUICE_ASSIGN_OR_RETURN(TypedNode typed,
                             WithContext(context, TypedNode::Bind(node, *ops_.Find(node.op))));
@@ -120,7 +121,7 @@ absl::Status BuilderState::CheckUpTo(int id, absl::Span<const Endpoint> checked)
     typed.control_inputs = std::move(linked.control_inputs);
     typed.back_edges = std::move(linked.back_edges);
     SLUICE_RETURN_IF_ERROR(WithContext(context, Connect(typed)));
-    nodes_[linked.index] = std::move(typed);
+    nodes_[index] = std::move(typed);
   }
   return absl::OkStatus();
 }

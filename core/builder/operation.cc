@@ -50,9 +50,7 @@ const PartialShape& Output::shape() const {
 }
 
 const Tensor* Output::constant_value() const {
-  if (!is_valid()) return nullptr;
-  const Tensor& value = operation_.node().outputs[index_].value;
-  return value.has_value() ? &value : nullptr;
+  return is_valid() ? operation_.node().outputs[index_].value.get() : nullptr;
 }
 
 }  // namespace sluice

@@ -121,7 +121,8 @@ bool NeedsLowering(const Graph& graph) {
 }  // namespace
 
 Graph Lower(Graph graph, const OpRegistry& ops, Loops loops) {
-  return NeedsLowering(graph) ? Lowering(std::move(graph), ops, loops).Run() : graph;
+  if (!NeedsLowering(graph)) return graph;
+  return Lowering(std::move(graph), ops, loops).Run();
 }
 
 }  // namespace sluice::internal

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <absl/strings/str_cat.h>
+#include <absl/types/span.h>
 
 #include "core/words.h"
 
@@ -31,14 +32,25 @@ auto LowerBound(auto& entries, absl::string_view name) {
                                       [&](const Attrs::Entry& e) { return e.first < name; });
 }
 
+void Put(std::vector<Attrs::Entry>& entries, absl::string_view name, AttrValue value) {
+  const auto place = LowerBound(entries, name);
+  if (place != entries.end() && place->first == name) {
+    place->second = std::move(value);
+  } else {
+    entries.emplace(place, name, std::move(value));
+  }
+}
+
 }  // namespace
 
 std::string AttrValue::ToString() const {
   return std::visit([](const auto& value) { return Describe(value); }, value_);
 }
 
-Attrs::Attrs(std::initializer_list<Entry> entries) {
-  for (const auto& [name, value] : entries) Set(name, value);
+Attrs::Attrs(std::initializer_list<Entry> entries)
+    : entries_(std::make_shared<std::vector<Entry>>()) {
+  entries_->reserve(entries.size());
+  for (const auto& [name, value] : entries) Put(*entries_, name, value);
 }
 
 void Attrs::Set(absl::string_view name, AttrValue value) {
@@ -46,18 +58,21 @@ void Attrs::Set(absl::string_view name, AttrValue value) {
   // reads of those who have given theirs up.
   const std::shared_ptr<const std::vector<Entry>> before = entries_;
   if (before.use_count() != 2) entries_ = std::make_shared<std::vector<Entry>>(entries());
-  const auto place = LowerBound(*entries_, name);
-  if (place != entries_->end() && place->first == name) {
-    place->second = std::move(value);
-  } else {
-    entries_->emplace(place, name, std::move(value));
-  }
+  Put(*entries_, name, std::move(value));
 }
 
 const AttrValue* Attrs::Find(absl::string_view name) const {
   if (entries_ == nullptr) return nullptr;
-  const auto place = LowerBound(*entries_, name);
-  return place != entries_->end() && place->first == name ? &place->second : nullptr;
+  // A few are sooner searched in turn, since most names differ in their length or first letter.
+  constexpr size_t kFew = 8;
+  absl::Span<const Entry> candidates = *entries_;
+  if (candidates.size() > kFew) {
+    candidates = candidates.subspan(LowerBound(candidates, name) - candidates.begin(), 1);
+  }
+  for (const auto& [key, value] : candidates) {
+    if (std::ranges::equal(key, name, [](char a, char b) { return a == b; })) return &value;
+  }
+  return nullptr;
 }
 
 const std::vector<Attrs::Entry>& Attrs::entries() const {

@@ -20,14 +20,12 @@ class GraphAccess {
     graph.model_ = std::make_shared<const ModelInfo>(std::move(model));
   }
 
-  static void Reserve(Graph& graph, size_t nodes) {
-    graph.nodes_.reserve(nodes);
-    graph.index_by_name_.reserve(nodes);
-  }
+  // As if each were added in turn, but without moving them.
+  static absl::StatusOr<Graph> FromNodes(std::vector<Node> nodes);
 
   // Leaves the rest, for a pass to add its own nodes to.
   static std::vector<Node> TakeNodes(Graph& graph) {
-    graph.index_by_name_.clear();
+    graph.index_by_key_.clear();
     return std::exchange(graph.nodes_, {});
   }
 };

@@ -29,7 +29,7 @@ struct Port {
   const ArgDef* arg;
   DType dtype;
 };
-using Ports = absl::InlinedVector<Port, 3>;
+using Ports = absl::InlinedVector<Port, 1>;
 
 // Spells out the lists among `args`, given bound attrs. It refuses a count above `longest`.
 absl::StatusOr<Ports> ExpandArgs(absl::Span<const ArgDef> args, const Attrs& attrs,

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "core/tensor/resource.h"
-#include "core/tensor/tensor_access.h"
 #include "core/typed/shape_inference.h"
 
 namespace sluice::internal {
@@ -36,25 +35,21 @@ bool CheckedShapes::Matches(absl::Span<const Tensor> inputs) const {
 
 absl::Status CheckedShapes::Infer(const TypedNode& node, absl::Span<const Tensor> inputs) {
   has_passed_ = false;
-  absl::InlinedVector<TensorFacts, 3> facts;
-  for (const Tensor& input : inputs) {
-    if (const Resource* resource = ResourceOf(input)) {
-      facts.push_back({.shape = resource->shape()});
-    } else if (input.device() != nullptr) {
-      facts.push_back({.shape = input.shape()});
-    } else {
-      facts.push_back({.shape = input.shape(), .value = TensorAccess::View(input)});
-    }
+  inputs_.resize(inputs.size());
+  absl::InlinedVector<InputFacts, 4> facts;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Resource* const resource = ResourceOf(inputs[i]);
+    inputs_[i] = resource != nullptr ? resource->shape() : inputs[i].shape();
+    const bool is_readable = resource == nullptr && inputs[i].device() == nullptr;
+    facts.push_back({&inputs_[i], is_readable && inputs[i].has_value() ? &inputs[i] : nullptr});
   }
   absl::InlinedVector<TensorFacts, 3> outputs(node.num_outputs());
   SLUICE_RETURN_IF_ERROR(InferShapes(node, absl::MakeSpan(facts), absl::MakeSpan(outputs)));
 
-  inputs_.clear();
   values_.clear();
   for (int i = 0; i < std::ssize(facts); ++i) {
-    inputs_.push_back(std::move(facts[i].shape));
-    if (!facts[i].value.has_value()) continue;
-    SLUICE_ASSIGN_OR_RETURN(values_.emplace_back(i, Tensor()).second, facts[i].value.Clone());
+    if (facts[i].value == nullptr) continue;
+    SLUICE_ASSIGN_OR_RETURN(values_.emplace_back(i, Tensor()).second, inputs[i].Clone());
   }
   outputs_.clear();
   for (const TensorFacts& output : outputs) {

@@ -1,6 +1,7 @@
 #include "core/runtime/execution_plan.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
@@ -18,17 +19,22 @@ class Wiring {
 
   void Run() {
     for (const Frame& frame : frames_.frames) DeclareLoop(frame);
-    edges_from_.resize(plan_.steps.size());
     for (int id = 0; id < std::ssize(graph_.nodes); ++id) WireNode(id);
     for (size_t i = 0; i < plan_.loops.size(); ++i) WireLoop(plan_.loops[i], frames_.frames[i]);
     plan_.first_fetch_slot = std::ssize(plan_.slot_reads_variable);
     for (const Endpoint fetch : graph_.fetches) AddInput(fetch, kNone, /*takes_reference=*/false);
     MakeLoopsWaitForSinks();
+    GroupEdgesByProducer();
     for (int id = 0; id < std::ssize(plan_.steps); ++id) FinishStep(id);
   }
 
  private:
   static constexpr int kNone = ExecutionPlan::kNone;
+
+  struct Wire {
+    int producer;
+    ExecutionPlan::Edge edge;
+  };
 
   void DeclareLoop(const Frame& frame) {
     ExecutionPlan::Loop loop = {
@@ -99,7 +105,7 @@ class Wiring {
     for (int id = 0; id < std::ssize(plan_.steps) && !plan_.loops.empty(); ++id) {
       const int loop = plan_.loop_of(id);
       const int frame = loop == kNone ? frames_.frame_of[id] : frames_.frames[loop].parent;
-      if (frame != Frame::kOutermost && edges_from_[id].empty()) {
+      if (frame != Frame::kOutermost && plan_.steps[id].num_edges == 0) {
         AddEdge({id, kNone}, kNone, plan_.loops[frame].end);
       }
     }
@@ -133,23 +139,30 @@ class Wiring {
   }
 
   void AddEdge(Endpoint source, int slot, int consumer) {
-    edges_from_[source.node].push_back({source.index, slot, consumer, /*is_last_use=*/false});
+    wires_.push_back({source.node, {source.index, slot, consumer, /*is_last_use=*/false}});
+    ++plan_.steps[source.node].num_edges;
     if (consumer != kNone) ++plan_.steps[consumer].num_dependencies;
   }
 
-  void FinishStep(int id) {
-    auto& own = edges_from_[id];
+  void GroupEdgesByProducer() {
     // Control edges look at an output before it is moved.
-    std::ranges::stable_sort(own, {}, [](const ExecutionPlan::Edge& edge) {
-      return std::pair(edge.output, edge.slot != kNone);
+    std::ranges::stable_sort(wires_, {}, [](const Wire& wire) {
+      return std::tuple(wire.producer, wire.edge.output, wire.edge.slot != kNone);
     });
+    plan_.edges.resize(wires_.size());
+    std::ranges::transform(wires_, plan_.edges.begin(), &Wire::edge);
+    int first_edge = 0;
+    for (ExecutionPlan::Step& step : plan_.steps) {
+      step.first_edge = std::exchange(first_edge, first_edge + step.num_edges);
+    }
+  }
+
+  void FinishStep(int id) {
+    const ExecutionPlan::Step& step = plan_.steps[id];
+    const auto own = absl::MakeSpan(plan_.edges).subspan(step.first_edge, step.num_edges);
     for (size_t i = 0; i < own.size(); ++i) {
       own[i].is_last_use = i + 1 == own.size() || own[i + 1].output != own[i].output;
     }
-    ExecutionPlan::Step& step = plan_.steps[id];
-    step.first_edge = std::ssize(plan_.edges);
-    step.num_edges = std::ssize(own);
-    plan_.edges.insert(plan_.edges.end(), own.begin(), own.end());
     plan_.most_outputs = std::max(plan_.most_outputs, step.num_outputs);
     const bool is_idle = own.empty() && ConstantOf(id) != nullptr;
     if (step.num_dependencies == 0 && id >= graph_.num_feeds && !is_idle) plan_.roots.push_back(id);
@@ -159,7 +172,7 @@ class Wiring {
   const TypedGraph& graph_;
   const Frames frames_;
   absl::flat_hash_map<int, Endpoint> relayed_;  // By node.
-  std::vector<absl::InlinedVector<ExecutionPlan::Edge, 2>> edges_from_;
+  std::vector<Wire> wires_;
 };
 
 int FindOrAddLane(Device& device, std::vector<ExecutionPlan::Lane>& lanes) {

@@ -1,12 +1,12 @@
 #include "core/typed/prune.h"
 
 #include <algorithm>
+#include <iterator>
+#include <ranges>
 #include <string>
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/strings/strip.h>
 
-#include "core/typed/node_numbers.h"
 #include "core/words.h"
 
 namespace sluice::internal {
@@ -17,134 +17,158 @@ bool IsFormOf(absl::string_view op, const Node& node) {
   return absl::StripPrefix(node.op, "Ref") == op;
 }
 
-class Pruner {
- public:
-  Pruner(const Graph& graph, absl::Span<const Endpoint> fed)
-      : graph_(graph), fed_(fed.begin(), fed.end()), position_(graph.nodes().size()) {}
+}  // namespace
 
-  // Leaves the needed nodes in file order.
-  absl::Status Collect(absl::Span<const int> roots) {
-    std::vector<int> stack(roots.begin(), roots.end());
-    std::erase_if(stack, [&](int root) { return IsReplacedByFeed(root); });
-    while (!stack.empty()) {
-      const int index = stack.back();
-      stack.pop_back();
-      if (position_[index] != NodeNumbers::kNone) continue;
-      position_.Set(index, 0);
-      SLUICE_ASSIGN_OR_RETURN(needed_.emplace_back(), Link(index));
-      ForEachDependency(needed_.back(), [&](int producer) { stack.push_back(producer); });
-      for (const BackEdge& edge : needed_.back().back_edges) {
-        stack.push_back(*graph_.IndexOf(edge.next_iteration));
-      }
+absl::StatusOr<NeededNodes> NeededNodes::Find(const Graph& graph, absl::Span<const int> roots,
+                                              absl::Span<const Endpoint> fed) {
+  NeededNodes needed(graph, fed);
+  SLUICE_RETURN_IF_ERROR(needed.Collect(roots));
+  SLUICE_RETURN_IF_ERROR(needed.Sort());
+  return needed;
+}
+
+NeededNodes::NeededNodes(const Graph& graph, absl::Span<const Endpoint> fed)
+    : graph_(&graph), fed_(fed.begin(), fed.end()), first_producer_(graph.nodes().size()) {}
+
+LinkedNode NeededNodes::Link(int index) const {
+  const Node& node = graph_->nodes()[index];
+  LinkedNode linked = {.index = index, .inputs = {}, .control_inputs = {}, .back_edges = {}};
+  auto producer = producers_.begin() + first_producer_[index];
+  for (int position = 0; position < std::ssize(node.inputs); ++position) {
+    const Endpoint source = {*producer++, node.inputs[position].index};
+    if (IsBackEdge(source, node)) {
+      linked.back_edges.push_back({position, node.inputs[position].node});
+    } else {
+      linked.inputs.push_back(source);
     }
-    std::ranges::sort(needed_, {}, &LinkedNode::index);
-    for (int i = 0; i < std::ssize(needed_); ++i) position_.Set(needed_[i].index, i);
-    return absl::OkStatus();
   }
+  std::copy_if(producer, producer + std::ssize(node.control_inputs),
+               std::back_inserter(linked.control_inputs),
+               [&](int input) { return !IsReplacedByFeed(input); });
+  return linked;
+}
 
-  absl::StatusOr<std::vector<LinkedNode>> Sort() && {
-    std::vector<int> waiting_for(needed_.size());
-    std::vector<absl::InlinedVector<int, 2>> consumers(needed_.size());
-    std::vector<int> ready;
-    for (int i = 0; i < std::ssize(needed_); ++i) {
-      ForEachDependency(needed_[i], [&](int producer) {
-        consumers[position_[producer]].push_back(i);
-        ++waiting_for[i];
-      });
-      if (waiting_for[i] == 0) ready.push_back(i);
+// A fed placeholder has nothing left to do, even as a target or a control input.
+bool NeededNodes::IsReplacedByFeed(int index) const {
+  return fed_.contains({index, 0}) && graph_->nodes()[index].op == "Placeholder";
+}
+
+bool NeededNodes::IsBackEdge(Endpoint source, const Node& consumer) const {
+  return IsFormOf("Merge", consumer) && source.index == 0 &&
+         IsFormOf("NextIteration", graph_->nodes()[source.node]) && !fed_.contains(source);
+}
+
+template <typename Visit>
+void NeededNodes::ForEachDependency(const LinkedNode& node, const Visit& visit) const {
+  for (const Endpoint input : node.inputs) {
+    if (!fed_.contains(input)) visit(input.node);
+  }
+  for (const int input : node.control_inputs) visit(input);
+}
+
+// Leaves the nodes in file order.
+absl::Status NeededNodes::Collect(absl::Span<const int> roots) {
+  std::vector<int> stack(roots.begin(), roots.end());
+  std::erase_if(stack, [&](int root) { return IsReplacedByFeed(root); });
+  while (!stack.empty()) {
+    const int index = stack.back();
+    stack.pop_back();
+    if (first_producer_[index] != NodeNumbers::kNone) continue;
+    nodes_.push_back(index);
+    first_producer_.Set(index, static_cast<int>(producers_.size()));
+    SLUICE_RETURN_IF_ERROR(LookUpInputs(graph_->nodes()[index]));
+    const LinkedNode linked = Link(index);
+    ForEachDependency(linked, [&](int producer) { stack.push_back(producer); });
+    for (const BackEdge& edge : linked.back_edges) {
+      stack.push_back(producers_[first_producer_[index] + edge.position]);
     }
-    std::vector<LinkedNode> sorted;
-    sorted.reserve(needed_.size());
-    while (!ready.empty()) {
-      const int next = ready.back();
-      ready.pop_back();
-      sorted.push_back(std::move(needed_[next]));
-      for (const int consumer : consumers[next]) {
-        if (--waiting_for[consumer] == 0) ready.push_back(consumer);
-      }
-    }
-    if (sorted.size() < needed_.size()) return DescribeCycle(waiting_for);
-    return sorted;
   }
+  std::ranges::sort(nodes_);
+  return absl::OkStatus();
+}
 
- private:
-  // A fed placeholder has nothing left to do, even as a target or a control input.
-  bool IsReplacedByFeed(int index) const {
-    const Node& node = graph_.nodes()[index];
-    return node.op == "Placeholder" && fed_.contains({index, 0});
-  }
-
-  bool IsBackEdge(Endpoint source, const Node& consumer) const {
-    return IsFormOf("Merge", consumer) && source.index == 0 &&
-           IsFormOf("NextIteration", graph_.nodes()[source.node]) && !fed_.contains(source);
-  }
-
-  absl::StatusOr<LinkedNode> Link(int index) const {
-    const Node& node = graph_.nodes()[index];
-    const auto find = [&](const std::string& name) -> absl::StatusOr<int> {
-      if (const std::optional<int> found = graph_.IndexOf(name)) return *found;
+absl::Status NeededNodes::LookUpInputs(const Node& node) {
+  const auto look_up = [&](const std::string& name) {
+    const std::optional<int> producer = graph_->IndexOf(name);
+    if (!producer) {
       return NotFound("%s: its input %s is not in the graph", DescribeNode(node.name, node.op),
                       Quoted(name));
-    };
-    LinkedNode linked = {.index = index, .inputs = {}, .control_inputs = {}, .back_edges = {}};
-    for (const TensorName& input : node.inputs) {
-      SLUICE_ASSIGN_OR_RETURN(const int producer, find(input.node));
-      if (IsBackEdge({producer, input.index}, node)) {
-        linked.back_edges.push_back({static_cast<int>(&input - node.inputs.data()), input.node});
-      } else {
-        linked.inputs.push_back({producer, input.index});
-      }
     }
-    for (const std::string& input : node.control_inputs) {
-      SLUICE_ASSIGN_OR_RETURN(const int producer, find(input));
-      if (!IsReplacedByFeed(producer)) linked.control_inputs.push_back(producer);
-    }
-    return linked;
+    producers_.push_back(*producer);
+    return absl::OkStatus();
+  };
+  for (const TensorName& input : node.inputs) SLUICE_RETURN_IF_ERROR(look_up(input.node));
+  for (const std::string& input : node.control_inputs) SLUICE_RETURN_IF_ERROR(look_up(input));
+  return absl::OkStatus();
+}
+
+absl::Status NeededNodes::Sort() {
+  // The uses of each node are a list within one array. They go in backwards, to be in file order.
+  struct Use {
+    int consumer;
+    int next;
+  };
+  std::vector<Use> uses;
+  uses.reserve(producers_.size());
+  NodeNumbers first_use(graph_->nodes().size());
+  NodeNumbers waiting_for(graph_->nodes().size());
+  for (const int index : std::views::reverse(nodes_)) {
+    int count = 0;
+    ForEachDependency(Link(index), [&](int producer) {
+      uses.push_back({index, first_use[producer]});
+      first_use.Set(producer, static_cast<int>(uses.size()) - 1);
+      ++count;
+    });
+    waiting_for.Set(index, count);
   }
 
-  template <typename Visit>
-  void ForEachDependency(const LinkedNode& node, const Visit& visit) const {
-    for (const Endpoint input : node.inputs) {
-      if (!fed_.contains(input)) visit(input.node);
+  std::vector<int> ready;
+  std::ranges::copy_if(nodes_, std::back_inserter(ready),
+                       [&](int index) { return waiting_for[index] == 0; });
+  std::vector<int> sorted;
+  sorted.reserve(nodes_.size());
+  while (!ready.empty()) {
+    sorted.push_back(ready.back());
+    ready.pop_back();
+    for (int use = first_use[sorted.back()]; use != NodeNumbers::kNone; use = uses[use].next) {
+      const int consumer = uses[use].consumer;
+      waiting_for.Set(consumer, waiting_for[consumer] - 1);
+      if (waiting_for[consumer] == 0) ready.push_back(consumer);
     }
-    for (const int input : node.control_inputs) visit(input);
   }
+  if (sorted.size() < nodes_.size()) return DescribeCycle(waiting_for);
+  nodes_ = std::move(sorted);
+  return absl::OkStatus();
+}
 
-  // Each node that still waits has an input that does too, so following those leads into a cycle.
-  absl::Status DescribeCycle(const std::vector<int>& waiting_for) const {
-    const auto waits = [](int count) { return count > 0; };
-    int current = static_cast<int>(std::ranges::find_if(waiting_for, waits) - waiting_for.begin());
-    std::vector<int> path;
-    for (std::vector<bool> on_path(needed_.size()); !on_path[current];) {
-      on_path[current] = true;
-      path.push_back(current);
-      ForEachDependency(needed_[path.back()], [&](int producer) {
-        if (waits(waiting_for[position_[producer]])) current = position_[producer];
-      });
-    }
-    std::vector<std::string> others;
-    for (; path.back() != current; path.pop_back()) {
-      others.push_back(Quoted(graph_.nodes()[needed_[path.back()].index].name));
-    }
-    const Node& node = graph_.nodes()[needed_[current].index];
-    return InvalidArgument("%s: it is in a cycle: its output comes back to it%s%s",
-                           DescribeNode(node.name, node.op), others.empty() ? "" : " through ",
-                           ListOf(others));
+// Each node that still waits has an input that does too, so following those leads into a cycle.
+absl::Status NeededNodes::DescribeCycle(const NodeNumbers& waiting_for) const {
+  const auto waits = [&](int index) { return waiting_for[index] > 0; };
+  int current = *std::ranges::find_if(nodes_, waits);
+  std::vector<int> path;
+  for (absl::flat_hash_set<int> on_path; on_path.insert(current).second;) {
+    path.push_back(current);
+    ForEachDependency(Link(current), [&](int producer) {
+      if (waits(producer)) current = producer;
+    });
   }
-
-  const Graph& graph_;
-  const absl::flat_hash_set<Endpoint> fed_;
-  std::vector<LinkedNode> needed_;
-  NodeNumbers position_;  // In needed_.
-};
-
-}  // namespace
+  std::vector<std::string> others;
+  for (; path.back() != current; path.pop_back()) {
+    others.push_back(Quoted(graph_->nodes()[path.back()].name));
+  }
+  const Node& node = graph_->nodes()[current];
+  return InvalidArgument("%s: it is in a cycle: its output comes back to it%s%s",
+                         DescribeNode(node.name, node.op), others.empty() ? "" : " through ",
+                         ListOf(others));
+}
 
 absl::StatusOr<std::vector<LinkedNode>> Prune(const Graph& graph, absl::Span<const int> roots,
                                               absl::Span<const Endpoint> fed) {
-  Pruner pruner(graph, fed);
-  SLUICE_RETURN_IF_ERROR(pruner.Collect(roots));
-  return std::move(pruner).Sort();
+  SLUICE_ASSIGN_OR_RETURN(const NeededNodes needed, NeededNodes::Find(graph, roots, fed));
+  std::vector<LinkedNode> linked;
+  linked.reserve(needed.in_order().size());
+  for (const int index : needed.in_order()) linked.push_back(needed.Link(index));
+  return linked;
 }
 
 absl::StatusOr<int> FindNode(const Graph& graph, absl::string_view name,

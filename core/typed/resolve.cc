@@ -6,6 +6,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/graph/attrs_identity.h"
 #include "core/typed/frames.h"
 #include "core/typed/node_numbers.h"
 #include "core/typed/shape_inference.h"
@@ -42,7 +43,7 @@ absl::StatusOr<TypedNode> MakeFeed(const Node& fed, int index, const OpRegistry&
   SLUICE_ASSIGN_OR_RETURN(TypedNode node,
                           WithContext(DescribeNode(fed.name, fed.op), TypedNode::Bind(fed, *op)));
   SLUICE_RETURN_IF_ERROR(CheckOutputExists(node, index));
-  std::vector<TensorFacts> unknown_inputs(node.num_inputs());
+  std::vector unknown_inputs(node.num_inputs(), InputFacts::Unknown());
   SLUICE_RETURN_IF_ERROR(
       WithContext(node.Describe(),
                   InferShapes(node, absl::MakeSpan(unknown_inputs), absl::MakeSpan(node.outputs))));
@@ -78,6 +79,25 @@ absl::Status CheckUnknownAttrs(const OpDef& op, const Attrs& attrs) {
                            known.empty() ? "none" : ListOf(known));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<TypedNode> Bind(const Node& node, const OpRegistry& ops) {
+  const OpDef* const op = ops.Find(node.op);
+  if (op == nullptr) return Unimplemented("its op is unknown");
+  SLUICE_ASSIGN_OR_RETURN(TypedNode typed, TypedNode::Bind(node, *op));
+  SLUICE_RETURN_IF_ERROR(CheckUnknownAttrs(*op, node.attrs));
+  return typed;
+}
+
+// `pattern` was bound from a node with the op and the attrs of `node`.
+void BindLike(const TypedNode& pattern, const Node& node, TypedNode& typed) {
+  typed.name = node.name;
+  typed.requested_device = node.device;
+  typed.op = pattern.op;
+  typed.attrs = pattern.attrs;
+  typed.input_ports = pattern.input_ports;
+  typed.output_ports = pattern.output_ports;
+  typed.outputs.resize(pattern.outputs.size());
 }
 
 class Resolver {
@@ -131,30 +151,38 @@ class Resolver {
   }
 
   absl::Status AddNodes(absl::Span<const int> roots, absl::Span<const Endpoint> fed) {
-    SLUICE_ASSIGN_OR_RETURN(const std::vector<LinkedNode> needed, Prune(graph_, roots, fed));
-    SLUICE_RETURN_IF_ERROR(CheckOpsAreKnown(graph_, needed, ops_));
-    result_.nodes.reserve(result_.nodes.size() + needed.size());
-    for (const LinkedNode& linked : needed) {
-      if (const absl::Status status = AddNode(linked); !status.ok()) {
-        const Node& node = graph_.nodes()[linked.index];
-        return WithContext(DescribeNode(node.name, node.op), status);
-      }
+    SLUICE_ASSIGN_OR_RETURN(const NeededNodes needed, NeededNodes::Find(graph_, roots, fed));
+    result_.nodes.reserve(result_.nodes.size() + needed.in_order().size());
+    for (const int index : needed.in_order()) {
+      const absl::Status status = AddNode(needed.Link(index));
+      if (status.ok()) continue;
+      SLUICE_RETURN_IF_ERROR(CheckOpsAreKnown(graph_, needed, ops_));
+      const Node& node = graph_.nodes()[index];
+      return WithContext(DescribeNode(node.name, node.op), status);
     }
     return absl::OkStatus();
   }
 
-  absl::Status AddNode(const LinkedNode& linked) {
+  absl::Status AddNode(LinkedNode linked) {
     const Node& node = graph_.nodes()[linked.index];
-    SLUICE_ASSIGN_OR_RETURN(TypedNode typed, TypedNode::Bind(node, *ops_.Find(node.op)));
-    SLUICE_RETURN_IF_ERROR(CheckUnknownAttrs(*typed.op, node.attrs));
+    const int id = static_cast<int>(result_.nodes.size());
+    TypedNode& typed = result_.nodes.emplace_back();
+    // A node with back edges loses their ports, so it is no pattern for others.
+    const int pattern =
+        linked.back_edges.empty()
+            ? first_alike_.try_emplace({node.op, IdentityOf(node.attrs)}, id).first->second
+            : id;
+    if (pattern != id) {
+      BindLike(result_.nodes[pattern], node, typed);
+    } else {
+      SLUICE_ASSIGN_OR_RETURN(typed, Bind(node, ops_));
+    }
     for (const Endpoint input : linked.inputs) typed.inputs.push_back(Translate(input));
     for (const int input : linked.control_inputs) typed.control_inputs.push_back(id_of_[input]);
-    typed.back_edges = linked.back_edges;
+    typed.back_edges = std::move(linked.back_edges);
     SettleFeedTypes(typed);
-    SLUICE_RETURN_IF_ERROR(typed.Connect([&](int id) -> auto& { return result_.nodes[id]; }));
-    id_of_.Set(linked.index, static_cast<int>(result_.nodes.size()));
-    result_.nodes.push_back(std::move(typed));
-    return absl::OkStatus();
+    id_of_.Set(linked.index, id);
+    return typed.Connect([&](int input) -> auto& { return result_.nodes[input]; });
   }
 
   Endpoint Translate(Endpoint in_graph) const {
@@ -176,6 +204,8 @@ class Resolver {
   TypedGraph result_;
   NodeNumbers id_of_;  // In result_, for each needed node of graph_.
   absl::flat_hash_map<Endpoint, int> feed_ids_;
+  // In result_, by op and attrs. Nodes that share both are bound once.
+  absl::flat_hash_map<std::pair<absl::string_view, const void*>, int> first_alike_;
 };
 
 }  // namespace
@@ -210,11 +240,11 @@ absl::StatusOr<Request> WithoutKeys(const Graph& graph, Request request) {
   return request;
 }
 
-absl::Status CheckOpsAreKnown(const Graph& graph, absl::Span<const LinkedNode> needed,
+absl::Status CheckOpsAreKnown(const Graph& graph, const NeededNodes& needed,
                               const OpRegistry& ops) {
   std::map<std::string, std::vector<std::string>> nodes_by_op;
-  for (const LinkedNode& linked : needed) {
-    const Node& node = graph.nodes()[linked.index];
+  for (const int index : needed.in_order()) {
+    const Node& node = graph.nodes()[index];
     if (ops.Find(node.op) == nullptr) nodes_by_op[node.op].push_back(Quoted(node.name));
   }
   if (nodes_by_op.empty()) return absl::OkStatus();

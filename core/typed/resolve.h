@@ -33,7 +33,6 @@ absl::StatusOr<TypedGraph> Resolve(const Graph& graph, const Request& request,
                                    const OpRegistry& ops);
 
 // The nodes among `needed` whose ops are not registered, all in one error.
-absl::Status CheckOpsAreKnown(const Graph& graph, absl::Span<const LinkedNode> needed,
-                              const OpRegistry& ops);
+absl::Status CheckOpsAreKnown(const Graph& graph, const NeededNodes& needed, const OpRegistry& ops);
 
 }  // namespace sluice::internal

@@ -13,7 +13,7 @@ namespace {
 
 class NodeShapeContext final : public ShapeContext {
  public:
-  NodeShapeContext(const TypedNode& node, absl::Span<const TensorFacts> inputs,
+  NodeShapeContext(const TypedNode& node, absl::Span<const InputFacts> inputs,
                    absl::Span<TensorFacts> outputs)
       : node_(node), inputs_(inputs), outputs_(outputs), consulted_(inputs.size(), false) {}
 
@@ -21,11 +21,11 @@ class NodeShapeContext final : public ShapeContext {
   int num_inputs() const override { return node_.num_inputs(); }
   int num_outputs() const override { return node_.num_outputs(); }
   std::string input_name(int index) const override { return PortName(node_.input_ports, index); }
-  const PartialShape& input(int index) const override { return inputs_[index].shape; }
+  const PartialShape& input(int index) const override { return *inputs_[index].shape; }
 
   const Tensor* input_value(int index) override {
     consulted_[index] = true;
-    return inputs_[index].value.has_value() ? &inputs_[index].value : nullptr;
+    return inputs_[index].value;
   }
 
   absl::Status set_output(int index, PartialShape shape) override {
@@ -47,7 +47,8 @@ class NodeShapeContext final : public ShapeContext {
     if (const DType dtype = node_.output_ports[index].dtype; value.dtype() != dtype) {
       return InvalidArgument("its value is %s, but its output is %s", value.dtype(), dtype);
     }
-    outputs_[index] = {.shape = value.shape(), .value = std::move(value)};
+    outputs_[index] = {.shape = value.shape(),
+                       .value = std::make_shared<const Tensor>(std::move(value))};
     return absl::OkStatus();
   }
 
@@ -55,7 +56,7 @@ class NodeShapeContext final : public ShapeContext {
 
  private:
   const TypedNode& node_;
-  absl::Span<const TensorFacts> inputs_;
+  absl::Span<const InputFacts> inputs_;
   absl::Span<TensorFacts> outputs_;
   absl::InlinedVector<bool, 16> consulted_;
 };
@@ -70,7 +71,12 @@ std::string DescribeRank(Rank rank) {
 
 }  // namespace
 
-absl::Status InferShapes(const TypedNode& node, absl::Span<TensorFacts> inputs,
+InputFacts InputFacts::Unknown() {
+  static const TensorFacts& nothing = *new TensorFacts;
+  return Of(nothing);
+}
+
+absl::Status InferShapes(const TypedNode& node, absl::Span<InputFacts> inputs,
                          absl::Span<TensorFacts> outputs) {
   std::ranges::fill(outputs, TensorFacts());
   NodeShapeContext context(node, inputs, outputs);
@@ -78,7 +84,7 @@ absl::Status InferShapes(const TypedNode& node, absl::Span<TensorFacts> inputs,
     SLUICE_RETURN_IF_ERROR(CatchExceptions([&] { return node.op->shape(context); }));
   }
   for (int i = 0; i < std::ssize(inputs); ++i) {
-    if (!context.consulted(i)) inputs[i].value = Tensor();
+    if (!context.consulted(i)) inputs[i].value = nullptr;
   }
   return absl::OkStatus();
 }

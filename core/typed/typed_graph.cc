@@ -53,14 +53,14 @@ absl::Status TypedNode::Connect(absl::FunctionRef<const TypedNode&(int)> node_at
     return InvalidArgument("all of its inputs come from an earlier iteration");
   }
   input_ports.resize(inputs.size());
-  absl::InlinedVector<TensorFacts, 3> input_facts;
+  absl::InlinedVector<InputFacts, 4> input_facts;
   for (int i = 0; i < num_inputs(); ++i) {
     const TypedNode& producer = node_at(inputs[i].node);
     SLUICE_RETURN_IF_ERROR(CheckInput(*this, i, producer));
-    input_facts.push_back(producer.outputs[inputs[i].index]);
+    input_facts.push_back(InputFacts::Of(producer.outputs[inputs[i].index]));
   }
   // A loop's variable may have another shape in each iteration.
-  if (!back_edges.empty()) input_facts.front() = {};
+  if (!back_edges.empty()) input_facts.front() = InputFacts::Unknown();
   return InferShapes(*this, absl::MakeSpan(input_facts), absl::MakeSpan(outputs));
 }
 

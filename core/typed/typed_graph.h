@@ -3,6 +3,7 @@
 #pragma once
 
 #include <compare>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,10 +34,12 @@ struct Endpoint {
   }
 };
 
+using Endpoints = absl::InlinedVector<Endpoint, 2>;
+
 // What is known about a tensor.
 struct TensorFacts {
   PartialShape shape = PartialShape::Unknown();
-  Tensor value = {};  // Usually not known.
+  std::shared_ptr<const Tensor> value = nullptr;  // Usually not known.
 };
 
 // An input that comes from the iteration before. It is by name, so that passes need not know of it.
@@ -45,6 +48,7 @@ struct BackEdge {
   std::string next_iteration;
 };
 
+// A graph may have millions, so what few nodes have is kept out of line.
 struct TypedNode {
   // Binds the attrs of `node` and spells out its ports. It is not connected yet.
   static absl::StatusOr<TypedNode> Bind(const Node& node, const OpDef& op);
@@ -70,7 +74,7 @@ struct TypedNode {
   Ports input_ports;
   Ports output_ports;
 
-  absl::InlinedVector<Endpoint, 3> inputs;
+  Endpoints inputs;
   absl::InlinedVector<int, 2> control_inputs;
   absl::InlinedVector<TensorFacts, 1> outputs;
   // For a Merge that starts a loop. They are not among `inputs`, and have no ports.

@@ -15,8 +15,6 @@
 namespace sluice::internal {
 namespace {
 
-using AttrMap = google::protobuf::Map<std::string, proto::AttrValue>;
-
 // A function's body names tensors "node:argument:index", by the op's named outputs.
 struct OutputGroup {
   std::string name;
@@ -71,7 +69,7 @@ class Instantiator {
     }
     for (proto::NodeDef node : def_.node_def()) {
       Substitute(attrs_, *node.mutable_attr());
-      body_.nodes.push_back(ExtractNode(node));
+      body_.nodes.push_back(DecodeNode(node));
       const Node& added = body_.nodes.back();
       if (!groups_.emplace(added.name, OutputGroups(added, library_, ops_)).second) {
         return InvalidArgument("it has two nodes named %s", Quoted(added.name));

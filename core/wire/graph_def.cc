@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include <absl/strings/strip.h>
 #include <google/protobuf/util/message_differencer.h>
 
 #include "core/graph/graph_access.h"
@@ -118,6 +117,17 @@ absl::StatusOr<AttrValue> DecodeAttr(const proto::AttrValue& value) {
   return InvalidArgument("it has no value");
 }
 
+Attrs DecodeAttrs(const AttrMap& stored) {
+  Attrs attrs;
+  for (const auto& [name, value] : stored) {
+    absl::StatusOr<AttrValue> decoded = DecodeAttr(value);
+    attrs.Set(name, decoded.ok() ? *std::move(decoded)
+                                 : OpaqueAttr{.serialized = value.SerializeAsString(),
+                                              .problem = std::string(decoded.status().message())});
+  }
+  return attrs;
+}
+
 class AttrEncoder {
  public:
   explicit AttrEncoder(proto::AttrValue& out) : out_(out) {}
@@ -154,11 +164,10 @@ class AttrEncoder {
 
 // Respells what an old producer meant, so that nothing later needs to know the version.
 void Modernize(Node& node, int producer) {
-  const bool empty_shape_is_unknown =
-      node.op == "Variable" ||
-      (node.op == "Placeholder" && producer <= kLastVersionWithoutScalarPlaceholders);
   const auto* shape = node.attrs.get_if<PartialShape>("shape");
-  if (empty_shape_is_unknown && shape != nullptr && shape->rank() == 0) {
+  if (shape == nullptr || shape->rank() != 0) return;
+  if (node.op == "Variable" ||
+      (node.op == "Placeholder" && producer <= kLastVersionWithoutScalarPlaceholders)) {
     node.attrs.Set("shape", PartialShape::Unknown());
   }
 }
@@ -185,27 +194,9 @@ absl::StatusOr<FunctionLibrary> ExtractFunctions(proto::FunctionDefLibrary& libr
 
 }  // namespace
 
-Node ExtractNode(proto::NodeDef& def) {
-  Node node = {.name = def.name(), .op = def.op(), .device = def.device()};
-  for (absl::string_view input : def.input()) {
-    if (absl::ConsumePrefix(&input, "^")) {
-      node.control_inputs.emplace_back(input);
-    } else {
-      node.inputs.push_back(TensorName::Parse(input));
-    }
-  }
-  for (const auto& [name, value] : def.attr()) {
-    absl::StatusOr<AttrValue> decoded = DecodeAttr(value);
-    node.attrs.Set(name, decoded.ok()
-                             ? *std::move(decoded)
-                             : OpaqueAttr{.serialized = value.SerializeAsString(),
-                                          .problem = std::string(decoded.status().message())});
-  }
-  def.clear_name();
-  def.clear_op();
-  def.clear_device();
-  def.clear_input();
-  def.clear_attr();
+Node DecodeNode(const proto::NodeDef& def) {
+  Node node = BareNodeOf(def);
+  node.attrs = DecodeAttrs(def.attr());
   return node;
 }
 
@@ -224,19 +215,19 @@ proto::AttrValue EncodeAttr(const AttrValue& value) {
   return encoded;
 }
 
-absl::StatusOr<Graph> DecodeGraph(proto::GraphDef def) {
+absl::StatusOr<Graph> DecodeGraph(SplitGraph split) {
+  proto::GraphDef& def = split.rest;
   SLUICE_RETURN_IF_ERROR(CheckVersions(def.versions()));
-  Graph graph;
-  GraphAccess::Reserve(graph, def.node_size());
-  for (proto::NodeDef& stored : *def.mutable_node()) {
-    proto::NodeDef rest = std::move(stored);
-    Node node = ExtractNode(rest);
-    Modernize(node, def.versions().producer());
-    if (rest.ByteSizeLong() > 0)
-      GraphAccess::NodeRemainders(graph)[node.name] = rest.SerializeAsString();
-    SLUICE_RETURN_IF_ERROR(graph.AddNode(std::move(node)));
+  std::vector<Attrs> attrs;
+  for (; !split.attr_maps.empty(); split.attr_maps.pop_front()) {
+    attrs.push_back(DecodeAttrs(split.attr_maps.front()));
   }
-  def.clear_node();
+  for (size_t i = 0; i < split.nodes.size(); ++i) {
+    split.nodes[i].attrs = attrs[split.attr_map_of[i]];
+    Modernize(split.nodes[i], def.versions().producer());
+  }
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, GraphAccess::FromNodes(std::move(split.nodes)));
+  GraphAccess::NodeRemainders(graph) = std::move(split.node_remainders);
   if (def.has_library()) {
     SLUICE_ASSIGN_OR_RETURN(GraphAccess::Functions(graph),
                             ExtractFunctions(*def.mutable_library()));

@@ -3,17 +3,17 @@
 
 #include <absl/status/statusor.h>
 
+#include "core/wire/split_graph.h"
 #include "proto/sluice_graph.pb.h"
 #include "sluice/graph.h"
 
 namespace sluice::internal {
 
-// Takes the GraphDef apart as it goes, so that large constants are not held twice.
-absl::StatusOr<Graph> DecodeGraph(proto::GraphDef def);
+// Drops each message as it goes, so that large constants are not held twice.
+absl::StatusOr<Graph> DecodeGraph(SplitGraph split);
 proto::GraphDef EncodeGraph(const Graph& graph);
 
-// Moves the fields that a Node has out of `def`.
-Node ExtractNode(proto::NodeDef& def);
+Node DecodeNode(const proto::NodeDef& def);
 void EncodeNode(const Node& node, proto::NodeDef& def);
 
 proto::AttrValue EncodeAttr(const AttrValue& value);

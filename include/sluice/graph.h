@@ -2,6 +2,7 @@
 // a session checks the part that a run needs.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -70,8 +71,14 @@ class Graph {
  private:
   friend class internal::GraphAccess;
 
+  // The key of the node with this name, or a free one if there is no such node.
+  uint32_t KeyOf(absl::string_view name) const;
+  absl::Status AddToIndex(const Node& node, int index);
+
   std::vector<Node> nodes_;
-  absl::flat_hash_map<std::string, int> index_by_name_;
+  // A key is the hash of a node's name, or the next number that was free. Keeping the names again
+  // would take five times the memory.
+  absl::flat_hash_map<uint32_t, int> index_by_key_;
   std::string source_;
   internal::FunctionLibrary functions_;
   std::shared_ptr<const internal::ModelInfo> model_;  // Null for a plain GraphDef.

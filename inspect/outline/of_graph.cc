@@ -189,10 +189,10 @@ class Outliner {
     if (outline_.faults.size() > earlier_faults) return;
 
     // What comes from an earlier iteration has no shape yet, so a loop's variables have none.
-    std::vector<TensorFacts> inputs;
+    std::vector<InputFacts> inputs;
     inputs.reserve(node.inputs.size());
     for (const int input : node.inputs) {
-      inputs.push_back({outline_.values[input].shape, constants_[input]});
+      inputs.push_back({&outline_.values[input].shape, constants_[input].get()});
     }
     std::vector<TensorFacts> outputs(typed.num_outputs());
     const absl::Status status = InferShapes(typed, absl::MakeSpan(inputs), absl::MakeSpan(outputs));
@@ -241,7 +241,7 @@ class Outliner {
   Outline outline_;
   std::vector<std::optional<TypedNode>> typed_;  // For each node, if it has a signature.
   std::vector<Port> ports_;                      // For each tensor that is defined.
-  std::vector<Tensor> constants_;
+  std::vector<std::shared_ptr<const Tensor>> constants_;
   absl::flat_hash_map<std::string, int> shared_;  // Variables, by container and shared name.
 };
 

@@ -1,8 +1,10 @@
 #include "session/compile/kernel_maker.h"
 
 #include <algorithm>
+#include <tuple>
 #include <vector>
 
+#include "core/graph/attrs_identity.h"
 #include "core/guard.h"
 #include "core/registry/built_in_kernels.h"
 #include "core/wire/compact_tensor.h"
@@ -38,6 +40,8 @@ absl::StatusOr<std::shared_ptr<const Kernel>> KernelMaker::Make(
 
 absl::Status KernelMaker::Complete(PartitionedGraph& graph) {
   graph.kernels.resize(graph.graph.nodes.size());
+  // By op, attrs and device. A stateless kernel of Sluice's own depends on nothing else.
+  absl::flat_hash_map<std::tuple<const OpDef*, const void*, int>, size_t> first_alike;
   for (size_t id = graph.graph.num_feeds; id < graph.kernels.size(); ++id) {
     TypedNode& node = graph.graph.nodes[id];
     if (const absl::Status status = ExpandCompactTensors(node.attrs); !status.ok()) {
@@ -50,8 +54,14 @@ absl::Status KernelMaker::Complete(PartitionedGraph& graph) {
       graph.kernels[id] = MakeTransferKernel(node, devices_[source], devices_[device]);
       continue;
     }
+    const std::tuple key(node.op, IdentityOf(node.attrs), device);
+    if (const auto alike = first_alike.find(key); alike != first_alike.end()) {
+      graph.kernels[id] = graph.kernels[alike->second];
+      continue;
+    }
     auto kernel = Make(node, device);
     if (!kernel.ok()) return WithContext(node.Describe(), kernel.status());
+    if (!node.op->is_stateful && IsBuiltIn(node, device)) first_alike.emplace(key, id);
     graph.kernels[id] = *std::move(kernel);
   }
   return absl::OkStatus();

@@ -23,7 +23,9 @@ class KernelMaker {
 
   const DeviceSet& devices() const { return devices_; }
 
-  bool HasKernel(const TypedNode& node, int device) const { return Find(node, device) != nullptr; }
+  bool HasKernel(const OpDef& op, const Attrs& attrs, int device) const {
+    return devices_[device].kernels().Find(op.name, attrs) != nullptr;
+  }
   bool IsBuiltIn(const TypedNode& node, int device) const;
 
   // Not for a transfer.

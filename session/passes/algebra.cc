@@ -89,6 +89,7 @@ void ReplaceByReshape(GraphEditor& graph, int id) {
 }  // namespace
 
 void SimplifyAlgebra(GraphEditor& graph, int id) {
+  if (graph[id].inputs.empty()) return;
   // People write v + 0 to get a copy of a reference variable that later updates leave alone.
   if (const std::optional<Endpoint> input = UnchangedInput(graph, id)) {
     if (!graph.may_alias(input->node)) graph.ReplaceByIdentity(id, {*input});

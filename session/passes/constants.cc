@@ -50,10 +50,13 @@ std::vector<Tensor> Evaluate(const GraphEditor& graph, int id) {
 }
 
 std::vector<Tensor> KnownOutputs(const GraphEditor& graph, int id) {
+  const auto is_known = [](const TensorFacts& output) { return output.value != nullptr; };
+  if (graph.op(id).empty() || !std::ranges::all_of(graph[id].outputs, is_known)) {
+    return Evaluate(graph, id);
+  }
   std::vector<Tensor> values;
-  for (const TensorFacts& output : graph[id].outputs) values.push_back(output.value);
-  const bool are_known = !graph.op(id).empty() && std::ranges::all_of(values, &Tensor::has_value);
-  return are_known ? values : Evaluate(graph, id);
+  for (const TensorFacts& output : graph[id].outputs) values.push_back(*output.value);
+  return values;
 }
 
 }  // namespace
@@ -71,13 +74,13 @@ void FoldConstants(GraphEditor& graph, int id) {
       (node.num_outputs() > 1 && graph.bond(id) == Bond::kSteered)) {
     return;
   }
-  const std::vector<Tensor> values = KnownOutputs(graph, id);
+  std::vector<Tensor> values = KnownOutputs(graph, id);
   if (values.empty()) return;
   for (const Endpoint input : node.inputs) {
     if (graph.bond(input.node) != Bond::kFree) node.control_inputs.push_back(input.node);
   }
   if (values.size() == 1) {
-    graph.Replace(id, "Const", {}, {{"dtype", values[0].dtype()}, {"value", values[0]}});
+    graph.ReplaceByConstant(id, std::move(values[0]));
     return;
   }
   GraphEditor::Inputs constants;

@@ -1,36 +1,39 @@
-#include <absl/strings/str_cat.h>
+#include <string>
+
+#include <absl/hash/hash.h>
 
 #include "session/passes/keys.h"
 #include "session/passes/passes.h"
 
 namespace sluice::internal {
-namespace {
 
-// Equal for nodes that must give equal outputs; empty for one that is to be left alone.
-std::string KeyOf(const GraphEditor& graph, int id) {
+int MergeDuplicates::FirstLike(const GraphEditor& graph, int id) const {
   const TypedNode& node = graph[id];
-  std::string key = ComputationOf(node);
-  if (key.empty()) return key;
-  absl::StrAppend(&key, " ", graph.device(id));
-  for (const Endpoint input : node.inputs) absl::StrAppend(&key, " ", input.node, ":", input.index);
-  for (const int input : node.control_inputs) absl::StrAppend(&key, " ^", input);
-  return key;
+  const std::string computation = ComputationOf(node);
+  if (computation.empty()) return id;
+  const size_t hash = absl::HashOf(computation, graph.device(id), node.inputs, node.control_inputs);
+  const int first = first_by_hash_.try_emplace(hash, id).first->second;
+  const bool is_twin = first != id && graph.device(first) == graph.device(id) &&
+                       graph[first].inputs == node.inputs &&
+                       graph[first].control_inputs == node.control_inputs &&
+                       ComputationOf(graph[first]) == computation;
+  return is_twin ? first : id;
 }
-
-}  // namespace
 
 void MergeDuplicates::operator()(GraphEditor& graph, int id) const {
   TypedNode& node = graph[id];
+  // A constant is merged when it is used, since many are only steps on the way to another.
+  for (Endpoint& input : node.inputs) {
+    if (graph.op(input.node) == "Const") input.node = FirstLike(graph, input.node);
+  }
   if (!graph.is_pure(id) || node.num_outputs() == 0 || IsTransfer(node) ||
-      node.op->traits.is_identity) {
+      node.op->traits.is_identity || graph.op(id) == "Const") {
     return;
   }
-  const std::string key = KeyOf(graph, id);
-  if (key.empty()) return;
-  const auto [first, is_new] = first_by_key_.try_emplace(key, id);
-  if (is_new) return;
+  const int first = FirstLike(graph, id);
+  if (first == id) return;
   GraphEditor::Inputs outputs;
-  for (int i = 0; i < node.num_outputs(); ++i) outputs.push_back({first->second, i});
+  for (int i = 0; i < node.num_outputs(); ++i) outputs.push_back({first, i});
   node.control_inputs.clear();  // The first waits for them.
   graph.ReplaceByIdentity(id, outputs);
 }

@@ -26,19 +26,26 @@ std::optional<std::string> LoopOf(const GraphEditor& graph, int id) {
   return has_loop && node.op->attrs.size() == 1 ? std::optional(op) : std::nullopt;
 }
 
-// Whether a node's result need never be in memory.
-bool JoinsConsumer(const GraphEditor& graph, int id) {
+// For a node and a sole consumer that both have loops, whether its result need never be in memory.
+bool JoinsConsumer(const GraphEditor& graph, int id, int consumer) {
+  return graph.shape({id, 0}) == graph.shape({consumer, 0});
+}
+
+bool EndsATree(const GraphEditor& graph, int id) {
+  if (!LoopOf(graph, id)) return false;
   const std::optional<int> consumer = graph.sole_consumer(id);
-  return consumer && LoopOf(graph, id) && LoopOf(graph, *consumer) &&
-         graph.shape({id, 0}) == graph.shape({*consumer, 0});
+  return !consumer || !LoopOf(graph, *consumer) || !JoinsConsumer(graph, id, *consumer);
 }
 
 std::vector<int> TreeEndingIn(const GraphEditor& graph, int root) {
   std::vector<int> members = {root};
   for (size_t next = 0; next < members.size(); ++next) {
-    for (const Endpoint input : graph[members[next]].inputs) {
-      if (members.back() != input.node && JoinsConsumer(graph, input.node))
+    const int member = members[next];
+    for (const Endpoint input : graph[member].inputs) {
+      if (members.back() != input.node && graph.sole_consumer(input.node) == member &&
+          LoopOf(graph, input.node) && JoinsConsumer(graph, input.node, member)) {
         members.push_back(input.node);
+      }
     }
   }
   std::ranges::sort(members);
@@ -48,15 +55,17 @@ std::vector<int> TreeEndingIn(const GraphEditor& graph, int root) {
 }  // namespace
 
 void FuseElementwise(GraphEditor& graph, int id) {
-  if (!LoopOf(graph, id) || JoinsConsumer(graph, id)) return;
+  if (!EndsATree(graph, id)) return;
   const std::vector<int> members = TreeEndingIn(graph, id);
   if (members.size() == 1) return;
 
   // Operands count the results of the steps first, and then the inputs.
   absl::flat_hash_map<Endpoint, int64_t> operand_of;
+  operand_of.reserve(members.size());
   for (const int member : members) operand_of.emplace(Endpoint{member, 0}, std::ssize(operand_of));
   GraphEditor::Inputs inputs;
   std::vector<std::string> steps;
+  steps.reserve(members.size());
   std::vector<int64_t> operands;
   absl::InlinedVector<int, 2> control_inputs;
   for (const int member : members) {
@@ -73,8 +82,8 @@ void FuseElementwise(GraphEditor& graph, int id) {
   if (graph.Replace(id, "_FusedElementwise", inputs,
                     {{"T", graph.port({id, 0}).dtype},
                      {"N", std::ssize(inputs)},
-                     {"steps", steps},
-                     {"operands", operands}})) {
+                     {"steps", std::move(steps)},
+                     {"operands", std::move(operands)}})) {
     graph[id].control_inputs = std::move(control_inputs);
   }
 }

@@ -1,7 +1,8 @@
 #include "session/passes/graph_editor.h"
 
 #include <algorithm>
-#include <numeric>
+#include <iterator>
+#include <utility>
 
 #include "core/flow/roles.h"
 #include "core/guard.h"
@@ -32,46 +33,53 @@ bool IsPure(const TypedNode& node) {
 GraphEditor::GraphEditor(PartitionedGraph graph, KernelMaker& kernels, const OpRegistry& ops)
     : ops_(ops),
       kernels_(kernels),
+      const_op_(ops.Find("Const")),
+      nodes_(std::move(graph.graph.nodes)),
+      device_of_(std::move(graph.device_of)),
+      kernel_of_(std::move(graph.kernels)),
+      entries_(nodes_.size()),
       num_feeds_(graph.graph.num_feeds),
       fetches_(std::move(graph.graph.fetches)) {
-  for (TypedNode& node : graph.graph.nodes) {
-    entries_.push_back({.node = std::move(node),
-                        .device = graph.device_of[entries_.size()],
-                        .kernel = std::move(graph.kernels[entries_.size()])});
-    NoteOp(size() - 1);
-  }
+  for (int id = 0; id < size(); ++id) NoteOp(id);
   FindConsumers();
   // A node that was in the run for no other's sake was asked for.
   for (Entry& entry : entries_) entry.is_target = entry.consumer == kNoConsumer;
 }
 
 PartitionedGraph GraphEditor::Finish() && {
-  PartitionedGraph result;
-  result.graph.num_feeds = num_feeds_;
-  result.graph.fetches = std::move(fetches_);
-  result.graph.nodes.reserve(entries_.size());
-  for (; !entries_.empty(); entries_.pop_front()) {
-    result.graph.nodes.push_back(std::move(entries_.front().node));
-    result.device_of.push_back(entries_.front().device);
-    result.kernels.push_back(std::move(entries_.front().kernel));
+  // Shrinking holds both arrays for a moment, so it is left for when much is to be gained.
+  if (nodes_.size() < nodes_.capacity() / 2) {
+    nodes_.shrink_to_fit();
+    device_of_.shrink_to_fit();
   }
-  return result;
+  return {{std::move(nodes_), num_feeds_, std::move(fetches_)},
+          std::move(device_of_),
+          std::move(kernel_of_)};
 }
 
-void GraphEditor::Sweep(std::initializer_list<Rule> rules) {
-  for (int id = num_feeds_, end = size(); id < end; ++id) {
-    for (const Rule& rule : rules) {
-      Classify(id);
-      rule(*this, id);
-    }
+bool GraphEditor::Sweep(std::initializer_list<Rule> rules) {
+  has_changed_ = false;
+  for (int id = num_feeds_; id < num_older(); ++id) {
+    const TypedNode& node = nodes_[id];
+    Inputs inputs = node.inputs;
+    auto control_inputs = node.control_inputs;
     Classify(id);
+    for (const Rule& rule : rules) {
+      rule(*this, id);
+      if (node.inputs == inputs && node.control_inputs == control_inputs) continue;
+      inputs = node.inputs;
+      control_inputs = node.control_inputs;
+      has_changed_ = true;
+      Classify(id);
+    }
   }
-  Tidy();
+  if (has_changed_) Tidy();
+  return has_changed_;
 }
 
 const std::string& GraphEditor::op(int id) const {
   static const std::string& unknown = *new std::string;
-  return entries_[id].is_built_in ? entries_[id].node.op->name : unknown;
+  return entries_[id].is_built_in ? (*this)[id].op->name : unknown;
 }
 
 OpTraits GraphEditor::traits(int id) const {
@@ -82,7 +90,7 @@ absl::StatusOr<std::vector<Tensor>> GraphEditor::Evaluate(int id,
                                                           std::vector<Tensor> inputs) const {
   const TypedNode& node = (*this)[id];
   if (IsTransfer(node)) return inputs;
-  std::shared_ptr<const Kernel> kernel = entries_[id].kernel;
+  std::shared_ptr<const Kernel> kernel = kernel_of_[id];
   if (kernel == nullptr) {
     SLUICE_ASSIGN_OR_RETURN(kernel, kernels_.Make(node, device(id)));
   }
@@ -111,7 +119,7 @@ std::optional<TypedNode> GraphEditor::Make(int beside, const char* op, const Inp
   if (def == nullptr) return std::nullopt;
   absl::StatusOr<TypedNode> node =
       TypedNode::Bind({.name = (*this)[beside].name, .op = op, .attrs = std::move(attrs)}, *def);
-  if (!node.ok() || !kernels_.HasKernel(*node, device(beside))) return std::nullopt;
+  if (!node.ok() || !kernels_.HasKernel(*def, node->attrs, device(beside))) return std::nullopt;
   node->inputs = inputs;
   if (!node->Connect([&](int id) -> auto& { return (*this)[id]; }).ok()) return std::nullopt;
   return *std::move(node);
@@ -122,9 +130,7 @@ bool GraphEditor::Replace(int id, const char* op, const Inputs& inputs, Attrs at
   if (!node) return false;
   node->control_inputs = std::move((*this)[id].control_inputs);
   (*this)[id] = *std::move(node);
-  entries_[id].kernel = nullptr;
-  NoteOp(id);
-  Classify(id);
+  NoteNewOp(id);
   return true;
 }
 
@@ -138,13 +144,33 @@ void GraphEditor::ReplaceByIdentity(int id, const Inputs& values) {
   }
 }
 
+void GraphEditor::ReplaceByConstant(int id, Tensor value) {
+  Attrs attrs = {{"dtype", value.dtype()}, {"value", value}};
+  if (const_op_ == nullptr || !kernels_.HasKernel(*const_op_, attrs, device(id))) return;
+  TypedNode& node = (*this)[id];
+  for (const Endpoint input : node.inputs) {
+    if (sole_consumer(input.node) != id || constant(input) == nullptr) continue;
+    (*this)[input.node].attrs = {};
+    (*this)[input.node].outputs[0].value = nullptr;
+  }
+  node.op = const_op_;
+  node.attrs = std::move(attrs);
+  node.inputs.clear();
+  node.input_ports.clear();
+  node.output_ports = {{const_op_->outputs.data(), value.dtype()}};
+  node.outputs[0] = {value.shape(), std::make_shared<const Tensor>(std::move(value))};
+  NoteNewOp(id);
+}
+
 std::optional<Endpoint> GraphEditor::Add(int beside, const char* op, const Inputs& inputs,
                                          Attrs attrs) {
   std::optional<TypedNode> node = Make(beside, op, inputs, std::move(attrs));
   if (!node) return std::nullopt;
-  entries_.push_back({.node = *std::move(node), .device = device(beside)});
-  NoteOp(size() - 1);
-  Classify(size() - 1);
+  added_.push_back(*std::move(node));
+  device_of_.push_back(device(beside));
+  kernel_of_.emplace_back();
+  entries_.emplace_back();
+  NoteNewOp(size() - 1);
   return Endpoint{size() - 1, 0};
 }
 
@@ -175,24 +201,33 @@ void GraphEditor::Infer(int id) {
     if (node.input_ports[0].arg->is_reference)
       node.input_ports = node.output_ports = {port(source)};
     NoteOp(id);
+    Classify(id);
   } else if (!node.Connect([&](int input) -> auto& { return (*this)[input]; }).ok()) {
     std::ranges::fill(node.outputs, TensorFacts());
   }
 }
 
+void GraphEditor::NoteNewOp(int id) {
+  kernel_of_[id] = nullptr;
+  has_changed_ = true;
+  NoteOp(id);
+  Classify(id);
+}
+
 void GraphEditor::NoteOp(int id) {
   Entry& entry = entries_[id];
-  const bool is_on_cpu = kernels_.devices().for_placer()[entry.device].is_cpu();
-  entry.is_built_in =
-      is_on_cpu && (id < num_feeds_ || kernels_.IsBuiltIn(entry.node, entry.device));
-  entry.is_pure = is_on_cpu && (id < num_feeds_ || IsPure(entry.node));
+  const TypedNode& node = (*this)[id];
+  const bool is_on_cpu = kernels_.devices().for_placer()[device(id)].is_cpu();
+  entry.is_built_in = is_on_cpu && (id < num_feeds_ || kernels_.IsBuiltIn(node, device(id)));
+  entry.is_pure = is_on_cpu && (id < num_feeds_ || IsPure(node));
+  entry.own_bond = entry.is_pure || DeclaresResource(node) ? Bond::kFree : Bond::kOrdered;
+  if (RoleOf(node) != FlowRole::kNone) entry.own_bond = Bond::kSteered;
 }
 
 void GraphEditor::Classify(int id) {
   Entry& entry = entries_[id];
-  const TypedNode& node = entry.node;
-  entry.bond = entry.is_pure || DeclaresResource(node) ? Bond::kFree : Bond::kOrdered;
-  if (RoleOf(node) != FlowRole::kNone) entry.bond = Bond::kSteered;
+  const TypedNode& node = (*this)[id];
+  entry.bond = entry.own_bond;
   entry.num_bound_inputs = 0;
   const auto follow = [&](int input) {
     entry.bond = std::max(entry.bond, bond(input));
@@ -221,8 +256,8 @@ std::vector<int> GraphEditor::NeededInOrder() const {
   }
   std::vector<int> order;
   std::vector<bool> is_reached(entries_.size());
-  std::vector<std::pair<int, size_t>>
-      path;  // Nodes, with how many of their inputs have been seen to.
+  // Nodes, with how many of their inputs have been seen to.
+  std::vector<std::pair<int, uint32_t>> path;
   const auto reach = [&](int id) {
     if (!is_reached[id]) path.emplace_back(id, 0);
     is_reached[id] = true;
@@ -245,17 +280,38 @@ std::vector<int> GraphEditor::NeededInOrder() const {
   return order;
 }
 
+void GraphEditor::Swap(int a, int b) {
+  std::swap((*this)[a], (*this)[b]);
+  std::swap(device_of_[a], device_of_[b]);
+  std::swap(kernel_of_[a], kernel_of_[b]);
+  std::swap(entries_[a], entries_[b]);
+}
+
+// It works in place, since a second array of nodes would double their memory.
 void GraphEditor::Tidy() {
-  std::vector<int> new_id(entries_.size());
-  std::deque<Entry> kept;
+  constexpr int kDropped = -1;
+  std::vector<int> new_id(entries_.size(), kDropped);
+  int num_kept = 0;
   for (const int id : NeededInOrder()) {
-    new_id[id] = static_cast<int>(kept.size());
-    TypedNode& node = kept.emplace_back(std::move(entries_[id])).node;
-    for (Endpoint& input : node.inputs) input.node = new_id[input.node];
-    for (int& input : node.control_inputs) input = new_id[input];
+    new_id[id] = num_kept++;
+    for (Endpoint& input : (*this)[id].inputs) input.node = new_id[input.node];
+    for (int& input : (*this)[id].control_inputs) input = new_id[input];
   }
   for (Endpoint& fetch : fetches_) fetch.node = new_id[fetch.node];
-  entries_ = std::move(kept);
+  for (int id = 0; id < size(); ++id) {
+    // Each swap puts one node in its place.
+    while (new_id[id] != kDropped && new_id[id] != id) {
+      const int place = new_id[id];
+      Swap(id, place);
+      std::swap(new_id[id], new_id[place]);
+    }
+  }
+  added_.resize(std::max(num_kept - num_older(), 0));
+  nodes_.resize(num_kept - added_.size());
+  std::ranges::move(std::exchange(added_, {}), std::back_inserter(nodes_));
+  device_of_.resize(num_kept);
+  kernel_of_.resize(num_kept);
+  entries_.resize(num_kept);
   FindConsumers();
 }
 

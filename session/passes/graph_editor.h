@@ -26,19 +26,21 @@ enum class Bond : uint8_t {
 // Nodes keep their numbers during a sweep, and references to them stay valid.
 class GraphEditor {
  public:
-  using Inputs = absl::InlinedVector<Endpoint, 3>;
+  using Inputs = Endpoints;
   using Rule = absl::FunctionRef<void(GraphEditor&, int id)>;
 
   GraphEditor(PartitionedGraph graph, KernelMaker& kernels, const OpRegistry& ops);
   PartitionedGraph Finish() &&;
 
   // Applies the rules to each node but the feeds, in the order of the data. Then drops the nodes
-  // that nothing needs, and numbers the rest anew.
-  void Sweep(std::initializer_list<Rule> rules);
+  // that nothing needs, and numbers the rest anew. Returns whether a node or an edge changed.
+  bool Sweep(std::initializer_list<Rule> rules);
 
   int size() const { return static_cast<int>(entries_.size()); }
-  TypedNode& operator[](int id) { return entries_[id].node; }
-  const TypedNode& operator[](int id) const { return entries_[id].node; }
+  TypedNode& operator[](int id) { return id < num_older() ? nodes_[id] : added_[id - num_older()]; }
+  const TypedNode& operator[](int id) const {
+    return id < num_older() ? nodes_[id] : added_[id - num_older()];
+  }
   // Empty unless one of Sluice's own CPU kernels runs the node. A rule knows nothing of any other
   // kernel, and so must not do without it.
   const std::string& op(int id) const;
@@ -47,7 +49,7 @@ class GraphEditor {
   // Whether it is on a CPU, and equal inputs always give equal outputs, with nothing else changed
   // or checked.
   bool is_pure(int id) const { return entries_[id].is_pure; }
-  int device(int id) const { return entries_[id].device; }
+  int device(int id) const { return device_of_[id]; }
   const Port& port(Endpoint at) const { return (*this)[at.node].output_ports[at.index]; }
   const PartialShape& shape(Endpoint at) const { return (*this)[at.node].outputs[at.index].shape; }
   // Null unless a Const that waits for nothing gives it.
@@ -74,6 +76,9 @@ class GraphEditor {
   bool Replace(int id, const char* op, const Inputs& inputs, Attrs attrs);
   // Makes a node pass on `values` as its outputs.
   void ReplaceByIdentity(int id, const Inputs& values);
+  // Makes a Const of a node with one output. The constants that it alone took lose their values at
+  // once, so that folding holds no more of them than a run would.
+  void ReplaceByConstant(int id, Tensor value);
   // These add a node beside another, whose name and device it takes.
   Endpoint AddConstant(int beside, const Tensor& value);
   Endpoint AddReshape(int beside, Endpoint x, const Dims& dims);
@@ -86,35 +91,48 @@ class GraphEditor {
   static constexpr int kNoConsumer = -1;
   static constexpr int kOtherUses = -2;
 
+  // What the editor knows about a node.
   struct Entry {
-    TypedNode node;
-    int device;
-    std::shared_ptr<const Kernel> kernel = nullptr;
+    // These follow from the node alone.
     bool is_built_in = false;
     bool is_pure = false;
     bool is_target = false;
+    Bond own_bond = Bond::kFree;
+    // These follow from its ancestors too.
     Bond bond = Bond::kFree;
-    int num_bound_inputs = 0;
     bool may_alias = false;
+    int num_bound_inputs = 0;
+    // These follow from its consumers.
     int consumer = kNoConsumer;
     int last_output_used = 0;
   };
 
+  int num_older() const { return static_cast<int>(nodes_.size()); }
   std::optional<TypedNode> Make(int beside, const char* op, const Inputs& inputs,
                                 Attrs attrs) const;
   // For what fails only if a tensor could not be made, and then throws.
   Endpoint AddPlain(int beside, const char* op, const Inputs& inputs, Attrs attrs);
+  void NoteNewOp(int id);
   void NoteOp(int id);
   void Classify(int id);
   std::vector<int> NeededInOrder() const;
+  void Swap(int a, int b);
   void Tidy();
   void FindConsumers();
 
   const OpRegistry& ops_;
   KernelMaker& kernels_;
-  std::deque<Entry> entries_;
+  const OpDef* const const_op_;
+  // The nodes that the sweep began with stay where they are, and those that it adds come after.
+  std::vector<TypedNode> nodes_;
+  std::deque<TypedNode> added_;
+  // For each node of either kind.
+  std::vector<int> device_of_;
+  Kernels kernel_of_;
+  std::vector<Entry> entries_;
   int num_feeds_;
   std::vector<Endpoint> fetches_;
+  bool has_changed_ = false;  // In this sweep.
 };
 
 }  // namespace sluice::internal

@@ -15,12 +15,13 @@ void TakeOverOrderOfConstants(GraphEditor& graph, int id) {
   TypedNode& node = graph[id];
   for (Endpoint& input : node.inputs) {
     const TypedNode& producer = graph[input.node];
+    if (producer.control_inputs.empty()) continue;
     const bool is_const = graph.op(input.node) == "Const";
     const bool bundles_constant =
         graph.op(input.node) == "IdentityN" &&
         graph.constant(producer.inputs[input.index]) != nullptr &&
         graph.num_bound_inputs(input.node) == std::ssize(producer.control_inputs);
-    if (producer.control_inputs.empty() || !(is_const || bundles_constant)) continue;
+    if (!is_const && !bundles_constant) continue;
     node.control_inputs.insert(node.control_inputs.end(), producer.control_inputs.begin(),
                                producer.control_inputs.end());
     input = is_const ? graph.AddConstant(input.node, producer.attrs.get<Tensor>("value"))

@@ -2,7 +2,7 @@
 // One that makes a node needless turns it into an Identity, which BypassIdentities then skips.
 #pragma once
 
-#include <string>
+#include <cstddef>
 
 #include <absl/container/flat_hash_map.h>
 
@@ -28,7 +28,10 @@ class MergeDuplicates {
   void operator()(GraphEditor& graph, int id) const;
 
  private:
-  mutable absl::flat_hash_map<std::string, int> first_by_key_;
+  // The first node that must give the same outputs as this one, which may be this one.
+  int FirstLike(const GraphEditor& graph, int id) const;
+
+  mutable absl::flat_hash_map<size_t, int> first_by_hash_;
 };
 
 // Makes a MatMul of an Einsum or a BatchMatMul that is one, and moves a Transpose or a Pad into the

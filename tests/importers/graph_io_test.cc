@@ -1,7 +1,9 @@
 #include "sluice/graph_io.h"
 
+#include <algorithm>
 #include <random>
 
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
 #include "tests/test_kit.h"
@@ -47,6 +49,33 @@ TEST(SerializeGraph, KeepsWhatSluiceDoesNotUse) {
   const std::string text = Converted(Converted(kText, GraphFormat::kBinary), GraphFormat::kText);
   EXPECT_THAT(text, AllOf(HasSubstr("name: \"body\""), HasSubstr("producer: 1234")));
   EXPECT_EQ(Converted(text, GraphFormat::kText), text);
+}
+
+// A field of a message in binary form, of fewer than 128 bytes.
+std::string Field(int number, const std::string& bytes) {
+  return std::string{static_cast<char>((number * 8) + 2), static_cast<char>(bytes.size())} + bytes;
+}
+
+TEST(ParseGraph, ReadsTheFieldsOfABinaryNodeInAnyOrder) {
+  const std::vector<std::string> fields = {
+      Field(1, "n"), Field(2, "Op"), Field(5, Field(1, "a") + Field(2, Field(2, "x"))),
+      Field(5, Field(1, "b") + Field(2, Field(2, "y"))), Field(15, "from a later version")};
+  const std::string usual = Field(1, absl::StrJoin(fields, ""));
+  std::vector<std::string> shuffled = fields;
+  std::ranges::sort(shuffled);
+  do {
+    EXPECT_EQ(Converted(Field(1, absl::StrJoin(shuffled, "")), GraphFormat::kBinary), usual);
+  } while (std::ranges::next_permutation(shuffled).found);
+}
+
+TEST(ParseGraph, RespellsOneOfTwoNodesWithEqualAttrsAlone) {
+  const std::string stored = Field(5, Field(1, "shape") + Field(2, Field(7, "")));
+  const Graph graph = ParseGraph(Field(1, Field(1, "old") + Field(2, "Variable") + stored) +
+                                 Field(1, Field(1, "new") + Field(2, "VariableV2") + stored))
+                          .value();
+  EXPECT_EQ(graph.Find("old")->attrs.get<PartialShape>("shape"), PartialShape::Unknown());
+  EXPECT_THAT(graph.Find("new")->attrs.get_if<PartialShape>("shape"),
+              ::testing::Pointee(PartialShape()));
 }
 
 TEST(ParseGraph, SaysWhatIsWrong) {

@@ -21,8 +21,9 @@ internal::TensorFacts PartlyKnown(const Tensor& tensor, std::mt19937& random) {
   const auto hidden = random() % 6;
   Dims dims = ShapeSeenOf(tensor).dims();
   for (Dim& size : dims) size = hidden > 2 && random() % 2 == 0 ? kUnknownDim : size;
-  return {.shape = hidden == 5 ? PartialShape::Unknown() : PartialShape(dims),
-          .value = hidden < 2 ? tensor : Tensor()};
+  return {
+      .shape = hidden == 5 ? PartialShape::Unknown() : PartialShape(dims),
+      .value = hidden < 2 && tensor.has_value() ? std::make_shared<const Tensor>(tensor) : nullptr};
 }
 
 void ExpectShapesAdmit(const Call& call, std::mt19937& random) {
@@ -32,16 +33,18 @@ void ExpectShapesAdmit(const Call& call, std::mt19937& random) {
     inputs.push_back(PartlyKnown(input, random));
     absl::StrAppendFormat(&told, " %s as %s", ShapeSeenOf(input), inputs.back().shape);
   }
+  std::vector<internal::InputFacts> views(inputs.size());
+  std::ranges::transform(inputs, views.begin(), internal::InputFacts::Of);
   std::vector<internal::TensorFacts> inferred(call.outputs.size());
-  ASSERT_THAT(InferShapes(call.node, absl::MakeSpan(inputs), absl::MakeSpan(inferred)), IsOk())
+  ASSERT_THAT(InferShapes(call.node, absl::MakeSpan(views), absl::MakeSpan(inferred)), IsOk())
       << told;
   for (size_t i = 0; i < inferred.size(); ++i) {
     const Tensor& output = call.outputs[i];
     if (!output.has_value()) continue;  // The branch of a Switch that was not taken.
     EXPECT_TRUE(Merge(inferred[i].shape, ShapeSeenOf(output)))
         << told << " gives " << inferred[i].shape << " for " << output.shape();
-    if (inferred[i].value.has_value()) {
-      EXPECT_THAT(output, TensorEq(inferred[i].value)) << told;
+    if (inferred[i].value != nullptr) {
+      EXPECT_THAT(output, TensorEq(*inferred[i].value)) << told;
     }
   }
 }

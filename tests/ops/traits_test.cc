@@ -64,16 +64,17 @@ class Traits : public ::testing::Test {
 TEST_F(Traits, AnInputWhoseValueAShapeFunctionConsultsIsOnTheHost) {
   const auto applies = [](const OpDef& op) { return op.shape && !op.outputs.empty(); };
   CheckCalls(applies, 1, [](const Call& call) {
-    std::vector<internal::TensorFacts> inputs;
-    for (const PartialShape& shape : ShapesOf(call.inputs)) {
-      inputs.push_back({shape, call.inputs[inputs.size()]});
+    const auto shapes = ShapesOf(call.inputs);
+    std::vector<internal::InputFacts> inputs;
+    for (const Tensor& value : call.inputs) {
+      inputs.push_back({&shapes[inputs.size()], value.has_value() ? &value : nullptr});
     }
     std::vector<internal::TensorFacts> outputs(call.outputs.size());
     EXPECT_THAT(InferShapes(call.node, absl::MakeSpan(inputs), absl::MakeSpan(outputs)), IsOk());
     // That has dropped the values that it did not consult.
     for (size_t i = 0; i < inputs.size(); ++i) {
       const internal::ArgDef& arg = *call.node.input_ports[i].arg;
-      EXPECT_TRUE(arg.is_on_host || !inputs[i].value.has_value()) << arg.name;
+      EXPECT_TRUE(arg.is_on_host || inputs[i].value == nullptr) << arg.name;
     }
     return true;
   });

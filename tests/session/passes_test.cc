@@ -85,6 +85,13 @@ TEST_F(Passes, FoldConstantsAndShapesButNotALargeFill) {
   EXPECT_THAT(OpsRunFor(Fill(graph, {1000, 1000}, Sum(Weights({2})))), ElementsAre("Fill"));
 }
 
+TEST_F(Passes, KeepAFoldedValueThatHasAnotherUse) {
+  const Output x = Fed({3});
+  const Output shared = Sin(Weights({3}));
+  EXPECT_THAT(OpsRunFor(Pack({Sin(Sin(shared)), x, shared, Sin(shared * shared)})),
+              ElementsAre("Pack"));
+}
+
 TEST_F(Passes, MergeDuplicatesButNotRandomOnes) {
   const Output x = Fed({3});
   EXPECT_THAT(OpsRunFor(Pack({Sum(x + 2), Sum(x + 2)})), ElementsAre("AddV2", "Sum", "Pack"));
