@@ -42,23 +42,27 @@ constexpr SizeClass ClassOf(size_t bytes) {
 }
 
 // Free blocks of up to kLargest bytes. Room for a block is made only when its size is asked for
-// again after one was given back. So the temporaries of a step stay, while those of loading do not,
-// and nor do the blocks that a thread frees for another and never asks for.
-template <size_t kLargest>
+// again after one was given back. So the temporaries of a step stay, and those of loading do not.
+//
+// What has lain unused through kTakesPerSweep requests goes back to the system. Otherwise each size
+// would keep what its busiest moment ever needed, and the sum would creep up for as long as a
+// process with many threads or many shapes lives.
+template <size_t kLargest, size_t kTakesPerSweep>
 class Shelves {
  public:
   constexpr explicit Shelves(size_t most_bytes) : spare_bytes_(most_bytes) {}
 
   // Null if there is none.
   void* Take(SizeClass size_class) {
+    if (++takes_ % kTakesPerSweep == 0) Sweep();
     Shelf& shelf = shelves_[size_class.index];
     if (shelf.blocks != nullptr) {
-      ++shelf.room;
+      shelf.unused = std::min(shelf.unused, --shelf.count);
       return std::exchange(shelf.blocks, shelf.blocks->next);
     }
     if (shelf.turned_away > 0 && size_class.bytes <= spare_bytes_) {
       --shelf.turned_away;
-      ++shelf.room;
+      ++shelf.capacity;
       spare_bytes_ -= size_class.bytes;
     }
     return nullptr;
@@ -66,11 +70,11 @@ class Shelves {
 
   bool Keep(void* block, SizeClass size_class) {
     Shelf& shelf = shelves_[size_class.index];
-    if (shelf.room == 0) {
+    if (shelf.count == shelf.capacity) {
       ++shelf.turned_away;
       return false;
     }
-    --shelf.room;
+    ++shelf.count;
     shelf.blocks = new (block) FreeBlock{shelf.blocks, size_class.bytes};
     return true;
   }
@@ -78,10 +82,8 @@ class Shelves {
   // Gives all blocks back to the system, and starts again with `most_bytes`.
   void Reset(size_t most_bytes) {
     for (Shelf& shelf : shelves_) {
-      for (FreeBlock* next = std::exchange(shelf, {}).blocks; next != nullptr;) {
-        FreeBlock* const block = std::exchange(next, next->next);
-        FreeToSystem(block, block->bytes);
-      }
+      Shrink(shelf, shelf.count);
+      shelf = {};
     }
     spare_bytes_ = most_bytes;
   }
@@ -93,16 +95,35 @@ class Shelves {
   };
   struct Shelf {
     FreeBlock* blocks = nullptr;
-    size_t room = 0;  // For more blocks.
+    size_t count = 0;
+    size_t capacity = 0;
+    size_t unused = 0;  // The least count since the last sweep.
     size_t turned_away = 0;
   };
 
+  [[gnu::noinline]] void Sweep() {
+    for (Shelf& shelf : shelves_) {
+      Shrink(shelf, shelf.unused);
+      shelf.unused = shelf.count;
+    }
+  }
+
+  void Shrink(Shelf& shelf, size_t blocks) {
+    for (; blocks > 0; --blocks, --shelf.count, --shelf.capacity) {
+      FreeBlock* const block = std::exchange(shelf.blocks, shelf.blocks->next);
+      spare_bytes_ += block->bytes;
+      FreeToSystem(block, block->bytes);
+    }
+  }
+
   std::array<Shelf, ClassOf(kLargest).index + 1> shelves_{};
   size_t spare_bytes_;
+  size_t takes_ = 0;
 };
 
 // It has no destructor, so that a tensor that is freed while its thread ends can still look at it.
-constinit thread_local Shelves<kLargestSmallBlock> small_blocks(kMostBytesPerThread);
+constinit thread_local Shelves<kLargestSmallBlock, size_t{1} << 17> small_blocks(
+    kMostBytesPerThread);
 
 struct DrainAtThreadExit {
   ~DrainAtThreadExit() { small_blocks.Reset(/*most_bytes=*/0); }
@@ -115,7 +136,7 @@ bool IsPooled(size_t bytes) { return bytes <= kLargestPooledBlock && kMostBytesP
 class HostMemory::LargeBlocks {
  public:
   std::mutex mutex;
-  Shelves<kLargestPooledBlock> shelves{kMostBytesPerPool};
+  Shelves<kLargestPooledBlock, size_t{1} << 15> shelves{kMostBytesPerPool};
 };
 
 HostMemory& HostMemory::OfNode(int numa_node) {

@@ -30,8 +30,9 @@ class Subject {
     x_ = Placeholder(graph, DType::kFloat, {kUnknownDim, kRows});
     operand_ = Placeholder(graph, DType::kFloat, {kRows, kColumns});
     read_ = ReadVariable(w);
-    products_ = {MatMul(x_, read_), MatMul(x_, read_) * 2,
-                 MatMul(x_, Transpose(Transpose(read_, {1, 0}) * 3, {1, 0}))};
+    // Product i is i + 1 times x * w. The first two can share their packed weights.
+    products_ = {MatMul(x_, read_), MatMul(x_ * 2, read_), MatMul(x_, read_) * 3,
+                 MatMul(x_, read_ * 4)};
     assign_ = Assign(w, operand_);
     for (const bool locks : {false, true}) {
       steps_.push_back(AddOp(is_resource ? "ResourceApplyGradientDescent" : "ApplyGradientDescent",
