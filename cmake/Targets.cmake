@@ -10,6 +10,8 @@ function(sluice_configure target)
   target_compile_options(
     ${target} PRIVATE -Wall -Wextra -Wshadow -Wnon-virtual-dtor -Woverloaded-virtual
                       -fno-semantic-interposition)
+  # With no trace of the checkout's path in them, objects can be cached from one to another.
+  target_compile_options(${target} PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC 12 raises these inside Abseil, Eigen and its own headers once they are inlined.
     target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-restrict)

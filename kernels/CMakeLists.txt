@@ -88,13 +88,13 @@ sluice_add_layer(
     window/winograd.cc
   DEPENDS core storage
   USES absl::int128 Sluice::farmhash Sluice::re2 Sluice::unistring
-  PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/kernel_kit.h")
+  PRECOMPILE <kernels/kernel_kit.h>)
 # At -O2, GCC leaves scalar any loop that needs a check for overlap or a remainder.
 target_compile_options(sluice_kernels PRIVATE -fno-math-errno
                        $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 
-# The loops, once for each instruction set; see loops/isa/isa.h. Where there are several they are
-# optimised in every build, since a function that is not inlined could be shared between the sets.
+# The loops, once for each instruction set; see loops/isa/isa.h. They are optimised even in a debug
+# build, since a function that is not inlined could be shared between the sets.
 function(sluice_add_loops isa)
   sluice_add_layer(
     loops_${isa}
@@ -122,11 +122,28 @@ endfunction()
 
 set_source_files_properties(loops/isa/codecs/encode.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 sluice_add_loops(baseline)
-# Instrumented, each set takes minutes to compile, and the baseline has the same source.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SLUICE_SANITIZERS)
-  sluice_add_loops(avx2 -mavx2 -mfma -mf16c)
+
+# sluice_add_x86_loops(isa feature flag...). Under a sanitizer the loops are not optimised, which
+# would take many minutes. Shared functions then do no harm only if this machine has the set.
+function(sluice_add_x86_loops isa feature)
+  if(SLUICE_SANITIZERS)
+    check_source_runs(CXX "int main() { return !__builtin_cpu_supports(\"${feature}\"); }"
+                      SLUICE_RUNS_${isa})
+    if(NOT SLUICE_RUNS_${isa})
+      message(WARNING "This machine cannot run the ${isa} loops, so they are not sanitized.")
+      return()
+    endif()
+  endif()
+  sluice_add_loops(${isa} ${ARGN})
+  string(TOUPPER ${isa} name)
+  target_compile_definitions(sluice_kernels PRIVATE SLUICE_HAS_${name}_LOOPS)
+endfunction()
+
+# The loops share nothing between threads, so one set is enough for ThreadSanitizer.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SLUICE_SANITIZERS STREQUAL "thread")
+  include(CheckSourceRuns)
+  sluice_add_x86_loops(avx2 avx2 -mavx2 -mfma -mf16c)
   # GCC 12 takes the registers that its own intrinsics leave undefined for mistakes.
-  sluice_add_loops(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c
-                   -Wno-uninitialized)
-  target_compile_definitions(sluice_kernels PRIVATE SLUICE_HAS_X86_LOOPS)
+  sluice_add_x86_loops(avx512 avx512vl -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c
+                       -Wno-uninitialized)
 endif()

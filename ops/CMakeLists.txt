@@ -83,4 +83,4 @@ sluice_add_layer(
     training/schedules.cc
     training/trainable.cc
   DEPENDS core storage
-  PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/op_kit.h")
+  PRECOMPILE <ops/op_kit.h>)

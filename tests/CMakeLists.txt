@@ -1,5 +1,8 @@
 include(GoogleTest)
 
+# GoogleTest succeeds when its filter matches nothing.
+set(SLUICE_RAN_NO_TEST "PASSED  . 0 tests")
+
 # Tests are not optimised: that would take longer than they take to run.
 function(sluice_configure_test target)
   sluice_configure(${target})
@@ -11,7 +14,7 @@ endfunction()
 
 add_library(sluice_test_kit STATIC test_kit.cc)
 sluice_configure_test(sluice_test_kit)
-target_precompile_headers(sluice_test_kit PRIVATE test_kit.h)
+target_precompile_headers(sluice_test_kit PRIVATE <tests/test_kit.h>)
 
 # sluice_add_test(name SOURCES file...) makes the program name_test.
 function(sluice_add_test name)
@@ -31,7 +34,8 @@ function(sluice_add_mpi_test name ranks)
     add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} ${ARGN})
     set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
                     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" RESOURCE_LOCK mpi)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" RESOURCE_LOCK mpi
+                                            FAIL_REGULAR_EXPRESSION "${SLUICE_RAN_NO_TEST}")
   endif()
 endfunction()
 

@@ -55,4 +55,6 @@ void FreeToSystem(void* block, size_t bytes) {
   bytes_in_blocks -= bytes;
 }
 
+size_t BytesTakenFromSystem() { return bytes_in_blocks; }
+
 }  // namespace sluice::internal

@@ -11,5 +11,7 @@ inline constexpr size_t kBlockAlignment = 64;
 // request, and kill the process once it touched the memory.
 void* AllocateFromSystem(size_t bytes);
 void FreeToSystem(void* block, size_t bytes);
+// Of the blocks that have not been freed.
+size_t BytesTakenFromSystem();
 
 }  // namespace sluice::internal

@@ -15,4 +15,4 @@ sluice_add_layer(
     layers/windows.cc
     parameter.cc
   DEPENDS core
-  PRECOMPILE "${CMAKE_CURRENT_SOURCE_DIR}/layer.h")
+  PRECOMPILE <importers/paddle/layer.h>)

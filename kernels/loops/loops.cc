@@ -44,8 +44,10 @@ class Tables final : public LoopSink {
   // The wider sets have loops only where they gain, which replace those of the baseline.
   Tables() {
     baseline::ListLoops(*this);
-#ifdef SLUICE_HAS_X86_LOOPS
+#ifdef SLUICE_HAS_AVX2_LOOPS
     if (ActiveInstructionSet() == InstructionSet::kAvx2) avx2::ListLoops(*this);
+#endif
+#ifdef SLUICE_HAS_AVX512_LOOPS
     if (ActiveInstructionSet() == InstructionSet::kAvx512) avx512::ListLoops(*this);
 #endif
   }

@@ -37,7 +37,9 @@ constexpr const char* kVisitor = R"js(<script>
 
 TEST(Page, FoldsSearchesAndExplainsTenThousandNodesInChromium) {
   const ScratchFolder folder;
-  if (Shell(folder, "command -v chromium").exit_code != 0) GTEST_SKIP() << "chromium is missing";
+  if (Shell(folder, R"(command -v chromium || test -n "$CI")").exit_code != 0) {
+    GTEST_SKIP() << "chromium is missing";
+  }
 
   internal::PlacementReport report = {
       .title = kOddName, .devices = {"gpu:0", "cpu:0"}, .nodes = {}};

@@ -26,8 +26,11 @@ if(TARGET sluice_loops_avx2)
     add_test(NAME Loops.On_${isa}
              COMMAND kernels_test
                      --gtest_filter=Unary*:Binary*:Reduction*:MatMul*:Softmax*:Convolution*:Pooling*:Product*:Transpose*:Ggml*:BlockFormat*)
-    set_tests_properties(Loops.On_${isa} PROPERTIES ENVIRONMENT SLUICE_MAX_ISA=${isa})
+    set_tests_properties(Loops.On_${isa} PROPERTIES ENVIRONMENT SLUICE_MAX_ISA=${isa}
+                         FAIL_REGULAR_EXPRESSION "${SLUICE_RAN_NO_TEST}")
   endforeach()
+endif()
+if(TARGET sluice_loops_avx2 AND NOT SLUICE_SANITIZERS)
   foreach(isa avx2 avx512)
     add_test(NAME Loops.KeepTheirCodeToThemselves_${isa}
              COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=${isa}
