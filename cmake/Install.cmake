@@ -17,7 +17,7 @@ foreach(target sluice_cli sluice-word2vec)
 endforeach()
 
 set(doc_dir ${CMAKE_INSTALL_DATADIR}/doc/sluice)
-install(FILES LICENSE README.md storage/blocks/grids/LICENSE.ggml third_party_notes.md
+install(FILES CHANGELOG.md LICENSE README.md storage/blocks/grids/LICENSE.ggml third_party_notes.md
         DESTINATION ${doc_dir})
 install(DIRECTORY docs examples DESTINATION ${doc_dir})
 
