@@ -330,6 +330,13 @@ void GraphEditor::FindConsumers() {
       note({input, Endpoint::kControl}, kOtherUses);
   }
   for (const Endpoint fetch : fetches_) note(fetch, kOtherUses);
+
+  for (Entry& entry : entries_) entry.is_value_needed = false;
+  for (const Endpoint fetch : fetches_) entries_[fetch.node].is_value_needed = true;
+  for (int id = size() - 1; id >= 0; --id) {
+    if (is_pure(id) && is_only_waited_for(id)) continue;
+    for (const Endpoint input : (*this)[id].inputs) entries_[input.node].is_value_needed = true;
+  }
 }
 
 }  // namespace sluice::internal

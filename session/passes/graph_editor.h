@@ -67,9 +67,8 @@ class GraphEditor {
   // began.
   std::optional<int> sole_consumer(int id) const;
   bool uses_only_first_output(int id) const { return entries_[id].last_output_used <= 0; }
-  bool is_only_waited_for(int id) const {
-    return entries_[id].last_output_used == Endpoint::kControl;
-  }
+  // Whether no fetch and no effect depends on the values that it gives.
+  bool is_only_waited_for(int id) const { return !entries_[id].is_value_needed; }
 
   // Gives a node another op, but keeps its name and its control inputs. If that is no valid node
   // with a kernel, nothing changes.
@@ -103,6 +102,7 @@ class GraphEditor {
     bool may_alias = false;
     int num_bound_inputs = 0;
     // These follow from its consumers.
+    bool is_value_needed = true;
     int consumer = kNoConsumer;
     int last_output_used = 0;
   };

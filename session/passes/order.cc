@@ -34,15 +34,19 @@ void TakeOverOrderOfConstants(GraphEditor& graph, int id) {
 void SkipUnusedNodes(GraphEditor& graph, int id) {
   constexpr size_t kMostInputsTakenOver = 16;
   auto& waits_for = graph[id].control_inputs;
-  for (const int input : std::exchange(waits_for, {})) {
+  auto pending = std::exchange(waits_for, {});
+  for (auto edges_left = kSearchLimit + std::ssize(pending); !pending.empty(); --edges_left) {
+    const int input = pending.back();
+    pending.pop_back();
     const TypedNode& other = graph[input];
-    if (!graph.is_only_waited_for(input) || !graph.is_pure(input) || IsTransfer(other) ||
+    if (edges_left <= 0 || !graph.is_only_waited_for(input) || !graph.is_pure(input) ||
+        IsTransfer(other) ||
         other.inputs.size() + other.control_inputs.size() > kMostInputsTakenOver) {
       waits_for.push_back(input);
       continue;
     }
-    for (const Endpoint earlier : other.inputs) waits_for.push_back(earlier.node);
-    waits_for.insert(waits_for.end(), other.control_inputs.begin(), other.control_inputs.end());
+    for (const Endpoint earlier : other.inputs) pending.push_back(earlier.node);
+    pending.insert(pending.end(), other.control_inputs.begin(), other.control_inputs.end());
   }
 }
 
