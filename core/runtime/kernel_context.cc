@@ -3,6 +3,7 @@
 
 #include "core/runtime/kernel_call.h"
 #include "core/state/variable.h"
+#include "core/tensor/allocation.h"
 #include "core/tensor/element_types.h"
 #include "core/tensor/remake.h"
 #include "core/tensor/tensor_access.h"
@@ -48,9 +49,14 @@ absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, const OutputOpt
     if (input.dtype() == call_.output_ports[index].dtype && input.size() == shape.num_elements() &&
         TensorAccess::IsExclusive(input) &&
         TensorAccess::BufferOf(input)->device() == DeviceOfOutput(call_, index)) {
-      Remake(call_.outputs[index], TensorAccess::TakeMemory(input, shape));
+      TensorAccess::PassMemoryOn(input, call_.outputs[index], shape);
       return &call_.outputs[index];
     }
+  }
+  Tensor& output = call_.outputs[index];
+  if (call_.device == nullptr &&
+      internal::TryAllocateInPlace(output, call_.output_ports[index].dtype, shape)) {
+    return &output;
   }
   return AllocateOutputOfShape(index, shape);
 }

@@ -131,7 +131,7 @@ int Workspace::Next(Worker& worker) {
   return worker.costly.empty() ? kNoStep : pop(worker.costly);
 }
 
-void Workspace::MakeReady(int id, Worker& worker) {
+[[gnu::always_inline]] inline void Workspace::MakeReady(int id, Worker& worker) {
   const Step& step = plan_.steps[id];
   const auto is_large = [](const Tensor& input) { return input.size() >= kCostlyInputElements; };
   if (step.lane != worker.lane && step.lane != ExecutionPlan::kNone) {
@@ -221,7 +221,10 @@ absl::Status Workspace::Take(int id, Worker& worker) {
     if (SkipIfDead(id, worker)) return absl::OkStatus();
   }
   KernelCall call = CallOf(id, absl::MakeSpan(worker.outputs.data(), step.num_outputs));
-  SLUICE_RETURN_IF_ERROR(CheckInputs(id, call));
+  if (step.reads_variables) SLUICE_RETURN_IF_ERROR(ReadVariables(step, call));
+  if (step.role != FlowRole::kMerge) {
+    SLUICE_RETURN_IF_ERROR(steps_[id].shapes.Check(call.node, call.inputs));
+  }
   if (step.finishes_later) return StartCall(id, worker);
 
   const Clock::time_point start = is_timed_ ? Clock::now() : Clock::time_point();
@@ -235,20 +238,18 @@ absl::Status Workspace::Take(int id, Worker& worker) {
   return absl::OkStatus();
 }
 
-// Puts values in the place of the references that the step only reads, and applies its shape rule.
-absl::Status Workspace::CheckInputs(int id, const KernelCall& call) {
-  const Step& step = plan_.steps[id];
-  for (size_t i = 0; step.reads_variables && i < call.inputs.size(); ++i) {
+// Puts values in the place of the references that the step only reads.
+absl::Status Workspace::ReadVariables(const Step& step, const KernelCall& call) const {
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
     Tensor& input = call.inputs[i];
     if (!plan_.slot_reads_variable[step.first_slot + i] || !input.has_value()) continue;
     SLUICE_ASSIGN_OR_RETURN(VariableState* const variable, VariableState::Of(input));
     SLUICE_ASSIGN_OR_RETURN(input, variable->Read(call.device));
   }
-  if (step.role == FlowRole::kMerge) return absl::OkStatus();
-  return steps_[id].shapes.Check(call.node, call.inputs);
+  return absl::OkStatus();
 }
 
-KernelCall Workspace::CallOf(int id, absl::Span<Tensor> outputs) {
+[[gnu::always_inline]] inline KernelCall Workspace::CallOf(int id, absl::Span<Tensor> outputs) {
   const Step& step = plan_.steps[id];
   const ExecutionPlan::Lane& lane = plan_.lanes[step.lane];
   return {

@@ -84,7 +84,7 @@ class Workspace {
 
   // Taking one step, in workspace.cc.
   absl::Status Take(int id, Worker& worker);
-  absl::Status CheckInputs(int id, const KernelCall& call);
+  absl::Status ReadVariables(const Step& step, const KernelCall& call) const;
   KernelCall CallOf(int id, absl::Span<Tensor> outputs);
   void Publish(int id, Worker& worker, bool is_dead = false);
   void RecordTime(int id, Clock::time_point start, Clock::time_point end,

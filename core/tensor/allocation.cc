@@ -1,4 +1,6 @@
 // The ways in which a tensor comes by memory.
+#include "core/tensor/allocation.h"
+
 #include <memory>
 #include <new>
 
@@ -81,30 +83,46 @@ class AdoptedBuffer final : public Buffer {
   std::shared_ptr<const void> owner_;
 };
 
-absl::StatusOr<size_t> BytesFor(DType dtype, const Shape& shape) {
-  constexpr size_t kMoreThanAnyMemory = size_t{1} << 62;
+absl::Status CheckCanExist(DType dtype, const Shape& shape) {
   if (DTypeSize(dtype) == 0) return Unimplemented("tensors of %s are not implemented", dtype);
   if (!shape.is_valid()) return InvalidArgument("no tensor can have the shape %s", shape);
-  size_t bytes = 0;
-  const bool overflows = __builtin_mul_overflow(shape.num_elements(), DTypeSize(dtype), &bytes);
-  return overflows ? kMoreThanAnyMemory : std::min(bytes, kMoreThanAnyMemory);
+  return absl::OkStatus();
 }
 
-absl::StatusOr<Tensor> AllocateOnHost(HostMemory& memory, DType dtype, Shape shape) {
-  SLUICE_ASSIGN_OR_RETURN(const size_t bytes, BytesFor(dtype, shape));
-  const size_t block_bytes = sizeof(PooledBuffer) + bytes;
+// For a tensor that cannot exist, it is more than any memory has.
+size_t BytesFor(DType dtype, const Shape& shape) {
+  constexpr size_t kTooMany = size_t{1} << 62;
+  const size_t each = DTypeSize(dtype);
+  size_t bytes = 0;
+  const bool overflows = __builtin_mul_overflow(shape.num_elements(), each, &bytes);
+  return overflows || each == 0 ? kTooMany : std::min(bytes, kTooMany);
+}
+
+bool TryAllocate(HostMemory& memory, DType dtype, const Shape& shape, Tensor& tensor) {
+  const size_t block_bytes = sizeof(PooledBuffer) + BytesFor(dtype, shape);
   MemoryBudget* const budget = MemoryBudget::current();
-  if (budget == nullptr || budget->Take(block_bytes)) {
-    if (void* const block = memory.Allocate(block_bytes)) {
-      auto* const buffer = new (block) PooledBuffer(memory, dtype, block_bytes, budget);
-      return TensorAccess::Make(dtype, std::move(shape), buffer->data(), buffer);
-    }
+  if (budget != nullptr && !budget->Take(block_bytes)) return false;
+  void* const block = memory.Allocate(block_bytes);
+  if (block == nullptr) {
     if (budget != nullptr) budget->GiveBack(block_bytes);
+    return false;
   }
+  auto* const buffer = new (block) PooledBuffer(memory, dtype, block_bytes, budget);
+  TensorAccess::MakeInPlace(tensor, dtype, shape, buffer->data(), BufferRef(buffer));
+  return true;
+}
+
+absl::StatusOr<Tensor> AllocateOnHost(HostMemory& memory, DType dtype, const Shape& shape) {
+  SLUICE_RETURN_IF_ERROR(CheckCanExist(dtype, shape));
+  if (Tensor tensor; TryAllocate(memory, dtype, shape, tensor)) return tensor;
   return NotEnoughMemoryFor(absl::StrFormat("a %s%s tensor", dtype, shape));
 }
 
 }  // namespace
+
+bool TryAllocateInPlace(Tensor& tensor, DType dtype, const Shape& shape) {
+  return TryAllocate(HostMemory::current(), dtype, shape, tensor);
+}
 
 absl::StatusOr<Tensor> MakeHandle(ResourcePtr resource, DType dtype) {
   SLUICE_ASSIGN_OR_RETURN(Tensor handle, Tensor::Allocate(dtype, {}));
@@ -114,17 +132,19 @@ absl::StatusOr<Tensor> MakeHandle(ResourcePtr resource, DType dtype) {
 
 }  // namespace internal
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is public.
 absl::StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape) {
-  return internal::AllocateOnHost(internal::HostMemory::current(), dtype, std::move(shape));
+  return internal::AllocateOnHost(internal::HostMemory::current(), dtype, shape);
 }
 
 absl::StatusOr<Tensor> Tensor::AllocateOn(Device& device, DType dtype, Shape shape) {
   if (auto* const memory = dynamic_cast<internal::HostMemory*>(&device.allocator())) {
-    return internal::AllocateOnHost(*memory, dtype, std::move(shape));
+    return internal::AllocateOnHost(*memory, dtype, shape);
   }
   if (!internal::IsPlain(dtype)) return Allocate(dtype, std::move(shape));
-  SLUICE_ASSIGN_OR_RETURN(size_t bytes, internal::BytesFor(dtype, shape));
-  bytes = std::max<size_t>(bytes, 1);  // For an allocator, null means that it has no memory.
+  SLUICE_RETURN_IF_ERROR(internal::CheckCanExist(dtype, shape));
+  // At least one, since null means that the allocator has no memory.
+  const size_t bytes = std::max<size_t>(internal::BytesFor(dtype, shape), 1);
   void* const block = device.allocator().Allocate(bytes);
   if (block == nullptr) {
     return absl::ResourceExhaustedError(absl::StrFormat("not enough memory on %s for a %s%s tensor",

@@ -1,6 +1,9 @@
 // What the runtime knows about a tensor's memory, and users need not.
 #pragma once
 
+#include <memory>
+#include <utility>
+
 #include <absl/status/statusor.h>
 
 #include "core/tensor/buffer.h"
@@ -13,6 +16,21 @@ class TensorAccess {
   // Takes over a new buffer.
   static Tensor Make(DType dtype, Shape shape, const void* data, Buffer* buffer) {
     return {dtype, std::move(shape), data, BufferRef(buffer)};
+  }
+
+  // The same in the place of `tensor`.
+  [[gnu::flatten]] static void MakeInPlace(Tensor& tensor, DType dtype, const Shape& shape,
+                                           const void* data, BufferRef buffer) {
+    // Making a shape anew is quicker than assigning to one, and cannot fail if it needs no heap.
+    if (shape.dims().capacity() == Dims().capacity()) {
+      std::destroy_at(&tensor.shape_);
+      std::construct_at(&tensor.shape_, shape);
+    } else {
+      tensor.shape_ = shape;
+    }
+    tensor.dtype_ = dtype;
+    tensor.data_ = data;
+    tensor.buffer_ = std::move(buffer);
   }
 
   // Null if the memory is borrowed.
@@ -46,9 +64,10 @@ class TensorAccess {
     return {tensor.dtype_, tensor.shape_, tensor.data_, {}};
   }
 
-  // Hands the memory of `owner` to a new tensor of the same size, and leaves `owner` a view of it.
-  static Tensor TakeMemory(Tensor& owner, Shape shape) {
-    return {owner.dtype_, std::move(shape), owner.data_, std::move(owner.buffer_)};
+  // Hands the memory of `owner` to `heir`, which gets a shape of the same size, and leaves `owner`
+  // a view of it.
+  static void PassMemoryOn(Tensor& owner, Tensor& heir, const Shape& shape) {
+    MakeInPlace(heir, owner.dtype_, shape, owner.data_, std::move(owner.buffer_));
   }
 
   // Writable memory, without the copy that Tensor::mutable_data would make of a shared tensor.

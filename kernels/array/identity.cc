@@ -3,6 +3,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "core/runtime/kernel_call.h"
 #include "core/tensor/print.h"
 #include "core/tensor/tensor_access.h"
 #include "kernels/kernel_kit.h"
@@ -18,8 +19,7 @@ absl::Status PassOn(KernelContext& c) {
 }
 
 absl::Status PassOnReshaped(KernelContext& c) {
-  Tensor input = c.TakeInput(0);
-  c.SetOutput(0, TensorAccess::TakeMemory(input, c.output_shape(0)));
+  TensorAccess::PassMemoryOn(c.call().inputs[0], c.call().outputs[0], c.output_shape(0));
   return absl::OkStatus();
 }
 

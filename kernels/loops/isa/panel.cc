@@ -19,7 +19,7 @@ struct Lookahead {
 
 template <typename T, int kRows, int kVectors>
 [[gnu::flatten]] void MultiplyTile(const PanelProduct& p, int64_t first_row, Lookahead& lookahead) {
-  Several<Several<Vector<T>, kVectors>, kRows> sums = {};
+  Several<Several<Vector<T>, kRows>, kVectors> sums = {};
   Several<const T*, kRows> a;
   SLUICE_UNROLL
   for (int i = 0; i < kRows; ++i) a[i] = static_cast<const T*>(p.a) + p.a_rows[first_row + i];
@@ -36,7 +36,7 @@ template <typename T, int kRows, int kVectors>
       for (int i = 0; i < kRows; ++i) {
         const Vector<T> factor = Splat(a[i][at]);
         SLUICE_UNROLL
-        for (int j = 0; j < kVectors; ++j) sums[i][j] += factor * b_row[j];
+        for (int j = 0; j < kVectors; ++j) sums[j][i] += factor * b_row[j];
       }
       __builtin_prefetch(next, /*rw=*/0, /*locality=*/2);
       next += lookahead.step;
@@ -44,19 +44,17 @@ template <typename T, int kRows, int kVectors>
   }
   lookahead.next = next;
 
-  constexpr int64_t kLastColumn = (kVectors - 1) * kLanes<T>;
-  const FirstLanes<T> last_lanes(p.columns - kLastColumn);
   const Epilogue epilogue = p.epilogue;
   T* const result = static_cast<T*>(p.result);
+  const int64_t* const rows = p.result_rows + first_row;
+  const auto finish = [&](int j, const auto& lanes) {
+    const int64_t column = j * kLanes<T>;
+    Finish<T, kRows>(sums[j], epilogue, lanes, column, result,
+                     [&](int i) { return rows[i] + column; });
+  };
   SLUICE_UNROLL
-  for (int i = 0; i < kRows; ++i) {
-    const int64_t row = p.result_rows[first_row + i];
-    SLUICE_UNROLL
-    for (int j = 0; j < kVectors - 1; ++j) {
-      Finish<T>(sums[i][j], epilogue, AllLanes<T>(), j * kLanes<T>, result, row + (j * kLanes<T>));
-    }
-    Finish<T>(sums[i][kVectors - 1], epilogue, last_lanes, kLastColumn, result, row + kLastColumn);
-  }
+  for (int j = 0; j < kVectors - 1; ++j) finish(j, AllLanes<T>());
+  finish(kVectors - 1, FirstLanes<T>(p.columns - ((kVectors - 1) * kLanes<T>)));
 }
 
 // Takes as many tiles of kRows as fit, and leaves the rest to lower ones.

@@ -57,11 +57,8 @@ template <typename T, TapFold kFold, int kPixels>
         }
       }
     }
-    SLUICE_UNROLL
-    for (int i = 0; i < kPixels; ++i) {
-      Finish<T>(totals[i], epilogue, lanes, channel, result,
-                result_start + (i * result_step) + channel);
-    }
+    Finish<T, kPixels>(totals, epilogue, lanes, channel, result,
+                       [&](int i) { return result_start + (i * result_step) + channel; });
   });
 }
 

@@ -137,21 +137,35 @@ void ForEachVector(int64_t count, const Visit& visit) {
   if (first < count) visit(first, FirstLanes<T>(count - first));
 }
 
-// Stores the sums of the columns from `column` on at result[at], by way of the epilogue. NaN
-// passes through the clamp.
-template <typename T, typename Lanes>
-void Finish(Vector<T> sums, const Epilogue& epilogue, const Lanes& lanes, int64_t column, T* result,
-            int64_t at) {
-  if (epilogue.scale != nullptr) sums *= lanes.Load(static_cast<const T*>(epilogue.scale) + column);
-  if (epilogue.bias != nullptr) sums += lanes.Load(static_cast<const T*>(epilogue.bias) + column);
-  if (epilogue.addend != nullptr) sums += lanes.Load(static_cast<const T*>(epilogue.addend) + at);
+// Stores the sums of the columns from `column` on, for several rows, by way of the epilogue. Row i
+// goes to result[at(i)]. NaN passes the clamp.
+template <typename T, int kRows, typename Lanes, typename At>
+void Finish(Several<Vector<T>, kRows>& sums, const Epilogue& epilogue, const Lanes& lanes,
+            int64_t column, T* result, const At& at) {
+  const auto for_each_row = [](const auto& body) {
+    SLUICE_UNROLL
+    for (int i = 0; i < kRows; ++i) body(i);
+  };
+  if (epilogue.scale != nullptr) {
+    const Vector<T> scale = lanes.Load(static_cast<const T*>(epilogue.scale) + column);
+    for_each_row([&](int i) { sums[i] *= scale; });
+  }
+  if (epilogue.bias != nullptr) {
+    const Vector<T> bias = lanes.Load(static_cast<const T*>(epilogue.bias) + column);
+    for_each_row([&](int i) { sums[i] += bias; });
+  }
+  if (const T* const addend = static_cast<const T*>(epilogue.addend)) {
+    for_each_row([&](int i) { sums[i] += lanes.Load(addend + at(i)); });
+  }
   if (std::is_floating_point_v<T> && epilogue.clamps) {
     const Vector<T> lowest = Splat(static_cast<T>(epilogue.lowest));
     const Vector<T> highest = Splat(static_cast<T>(epilogue.highest));
-    sums = lowest > sums ? lowest : sums;
-    sums = highest < sums ? highest : sums;
+    for_each_row([&](int i) {
+      sums[i] = lowest > sums[i] ? lowest : sums[i];
+      sums[i] = highest < sums[i] ? highest : sums[i];
+    });
   }
-  lanes.Store(sums, result + at);
+  for_each_row([&](int i) { lanes.Store(sums[i], result + at(i)); });
 }
 
 template <typename T, int kBy, size_t... kLane>

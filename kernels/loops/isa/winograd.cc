@@ -121,8 +121,10 @@ struct Larger {
       Interpolate([&](int x) { return columns[x][y]; },
                   [&](int x, Floats value) {
                     const int64_t start = starts[(y * kTileSide) + x];
-                    if (start >= 0)
-                      Finish<float>(value, epilogue, lanes, channel, images, start + channel);
+                    if (start < 0) return;
+                    Several<Floats, 1> sum = {value};
+                    Finish<float, 1>(sum, epilogue, lanes, channel, images,
+                                     [&](int /*row*/) { return start + channel; });
                   });
     }
   });
