@@ -14,14 +14,13 @@ inline absl::Status ReadPinnedInput(const KernelContext& c,
   if (c.input(0).dtype() != DType::kResource) return read(c.input(0));
   SLUICE_ASSIGN_OR_RETURN(VariableState* const variable,
                           VariableState::Of(c.input(0), OutputType(c, 0)));
-  SLUICE_ASSIGN_OR_RETURN(Tensor value, variable->Alias());
-  if (value.device() != nullptr) {
-    SLUICE_ASSIGN_OR_RETURN(value, variable->Read(/*device=*/nullptr));
-  }
-  if (c.call().shapes.input(0) != value.shape()) {
+  const auto checked_read = [&](const Tensor& value) {
+    if (c.call().shapes.input(0) == value.shape()) return read(value);
     return FailedPrecondition("the variable got another shape while it was being read");
-  }
-  return read(value);
+  };
+  absl::Status status;
+  c.call().pool.Enter([&] { status = variable->ReadInPlace(checked_read); });
+  return status;
 }
 
 }  // namespace sluice::internal

@@ -19,7 +19,7 @@ absl::StatusOr<std::shared_ptr<const CompiledRun>> CompiledRun::Create(
   const MemoryBudget::Scope budget(runtime->limits().memory());
   // It starts again only if another thread has placed one of its stateful nodes meanwhile.
   while (true) {
-    const std::shared_ptr<CompiledRun> run(new CompiledRun(runtime, request, optimize));
+    std::shared_ptr<CompiledRun> run(new CompiledRun(runtime, request, optimize));
     const absl::StatusOr<Proposal> proposal =
         WithContext(runtime->graph().source(), CatchExceptions([&] { return run->Place(); }));
     SLUICE_RETURN_IF_ERROR(run->AgreeWithOtherTasks(proposal));
@@ -164,7 +164,10 @@ absl::StatusOr<std::vector<Tensor>> CompiledRun::RunHere(absl::Span<const Tensor
       SLUICE_RETURN_IF_ERROR(variable->PrepareToWrite());
     }
     if (traced != nullptr) traced->program = program;
-    return program->executor.Run(feeds, traced != nullptr ? &traced->trace : nullptr, link);
+    absl::StatusOr<std::vector<Tensor>> fetches =
+        program->executor.Run(feeds, traced != nullptr ? &traced->trace : nullptr, link);
+    SLUICE_RETURN_IF_ERROR(runtime_->mapped_files().CheckAreUnchanged());
+    return fetches;
   };
   return WithContext(runtime_->graph().source(), CatchExceptions(run));
 }

@@ -38,9 +38,17 @@ void StatefulNodes::Refuse(const Node& node, const absl::Status& reason) {
   refusals_.emplace(VariableStore::SharedName(node.name, node.attrs), reason);
 }
 
-void StatefulNodes::Accept(absl::StatusCode code) {
+StatefulNodes::Refusals StatefulNodes::Lift(absl::StatusCode code) {
   const std::scoped_lock lock(mutex_);
+  Refusals lifted = refusals_;
+  absl::erase_if(lifted, [&](const auto& entry) { return entry.second.code() != code; });
   absl::erase_if(refusals_, [&](const auto& entry) { return entry.second.code() == code; });
+  return lifted;
+}
+
+void StatefulNodes::Reinstate(const Refusals& refusals) {
+  const std::scoped_lock lock(mutex_);
+  refusals_.insert(refusals.begin(), refusals.end());
 }
 
 absl::Status StatefulNodes::CheckAreUsable(const TypedGraph& graph) const {

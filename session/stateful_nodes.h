@@ -16,6 +16,8 @@ namespace sluice::internal {
 // Safe to use from many threads.
 class StatefulNodes {
  public:
+  using Refusals = absl::flat_hash_map<std::string, absl::Status>;  // By shared name.
+
   // A stateful node stays on the device where it was first placed. These are such nodes of `graph`.
   EarlierDevices DevicesIn(const TypedGraph& graph) const;
   // Records the devices of a plan's stateful nodes. If another thread has put one of them elsewhere
@@ -26,14 +28,15 @@ class StatefulNodes {
 
   // From now on, a graph that has the variable or the table of this node fails with `reason`.
   void Refuse(const Node& node, const absl::Status& reason);
-  // Takes back the refusals whose reason has this code.
-  void Accept(absl::StatusCode code);
+  // Takes back the refusals whose reason has this code, and returns them.
+  Refusals Lift(absl::StatusCode code);
+  void Reinstate(const Refusals& refusals);
   absl::Status CheckAreUsable(const TypedGraph& graph) const;
 
  private:
   mutable std::mutex mutex_;
   EarlierDevices devices_;
-  absl::flat_hash_map<std::string, absl::Status> refusals_;  // By shared name.
+  Refusals refusals_;
 };
 
 }  // namespace sluice::internal

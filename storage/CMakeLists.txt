@@ -23,6 +23,7 @@ sluice_add_layer(
     checkpoint/version_2.cc
     checkpoint/version_2_reader.cc
     checkpoint/version_2_writer.cc
+    checksum.cc
     csv.cc
     draft.cc
     file.cc

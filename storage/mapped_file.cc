@@ -4,30 +4,33 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/tensor/tensor_access.h"
 #include "sluice/status.h"
+#include "storage/checksum.h"
 
 namespace sluice::internal {
 namespace {
+
+// A neighbour that shares the first or the last page has it loaded again.
+void EvictPages(absl::Span<char> bytes) {
+  const size_t into_page = reinterpret_cast<uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
+  madvise(bytes.data() - into_page, into_page + bytes.size(), MADV_DONTNEED);
+}
 
 class MappedBuffer final : public Buffer {
  public:
   MappedBuffer(std::shared_ptr<const MappedFile> file, char* start, size_t size)
       : Buffer(Writer::kFile), file_(std::move(file)), start_(start), size_(size) {}
+  ~MappedBuffer() override { Evict(); }
 
   const std::shared_ptr<const MappedFile>& file() const { return file_; }
 
-  // A neighbour that shares the first or the last page has it loaded again.
-  void Evict() const override {
-    const size_t into_page = reinterpret_cast<uintptr_t>(start_) % sysconf(_SC_PAGESIZE);
-    madvise(start_ - into_page, into_page + size_, MADV_DONTNEED);
-  }
+  void Evict() const override { EvictPages({start_, size_}); }
 
  private:
-  ~MappedBuffer() override { Evict(); }
-
   std::shared_ptr<const MappedFile> file_;
   char* start_;
   size_t size_;
@@ -53,19 +56,48 @@ std::shared_ptr<const MappedFile> MappedFile::Map(const Descriptor& file,
 }
 
 MappedFile::MappedFile(Descriptor file, std::filesystem::path path, Version version, void* bytes)
-    : file_(std::move(file)), path_(std::move(path)), version_(version), bytes_(bytes) {}
+    : file_(std::move(file)),
+      path_(std::move(path)),
+      size_(version.size),
+      bytes_(bytes),
+      checked_(version) {}
 
-MappedFile::~MappedFile() { munmap(bytes_, version_.size); }
+MappedFile::~MappedFile() { munmap(bytes_, size_); }
 
-Tensor MappedFile::TensorAt(int64_t offset, DType dtype, Shape shape) const {
+// In pieces, so that little of it is in memory at once.
+bool MappedFile::Holds(const Part& part) const {
+  constexpr size_t kBytesPerPiece = 8 << 20;
+  const absl::Span<char> bytes(static_cast<char*>(bytes_) + part.offset, part.size);
+  Checksum checksum;
+  for (size_t done = 0; done < bytes.size(); done += kBytesPerPiece) {
+    const absl::Span<char> piece = bytes.subspan(done, kBytesPerPiece);
+    checksum.Add({piece.data(), piece.size()});
+    EvictPages(piece);
+  }
+  return checksum.masked() == part.crc;
+}
+
+std::optional<Tensor> MappedFile::TensorAt(int64_t offset, DType dtype, Shape shape,
+                                           uint32_t crc) const {
+  const Part part = {offset, shape.num_elements() * DTypeSize(dtype), crc};
+  if (!Holds(part)) return std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  parts_.push_back(part);
   char* const start = static_cast<char*>(bytes_) + offset;
-  auto* const buffer =
-      new MappedBuffer(shared_from_this(), start, shape.num_elements() * DTypeSize(dtype));
-  return TensorAccess::Make(dtype, std::move(shape), start, buffer);
+  return TensorAccess::Make(dtype, std::move(shape), start,
+                            new MappedBuffer(shared_from_this(), start, part.size));
 }
 
 absl::Status MappedFile::CheckIsUnchanged() const {
-  if (Version::Of(file_) == version_) return absl::OkStatus();
+  const std::scoped_lock lock(mutex_);
+  const Version version = Version::Of(file_);
+  if (checked_ == version) return absl::OkStatus();
+  if (checked_ && version.size == size_ &&
+      std::ranges::all_of(parts_, [this](const Part& part) { return Holds(part); })) {
+    checked_ = version;
+    return absl::OkStatus();
+  }
+  checked_.reset();
   return FailedPrecondition(
       "%s was overwritten while the session's variables were reading it. Load the model again. To "
       "replace the file of a model that is in use, rename another over it.",

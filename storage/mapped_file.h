@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include <absl/status/status.h>
@@ -28,8 +29,10 @@ class MappedFile : public std::enable_shared_from_this<MappedFile> {
   ~MappedFile();
 
   // The elements must lie within the file, at a multiple of their size.
-  Tensor TensorAt(int64_t offset, DType dtype, Shape shape) const;
+  // Nothing if their masked checksum is another than `crc`.
+  std::optional<Tensor> TensorAt(int64_t offset, DType dtype, Shape shape, uint32_t crc) const;
 
+  // A file that has only been touched is unchanged. Once this has failed, it always does.
   absl::Status CheckIsUnchanged() const;
 
  private:
@@ -41,12 +44,24 @@ class MappedFile : public std::enable_shared_from_this<MappedFile> {
     int64_t written_ns;
   };
 
+  struct Part {
+    int64_t offset;
+    size_t size;
+    uint32_t crc;
+  };
+
   MappedFile(Descriptor file, std::filesystem::path path, Version version, void* bytes);
+
+  bool Holds(const Part& part) const;
 
   const Descriptor file_;
   const std::filesystem::path path_;
-  const Version version_;
+  const int64_t size_;
   void* const bytes_;
+
+  mutable std::mutex mutex_;
+  mutable std::optional<Version> checked_;  // Nothing once it has been overwritten.
+  mutable std::vector<Part> parts_;
 };
 
 // Those that a session's variables read, for as long as they do. Safe to use from many threads.

@@ -55,6 +55,9 @@ ThreadPool::ThreadPool(Options options) : options_(std::move(options)) {
 
 ThreadPool::~ThreadPool() = default;
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the real one is not.
+void ThreadPool::Enter(absl::FunctionRef<void()> body) const { body(); }
+
 void ThreadPool::Schedule(std::function<void()> task) const {
   if (arena_ != nullptr) {
     arena_->Enqueue(std::move(task));

@@ -77,18 +77,22 @@ absl::Status KernelContext::UpdateVariables(
   for (int i = 0; i < options.num_variables; ++i) {
     SLUICE_ASSIGN_OR_RETURN(variables.emplace_back(), VariableState::Of(input(i), options.dtype));
   }
-  return VariableState::Update(
-      variables, options.use_locking, call_.device, [&](absl::Span<const VariableView> views) {
-        for (int i = 0; i < options.num_variables; ++i) {
-          // Another run can get in between the shape function and here.
-          if (call_.shapes.input(i) != views[i].shape) {
-            return FailedPrecondition("variable %s got another shape while it was being updated",
-                                      internal::Quoted(variables[i]->declaration().name));
-          }
-        }
-        const RunLimits::Scope unlimited(nullptr);  // An update is never left half done.
-        return update(views);
-      });
+  const auto checked_update = [&](absl::Span<const VariableView> views) {
+    for (int i = 0; i < options.num_variables; ++i) {
+      // Another run can get in between the shape function and here.
+      if (call_.shapes.input(i) != views[i].shape) {
+        return FailedPrecondition("variable %s got another shape while it was being updated",
+                                  internal::Quoted(variables[i]->declaration().name));
+      }
+    }
+    const RunLimits::Scope unlimited(nullptr);  // An update is never left half done.
+    return update(views);
+  };
+  absl::Status status;
+  call_.pool.Enter([&] {
+    status = VariableState::Update(variables, options.use_locking, call_.device, checked_update);
+  });
+  return status;
 }
 
 void KernelContext::ParallelFor(int64_t count, int64_t cost_per_item,

@@ -35,18 +35,12 @@ const ThreadPool& OneThread() {
   return pool;
 }
 
-// A fetch is in the host's memory, and stays as it is whatever happens to variables and files.
 absl::StatusOr<Tensor> AsFetch(Tensor value, bool is_reference) {
   if (is_reference) {
     SLUICE_ASSIGN_OR_RETURN(VariableState* const variable, VariableState::Of(value));
     SLUICE_ASSIGN_OR_RETURN(value, variable->Snapshot());
   }
-  if (value.device() != nullptr) return TransferAndWait(std::move(value), nullptr);
-  if (TensorAccess::IsStable(value) &&
-      TensorAccess::BufferOf(value)->writer() != Buffer::Writer::kFile) {
-    return value;
-  }
-  return value.Clone();
+  return Detach(std::move(value));
 }
 
 }  // namespace

@@ -30,7 +30,6 @@ class AliasBuffer final : public Buffer {
  private:
   explicit AliasBuffer(Tensor value)
       : Buffer(Writer::kVariable, value.device()), value_(std::move(value)) {}
-  ~AliasBuffer() override = default;
 
   const Tensor value_;
 };
@@ -92,6 +91,20 @@ absl::StatusOr<Tensor> VariableState::Read(Device* device) {
   return FailedPrecondition("variable %s lives on %s, so it cannot be read on %s",
                             Quoted(declaration_.name), NameOfMemory(snapshot.device()),
                             NameOfMemory(device));
+}
+
+absl::Status VariableState::ReadInPlace(absl::FunctionRef<absl::Status(const Tensor&)> read) {
+  std::unique_lock lock(update_mutex_);
+  if (!IsPlain(declaration_.dtype) || device_ != nullptr) {
+    lock.unlock();
+    SLUICE_ASSIGN_OR_RETURN(const Tensor value, Read(/*device=*/nullptr));
+    return read(value);
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Tensor alias, CurrentAlias());
+  ++sharers_;
+  const absl::Cleanup finish = [this] { EndSharing(); };
+  lock.unlock();
+  return read(alias);
 }
 
 void VariableState::Watch(std::weak_ptr<Watcher> watcher) {
@@ -156,7 +169,7 @@ absl::Status VariableState::Update(
   absl::InlinedVector<std::unique_lock<std::mutex>, 4> locks;
   for (VariableState* variable : in_order) {
     locks.emplace_back(variable->update_mutex_);
-    if (!is_lock_free) variable->WaitForLockFreeUpdates();
+    if (!is_lock_free) variable->WaitForSharers();
   }
 
   absl::InlinedVector<VariableView, 4> views;
@@ -172,11 +185,9 @@ absl::Status VariableState::Update(
   if (!is_lock_free) return update(views);
 
   // Whatever replaces a value waits for these counts, so the views stay valid.
-  for (VariableState* variable : in_order) ++variable->lock_free_updates_;
+  for (VariableState* variable : in_order) ++variable->sharers_;
   const absl::Cleanup finish = [&] {
-    for (VariableState* variable : in_order) {
-      if (--variable->lock_free_updates_ == 0) variable->lock_free_updates_.notify_all();
-    }
+    for (VariableState* variable : in_order) variable->EndSharing();
   };
   locks.clear();
   return update(views);
@@ -191,13 +202,17 @@ absl::StatusOr<Tensor> VariableState::CurrentAlias() const {
 
 std::unique_lock<std::mutex> VariableState::LockOutUpdates() {
   std::unique_lock lock(update_mutex_);
-  WaitForLockFreeUpdates();
+  WaitForSharers();
   return lock;
 }
 
-void VariableState::WaitForLockFreeUpdates() const {
-  for (int count = lock_free_updates_; count > 0; count = lock_free_updates_) {
-    lock_free_updates_.wait(count);
+void VariableState::EndSharing() {
+  if (--sharers_ == 0) sharers_.notify_all();
+}
+
+void VariableState::WaitForSharers() const {
+  for (int count = sharers_; count > 0; count = sharers_) {
+    sharers_.wait(count);
   }
 }
 

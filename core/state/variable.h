@@ -68,6 +68,9 @@ class VariableState final : public Resource {
   absl::StatusOr<Tensor> Alias();
   // What a node gets on `device`, which is null for a CPU.
   absl::StatusOr<Tensor> Read(Device* device);
+  // Calls `read` with the value in a CPU's memory, and takes no snapshot. Only lock-free updates go
+  // on meanwhile.
+  absl::Status ReadInPlace(absl::FunctionRef<absl::Status(const Tensor&)> read);
   // `watcher` hears of the first write from now on.
   void Watch(std::weak_ptr<Watcher> watcher);
 
@@ -89,16 +92,19 @@ class VariableState final : public Resource {
   // Returns once no update is under way, and lets none start.
   std::unique_lock<std::mutex> LockOutUpdates();
 
+  void EndSharing();
+
   // These need update_mutex_.
-  void WaitForLockFreeUpdates() const;
+  void WaitForSharers() const;
   void TellWatchers();
   void Replace(Tensor new_value);
   absl::StatusOr<Tensor> WritableAlias();
 
   const Declaration declaration_;
 
-  std::mutex update_mutex_;  // A lock-free update holds it only to start.
-  std::atomic<int> lock_free_updates_ = 0;
+  std::mutex update_mutex_;
+  // Lock-free updates and reads in place that are under way. They hold the mutex only to start.
+  std::atomic<int> sharers_ = 0;
   std::atomic<Device*> device_ = nullptr;
   std::vector<std::weak_ptr<Watcher>> watchers_;
 

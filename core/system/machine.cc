@@ -30,7 +30,7 @@ int64_t UsableMemory() {
   static const auto bytes = [] {
     struct sysinfo machine{};
     sysinfo(&machine);
-    const double installed = static_cast<double>(machine.totalram + machine.totalswap);
+    const auto installed = static_cast<double>(machine.totalram + machine.totalswap);
     return static_cast<int64_t>(std::min(installed * machine.mem_unit, OwnCgroup().memory_bytes));
   }();
   return bytes;

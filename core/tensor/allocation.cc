@@ -26,15 +26,14 @@ class alignas(kBlockAlignment) PooledBuffer final : public Buffer {
       std::uninitialized_default_construct_n(objects, count);
     });
   }
-
-  void* data() { return this + 1; }
-
- private:
   ~PooledBuffer() override {
     ForObjects([](auto* objects, size_t count) { std::destroy_n(objects, count); });
     if (budget_ != nullptr) budget_->GiveBack(block_bytes_);
   }
 
+  void* data() { return this + 1; }
+
+ private:
   void Destroy() override {
     HostMemory& memory = memory_;
     const size_t block_bytes = block_bytes_;
@@ -64,10 +63,9 @@ class DeviceBuffer final : public Buffer {
  public:
   DeviceBuffer(Device& device, void* block, size_t bytes)
       : Buffer(Writer::kSoleHolder, &device), block_(block), bytes_(bytes) {}
-
- private:
   ~DeviceBuffer() override { device()->allocator().Free(block_, bytes_); }
 
+ private:
   void* block_;
   size_t bytes_;
 };
@@ -78,8 +76,6 @@ class AdoptedBuffer final : public Buffer {
       : Buffer(Writer::kNobody), owner_(std::move(owner)) {}
 
  private:
-  ~AdoptedBuffer() override = default;
-
   std::shared_ptr<const void> owner_;
 };
 

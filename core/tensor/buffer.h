@@ -24,6 +24,7 @@ class Buffer {
 
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
+  virtual ~Buffer();  // For Release to call.
 
   void Retain() { references_.fetch_add(1, std::memory_order_relaxed); }
   void Release() {
@@ -42,7 +43,6 @@ class Buffer {
 
  protected:
   explicit Buffer(Writer writer, Device* device = nullptr) : device_(device), writer_(writer) {}
-  virtual ~Buffer();
 
  private:
   virtual void Destroy() { delete this; }

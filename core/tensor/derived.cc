@@ -23,8 +23,6 @@ class DerivedBuffer final : public Buffer {
   void Evict() const override { shared_.Evict(); }
 
  private:
-  ~DerivedBuffer() override = default;
-
   std::shared_ptr<const LazyTensor> owner_;
   Buffer& shared_;
 };

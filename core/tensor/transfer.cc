@@ -71,4 +71,13 @@ absl::StatusOr<Tensor> TransferAndWait(Tensor tensor, Device* to) {
   return result->get_future().get();
 }
 
+absl::StatusOr<Tensor> Detach(Tensor tensor) {
+  if (tensor.device() != nullptr) return TransferAndWait(std::move(tensor), nullptr);
+  if (TensorAccess::IsStable(tensor) &&
+      TensorAccess::BufferOf(tensor)->writer() != Buffer::Writer::kFile) {
+    return tensor;
+  }
+  return tensor.Clone();
+}
+
 }  // namespace sluice::internal

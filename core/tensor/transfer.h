@@ -16,4 +16,7 @@ void Transfer(Tensor tensor, Device* to, std::function<void(absl::StatusOr<Tenso
 // Not for a task of either device, which could then wait for itself.
 absl::StatusOr<Tensor> TransferAndWait(Tensor tensor, Device* to);
 
+// The value for a user: in the host's memory, and safe from what happens to variables and files.
+absl::StatusOr<Tensor> Detach(Tensor tensor);
+
 }  // namespace sluice::internal

@@ -99,6 +99,19 @@ void ThreadPool::ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> wor
   });
 }
 
+void ThreadPool::Enter(absl::FunctionRef<void()> body) const {
+  if (!is_parallel()) {
+    body();
+    return;
+  }
+  // If no place is free, a thread that has one calls it.
+  arena_->Execute([&, limits = RunLimits::current()] {
+    const FlushDenormals flush;
+    const RunLimits::Scope scope(limits);
+    body();
+  });
+}
+
 void ThreadPool::Schedule(std::function<void()> task) const {
   if (arena_ != nullptr) {
     arena_->Enqueue(std::move(task));

@@ -52,9 +52,12 @@ class ThreadPool {
   bool is_parallel() const { return options_.threads > 1; }
   HostMemory& memory() const { return memory_; }
 
-  // Calls `work` for each number in [0, count). While it waits, the caller takes no unrelated task,
-  // so it may hold a lock.
+  // Calls `work` for each number in [0, count). While it waits, the caller takes no unrelated task.
   void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> work) const;
+
+  // Calls `body` in one of the pool's places. A lock that is held across ParallelFor must be taken
+  // in here, or those who wait for it could fill all the places that its holder needs one of.
+  void Enter(absl::FunctionRef<void()> body) const;
 
   // Gives a task, which must not throw, to one of the threads. If the caller is the only one, it
   // runs the task at once.

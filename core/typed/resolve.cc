@@ -74,6 +74,7 @@ absl::Status CheckUnknownAttrs(const OpDef& op, const Attrs& attrs) {
   for (const std::string& name : UnknownAttrs(op, attrs)) {
     if (IsSwitchedOff(*attrs.Find(name)) && std::ranges::all_of(op.attrs, is_given)) continue;
     std::vector<std::string> known;
+    known.reserve(op.attrs.size());
     for (const AttrDef& attr : op.attrs) known.push_back(Quoted(attr.name));
     return InvalidArgument("the op has no attr %s; it has %s", Quoted(name),
                            known.empty() ? "none" : ListOf(known));

@@ -112,8 +112,8 @@ class AsyncKernel : public Kernel {
   absl::Status Compute(KernelContext& c) const final;
 };
 
-// What a kernel is made from: once for each node of a plan, and again if it has a constant matrix
-// among its inputs. A stateful node has one kernel in all.
+// What a kernel is made from. One that a program has registered is made once for each node of a
+// plan, and again if it has a constant matrix among its inputs. A stateful node has one in all.
 struct KernelSetup {
   const std::string& node_name;
   const Attrs& attrs;

@@ -18,6 +18,7 @@
 
 namespace sluice {
 namespace internal {
+namespace {
 
 // A LogFilter that has been read. By default it keeps every node.
 class NodeSieve {
@@ -60,6 +61,8 @@ class NodeSieve {
   DeviceName device_;
   std::shared_ptr<const RE2> name_;
 };
+
+}  // namespace
 
 // What stands behind a LoggedPlacement.
 struct Logged {

@@ -49,7 +49,7 @@ class Product {
     const bool scales = std::ranges::any_of(affine.scale, [](float scale) { return scale != 1; });
     const Tensor* bias = has(kBias) ? graph_->constant(inputs_[kBias]) : nullptr;
     if ((has(kBias) && bias == nullptr) || (scales && has(kAddend))) return false;
-    Floats scale = attrs_.get<Floats>("scale");
+    auto scale = attrs_.get<Floats>("scale");
     if (scales) scale.resize(affine.scale.size(), 1);
     std::ranges::transform(scale, affine.scale, scale.begin(), std::multiplies());
     Floats shift = affine.shift;

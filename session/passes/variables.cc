@@ -1,5 +1,6 @@
 #include "session/passes/variables.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 namespace sluice::internal {
@@ -10,52 +11,79 @@ bool PassesStateOn(const TypedNode& node) {
   return node.op->traits.is_identity || IsLocalTransfer(node);
 }
 
-// The node that declares the variable that `at` refers to, if it does. `nodes` gives nodes by
-// number.
+// Finds the node that declares the variable that an output refers to, if it does. `Nodes` gives
+// nodes by number.
 template <typename Nodes>
-const TypedNode& OriginOf(const Nodes& nodes, Endpoint at) {
-  while (PassesStateOn(nodes[at.node]) && nodes[at.node].output_ports[at.index].is_state()) {
-    at = nodes[at.node].inputs[at.index];
+class Origins {
+ public:
+  explicit Origins(const Nodes& nodes) : nodes_(nodes) {}
+
+  const TypedNode& Of(Endpoint at) {
+    std::vector<std::pair<int, int>> passed;
+    while (PassesStateOn(nodes_[at.node]) && nodes_[at.node].output_ports[at.index].is_state()) {
+      passed.emplace_back(at.node, at.index);
+      const auto known = known_.find(passed.back());
+      at = known != known_.end() ? known->second : nodes_[at.node].inputs[at.index];
+    }
+    for (const std::pair<int, int>& output : passed) known_[output] = at;
+    return nodes_[at.node];
   }
-  return nodes[at.node];
-}
+
+ private:
+  const Nodes& nodes_;
+  absl::flat_hash_map<std::pair<int, int>, Endpoint> known_;  // So no chain is followed twice.
+};
 
 bool MayChange(const TypedNode& consumer, int input) {
   return consumer.input_ports[input].is_state() && !PassesStateOn(consumer) &&
          consumer.op->traits.state != StateRole::kReadsWhole;
 }
 
+// What the nodes of a graph do with its variables.
+struct Accesses {
+  absl::flat_hash_set<std::shared_ptr<VariableState>> aliased;
+  absl::flat_hash_set<const VariableState*> written;
+  bool may_change_state = false;
+};
+
+Accesses FindAccesses(const TypedGraph& graph, const VariablesByNode& variables) {
+  Accesses accesses;
+  Origins origins(graph.nodes);
+  for (const TypedNode& node : graph.nodes) {
+    for (int i = 0; i < node.num_inputs(); ++i) {
+      if (!graph.port(node.inputs[i]).is_state()) continue;
+      accesses.may_change_state |=
+          MayChange(node, i) && node.op->traits.state != StateRole::kReadsPart;
+      const auto variable = variables.find(origins.Of(node.inputs[i]).name);
+      if (variable == variables.end()) continue;
+      if (MayChange(node, i)) accesses.written.insert(variable->second.get());
+      if (!node.input_ports[i].is_state()) accesses.aliased.insert(variable->second);
+    }
+  }
+  return accesses;
+}
+
 }  // namespace
 
 VariableUses FindVariableUses(const PartitionedGraph& graph, absl::Span<const PlacerDevice> devices,
                               VariableStore& store) {
-  const auto& nodes = graph.graph.nodes;
-  VariableUses uses;
   VariablesByNode variables;
   absl::flat_hash_set<const VariableState*> unfoldable;
-  absl::flat_hash_set<std::shared_ptr<VariableState>> aliased;
-  absl::flat_hash_set<const VariableState*> written;
   bool is_fed_a_handle = false;  // It could be that of any variable.
-  for (int id = 0; id < std::ssize(nodes); ++id) {
-    const TypedNode& node = nodes[id];
+  for (int id = 0; id < std::ssize(graph.graph.nodes); ++id) {
+    const TypedNode& node = graph.graph.nodes[id];
     is_fed_a_handle |= id < graph.graph.num_feeds && node.output_ports[0].is_state();
-    if (const auto kind = VariableState::KindDeclaredBy(node.op->traits)) {
-      if (auto state = store.Declare(*kind, node.name, node.attrs); state.ok()) {
-        variables[node.name] = *state;
-        if (!devices[graph.device_of[id]].is_cpu()) unfoldable.insert(state->get());
-      }
-    }
-    for (int i = 0; i < node.num_inputs(); ++i) {
-      const Port& given = graph.graph.port(node.inputs[i]);
-      if (!given.is_state()) continue;
-      uses.may_change_state |= MayChange(node, i) && node.op->traits.state != StateRole::kReadsPart;
-      const auto variable = variables.find(OriginOf(nodes, node.inputs[i]).name);
-      if (variable == variables.end()) continue;
-      if (MayChange(node, i)) written.insert(variable->second.get());
-      if (!node.input_ports[i].is_state()) aliased.insert(variable->second);
+    const auto kind = VariableState::KindDeclaredBy(node.op->traits);
+    if (!kind) continue;
+    if (auto state = store.Declare(*kind, node.name, node.attrs); state.ok()) {
+      variables[node.name] = *state;
+      if (!devices[graph.device_of[id]].is_cpu()) unfoldable.insert(state->get());
     }
   }
 
+  auto [aliased, written, may_change_state] = FindAccesses(graph.graph, variables);
+  VariableUses uses;
+  uses.may_change_state = may_change_state;
   for (const auto& [name, variable] : variables) {
     if (written.contains(variable.get())) {
       if (aliased.erase(variable) > 0) uses.aliased_and_written.push_back(variable);
@@ -67,6 +95,7 @@ VariableUses FindVariableUses(const PartitionedGraph& graph, absl::Span<const Pl
 }
 
 void FoldVariables(GraphEditor& graph, const VariableValues& values) {
+  Origins origins(graph);
   graph.Sweep({[&](GraphEditor& /*graph*/, int id) {
     TypedNode& node = graph[id];
     const StateRole role = graph.traits(id).state;
@@ -75,7 +104,7 @@ void FoldVariables(GraphEditor& graph, const VariableValues& values) {
       if (IsTransfer(node)) graph.Infer(id);
       return;
     }
-    const auto found = values.find(reads_handle ? OriginOf(graph, node.inputs[0]).name : node.name);
+    const auto found = values.find(reads_handle ? origins.Of(node.inputs[0]).name : node.name);
     if (found == values.end()) return;
     const Tensor& value = found->second;
     if (value.dtype() != node.output_ports[0].dtype) return;

@@ -45,6 +45,16 @@ class Restorer {
     return options.allow_missing ? absl::OkStatus() : CheckNoWeightIsMissing();
   }
 
+  absl::flat_hash_set<std::string> SharedNamesOfMissing() const {
+    absl::flat_hash_set<std::string> names;
+    for (const Missing& missing : missing_) {
+      if (const Node* const node = graph_.Find(missing.node)) {
+        names.insert(VariableStore::SharedName(node->name, node->attrs));
+      }
+    }
+    return names;
+  }
+
   // Shapes that do not fit are found when the graph is compiled, and so before any is assigned.
   absl::Status Apply() && {
     if (!request_.targets.empty()) {
@@ -234,8 +244,17 @@ absl::Status Restore(SessionState& session, const std::filesystem::path& path,
   if (!checkpoint.ok()) return tasks.share(checkpoint.status()).status();
   Restorer restorer(saver, *checkpoint);
   SLUICE_RETURN_IF_ERROR(tasks.share(AsReport(restorer.Prepare(options))));
-  session.runtime().stateful_nodes().Accept(absl::StatusCode::kNotFound);  // See Start.
-  return tasks.share(AsReport(std::move(restorer).Apply())).status();
+
+  // A table that Start has refused must be usable to be filled, and stays so only if it was.
+  StatefulNodes& nodes = session.runtime().stateful_nodes();
+  StatefulNodes::Refusals refusals = nodes.Lift(absl::StatusCode::kNotFound);
+  const absl::flat_hash_set<std::string> missing = restorer.SharedNamesOfMissing();
+  absl::Status status = tasks.share(AsReport(std::move(restorer).Apply())).status();
+  if (status.ok()) {
+    absl::erase_if(refusals, [&](const auto& entry) { return !missing.contains(entry.first); });
+  }
+  nodes.Reinstate(refusals);
+  return status;
 }
 
 absl::Status Start(SessionState& session) {
@@ -252,7 +271,7 @@ absl::Status Start(SessionState& session) {
     }
   }
   if (model.init_node.empty()) return absl::OkStatus();
-  const absl::Status status = saver.Run(session.graph(), {.targets = {model.init_node}}).status();
+  absl::Status status = saver.Run(session.graph(), {.targets = {model.init_node}}).status();
   if (!absl::IsUnimplemented(status)) return status;
 
   // Many runs do not need what it would have set up. Those that do must not answer without it.

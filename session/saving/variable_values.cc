@@ -17,7 +17,7 @@ absl::StatusOr<Tensor> ValueInThisTask(SessionState& session, const Node& node) 
   SLUICE_RETURN_IF_ERROR(session.runtime().mapped_files().CheckAreUnchanged());
   SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<VariableState> state, session.VariableOf(node));
   SLUICE_ASSIGN_OR_RETURN(Tensor value, state->Snapshot());
-  return TransferAndWait(std::move(value), /*to=*/nullptr);
+  return Detach(std::move(value));
 }
 
 // The task that owns the variable sends its value to all others.

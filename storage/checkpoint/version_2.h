@@ -25,15 +25,4 @@ std::filesystem::path ShardPath(const std::filesystem::path& prefix, int shard, 
 // In the index, the key of one piece of a tensor.
 std::string PieceKey(const std::string& name, const Region& region);
 
-// CRC-32C, with LevelDB's mask.
-class Checksum {
- public:
-  void Add(absl::string_view bytes);
-  void Add(uint32_t number) { Add({reinterpret_cast<const char*>(&number), sizeof number}); }
-  uint32_t masked() const;
-
- private:
-  uint32_t state_ = UINT32_MAX;
-};
-
 }  // namespace sluice::internal

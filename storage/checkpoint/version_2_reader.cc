@@ -13,6 +13,7 @@
 #include "sluice/status.h"
 #include "storage/checkpoint/sorted_table.h"
 #include "storage/checkpoint/version_2.h"
+#include "storage/checksum.h"
 #include "storage/descriptor.h"
 #include "storage/foreign_files.h"
 #include "storage/mapped_file.h"
@@ -93,22 +94,16 @@ class Extent {
     if (size_ % width != 0 || size_ / width != shape.num_elements()) {
       return absl::DataLossError(absl::StrFormat("%d bytes are no %s%s", size_, dtype, shape));
     }
-    Tensor tensor;
     if (file_.mapping != nullptr && size_ >= kLeastTensorBytesToMap && offset_ % width == 0) {
-      tensor = file_.mapping->TensorAt(offset_, dtype, shape);
+      if (auto tensor = file_.mapping->TensorAt(offset_, dtype, shape, crc_))
+        return *std::move(tensor);
     } else {
-      SLUICE_ASSIGN_OR_RETURN(tensor, Tensor::Allocate(dtype, shape));
+      SLUICE_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape));
       SLUICE_RETURN_IF_ERROR(file_.Read(offset_, size_, tensor.mutable_data()));
+      Checksum checksum;
+      checksum.Add({static_cast<const char*>(tensor.data()), tensor.byte_size()});
+      if (checksum.masked() == crc_) return tensor;
     }
-    // In pieces, so that little of a mapped tensor is in memory at once.
-    constexpr size_t kBytesPerPiece = 8 << 20;
-    Checksum checksum;
-    for (absl::string_view rest(static_cast<const char*>(tensor.data()), size_); !rest.empty();
-         rest = absl::ClippedSubstr(rest, kBytesPerPiece)) {
-      checksum.Add(rest.substr(0, kBytesPerPiece));
-      TensorAccess::Evict(tensor);
-    }
-    if (checksum.masked() == crc_) return tensor;
     SLUICE_RETURN_IF_ERROR(file_.CheckIsNoStandIn());
     return Mismatch();
   }

@@ -12,6 +12,7 @@
 #include "storage/checkpoint/sorted_table.h"
 #include "storage/checkpoint/state_file.h"
 #include "storage/checkpoint/version_2.h"
+#include "storage/checksum.h"
 
 namespace sluice::internal {
 namespace {

@@ -19,8 +19,8 @@ Node Apply(std::string name, std::string op, const std::vector<std::string>& inp
 class ResolveTest : public ::testing::Test {
  protected:
   // Fetches "y", and returns the names of the nodes that are left.
-  absl::StatusOr<std::vector<std::string>> Resolve(const std::vector<Node>& nodes,
-                                                   std::vector<std::string> feeds = {}) {
+  static absl::StatusOr<std::vector<std::string>> Resolve(const std::vector<Node>& nodes,
+                                                          std::vector<std::string> feeds = {}) {
     Graph graph;
     for (const Node& node : nodes) SLUICE_RETURN_IF_ERROR(graph.AddNode(node));
     SLUICE_ASSIGN_OR_RETURN(

@@ -66,6 +66,7 @@ TEST_F(Traits, AnInputWhoseValueAShapeFunctionConsultsIsOnTheHost) {
   CheckCalls(applies, 1, [](const Call& call) {
     const auto shapes = ShapesOf(call.inputs);
     std::vector<internal::InputFacts> inputs;
+    inputs.reserve(call.inputs.size());
     for (const Tensor& value : call.inputs) {
       inputs.push_back({&shapes[inputs.size()], value.has_value() ? &value : nullptr});
     }

@@ -1,5 +1,8 @@
+#include <fstream>
+
 #include <absl/strings/str_cat.h>
 
+#include "core/graph/graph_access.h"
 #include "sluice/file.h"
 #include "sluice/graph_io.h"
 #include "tests/saved_model.h"
@@ -114,6 +117,7 @@ class LargeSavedModel : public SavedModel {
   }
 
   const std::filesystem::path own = model / "variables/variables";
+  const std::filesystem::path data = own.string() + ".data-00000-of-00001";
 };
 
 TEST_F(LargeSavedModel, TrainsWithoutChangingItsFileAndOutlivesASaveOverIt) {
@@ -132,10 +136,21 @@ TEST_F(LargeSavedModel, TrainsWithoutChangingItsFileAndOutlivesASaveOverIt) {
 TEST_F(LargeSavedModel, FailsRatherThanReadAFileThatWasOverwritten) {
   ASSERT_OK_AND_ASSIGN(const Session session, Load());
   ASSERT_OK_AND_ASSIGN(const Tensor fetched, Weights(session));
-  std::filesystem::resize_file(own.string() + ".data-00000-of-00001", 100);
+  ASSERT_OK_AND_ASSIGN(const Tensor value, session.ValueOf("w"));
+  std::filesystem::resize_file(data, 100);
   EXPECT_THAT(Weights(session), FailsWith("was overwritten"));
   EXPECT_THAT(session.Save(prefix), FailsWith("was overwritten"));
   EXPECT_EQ(fetched.values<float>().back(), 1);
+  EXPECT_EQ(value.values<float>().back(), 1);
+}
+
+TEST_F(LargeSavedModel, TellsAFileThatWasTouchedFromOneWithOtherBytes) {
+  ASSERT_OK_AND_ASSIGN(const Session session, Load());
+  const auto written = std::filesystem::last_write_time(data);
+  std::filesystem::last_write_time(data, written + std::chrono::hours(1));
+  EXPECT_EQ(LastWeight(session), 1);
+  std::fstream(data).write("new", 3);
+  EXPECT_THAT(Weights(session), FailsWith("was overwritten"));
 }
 
 TEST_F(SavedModel, TouchesNoFileThatItWasNotGiven) {
@@ -181,6 +196,38 @@ TEST(Restore, BringsBackATableThatNoSaverNames) {
     EXPECT_THAT(Session::Create(wider).value().Restore(folder.path() / "ckpt"),
                 FailsWith("'table-values' is float32[1,2]"));
   }
+}
+
+TEST(Restore, LeavesAModelsTableRefusedUntilItHasBeenFilled) {
+  const GraphBuilder graph;
+  const Output table = MutableTable(graph, "MutableHashTableOfTensorsV2", 1);
+  Variable(graph.Named("w"), Const(graph, Int(0)));
+  const Operation stored =
+      graph.AddOp("RestoreV2",
+                  {Tensor::Scalar(std::string()), Tensor::Vector<std::string>({"keys", "values"}),
+                   Tensor::Vector<std::string>({"", ""})},
+                  {{"dtypes", std::vector{DType::kInt32, DType::kFloat}}});
+  graph.Named("restore").AddOp("LookupTableImportV2", {table, stored.output(0), stored.output(1)});
+  graph.Named("size").AddOp("LookupTableSizeV2", {table});
+  Graph model = graph.Build().value();
+  internal::ModelInfo info;
+  info.file = "saved_model.pb";
+  info.saver.restore_node = "restore";
+  internal::GraphAccess::SetModel(model, std::move(info));
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(model));
+
+  const ScratchFolder folder;
+  const auto restore = [&](const std::vector<internal::TensorToStore>& tensors) {
+    SLUICE_RETURN_IF_ERROR(internal::WriteCheckpoint(folder.path() / "c", tensors));
+    return session.Restore(folder.path() / "c", {.allow_missing = true});
+  };
+  EXPECT_THAT(restore({{"w", Int(1)}}), IsOk());
+  EXPECT_THAT(session.Run({}, {"size"}), FailsWith("folder 'variables'"));
+  EXPECT_THAT(restore({{"keys", IntVector({7})}, {"values", Floats({1, 2}, {1, 2})}}), Not(IsOk()));
+  EXPECT_THAT(session.Run({}, {"size"}), FailsWith("folder 'variables'"));
+  EXPECT_THAT(restore({{"keys", IntVector({7})}, {"values", Floats({1, 1}, {1})}}), IsOk());
+  EXPECT_THAT(session.Run({}, {"size"}),
+              IsOkAndHolds(ElementsAre(TensorEq(Tensor::Scalar<int64_t>(1)))));
 }
 
 class Restoring : public ::testing::Test {

@@ -150,6 +150,7 @@ void CheckSequence(uint32_t seed) {
   for (int round = 0; round < 6 && !::testing::Test::HasFailure(); ++round) {
     const bool saves = round == 0 || bits() % 2 == 0;
     std::vector<std::jthread> threads;
+    threads.reserve(subjects.size());
     for (Subject& subject : subjects) {
       threads.emplace_back([&] {
         for (int call = 0; call < 8; ++call) subject.MakeACall(session);
@@ -197,7 +198,7 @@ TEST(Sequences, WhatIsFetchedOrSavedBesideLockFreeTrainingIsWholeAndStaysSo) {
     });
     for (int i = 0; i < 5; ++i) {
       const Tensor fetched = session.Run({}, {value}).value()[0];
-      const float first = fetched.scalar<float>();
+      const auto first = fetched.scalar<float>();
       ASSERT_THAT(session.Save(folder.path() / "ckpt"), IsOk());
       ASSERT_THAT(reader.Restore(folder.path() / "ckpt"), IsOk());
       EXPECT_TRUE(is_whole(reader.Run({}, {value}).value()[0]));

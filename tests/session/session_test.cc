@@ -62,8 +62,10 @@ TEST(Session, DropsThePlansThatWereAskedForLeastRecently) {
   KernelRegistry kernels;
   kernels.Add("Hold", {}, [&](const KernelSetup&) { return std::make_unique<Holder>(token); });
   const GraphBuilder graph(Graph(), ops);
+  constexpr int kNodes = 7000;
   std::vector<Name> nodes;
-  for (int i = 0; i < 7000; ++i) nodes.emplace_back(graph.AddOp("Hold", {}));
+  nodes.reserve(kNodes);
+  for (int i = 0; i < kNodes; ++i) nodes.emplace_back(graph.AddOp("Hold", {}));
   ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.kernels = &kernels}));
   ASSERT_OK_AND_ASSIGN(const Plan first, session.Compile({.targets = {nodes[0]}}));
   for (const Name& node : nodes) ASSERT_THAT(session.Compile({.targets = {node}}), IsOk());

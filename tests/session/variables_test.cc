@@ -1,4 +1,7 @@
 // What a session tells of its variables and its plans.
+#include <array>
+#include <thread>
+
 #include "sluice/file.h"
 #include "sluice/graph_io.h"
 #include "tests/saved_model.h"
@@ -45,6 +48,32 @@ TEST(VariablesOfASession, CannotBeReadWithoutAValue) {
   EXPECT_THAT(session.ValueOf("w"), FailsWith("variable 'w' has no value yet"));
   EXPECT_THAT(session.ValueOf("one"), FailsWith("node 'one' (Const): it is not a variable"));
   EXPECT_THAT(session.ValueOf("v"), FailsWith("the graph has no node 'v'"));
+}
+// Each is large enough for its update and its gather to be split among threads.
+TEST(VariablesOfASession, AreUpdatedAndGatheredWholeByMoreCallersThanThreads) {
+  constexpr int kWidth = 150'000;
+  const GraphBuilder graph;
+  const Tensor ones = Floats({2, kWidth}, std::vector<float>(size_t{2} * kWidth, 1));
+  const Output a = ResourceVariable(graph, Const(graph, ones));
+  const Output b = ResourceVariable(graph, Const(graph, ones));
+  const Operation step = Group(graph, {AssignAdd(a, ones), AssignAdd(b, ones)});
+  const Output rows =
+      graph.AddOp("ResourceGather", {a, IntVector({0, 1})}, {{"dtype", DType::kFloat}}).output();
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.threads = 2}));
+
+  constexpr int kCallers = 4;
+  constexpr int kSteps = 25;
+  const auto call = [&] {
+    for (int i = 0; i < kSteps; ++i) {
+      ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> fetched, session.Run({}, {rows}, {step}));
+      ASSERT_EQ(fetched[0].values<float>().front(), fetched[0].values<float>().back());
+    }
+  };
+  {
+    std::array<std::jthread, kCallers> callers;
+    for (std::jthread& caller : callers) caller = std::jthread(call);
+  }
+  EXPECT_EQ(session.ValueOf(b).value().values<float>().back(), 1 + (kCallers * kSteps));
 }
 
 TEST(Cluster, EachTaskReadsTheVariableOfAnother) {

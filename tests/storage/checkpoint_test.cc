@@ -9,6 +9,7 @@
 #include "core/wire/tensor_proto.h"
 #include "sluice/file.h"
 #include "storage/checkpoint/version_2.h"
+#include "storage/checksum.h"
 #include "tests/test_kit.h"
 
 namespace sluice::testing {

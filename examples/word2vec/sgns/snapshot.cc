@@ -42,7 +42,8 @@ absl::StatusOr<std::vector<Tensor>> ReadTensors(
   SLUICE_RETURN_IF_ERROR(session.Restore(prefix, {.allow_missing = true}));
   // A variable that the checkpoint lacks has no value.
   absl::StatusOr<std::vector<Tensor>> values = session.Run({}, names);
-  return absl::IsFailedPrecondition(values.status()) ? Foreign(prefix) : values;
+  if (absl::IsFailedPrecondition(values.status())) return Foreign(prefix);
+  return values;
 }
 
 absl::StatusOr<TextSettings> ReadTextSettings(const std::filesystem::path& prefix) {
