@@ -14,12 +14,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-import tensorflow.compat.v1 as tf
-
 from . import families
-from .compare import differences
+from .compare import acceptances, differences
 from .draw import Draw
-from .oracle import Case, Generator, build
+from .oracle import Case, Generator, Refusal, build
 
 
 def generators() -> Iterator[tuple[str, Generator]]:
@@ -30,14 +28,12 @@ def generators() -> Iterator[tuple[str, Generator]]:
                 yield f"{family.name}.{name}", function
 
 
-def draw_cases(name: str, generator: Generator, count: int, seed: int) -> Iterator[Case]:
-    """Leaves out those that TensorFlow cannot run."""
+def draw_cases(name: str, generator: Generator, count: int, seed: int) -> Iterator[Case | Refusal]:
+    """Leaves out those that TensorFlow cannot judge."""
     for number in range(count):
         draw = Draw([seed, zlib.crc32(name.encode()), number])
-        try:
-            yield build(f"{name}.{number}", generator, draw)
-        except tf.OpError:
-            continue
+        if case := build(f"{name}.{number}", generator, draw):
+            yield case
 
 
 def main() -> int:
@@ -52,12 +48,15 @@ def main() -> int:
     for name, generator in generators():
         if not re.search(options.only, name):
             continue
-        cases = list(draw_cases(name, generator, options.cases, options.seed))
-        problems = list(differences(options.sluice, cases))
+        drawn = list(draw_cases(name, generator, options.cases, options.seed))
+        cases = [case for case in drawn if isinstance(case, Case)]
+        refusals = [case for case in drawn if isinstance(case, Refusal)]
+        problems = [*differences(options.sluice, cases), *acceptances(options.sluice, refusals)]
         counts = {
             "compared": len(cases),
             "with gradients": sum(bool(case.wrt) for case in cases),
-            "refused by TensorFlow": options.cases - len(cases),
+            "with bad arguments": len(refusals),
+            "skipped": options.cases - len(drawn),
             "differ": len(problems),
         }
         totals.update(counts)

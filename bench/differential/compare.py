@@ -1,5 +1,6 @@
 """Runs cases in Sluice, many in one graph, and tells where the results differ."""
 
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 
 from .draw import Array
-from .oracle import Case, Expected
+from .oracle import Case, Expected, Refusal
 
 # Relative and absolute. TensorFlow rounds narrow floats after each step, and Sluice once.
 TOLERANCES = {
@@ -18,6 +19,9 @@ TOLERANCES = {
     tf.float32: (1e-4, 1e-5),
     tf.float64: (1e-9, 1e-10),
 }
+
+# To refuse a case in these words shows nothing about its arguments.
+LACKS_OP = re.compile("Sluice lacks|op is unknown|no such op|no kernel")
 
 
 def write_joined(cases: Sequence[Case], path: Path) -> None:
@@ -36,7 +40,7 @@ def write_joined(cases: Sequence[Case], path: Path) -> None:
 
 def run(sluice: Path, cases: Sequence[Case]) -> dict[str, Array]:
     def call(*arguments: str | Path) -> None:
-        subprocess.run([sluice, *arguments], check=True, capture_output=True, text=True)
+        subprocess.run([sluice, *arguments], check=True, capture_output=True, errors="replace")
 
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "model.pb")
@@ -51,6 +55,8 @@ def run(sluice: Path, cases: Sequence[Case]) -> dict[str, Array]:
 
 def difference(actual: Array, expected: Expected) -> str | None:
     wanted = np.asarray(expected.value)
+    if expected.dtype == tf.string and actual.dtype.kind == "S":
+        actual, wanted = actual.astype(object), wanted.astype(object)
     if (actual.dtype, actual.shape) != (wanted.dtype, wanted.shape):
         return f"is {actual.dtype}{list(actual.shape)}, not {wanted.dtype}{list(wanted.shape)}"
     if tolerance := TOLERANCES.get(expected.dtype.real_dtype):
@@ -82,3 +88,19 @@ def differences(sluice: Path, cases: Sequence[Case]) -> Iterator[str]:
                 ops = sorted({node.op for node in case.graph.node})
                 yield f"{node} {problem}. Its ops: {' '.join(ops)}"
                 break
+
+
+def acceptances(sluice: Path, refusals: Sequence[Refusal]) -> Iterator[str]:
+    """Gives a line for each case that Sluice does not refuse with a message."""
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder, "model.pb")
+        for refusal in refusals:
+            model.write_bytes(refusal.graph.SerializeToString())
+            fetches = (f"--fetch={node}" for node in refusal.targets)
+            result = subprocess.run(
+                [sluice, "run", model, *fetches], capture_output=True, errors="replace"
+            )
+            if result.returncode != 1 or LACKS_OP.search(result.stderr):
+                ours = f"exit {result.returncode} {result.stderr.strip()}"
+                theirs = " ".join(refusal.reason.split())[:300]
+                yield f"{refusal.name}: {ours}, where TensorFlow says: {theirs}"

@@ -26,6 +26,7 @@ class Draw:
     def __init__(self, seed: Sequence[int]) -> None:
         self.random = np.random.default_rng(seed)
         self.inputs: list[Tensor] = []  # Gradients are taken by these.
+        self.compares_refusal = True
 
     def integer(self, low: int, high: int) -> int:
         """Both ends are included."""
@@ -79,6 +80,14 @@ class Draw:
     def skip_gradients(self) -> None:
         """For a case in which TensorFlow's are wrong. Sluice's tests use finite differences."""
         self.inputs.clear()
+
+    def skip_refusal(self) -> None:
+        """For a case that has a right answer, which Sluice gives and TensorFlow may refuse to."""
+        self.compares_refusal = False
+
+    def mistake(self, right: T, *wrong: T) -> T:
+        """Now and then, a bad argument in the place of a good one."""
+        return self.choice(wrong) if self.flip(0.06) else right
 
     def index(self, values: Array, dtypes: Sequence[DType] = INDICES) -> Tensor:
         return constant(values, self.choice(dtypes))

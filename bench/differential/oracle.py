@@ -1,6 +1,7 @@
 """Builds a case, and has TensorFlow compute what it should give."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +19,12 @@ CONFIG = tf.ConfigProto(intra_op_parallelism_threads=1, inter_op_parallelism_thr
 CONFIG.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
 CONFIG.graph_options.rewrite_options.disable_meta_optimizer = True
 
+BAD_ARGUMENT = (tf.errors.InvalidArgumentError, tf.errors.OutOfRangeError)
+# TensorFlow calls it a bad argument too when it merely lacks a kernel, or has it only for a GPU.
+NO_KERNEL = re.compile(
+    "No OpKernel|No registered|Could not find device|CPU implementation|type CPU"
+)
+
 
 @dataclass
 class Expected:
@@ -34,8 +41,36 @@ class Case:
     wrt: list[str] = field(default_factory=list)
 
 
+@dataclass
+class Refusal:
+    """A case with a bad argument."""
+
+    name: str
+    graph: Any
+    targets: list[str]  # The nodes whose run must fail.
+    reason: str  # TensorFlow's.
+
+
+class RecordingGraph(tf.Graph):  # type: ignore[misc]
+    """Keeps the node that shape inference refuses, which TensorFlow leaves out of the graph."""
+
+    refused: Any = None
+
+    def _create_op_internal(
+        self, op: str, inputs: Sequence[Tensor], *rest: object, **named: object
+    ) -> object:
+        try:
+            return super()._create_op_internal(op, inputs, *rest, **named)
+        except ValueError:
+            names = [x.name for x in inputs]
+            self.refused = tf.NodeDef(name="refused", op=op, input=names, attr=named["attrs"])
+            raise
+
+
 def fetchable(tensor: Tensor) -> Tensor:
     """The first output of a node, in a dtype that NumPy's files have."""
+    if tensor.dtype == tf.string:
+        return tf.strings.join([tensor, "."])  # NumPy drops the zeros at a string's end.
     return tf.cast(tensor, tf.float32) if tensor.dtype == tf.bfloat16 else tf.identity(tensor)
 
 
@@ -60,30 +95,58 @@ def dense_gradients(loss: Tensor, inputs: list[Tensor]) -> dict[str, Tensor]:
     return {x.op.name: tf.convert_to_tensor(dx) for x, dx in pairs if dx is not None}
 
 
-def build(name: str, generator: Generator, draw: Draw) -> Case:
-    """Raises tf.OpError if TensorFlow cannot run the case, as when it lacks a kernel."""
-    case = Case(name)
-    with (
-        tf.Graph().as_default() as graph,
-        tf.name_scope(name),
-        tf.Session(config=CONFIG) as session,
-    ):
-        outputs = tf.nest.flatten(generator(draw))
-        fetches = [fetchable(output) for output in outputs]
-        values = session.run(fetches)
-        for output, fetch, value in zip(outputs, fetches, values, strict=True):
-            case.expected[fetch.op.name] = Expected(value, output.dtype.base_dtype)
+def expect(
+    case: Case, draw: Draw, outputs: list[Tensor], fetches: list[Tensor], values: list[Array]
+) -> None:
+    """Fills in the values, and the gradients."""
+    for output, fetch, value in zip(outputs, fetches, values, strict=True):
+        case.expected[fetch.op.name] = Expected(value, output.dtype.base_dtype)
 
-        inputs = [x for x in draw.inputs if x.dtype in DIFFERENTIABLE]
-        loss = weighted_sum(draw, outputs, values) if inputs else None
-        case.graph = graph.as_graph_def()
-        if loss is not None and (gradients := dense_gradients(loss, inputs)):
-            case.loss, case.wrt = loss.op.name, list(gradients)
-            # Differentiating a loop changes it, which a session that has run it would not see.
-            with tf.Session(config=CONFIG) as fresh:
-                results = fresh.run(gradients)
-            for node, value in results.items():
-                case.expected[f"grad/{node}"] = Expected(value, gradients[node].dtype)
+    inputs = [x for x in draw.inputs if x.dtype in DIFFERENTIABLE]
+    loss = weighted_sum(draw, outputs, values) if inputs else None
+    case.graph = tf.get_default_graph().as_graph_def()
+    if loss is not None and (gradients := dense_gradients(loss, inputs)):
+        case.loss, case.wrt = loss.op.name, list(gradients)
+        # Differentiating a loop changes it, which a session that has run it would not see.
+        with tf.Session(config=CONFIG) as fresh:
+            results = fresh.run(gradients)
+        for node, value in results.items():
+            case.expected[f"grad/{node}"] = Expected(value, gradients[node].dtype)
+
+
+def consult(name: str, generator: Generator, draw: Draw) -> Case | Refusal:
+    graph = RecordingGraph()
+    with graph.as_default(), tf.name_scope(name), tf.Session(config=CONFIG) as session:
+        try:
+            outputs = tf.nest.flatten(generator(draw))
+        except ValueError as error:
+            if graph.refused is None:
+                raise
+            nodes = graph.as_graph_def()
+            nodes.node.append(graph.refused)
+            return Refusal(name, nodes, [graph.refused.name], str(error))
+
+        fetches = [fetchable(output) for output in outputs]
+        try:
+            values = session.run(fetches)
+        except BAD_ARGUMENT as error:
+            if NO_KERNEL.search(error.message):
+                raise
+            reason = error.message.rpartition("\nNode: ")[2]  # A Python stack comes first.
+            return Refusal(name, graph.as_graph_def(), [x.op.name for x in fetches], reason)
+        case = Case(name)
+        expect(case, draw, outputs, fetches, values)
+        return case
+
+
+def build(name: str, generator: Generator, draw: Draw) -> Case | Refusal | None:
+    """Gives None for a case that TensorFlow cannot judge, as when it lacks a kernel."""
+    try:
+        case = consult(name, generator, draw)
+    except tf.OpError:
+        return None
+    if isinstance(case, Refusal) and not draw.compares_refusal:
+        return None
 
     if draw.flip():
         hidden = {x.op.name for x in draw.inputs}

@@ -94,6 +94,8 @@ def split_v(d: Draw) -> Outputs:
     shape[axis] = sizes.sum()
     if d.flip():
         sizes[d.axis(len(sizes))] = -1
+    if len(sizes) == 1:
+        d.skip_refusal()  # TensorFlow takes no -1 for a single part.
     return op("SplitV", d.tensor(shape, d.choice(ANY)), d.index(sizes), axis, num_split=len(sizes))
 
 
