@@ -1,1 +1,1 @@
-"""Times models in Sluice, TensorFlow and ONNX Runtime. See docs/performance.md."""
+"""Times models in Sluice, TensorFlow, ONNX Runtime and XNNPACK. See docs/performance.md."""

@@ -13,9 +13,9 @@ from ..measure import run_and_measure
 from .workload import Workload
 
 SMALL = ["word2vec-step", "chain", "fan", "mlp", "lstm", "transformer"]
-LARGE = ["mobilenet", "resnet", "bert"]  # These run at batch 8 too.
+LARGE = ["mobilenet", "resnet", "bert-128", "bert-512"]
 TRAINING = ["cnn-step", "transformer-step"]
-TURNS = 3
+PEERS = {"tensorflow": "TensorFlow", "onnx": "ONNX Runtime", "xnnpack": "XNNPACK"}
 TOLERANCE = 1e-3  # Of the largest element of the result.
 
 TENSORFLOW_START = """
@@ -43,22 +43,25 @@ def in_units(seconds: float) -> str:
     return f"{seconds * 1e3:.3g} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.3g} µs"
 
 
-def compare(program: str, folder: Path, threads: int, peers: "subprocess.Popen[str]") -> list[str]:
+def compare(
+    args: argparse.Namespace, folder: Path, threads: int, peers: "subprocess.Popen[str]"
+) -> list[str]:
     assert peers.stdin and peers.stdout
-    arguments = [*Workload.load(folder).sluice_arguments(folder), f"--threads={threads}"]
-    subprocess.check_call([program, "run", *arguments])
+    work = Workload.load(folder)
+    arguments = [*work.sluice_arguments(folder), f"--threads={threads}"]
+    subprocess.check_call([args.program, "run", *arguments])
     ours = math.inf
-    theirs = dict.fromkeys(["tensorflow"] + ["onnx"] * (folder / "model.onnx").exists(), math.inf)
+    theirs = {peer: math.inf for peer in args.peers if peer == "tensorflow" or work.batches}
     # They take turns, so that a busy moment of the machine does not fall on one alone.
-    for turn in range(1 if folder.name in LARGE else TURNS):
+    for turn in range(args.turns):
         for peer, seconds in theirs.items():
             print(peer, folder, file=peers.stdin, flush=True)
             theirs[peer] = min(seconds, float(peers.stdout.readline()))
             if turn == 0:  # `sluice bench` then writes the result of its last step.
                 check_equal(folder, peer)
-        report = subprocess.check_output([program, "bench", *arguments, "--json"])
+        report = subprocess.check_output([args.program, "bench", *arguments, "--json"])
         ours = min(ours, json.loads(report)["seconds"]["median"])
-    ratios = [f"{in_units(seconds)} | {seconds / ours:.2f}x" for seconds in theirs.values()]
+    ratios = [f"{theirs[peer] / ours:.2f}x" if peer in theirs else "" for peer in args.peers]
     return [in_units(ours), *ratios]
 
 
@@ -80,25 +83,27 @@ def main() -> None:
     parser.add_argument("--program", default="build/bin/sluice")
     parser.add_argument("--folder", type=Path, default=Path("build/bench/models"))
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--turns", type=int, default=2)
     args = parser.parse_args()
     folders = [args.folder / name for name in args.workloads]
     if not all((folder / "workload.json").exists() for folder in folders):
         subprocess.check_call([sys.executable, "-m", f"{__package__}.build", *folders], stdout=2)
 
-    print("| work | threads | Sluice | TensorFlow | speed | ONNX Runtime | speed |")
-    print("|---" * 7 + "|")
+    print(f"| work | threads | Sluice | {' | '.join(PEERS[peer] for peer in args.peers)} |")
+    print("|---" * (3 + len(args.peers)) + "|")
     for threads in args.threads:
         command = [sys.executable, "-m", f"{__package__}.peers", str(threads)]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as peers:
             for folder in folders:
-                for batch in (1, 8) if folder.name in LARGE else (0,):
+                for batch in Workload.load(folder).batches or [0]:
                     if batch:
                         set_batch(folder, batch)
                     name = f"{folder.name}, batch {batch}" if batch else folder.name
-                    cells = compare(args.program, folder, threads, peers)
+                    cells = compare(args, folder, threads, peers)
                     print(f"| {name} | {threads} | {' | '.join(cells)} |", flush=True)
-    if "mobilenet" in args.workloads:
+    if "mobilenet" in args.workloads and "tensorflow" in args.peers:
         compare_start(args.program, args.folder / "mobilenet")
 
 

@@ -28,19 +28,25 @@ def noise(shape: list[int]) -> np.ndarray:
     return np.random.default_rng(2).random(shape, np.float32)
 
 
-def inference(
-    make: Callable[[], Any], folder: Path, to_onnx: Callable[[Any], bytes] | None = None
-) -> Workload:
-    """Sluice gets the model as Keras exports it. TensorFlow is faster on a frozen one."""
+def inference(make: Callable[[], Any], folder: Path, batches: tuple[int, ...] = ()) -> Workload:
+    """Sluice gets the model as Keras exports it. TensorFlow is faster on a frozen one.
+
+    ONNX Runtime and XNNPACK get a model of fixed shapes for each of `batches`.
+    """
     model = make()
     shape = model.input_shape[1:]
     spec = tf.TensorSpec([None, *shape], name="x")
     model.export(str(folder / "model"), input_signature=[spec], verbose=False)
     frozen = convert_variables_to_constants_v2(tf.function(model).get_concrete_function(spec))
     write_graph(folder, frozen.graph, [noise([1, *shape])])
-    if to_onnx:
-        (folder / "model.onnx").write_bytes(to_onnx(model))
-    return Workload([frozen.inputs[0].name], frozen.outputs[0].name)
+    for batch in batches:
+        (folder / f"{batch}.onnx").write_bytes(onnx_graphs.translate(model, batch))
+        x, y = frozen.inputs[0].op.name, frozen.outputs[0].op.name
+        converter = v1.lite.TFLiteConverter.from_frozen_graph(
+            str(folder / "graph.pb"), [x], [y], {x: [batch, *shape]}
+        )
+        (folder / f"{batch}.tflite").write_bytes(converter.convert())
+    return Workload([frozen.inputs[0].name], frozen.outputs[0].name, batches=list(batches))
 
 
 def training(make: Callable[[], Any], batch: int, folder: Path) -> Workload:
@@ -93,18 +99,18 @@ def trivial(is_chain: bool, folder: Path) -> Workload:
 
 
 small_encoder = partial(networks.encoder, 2, 128, 4, 32)
+bert = partial(networks.encoder, 4, 768, 12)
 BUILDERS: dict[str, Callable[[Path], Workload]] = {
     "word2vec-step": word2vec,
     "chain": partial(trivial, True),
     "fan": partial(trivial, False),
-    "mlp": partial(inference, networks.mlp, to_onnx=onnx_graphs.mlp),
+    "mlp": partial(inference, networks.mlp, batches=(1,)),
     "lstm": partial(inference, networks.lstm),
-    "transformer": partial(inference, small_encoder),
-    "mobilenet": partial(inference, partial(networks.image_model, "MobileNetV2")),
-    "resnet": partial(inference, partial(networks.image_model, "ResNet50")),
-    "bert": partial(
-        inference, partial(networks.encoder, 12, 768, 12, 128), to_onnx=onnx_graphs.encoder
-    ),
+    "transformer": partial(inference, small_encoder, batches=(1,)),
+    "mobilenet": partial(inference, partial(networks.image_model, "MobileNetV2"), batches=(1, 8)),
+    "resnet": partial(inference, partial(networks.image_model, "ResNet50"), batches=(1, 8)),
+    "bert-128": partial(inference, partial(bert, 128), batches=(1,)),
+    "bert-512": partial(inference, partial(bert, 512), batches=(1,)),
     "cnn-step": partial(training, networks.small_cnn, 32),
     "transformer-step": partial(training, small_encoder, 16),
 }

@@ -65,14 +65,32 @@ def time_tensorflow(folder: Path, threads: int) -> float:
 def time_onnx(folder: Path, threads: int) -> float:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(folder / "model.onnx", options)
-    feeds = {"x": feeds_of(folder)[0]}
+    (x,) = feeds_of(folder)
+    session = onnxruntime.InferenceSession(folder / f"{len(x)}.onnx", options)
+    feeds = {"x": np.ascontiguousarray(x.transpose(0, 3, 1, 2)) if x.ndim == 4 else x}
     np.save(folder / "onnx.npy", session.run(None, feeds)[0])
     return median_seconds(lambda: session.run(None, feeds))
+
+
+def time_xnnpack(folder: Path, threads: int) -> float:
+    """TensorFlow Lite hands all that it can of a float32 model to XNNPACK."""
+    (x,) = feeds_of(folder)
+    interpreter = tf.lite.Interpreter(str(folder / f"{len(x)}.tflite"), num_threads=threads)
+    interpreter.allocate_tensors()
+    x_index = interpreter.get_input_details()[0]["index"]
+    y_index = interpreter.get_output_details()[0]["index"]
+
+    def run() -> Any:
+        interpreter.set_tensor(x_index, x)
+        interpreter.invoke()
+        return interpreter.get_tensor(y_index)
+
+    np.save(folder / "xnnpack.npy", run())
+    return median_seconds(run)
 
 
 if __name__ == "__main__":
     for line in sys.stdin:
         peer, path = line.rstrip("\n").split(" ", 1)
-        measure = {"tensorflow": time_tensorflow, "onnx": time_onnx}[peer]
+        measure = {"tensorflow": time_tensorflow, "onnx": time_onnx, "xnnpack": time_xnnpack}[peer]
         print(measure(Path(path), int(sys.argv[1])), flush=True)

@@ -14,6 +14,7 @@ class Workload:
     targets: list[str] = field(default_factory=list)
     init: list[str] = field(default_factory=list)
     optimize: bool = True
+    batches: list[int] = field(default_factory=list)  # For each there are N.onnx and N.tflite.
 
     def save(self, folder: Path) -> None:
         (folder / "workload.json").write_text(json.dumps(asdict(self)))
