@@ -19,6 +19,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/InstructionSets.cmake)
 if(SLUICE_JOIN_FOLDERS)
   include(cmake/JoinFolders.cmake)
 endif()

@@ -33,6 +33,7 @@ sluice_add_layer(
     runtime/execution_plan.cc
     runtime/executor.cc
     runtime/kernel_context.cc
+    runtime/sharing.cc
     runtime/workspace.cc
     runtime/workspace_async.cc
     runtime/workspace_flow.cc
@@ -53,6 +54,7 @@ sluice_add_layer(
     tensor/tensor.cc
     tensor/transfer.cc
     threads/run_limits.cc
+    threads/team.cc
     ${SLUICE_THREAD_POOL}
     typed/frames.cc
     typed/prune.cc

@@ -40,6 +40,7 @@ sluice_add_layer(
     summary/summary.cc
     table.cc
     timing/chrome_trace.cc
+    timing/critical_path.cc
     timing/time_plan.cc
     timing/tracer.cc
   DEPENDS core storage ops placer session importers

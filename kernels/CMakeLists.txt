@@ -53,6 +53,8 @@ sluice_add_layer(
     nn/bias.cc
     nn/local_response.cc
     nn/softmax.cc
+    product/attention.cc
+    product/block_matmul.cc
     product/fusion.cc
     product/multiplier.cc
     product/packed_weights.cc
@@ -83,9 +85,13 @@ sluice_add_layer(
     window/convolution.cc
     window/dense_convolver.cc
     window/depthwise_convolver.cc
+    window/line_convolver.cc
     window/pooling.cc
+    window/separable.cc
     window/stencil.cc
-    window/winograd.cc
+    window/winograd/convolver.cc
+    window/winograd/filter_gradient.cc
+    window/winograd/tiling.cc
   DEPENDS core storage
   USES absl::int128 Sluice::farmhash Sluice::re2 Sluice::unistring
   PRECOMPILE <kernels/kernel_kit.h>)
@@ -93,57 +99,22 @@ sluice_add_layer(
 target_compile_options(sluice_kernels PRIVATE -fno-math-errno
                        $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 
-# The loops, once for each instruction set; see loops/isa/isa.h. They are optimised even in a debug
-# build, since a function that is not inlined could be shared between the sets.
-function(sluice_add_loops isa)
+foreach(isa IN LISTS SLUICE_ISAS)
   sluice_add_layer(
     loops_${isa}
-    SOURCES loops/isa/activation.cc loops/isa/binary.cc loops/isa/codecs/decode.cc
-            loops/isa/codecs/encode.cc loops/isa/codecs/narrow.cc loops/isa/isa.cc
-            loops/isa/panel.cc loops/isa/rows.cc loops/isa/stencil.cc loops/isa/transpose.cc
-            loops/isa/unary.cc loops/isa/winograd.cc
+    SOURCES loops/isa/activation.cc loops/isa/binary.cc loops/isa/byte_panel.cc
+            loops/isa/codecs/decode.cc loops/isa/codecs/encode.cc loops/isa/codecs/narrow.cc
+            loops/isa/depthwise.cc loops/isa/isa.cc loops/isa/panel.cc loops/isa/rows.cc
+            loops/isa/stencil.cc loops/isa/transpose.cc loops/isa/unary.cc loops/isa/winograd.cc
     DEPENDS core storage)
   set(target sluice_loops_${isa})
-  if(NOT SLUICE_SANITIZERS)
-    target_compile_options(${target} PRIVATE -O2)
-  endif()
-  target_compile_options(${target} PRIVATE -fopenmp-simd -fwrapv -fno-math-errno
-                                           -fno-trapping-math ${ARGN})
-  # Clang warns of each loop that it does not vectorise, as under a sanitizer.
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
-  target_compile_definitions(${target} PRIVATE NDEBUG SLUICE_ISA=${isa})
+  sluice_compile_for_isa(${target} ${isa})
   if(isa STREQUAL "baseline")
     target_sources(${target} PRIVATE loops/isa/scalar.cc)
     target_compile_definitions(${target} PRIVATE SLUICE_ISA_IS_BASELINE=true)
   else()
     target_compile_definitions(${target} PRIVATE SLUICE_ISA_IS_BASELINE=false Eigen=Eigen_${isa})
   endif()
-endfunction()
-
+endforeach()
 set_source_files_properties(loops/isa/codecs/encode.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
-sluice_add_loops(baseline)
-
-# sluice_add_x86_loops(isa feature flag...). Under a sanitizer the loops are not optimised, which
-# would take many minutes. Shared functions then do no harm only if this machine has the set.
-function(sluice_add_x86_loops isa feature)
-  if(SLUICE_SANITIZERS)
-    check_source_runs(CXX "int main() { return !__builtin_cpu_supports(\"${feature}\"); }"
-                      SLUICE_RUNS_${isa})
-    if(NOT SLUICE_RUNS_${isa})
-      message(WARNING "This machine cannot run the ${isa} loops, so they are not sanitized.")
-      return()
-    endif()
-  endif()
-  sluice_add_loops(${isa} ${ARGN})
-  string(TOUPPER ${isa} name)
-  target_compile_definitions(sluice_kernels PRIVATE SLUICE_HAS_${name}_LOOPS)
-endfunction()
-
-# The loops share nothing between threads, so one set is enough for ThreadSanitizer.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SLUICE_SANITIZERS STREQUAL "thread")
-  include(CheckSourceRuns)
-  sluice_add_x86_loops(avx2 avx2 -mavx2 -mfma -mf16c)
-  # GCC 12 takes the registers that its own intrinsics leave undefined for mistakes.
-  sluice_add_x86_loops(avx512 avx512vl -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c
-                       -Wno-uninitialized)
-endif()
+sluice_announce_isas(sluice_kernels)

@@ -1,7 +1,9 @@
 #include "kernels/indices.h"
 
+#include <bit>
 #include <limits>
 
+#include "core/runtime/sharing.h"
 #include "core/tensor/print.h"
 #include "kernels/kernel_kit.h"
 
@@ -47,6 +49,19 @@ absl::StatusOr<Indices> Indices::FromCoordinates(const KernelContext& c, int ind
     }
   }
   return Indices(std::move(positions));
+}
+
+void ForEachUpdate(const KernelContext& c, const Indices& rows, int64_t cost_per_row,
+                   absl::FunctionRef<void(int64_t)> update) {
+  // Each claim of parts looks at all the indices, so narrow rows get few parts.
+  const auto parts =
+      static_cast<int64_t>(std::bit_floor<uint64_t>(std::clamp<int64_t>(cost_per_row / 8, 1, 256)));
+  ShareRanges(c, parts, rows.size() * (cost_per_row / parts), [&](int64_t begin, int64_t end) {
+    for (int64_t i = 0; i < rows.size(); ++i) {
+      const int64_t part = rows[i] & (parts - 1);
+      if (rows[i] >= 0 && part >= begin && part < end) update(i);
+    }
+  });
 }
 
 }  // namespace sluice::internal

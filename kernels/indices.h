@@ -30,6 +30,11 @@ class Indices {
   Tensor values_;
 };
 
+// Calls `update(i)` for each i whose row is not negative, on the session's threads. Each row
+// belongs to one thread, which takes its updates in their order. So the threads change no result.
+void ForEachUpdate(const KernelContext& c, const Indices& rows, int64_t cost_per_row,
+                   absl::FunctionRef<void(int64_t)> update);
+
 // Writes the coordinates of the element at `offset` in a row-major array of `dims`.
 inline void WriteCoordinates(const Dims& dims, int64_t offset, int64_t* point) {
   for (int64_t axis = std::ssize(dims) - 1; axis >= 0; --axis) {

@@ -10,8 +10,10 @@ namespace {
 KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterApplyKernels(kernels);
   RegisterAssignKernels(kernels);
+  RegisterAttentionKernels(kernels);
   RegisterBatchNormKernels(kernels);
   RegisterBiasKernels(kernels);
+  RegisterBlockMatMulKernels(kernels);
   RegisterCandidateKernels(kernels);
   RegisterClipKernels(kernels);
   RegisterConcatKernels(kernels);
@@ -48,6 +50,7 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterScanKernels(kernels);
   RegisterSegmentKernels(kernels);
   RegisterSelectKernels(kernels);
+  RegisterSeparableKernels(kernels);
   RegisterSliceKernels(kernels);
   RegisterSoftmaxKernels(kernels);
   RegisterSolveKernels(kernels);

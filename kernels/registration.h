@@ -7,8 +7,10 @@ namespace sluice::internal {
 
 void RegisterApplyKernels(KernelRegistry& kernels);
 void RegisterAssignKernels(KernelRegistry& kernels);
+void RegisterAttentionKernels(KernelRegistry& kernels);
 void RegisterBatchNormKernels(KernelRegistry& kernels);
 void RegisterBiasKernels(KernelRegistry& kernels);
+void RegisterBlockMatMulKernels(KernelRegistry& kernels);
 void RegisterCandidateKernels(KernelRegistry& kernels);
 void RegisterClipKernels(KernelRegistry& kernels);
 void RegisterConcatKernels(KernelRegistry& kernels);
@@ -40,6 +42,7 @@ void RegisterSaverKernels(KernelRegistry& kernels);
 void RegisterScanKernels(KernelRegistry& kernels);
 void RegisterSegmentKernels(KernelRegistry& kernels);
 void RegisterSelectKernels(KernelRegistry& kernels);
+void RegisterSeparableKernels(KernelRegistry& kernels);
 void RegisterSliceKernels(KernelRegistry& kernels);
 void RegisterSoftmaxKernels(KernelRegistry& kernels);
 void RegisterSolveKernels(KernelRegistry& kernels);

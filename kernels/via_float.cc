@@ -17,11 +17,14 @@ const CodecLoop& NarrowCodec(DType dtype) {
 
 class WideningKernel final : public Kernel {
  public:
-  explicit WideningKernel(std::unique_ptr<Kernel> wide) : wide_(std::move(wide)) {}
+  WideningKernel(std::unique_ptr<Kernel> wide, int kept_input)
+      : wide_(std::move(wide)), kept_input_(kept_input) {}
 
   absl::Status Compute(KernelContext& c) const override {
     const KernelCall& call = c.call();
-    for (Tensor& input : call.inputs) {
+    for (int i = 0; i < c.num_inputs(); ++i) {
+      Tensor& input = call.inputs[i];
+      if (i == kept_input_) continue;
       SLUICE_ASSIGN_OR_RETURN(input, Converted(c, input, Widened(input.dtype())));
     }
     Ports wide_ports(call.output_ports.begin(), call.output_ports.end());
@@ -39,6 +42,7 @@ class WideningKernel final : public Kernel {
 
  private:
   std::unique_ptr<Kernel> wide_;
+  int kept_input_;
 };
 
 }  // namespace
@@ -61,9 +65,9 @@ absl::StatusOr<Tensor> Converted(const KernelContext& c, const Tensor& x, DType 
   return y;
 }
 
-KernelFactory ViaFloat(KernelFactory factory) {
-  return [factory = std::move(factory)](
-             const KernelSetup& setup) -> absl::StatusOr<std::unique_ptr<Kernel>> {
+KernelFactory ViaFloat(KernelFactory factory, int narrow_weights) {
+  return [factory = std::move(factory),
+          narrow_weights](const KernelSetup& setup) -> absl::StatusOr<std::unique_ptr<Kernel>> {
     Attrs wide_attrs = setup.attrs;
     bool is_narrow = false;
     for (const auto& [name, value] : setup.attrs) {
@@ -73,9 +77,14 @@ KernelFactory ViaFloat(KernelFactory factory) {
       }
     }
     if (!is_narrow) return factory(setup);
+    const absl::Span<const Tensor> constants = setup.constant_inputs;
+    const bool keeps_weights = narrow_weights >= 0 && narrow_weights < std::ssize(constants) &&
+                               constants[narrow_weights].size() > 0;
+    std::vector<Tensor> kept(keeps_weights ? narrow_weights + 1 : 0);
+    if (keeps_weights) kept.back() = constants[narrow_weights];
     SLUICE_ASSIGN_OR_RETURN(std::unique_ptr<Kernel> wide,
-                            factory({setup.node_name, wide_attrs, setup.variables}));
-    return std::make_unique<WideningKernel>(std::move(wide));
+                            factory({setup.node_name, wide_attrs, setup.variables, kept}));
+    return std::make_unique<WideningKernel>(std::move(wide), keeps_weights ? narrow_weights : -1);
   };
 }
 

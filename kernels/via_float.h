@@ -9,8 +9,9 @@ namespace sluice::internal {
 absl::StatusOr<Tensor> Converted(const KernelContext& c, const Tensor& x, DType dtype);
 
 // For a node with narrow floats, `factory` makes the float32 kernel, whose inputs are then widened
-// and whose outputs are rounded once. Other nodes get its kernels as they are.
-KernelFactory ViaFloat(KernelFactory factory);
+// and whose outputs are rounded once. Other nodes get its kernels as they are. If the input
+// `narrow_weights` is a constant that is not empty, the kernel gets it as it is.
+KernelFactory ViaFloat(KernelFactory factory, int narrow_weights = -1);
 
 // Makes K<double> if the attr T says so, and K<float> for the other floats.
 template <template <typename> typename K, typename... Arguments>

@@ -53,6 +53,7 @@ sluice_add_layer(
     nn/bias.cc
     nn/convolution.cc
     nn/embedding.cc
+    nn/fused_layers.cc
     nn/fused_product.cc
     nn/image_rules.cc
     nn/local_response.cc

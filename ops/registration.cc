@@ -27,6 +27,7 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterFourierOps(ops);
   RegisterFunctionalOps(ops);
   RegisterFusedElementwiseOps(ops);
+  RegisterFusedLayerOps(ops);
   RegisterGatedOps(ops);
   RegisterGatherOps(ops);
   RegisterIdentityOps(ops);

@@ -26,6 +26,7 @@ void RegisterExampleOps(OpRegistry& ops);
 void RegisterFourierOps(OpRegistry& ops);
 void RegisterFunctionalOps(OpRegistry& ops);
 void RegisterFusedElementwiseOps(OpRegistry& ops);
+void RegisterFusedLayerOps(OpRegistry& ops);
 void RegisterGatherOps(OpRegistry& ops);
 void RegisterIdentityOps(OpRegistry& ops);
 void RegisterLocalResponseOps(OpRegistry& ops);

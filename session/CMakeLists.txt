@@ -17,14 +17,20 @@ sluice_add_layer(
     export/freeze.cc
     export/frozen_tables.cc
     export/quantize.cc
+    export/stored_matrices.cc
     passes/algebra.cc
     passes/constants.cc
     passes/duplicates.cc
-    passes/fuse_elementwise.cc
-    passes/fuse_products.cc
+    passes/fusion/attention.cc
+    passes/fusion/convolutions.cc
+    passes/fusion/elementwise.cc
+    passes/fusion/formulas.cc
+    passes/fusion/patterns.cc
+    passes/fusion/products.cc
     passes/graph_editor.cc
     passes/identities.cc
     passes/keys.cc
+    passes/loops.cc
     passes/normalize_products.cc
     passes/order.cc
     passes/passes.cc

@@ -1,6 +1,5 @@
 // Stands in for core/threads/thread_pool.cc under ThreadSanitizer, which cannot see how oneTBB's
 // library orders its tasks. Each task of a group gets a thread.
-#include <atomic>
 #include <cassert>
 #include <condition_variable>
 #include <deque>
@@ -10,8 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/threads/flush_denormals.h"
-#include "core/threads/run_limits.h"
+#include "core/threads/team.h"
 #include "core/threads/thread_pool.h"
 
 namespace sluice::internal {
@@ -49,14 +47,14 @@ class ThreadPool::Arena {
   std::vector<std::jthread> threads_;
 };
 
-ThreadPool::ThreadPool(Options options) : options_(std::move(options)) {
+ThreadPool::ThreadPool(Options options)
+    : options_(std::move(options)), team_(std::make_unique<Team>(options_.threads, [this] {
+        arena_->Enqueue([this] { team_->Help([] { return false; }); });
+      })) {
   if (is_parallel() || !options_.counts_caller) arena_ = std::make_unique<Arena>(*this);
 }
 
 ThreadPool::~ThreadPool() = default;
-
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the real one is not.
-void ThreadPool::Enter(absl::FunctionRef<void()> body) const { body(); }
 
 void ThreadPool::Schedule(std::function<void()> task) const {
   if (arena_ != nullptr) {
@@ -64,22 +62,6 @@ void ThreadPool::Schedule(std::function<void()> task) const {
   } else {
     task();
   }
-}
-
-void ThreadPool::ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> work) const {
-  std::atomic<int64_t> next = 0;
-  const auto run = [&, limits = RunLimits::current()] {
-    const FlushDenormals flush;
-    const RunLimits::Scope scope(limits);
-    for (int64_t i = 0; (i = next.fetch_add(1, std::memory_order_relaxed)) < count;) {
-      RunLimits::ThrowIfStopped();
-      work(i);
-    }
-  };
-  std::future<void> helper;
-  if (is_parallel() && count > 1) helper = std::async(std::launch::async, run);
-  run();
-  if (helper.valid()) helper.get();
 }
 
 struct TaskGroup::Tasks {

@@ -1,5 +1,6 @@
 #include "core/flow/expansions.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include <absl/container/flat_hash_map.h>
@@ -257,6 +258,25 @@ absl::StatusOr<std::vector<Node>> ExpandCase(const CallSite& site) {
   return JoinBranches(std::move(out), inputs, branches);
 }
 
+// For each variable of a loop, whether its body gives it back unchanged. The first counts as
+// changing, since a loop needs one variable to go round.
+std::vector<bool> UnchangedVariables(const FunctionBody& body, size_t count) {
+  absl::flat_hash_map<absl::string_view, const Node*> identities;
+  for (const Node& node : body.nodes) {
+    if (node.op == "Identity" && node.inputs.size() == 1) identities[node.name] = &node;
+  }
+  std::vector<bool> is_unchanged(count);
+  for (size_t i = 1; i < std::min({count, body.arguments.size(), body.results.size()}); ++i) {
+    const TensorName* result = &body.results[i];
+    // Each is followed once, so a cycle ends.
+    while (const auto identity = identities.extract(result->node)) {
+      result = identity.mapped()->inputs.data();
+    }
+    is_unchanged[i] = result->node == body.arguments[i];
+  }
+  return is_unchanged;
+}
+
 absl::StatusOr<std::vector<Node>> ExpandWhile(const CallSite& site) {
   Replacement out(site);
   SLUICE_RETURN_IF_ERROR(out.Bind());
@@ -266,28 +286,37 @@ absl::StatusOr<std::vector<Node>> ExpandWhile(const CallSite& site) {
   if (types.empty() || test.result_types.size() != 1) {
     return InvalidArgument("a loop must have a variable, and its condition one result");
   }
+  const auto turn = out.attrs().get<FunctionAttr>("body");
+  SLUICE_ASSIGN_OR_RETURN(const FunctionBody one_turn, Instantiate(turn, site.library, site.ops));
+  const std::vector<bool> is_unchanged = UnchangedVariables(one_turn, types.size());
   const std::string inputs = out.AddInputs();
-  NodeNames next_names;
+  NodeNames next_names(types.size());
   TensorNames current;
   for (int i = 0; i < std::ssize(types); ++i) {
-    const TensorName first =
-        out.Add("Enter", {{inputs, i}}, {{"T", types[i]}, {"frame_name", site.node.name}});
-    next_names.push_back(out.NewName("NextIteration"));
-    current.push_back(out.Add("Merge", {first, {next_names[i]}}, {{"T", types[i]}, {"N", 2}}));
+    current.push_back(out.Add(
+        "Enter", {{inputs, i}},
+        {{"T", types[i]}, {"frame_name", site.node.name}, {"is_constant", bool{is_unchanged[i]}}}));
+    if (is_unchanged[i]) continue;
+    next_names[i] = out.NewName("NextIteration");
+    current[i] = out.Add("Merge", {current[i], {next_names[i]}}, {{"T", types[i]}, {"N", 2}});
   }
   const std::string answer = out.AddCall("cond", cond, current, types, test.result_types);
   const TensorName goes_on =
       out.Add("LoopCond", {out.Add("ToBool", {{answer}}, {{"T", test.result_types[0]}})});
 
   TensorNames results;
-  for (size_t i = 0; i < types.size(); ++i) {
+  for (int i = 0; i < std::ssize(types); ++i) {
+    if (is_unchanged[i]) {
+      results.push_back({inputs, i});
+      continue;
+    }
     const TensorName fork = out.Add("Switch", {current[i], goes_on}, {{"T", types[i]}});
     results.push_back(out.Add("Exit", {fork}, {{"T", types[i]}}));
     current[i] = {fork.node, 1};
   }
-  const std::string body =
-      out.AddCall("body", out.attrs().get<FunctionAttr>("body"), current, types, types);
+  const std::string body = out.AddCall("body", turn, current, types, types);
   for (int i = 0; i < std::ssize(types); ++i) {
+    if (is_unchanged[i]) continue;
     out.Add({.name = next_names[i],
              .op = "NextIteration",
              .inputs = {{body, i}},

@@ -79,4 +79,22 @@ absl::StatusOr<EinsumLabels> EinsumLabels::Of(const EinsumEquation& equation,
   return labels;
 }
 
+std::optional<int> ContractedAxes(absl::string_view equation) {
+  const absl::StatusOr<EinsumEquation> parsed = EinsumEquation::Parse(equation);
+  if (!parsed.ok() || parsed->inputs.size() != 2) return std::nullopt;
+  const std::string& a = parsed->inputs[0];
+  const std::string& b = parsed->inputs[1];
+  if (b.find(EinsumEquation::kEllipsis) != std::string::npos) return std::nullopt;
+  for (size_t count = 1; count <= std::min(a.size(), b.size()); ++count) {
+    if (!a.ends_with(b.substr(0, count)) ||
+        parsed->output != a.substr(0, a.size() - count) + b.substr(count)) {
+      continue;
+    }
+    std::string letters = a + b.substr(count);
+    std::ranges::sort(letters);
+    if (std::ranges::adjacent_find(letters) == letters.end()) return static_cast<int>(count);
+  }
+  return std::nullopt;
+}
+
 }  // namespace sluice::internal

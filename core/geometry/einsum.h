@@ -1,6 +1,7 @@
 // The meaning of an equation in Einstein's notation.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,10 @@ struct EinsumEquation {
   std::vector<std::string> inputs;
   std::string output;
 };
+
+// If the equation is a matrix product, such as "abcd,cde->abe" or "...c,cd->...d", how many axes it
+// sums over. They are the last of its first operand, and the first of its second.
+std::optional<int> ContractedAxes(absl::string_view equation);
 
 // The same with a label for each axis. The axes of the ellipses get labels of their own, lined up
 // from the last as in broadcasting.

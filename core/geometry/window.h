@@ -56,6 +56,16 @@ using Window = absl::InlinedVector<WindowAxis, 3>;
 
 Dims OutputSizes(const Window& window);
 
+// Whether it is 3 x 3 or 5 x 5, with a stride of 1 or of 2 both ways, and no dilation.
+inline bool IsUsualSquare(const Window& window) {
+  const auto is_usual = [&](const WindowAxis& axis) {
+    return (axis.window_size == 3 || axis.window_size == 5) && axis.stride <= 2 &&
+           axis.dilation == 1 && axis.window_size == window[0].window_size &&
+           axis.stride == window[0].stride;
+  };
+  return window.size() == 2 && is_usual(window[0]) && is_usual(window[1]);
+}
+
 // Lays a window of `sizes` over the spatial axes of `input`. Sizes of either may be unknown.
 absl::StatusOr<Window> ResolveWindow(const WindowSettings& settings, const ImageDims& input,
                                      const Dims& sizes);

@@ -12,9 +12,11 @@
 namespace sluice::internal {
 namespace {
 
-// Small blocks are kept by each thread, and larger ones for all, since one thread often frees what
-// another took.
+// Each thread keeps blocks of its own, which it takes with no lock. Those that are not small are
+// also kept for all, since one thread often frees what another took. Beside the time that it takes
+// to fill a large one, the lock is nothing.
 constexpr size_t kLargestSmallBlock = size_t{32} << 10;
+constexpr size_t kLargestOwnBlock = size_t{1} << 20;
 constexpr size_t kLargestPooledBlock = size_t{256} << 20;
 // On a machine with more NUMA nodes, some share a pool.
 constexpr size_t kNumPools = 16;
@@ -122,11 +124,10 @@ class Shelves {
 };
 
 // It has no destructor, so that a tensor that is freed while its thread ends can still look at it.
-constinit thread_local Shelves<kLargestSmallBlock, size_t{1} << 17> small_blocks(
-    kMostBytesPerThread);
+constinit thread_local Shelves<kLargestOwnBlock, size_t{1} << 17> own_blocks(kMostBytesPerThread);
 
 struct DrainAtThreadExit {
-  ~DrainAtThreadExit() { small_blocks.Reset(/*most_bytes=*/0); }
+  ~DrainAtThreadExit() { own_blocks.Reset(/*most_bytes=*/0); }
 };
 
 bool IsPooled(size_t bytes) { return bytes <= kLargestPooledBlock && kMostBytesPerPool > 0; }
@@ -150,10 +151,11 @@ HostMemory::~HostMemory() = default;
 void* HostMemory::Allocate(size_t bytes) {
   if (!IsPooled(bytes)) return AllocateAnew(bytes);
   const SizeClass size_class = ClassOf(bytes);
-  void* block = nullptr;
-  if (bytes <= kLargestSmallBlock) {
-    block = small_blocks.Take(size_class);
-  } else {
+  void* block = bytes <= kLargestOwnBlock ? own_blocks.Take(size_class) : nullptr;
+  if (block != nullptr) return block;
+  // A thread has room to keep a block only after it has come here.
+  thread_local const DrainAtThreadExit drain;
+  if (bytes > kLargestSmallBlock) {
     const std::scoped_lock lock(large_blocks_->mutex);
     block = large_blocks_->shelves.Take(size_class);
   }
@@ -161,8 +163,6 @@ void* HostMemory::Allocate(size_t bytes) {
 }
 
 void* HostMemory::AllocateAnew(size_t bytes) {
-  // A thread has room to keep a block only after it has come here.
-  thread_local const DrainAtThreadExit drain;
   if (void* const block = AllocateFromSystem(bytes)) return block;
   const std::scoped_lock lock(large_blocks_->mutex);
   large_blocks_->shelves.Reset(kMostBytesPerPool);
@@ -175,9 +175,8 @@ void HostMemory::Free(void* block, size_t bytes) {
     return;
   }
   const SizeClass size_class = ClassOf(bytes);
-  if (bytes <= kLargestSmallBlock) {
-    if (small_blocks.Keep(block, size_class)) return;
-  } else {
+  if (bytes <= kLargestOwnBlock && own_blocks.Keep(block, size_class)) return;
+  if (bytes > kLargestSmallBlock) {
     const std::scoped_lock lock(large_blocks_->mutex);
     if (large_blocks_->shelves.Keep(block, size_class)) return;
   }

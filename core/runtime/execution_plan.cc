@@ -15,7 +15,9 @@ namespace {
 class Wiring {
  public:
   explicit Wiring(ExecutionPlan& plan)
-      : plan_(plan), graph_(plan.graph), frames_(FindFrames(graph_).value()) {}
+      : plan_(plan),
+        graph_(plan.graph),
+        frames_(FindFrames(graph_, Constants::kAreEverywhere).value()) {}
 
   void Run() {
     for (const Frame& frame : frames_.frames) DeclareLoop(frame);

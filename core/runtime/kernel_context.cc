@@ -88,27 +88,7 @@ absl::Status KernelContext::UpdateVariables(
     const RunLimits::Scope unlimited(nullptr);  // An update is never left half done.
     return update(views);
   };
-  absl::Status status;
-  call_.pool.Enter([&] {
-    status = VariableState::Update(variables, options.use_locking, call_.device, checked_update);
-  });
-  return status;
-}
-
-void KernelContext::ParallelFor(int64_t count, int64_t cost_per_item,
-                                absl::FunctionRef<void(int64_t, int64_t)> work) const {
-  // Some tens of microseconds: less than that costs more to hand over than to do.
-  constexpr int64_t kCostPerPiece = int64_t{1} << 17;
-  const int64_t per_piece =
-      std::max<int64_t>(kCostPerPiece / std::max<int64_t>(cost_per_item, 1), 1);
-  if (count <= 0) return;
-  if (count <= per_piece) {
-    work(0, count);
-    return;
-  }
-  call_.pool.ParallelFor(((count - 1) / per_piece) + 1, [&](int64_t piece) {
-    work(piece * per_piece, std::min((piece + 1) * per_piece, count));
-  });
+  return VariableState::Update(variables, options.use_locking, call_.device, checked_update);
 }
 
 absl::Status AsyncKernel::Compute(KernelContext& c) const {

@@ -20,7 +20,11 @@ class Trace {
     Clock::time_point start;
     Clock::time_point end;
     std::vector<int64_t> output_bytes;  // 0 for a reference or a handle.
+    Clock::duration overlap = {};       // What a core for each piece of its loops would save.
   };
+
+  // To measure the overlap, each kernel runs on one thread, in its smallest pieces.
+  bool measures_overlap = false;
 
   // Many threads may call it at once.
   void Add(Event event) {

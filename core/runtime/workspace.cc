@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <utility>
 
 #include "core/guard.h"
@@ -11,6 +12,7 @@
 #include "core/tensor/transfer.h"
 #include "core/threads/backoff.h"
 #include "core/threads/flush_denormals.h"
+#include "core/threads/team.h"
 
 namespace sluice::internal {
 namespace {
@@ -89,6 +91,8 @@ absl::StatusOr<std::vector<Tensor>> Workspace::Run(absl::Span<const Tensor> feed
 
 void Workspace::Work(int lane, absl::FunctionRef<void(Worker&)> start) {
   const FlushDenormals flush;
+  std::optional<PieceMeter> meter;
+  if (trace_ != nullptr && trace_->measures_overlap) meter.emplace();
   FailUnlessOk(CatchExceptions([&] {
     Worker worker = {.lane = lane, .outputs = absl::FixedArray<Tensor, 8>(plan_.most_outputs)};
     start(worker);
@@ -295,7 +299,7 @@ void Workspace::RecordTime(int id, Clock::time_point start, Clock::time_point en
   steps_[id].is_costly =
       has_other_threads_ && !plan_.steps[id].finishes_later && end - start >= kCostlyTime;
   if (trace_ == nullptr) return;
-  Trace::Event event = {id, std::this_thread::get_id(), start, end, {}};
+  Trace::Event event = {id, std::this_thread::get_id(), start, end, {}, PieceMeter::TakeOverlap()};
   for (const Tensor& output : outputs) {
     const bool is_handle = output.dtype() == DType::kResource;
     event.output_bytes.push_back(is_handle ? 0 : static_cast<int64_t>(output.byte_size()));

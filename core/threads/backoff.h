@@ -24,7 +24,17 @@ class Backoff {
     Pause([] { std::this_thread::sleep_for(kNap); });
   }
 
+  // For a wait that is about to end. A thread gives up its core only after many turns, in case the
+  // one that it waits for needs that.
+  static void Spin(int64_t turn) {
+    if (turn >= kTurnsOnCore) std::this_thread::yield();
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+
  private:
+  static constexpr int64_t kTurnsOnCore = 4096;
   static constexpr int64_t kPausesAwake = 2000;
 
   int64_t pauses_ = 0;

@@ -9,16 +9,17 @@
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
-#include "core/threads/flush_denormals.h"
-#include "core/threads/run_limits.h"
+#include "core/threads/team.h"
 
 namespace sluice::internal {
 
 namespace {
+
+// While this thread waits for a group, how many of its tasks have not ended.
+constinit thread_local const std::atomic<int>* tasks_waited_for = nullptr;
 
 // A thread that takes the tasks of one arena for as long as it lives. It does so by waiting for a
 // task that is never run.
@@ -62,54 +63,47 @@ class ThreadPool::Arena {
   }
 
   void Execute(absl::FunctionRef<void()> body) { arena_.execute(body); }
-  void Enqueue(std::function<void()> task) { arena_.enqueue(std::move(task)); }
+  void Enqueue(std::function<void()> task) { arena_.enqueue(Announced(std::move(task))); }
+
+  // Idle helpers make way for a task until it has started.
+  std::function<void()> Announced(std::function<void()> task) {
+    std::function<void()> announced = [this, task = std::move(task)] {
+      --num_unstarted_;
+      task();
+    };
+    ++num_unstarted_;
+    return announced;
+  }
+
+  void StartHelper(Team& team) {
+    arena_.enqueue(helpers_.defer([this, &team] {
+      team.Help([this] {
+        return num_unstarted_ > 0 || (tasks_waited_for != nullptr && *tasks_waited_for == 0);
+      });
+    }));
+  }
+
+  void EndHelpers() {
+    ++num_unstarted_;
+    Execute([this] { helpers_.wait(); });
+  }
 
  private:
   std::optional<tbb::global_control> limit_;
   tbb::task_arena arena_;
   std::list<ArenaThread> threads_;
+  tbb::task_group helpers_;
+  std::atomic<int> num_unstarted_ = 0;
 };
 
-ThreadPool::ThreadPool(Options options) : options_(std::move(options)) {
+ThreadPool::ThreadPool(Options options)
+    : options_(std::move(options)),
+      team_(std::make_unique<Team>(options_.threads, [this] { arena_->StartHelper(*team_); })) {
   if (is_parallel() || !options_.counts_caller) arena_ = std::make_unique<Arena>(*this);
 }
 
-ThreadPool::~ThreadPool() = default;
-
-void ThreadPool::ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> work) const {
-  const auto run = [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      RunLimits::ThrowIfStopped();
-      work(i);
-    }
-  };
-  if (!is_parallel() || count <= 1) {
-    run(0, count);
-    return;
-  }
-  const RunLimits* const limits = RunLimits::current();
-  const auto run_range = [&](const tbb::blocked_range<int64_t>& range) {
-    const FlushDenormals flush;
-    const RunLimits::Scope scope(limits);
-    run(range.begin(), range.end());
-  };
-  arena_->Execute([&] {
-    tbb::this_task_arena::isolate(
-        [&] { tbb::parallel_for(tbb::blocked_range<int64_t>(0, count), run_range); });
-  });
-}
-
-void ThreadPool::Enter(absl::FunctionRef<void()> body) const {
-  if (!is_parallel()) {
-    body();
-    return;
-  }
-  // If no place is free, a thread that has one calls it.
-  arena_->Execute([&, limits = RunLimits::current()] {
-    const FlushDenormals flush;
-    const RunLimits::Scope scope(limits);
-    body();
-  });
+ThreadPool::~ThreadPool() {
+  if (arena_ != nullptr) arena_->EndHelpers();
 }
 
 void ThreadPool::Schedule(std::function<void()> task) const {
@@ -123,6 +117,7 @@ void ThreadPool::Schedule(std::function<void()> task) const {
 struct TaskGroup::Tasks {
   tbb::task_group group;
   std::atomic<bool> any_spawned = false;
+  std::atomic<int> num_unfinished = 0;
 };
 
 TaskGroup::TaskGroup(const ThreadPool& pool)
@@ -132,12 +127,21 @@ TaskGroup::~TaskGroup() { Wait(); }
 
 void TaskGroup::Spawn(std::function<void()> task) {
   tasks_->any_spawned.store(true, std::memory_order_relaxed);
-  pool_.arena_->Execute([&] { tasks_->group.run(std::move(task)); });
+  auto counted = pool_.arena_->Announced([this, task = std::move(task)] {
+    task();
+    --tasks_->num_unfinished;
+  });
+  ++tasks_->num_unfinished;
+  pool_.arena_->Execute([&] { tasks_->group.run(std::move(counted)); });
 }
 
 void TaskGroup::Wait() {
   if (tasks_ == nullptr || !tasks_->any_spawned.load(std::memory_order_relaxed)) return;
-  pool_.arena_->Execute([&] { tasks_->group.wait(); });
+  pool_.arena_->Execute([&] {
+    const std::atomic<int>* const outer = std::exchange(tasks_waited_for, &tasks_->num_unfinished);
+    tasks_->group.wait();
+    tasks_waited_for = outer;
+  });
   tasks_->any_spawned.store(false, std::memory_order_relaxed);
 }
 

@@ -1,17 +1,16 @@
 // The threads of a CPU device. It is all that Sluice uses of oneTBB.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <vector>
-
-#include <absl/functional/function_ref.h>
 
 #include "core/memory/host_memory.h"
 #include "core/system/machine.h"
 
 namespace sluice::internal {
+
+class Team;
 
 class ThreadPool {
  public:
@@ -51,13 +50,7 @@ class ThreadPool {
 
   bool is_parallel() const { return options_.threads > 1; }
   HostMemory& memory() const { return memory_; }
-
-  // Calls `work` for each number in [0, count). While it waits, the caller takes no unrelated task.
-  void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> work) const;
-
-  // Calls `body` in one of the pool's places. A lock that is held across ParallelFor must be taken
-  // in here, or those who wait for it could fill all the places that its holder needs one of.
-  void Enter(absl::FunctionRef<void()> body) const;
+  Team& team() const { return *team_; }
 
   // Gives a task, which must not throw, to one of the threads. If the caller is the only one, it
   // runs the task at once.
@@ -69,6 +62,7 @@ class ThreadPool {
 
   const Options options_;
   HostMemory& memory_ = HostMemory::OfNode(options_.numa_node);
+  std::unique_ptr<Team> team_;
   std::unique_ptr<Arena> arena_;
 };
 

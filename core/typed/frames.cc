@@ -11,7 +11,8 @@ namespace {
 // Each Enter starts a frame of its own, and a node that reads from two frames makes them one.
 class FrameFinder {
  public:
-  explicit FrameFinder(const TypedGraph& graph) : graph_(graph) {}
+  FrameFinder(const TypedGraph& graph, Constants constants)
+      : graph_(graph), constants_(constants) {}
 
   absl::StatusOr<Frames> Find() && {
     for (const TypedNode& node : graph_.nodes) {
@@ -41,7 +42,11 @@ class FrameFinder {
 
   absl::Status Visit(const TypedNode& node) {
     absl::InlinedVector<int, 8> sources(node.control_inputs.begin(), node.control_inputs.end());
-    for (const Endpoint input : node.inputs) sources.push_back(input.node);
+    for (const Endpoint input : node.inputs) {
+      if (constants_ == Constants::kMustEnter || graph_.nodes[input.node].constant() == nullptr) {
+        sources.push_back(input.node);
+      }
+    }
     const int part = sources.empty() ? kRoot : outputs_in_[sources.front()];
     for (const int source : sources) SLUICE_RETURN_IF_ERROR(Join(part, source));
 
@@ -119,6 +124,7 @@ class FrameFinder {
   }
 
   const TypedGraph& graph_;
+  Constants constants_;
   std::vector<Part> parts_ = {{"", kRoot, kRoot}};
   // Parts, for each node.
   std::vector<int> runs_in_;
@@ -128,12 +134,12 @@ class FrameFinder {
 
 }  // namespace
 
-absl::StatusOr<Frames> FindFrames(const TypedGraph& graph) {
+absl::StatusOr<Frames> FindFrames(const TypedGraph& graph, Constants constants) {
   const bool has_loops = std::ranges::any_of(graph.nodes, [](const TypedNode& node) {
     const FlowRole role = node.op->traits.flow;
     return role == FlowRole::kEnter || role == FlowRole::kExit || role == FlowRole::kNextIteration;
   });
-  return has_loops ? FrameFinder(graph).Find() : Frames();
+  return has_loops ? FrameFinder(graph, constants).Find() : Frames();
 }
 
 }  // namespace sluice::internal

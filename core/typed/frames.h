@@ -1,6 +1,7 @@
 // Finding the loops of a graph.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,11 @@ struct Frames {
 
 // A frame is told by how its nodes are connected, and not by its name alone: two copies of one
 // model in a graph have the same names for their frames.
-absl::StatusOr<Frames> FindFrames(const TypedGraph& graph);
+//
+// A user's graph must bring a constant into a loop as it does any value. Passes need not, since a
+// plan keeps the value of a Const in the slots of its consumers.
+enum class Constants : uint8_t { kMustEnter, kAreEverywhere };
+absl::StatusOr<Frames> FindFrames(const TypedGraph& graph,
+                                  Constants constants = Constants::kMustEnter);
 
 }  // namespace sluice::internal

@@ -1,4 +1,4 @@
-# It sees only Sluice's public headers, as any user's program would.
+# It sees only Sluice's public headers, as any user's program would. Its loops are written in simd/.
 add_library(
   sluice_word2vec STATIC
   basic/model.cc
@@ -48,11 +48,19 @@ add_library(
   word_choice.cc)
 sluice_configure(sluice_word2vec)
 target_link_libraries(sluice_word2vec PUBLIC sluice_examples_common
-                      PRIVATE Eigen3::Eigen hwy::hwy Sluice::re2 Sluice::unistring Sluice::zip
+                      PRIVATE Eigen3::Eigen Sluice::re2 Sluice::unistring Sluice::zip
                               TBB::tbb ZLIB::ZLIB)
 target_compile_definitions(sluice_word2vec PRIVATE ZLIB_CONST)
-# Highway compiles this file once for each instruction set, by having it include itself.
-set_source_files_properties(sgns/train_tiles.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+foreach(isa IN LISTS SLUICE_ISAS)
+  set(target sluice_word2vec_${isa})
+  add_library(${target} OBJECT sgns/tile_loops.cc)
+  sluice_configure(${target})
+  sluice_compile_for_isa(${target} ${isa})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples)
+  target_sources(sluice_word2vec PRIVATE $<TARGET_OBJECTS:${target}>)
+endforeach()
+sluice_announce_isas(sluice_word2vec)
 
 add_executable(sluice-word2vec main.cc)
 sluice_configure(sluice-word2vec)

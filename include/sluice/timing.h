@@ -48,6 +48,16 @@ struct Timing {
     double seconds = 0;
   };
 
+  // The kernels' time in one run, and the longest chain of it that has to be done in turn. The
+  // pieces into which a kernel is cut for its threads count as parallel.
+  struct Parallelism {
+    // No more than this can be gained over one core. Memory and handing over work allow less.
+    double SpeedUpBound(int cores) const;
+
+    double work_seconds = 0;
+    double critical_path_seconds = 0;
+  };
+
   // Of `seconds`, for a share from 0 to 1: 0.5 gives the median.
   double Percentile(double share) const;
 
@@ -61,6 +71,7 @@ struct Timing {
   // Of the optimised graph, the costliest first.
   std::vector<Cost> ops;
   std::vector<Cost> nodes;
+  Parallelism parallelism = {};
 };
 
 struct TimingOptions {

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <map>
@@ -12,6 +13,7 @@
 #include "core/guard.h"
 #include "inspect/json.h"
 #include "inspect/table.h"
+#include "inspect/timing/critical_path.h"
 #include "session/session_access.h"
 #include "sluice/timing.h"
 
@@ -23,6 +25,7 @@ constexpr int kWarmUpRuns = 3;
 constexpr int kTracedRuns = 3;
 constexpr int64_t kFewestRuns = 5;
 constexpr double kUsualSeconds = 2;
+constexpr std::array kCoreCounts = {4, 16, 64};
 
 double InSeconds(Trace::Clock::duration duration) {
   return std::chrono::duration<double>(duration).count();
@@ -77,14 +80,26 @@ std::string CostTable(const char* heading, absl::Span<const Timing::Cost> costs,
   return table.ToString(most_rows);
 }
 
+std::string ParallelismTable(const Timing::Parallelism& parallelism) {
+  Table table({">work", ">critical path", ">speed-up bound: 4 cores", ">16", ">64"});
+  std::vector<std::string> row = {FormatSeconds(parallelism.work_seconds),
+                                  FormatSeconds(parallelism.critical_path_seconds)};
+  row.reserve(row.size() + kCoreCounts.size());
+  for (const int cores : kCoreCounts) {
+    row.push_back(absl::StrFormat("%.1fx", parallelism.SpeedUpBound(cores)));
+  }
+  table.AddRow(std::move(row));
+  return table.ToString();
+}
+
 std::string TimingToText(const Timing& timing, size_t most_rows) {
   Table table({">runs", ">first", ">fastest", ">median", ">90%", ">99%", ">peak memory"});
   table.AddRow({absl::StrCat(timing.seconds.size()), FormatSeconds(timing.first_run_seconds),
                 FormatSeconds(timing.Percentile(0)), FormatSeconds(timing.Percentile(0.5)),
                 FormatSeconds(timing.Percentile(0.9)), FormatSeconds(timing.Percentile(0.99)),
                 FormatBytes({.bytes = static_cast<double>(timing.peak_bytes)})});
-  return table.ToString() + CostTable("op", timing.ops, most_rows) +
-         CostTable("node", timing.nodes, most_rows);
+  return table.ToString() + ParallelismTable(timing.parallelism) +
+         CostTable("op", timing.ops, most_rows) + CostTable("node", timing.nodes, most_rows);
 }
 
 std::string TimingToJson(const Timing& timing) {
@@ -96,9 +111,16 @@ std::string TimingToJson(const Timing& timing) {
                       {"median", timing.Percentile(0.5)},
                       {"p90", timing.Percentile(0.9)},
                       {"p99", timing.Percentile(0.99)}};
+  Json bounds = Json::object();
+  for (const int cores : kCoreCounts) {
+    bounds[absl::StrCat(cores)] = timing.parallelism.SpeedUpBound(cores);
+  }
   return JsonText({{"runs", timing.seconds.size()},
                    {"seconds", times},
                    {"peak_bytes", timing.peak_bytes},
+                   {"work_seconds", timing.parallelism.work_seconds},
+                   {"critical_path_seconds", timing.parallelism.critical_path_seconds},
+                   {"speed_up_bounds", bounds},
                    {"ops", by_op}}) +
          "\n";
 }
@@ -121,11 +143,17 @@ absl::StatusOr<Timing> TimeRuns(const CompiledRun& run, absl::Span<const Tensor>
   }
   std::ranges::sort(timing.seconds);
   SLUICE_RETURN_IF_ERROR(AddCosts(run, feeds, timing));
+  SLUICE_ASSIGN_OR_RETURN(timing.parallelism, MeasureParallelism(run, feeds));
   return timing;
 }
 
 }  // namespace
 }  // namespace internal
+
+double Timing::Parallelism::SpeedUpBound(int cores) const {
+  return critical_path_seconds > 0 ? std::min<double>(cores, work_seconds / critical_path_seconds)
+                                   : 1;
+}
 
 double Timing::Percentile(double share) const {
   if (seconds.empty() || std::isnan(share)) return 0;

@@ -58,7 +58,8 @@ class SliceScatterer {
     SLUICE_ASSIGN_OR_RETURN(const Indices rows,
                             Indices::FromCoordinates(c, indices, shape, ignores_bad_indices_));
     const Tensor& updates = c.input(indices + 1);
-    if (updates.size() > 0) CombineRows(loop_, data, updates.size() / rows.size(), rows, updates);
+    if (updates.size() > 0)
+      CombineRows(c, loop_, data, updates.size() / rows.size(), rows, updates);
     return absl::OkStatus();
   }
 

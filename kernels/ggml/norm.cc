@@ -67,7 +67,7 @@ class NormKernel final : public Kernel {
     const T* const gradients = Elements<T>(c.input(0));
     const T* const xs = Elements<T>(c.input(norm_ == Norm::kRmsGrad ? 1 : 0));
     T* const ys = MutableElements<T>(*output);
-    c.ParallelFor(output->size() / width, 2 * width, [&](int64_t begin, int64_t end) {
+    c.ParallelFor(output->size() / width, 4 * width, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {
         T* const y = ys + (row * width);
         Normalize(xs + (row * width), gradients + (row * width), y, width);
@@ -101,6 +101,7 @@ void RegisterNormKernels(KernelRegistry& kernels) {
     kernels.Add(op, {}, ForAllFloats<NormKernel>(norm, loop));
   };
   add("LayerNorm", Norm::kLayer, "LayerNorm");
+  add("_LayerNormMulAdd", Norm::kLayer, "LayerNorm");
   add("L2Norm", Norm::kL2, "L2Norm");
   add("RmsNorm", Norm::kRms, "RmsNorm");
   add("RmsNormMulAdd", Norm::kRms, "RmsNorm");

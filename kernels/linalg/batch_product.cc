@@ -32,8 +32,7 @@ absl::StatusOr<Tensor> BatchProduct(const KernelContext& c, const Multiplier& mu
   const int64_t columns = shape.dim(-1);
   const int64_t rows = shape.num_elements() / columns / matrices;
   const int64_t depth = a.tensor.dim(a.is_transposed ? -2 : -1);
-  const int64_t cost =
-      DivideRoundingUp(rows, Multiplier::kProductsPerElementCost) * columns * depth;
+  const int64_t cost = Multiplier::CostOf(rows, columns, depth);
 
   c.ParallelFor(matrices, cost, [&](int64_t begin, int64_t end) {
     for (int64_t matrix = begin; matrix < end; ++matrix) {

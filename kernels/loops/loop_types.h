@@ -77,6 +77,52 @@ struct PanelLoop {
   int64_t tile_rows;  // It is at its best on a multiple of these.
 };
 
+inline constexpr int64_t kValuesPerByteBlock = 32;
+
+// A row of floats is kept as bytes, each of which stands for (byte - zero) * step.
+struct RowCoding {
+  float step;
+  float zero;
+};
+// A product of such rows and a panel of signed bytes, in blocks that have a scale each. Bytes go by
+// fours. For each block the panel has 8 lines of those, and then a line of scales, each with an
+// entry for each column. It ends with a line of the sums of the columns' values.
+struct ByteProduct {
+  int64_t rows;
+  int64_t columns;
+  int64_t blocks;
+  const int32_t* a;
+  const RowCoding* codings;
+  const int32_t* b;
+  float* result;
+  int64_t result_stride;
+  Epilogue epilogue;
+};
+struct BytePanelLoop {
+  // There must be room for whole blocks. If a value is not finite, the step is NaN.
+  RowCoding (*encode)(const float* values, int64_t count, int32_t* codes);
+  void (*multiply)(const ByteProduct& operands);
+  int64_t width;
+  int64_t tile_rows;
+};
+
+// Two neighbouring lines of the result of a depthwise convolution. Its loop is named by the side of
+// the filter and the stride, as in "3 by 2".
+struct LinePair {
+  const float* const* source;  // The side + stride lines that they see. Null is padding.
+  int64_t source_width;
+  int64_t padding_before;
+  const float* zeros;  // A pixel of them.
+  const float* weights;
+  float* const* results;  // The second may be null.
+  int64_t width;
+  int64_t channels;
+  Epilogue epilogue;  // With no addend.
+};
+struct DepthwiseLoop {
+  void (*run)(const LinePair& lines);
+};
+
 // One position of a window. Offsets here count pixels, each of which has all the channels.
 struct Tap {
   int64_t source;
@@ -125,6 +171,11 @@ struct NormLoop {
   bool (*run)(const float* x, const float* gradient, float* y, int64_t count, float epsilon);
 };
 
+// Of each row. The result may overwrite the logits.
+struct SoftmaxLoop {
+  void (*run)(const float* logits, float* result, int64_t rows, int64_t width);
+};
+
 // One head of a state-space model, over a sequence. For each token t in turn,
 //   state[p, n] = state[p, n] * decays[t, n] + steps[t] * x[t, p] * b[t, n], and then
 //   y[t, p] = the sum over n of state[p, n] * c[t, n].
@@ -159,6 +210,9 @@ class LoopSink {
   virtual void Add(const char* op, DType dtype, CodecLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, NormLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, ScanLoop loop) = 0;
+  virtual void Add(const char* op, DType dtype, BytePanelLoop loop) = 0;
+  virtual void Add(const char* op, DType dtype, DepthwiseLoop loop) = 0;
+  virtual void Add(const char* op, DType dtype, SoftmaxLoop loop) = 0;
 
  protected:
   ~LoopSink() = default;

@@ -59,16 +59,15 @@ void Combine(const KernelContext& c, const BinaryLoop& loop, const Tensor& x, co
   });
 }
 
-void CombineRows(const BinaryLoop& loop, void* table, int64_t row_size, const Indices& rows,
-                 const Tensor& updates) {
+void CombineRows(const KernelContext& c, const BinaryLoop& loop, void* table, int64_t row_size,
+                 const Indices& rows, const Tensor& updates) {
   const ElementPointer targets(table, updates.dtype());
   const ConstElementPointer sources = Elements(updates);
   const int64_t step = updates.rank() == 0 ? 0 : 1;
-  for (int64_t i = 0; i < rows.size(); ++i) {
-    if (rows[i] < 0) continue;
+  ForEachUpdate(c, rows, row_size, [&](int64_t i) {
     void* row = targets + (rows[i] * row_size);
     loop.run(row, 1, sources + (i * row_size * step), step, row, row_size);
-  }
+  });
 }
 
 }  // namespace sluice::internal

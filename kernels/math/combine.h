@@ -22,7 +22,7 @@ void Combine(const KernelContext& c, const BinaryLoop& loop, const Tensor& x, co
 
 // For each i in turn, table[rows[i]] = loop(table[rows[i]], updates[i]). A scalar `updates` stands
 // for every element, and negative rows are skipped.
-void CombineRows(const BinaryLoop& loop, void* table, int64_t row_size, const Indices& rows,
-                 const Tensor& updates);
+void CombineRows(const KernelContext& c, const BinaryLoop& loop, void* table, int64_t row_size,
+                 const Indices& rows, const Tensor& updates);
 
 }  // namespace sluice::internal

@@ -20,6 +20,9 @@ class MatMulKernel final : public Kernel {
   absl::Status Compute(KernelContext& c) const override {
     const Tensor& a = c.input(0);
     const Tensor& b = c.input(1);
+    if (IsNarrowFloat(b.dtype()) && packed_b_->Panels(multiplier_.loop()) == nullptr) {
+      return absl::ResourceExhaustedError("there is no memory for a packed copy of its weights");
+    }
     SLUICE_ASSIGN_OR_RETURN(Tensor* const product, Fusion::AllocateResult(c));
     multiplier_.Multiply(c,
                          {.rows = product->dim(0),
@@ -28,7 +31,7 @@ class MatMulKernel final : public Kernel {
                           .a = {a.data(), a.dim(1), transpose_a_},
                           .b = {b.data(), b.dim(1), transpose_b_},
                           .product = product->mutable_data()},
-                         fusion_.EpilogueFor(c), packed_b_.get());
+                         fusion_.EpilogueFor(c), {.packed = packed_b_.get()});
     return absl::OkStatus();
   }
 
@@ -71,9 +74,10 @@ class BatchMatMulKernel final : public Kernel {
 
 void RegisterMatMulKernels(KernelRegistry& kernels) {
   for (const char* op : {"MatMul", "_BiasedMatMul"}) {
-    kernels.Add(op, {}, ViaFloat([](const KernelSetup& setup) {
-                  return std::make_unique<MatMulKernel>(setup);
-                }));
+    kernels.Add(
+        op, {},
+        ViaFloat([](const KernelSetup& setup) { return std::make_unique<MatMulKernel>(setup); },
+                 /*narrow_weights=*/1));
   }
   for (const char* op : {"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"}) {
     kernels.Add(op, {}, ViaFloat(FactoryOf<BatchMatMulKernel>()));

@@ -51,7 +51,7 @@ class SegmentKernel final : public Kernel {
     if (folded.size() == 0) return SetOutput(c, 0, std::move(folded));
 
     const auto fold_in = [&](const BinaryLoop& loop) {
-      CombineRows(loop, folded.mutable_data(), folded.size() / segments, ids, data);
+      CombineRows(c, loop, folded.mutable_data(), folded.size() / segments, ids, data);
     };
     if (start_ == SegmentStart::kOwnRowOrZero) fold_in(UpdatingLoop(nullptr, data.dtype()));
     fold_in(combine_);

@@ -63,6 +63,14 @@ class SoftmaxKernel final : public Kernel {
     if (form_ == Form::kSparseCrossEntropy) return SparseCrossEntropy(c);
     SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0, {.may_reuse_inputs = {0}}));
     const int64_t classes = output->dim(-1);
+    if (std::is_same_v<T, float> && form_ == Form::kSoftmax && classes > 0) {
+      auto* const results = MutableElements<float>(*output);
+      c.ParallelFor(output->size() / classes, classes * kCostPerLogit, [&](int64_t i, int64_t end) {
+        of_floats_.run(Elements<float>(c.input(0)) + (i * classes), results + (i * classes),
+                       end - i, classes);
+      });
+      return absl::OkStatus();
+    }
     ForEachRow(c, c.input(0), *output, [&](int64_t /*row*/, const T* shifted, T* out, T sum) {
       if (form_ == Form::kLogSoftmax) {
         steps_.Subtract(shifted, std::log(sum), out, classes);
@@ -134,6 +142,7 @@ class SoftmaxKernel final : public Kernel {
   }
 
   SoftmaxSteps<T> steps_;
+  SoftmaxLoop of_floats_ = FindLoop<SoftmaxLoop>("Softmax", DType::kFloat);
   Form form_;
 };
 

@@ -9,17 +9,23 @@ absl::StatusOr<Tensor*> Fusion::AllocateResult(KernelContext& c) {
   return c.AllocateOutput(0, {.may_reuse_inputs = {int{kAddendInput}}});
 }
 
-Fusion::Fusion(const Attrs& attrs) : scale_(attrs.get<std::vector<float>>("scale")) {
-  const auto activation = attrs.get<std::string>("activation", "Identity");
+Fusion::Fusion(const Attrs& attrs, const std::string& prefix)
+    : scale_(attrs.get<std::vector<float>>(prefix + "scale")) {
+  const auto activation = attrs.get<std::string>(prefix + "activation", "Identity");
   activation_.clamps = activation != "Identity";
   activation_.highest = activation == "Relu6" ? 6 : std::numeric_limits<float>::infinity();
 }
 
 Epilogue Fusion::EpilogueFor(const KernelContext& c) const {
+  const auto if_given = [&](int i) { return i < c.num_inputs() ? c.input(i).data() : nullptr; };
+  return EpilogueWith(if_given(kBiasInput), if_given(kAddendInput));
+}
+
+Epilogue Fusion::EpilogueWith(const void* bias, const void* addend) const {
   Epilogue epilogue = activation_;
   if (!scale_.empty()) epilogue.scale = scale_.data();
-  if (c.num_inputs() > kBiasInput) epilogue.bias = c.input(kBiasInput).data();
-  if (c.num_inputs() > kAddendInput) epilogue.addend = c.input(kAddendInput).data();
+  epilogue.bias = bias;
+  epilogue.addend = addend;
   return epilogue;
 }
 

@@ -17,9 +17,11 @@ class Fusion {
   // Output 0, which takes the place of the addend if it can.
   static absl::StatusOr<Tensor*> AllocateResult(KernelContext& c);
 
-  explicit Fusion(const Attrs& attrs);
+  // An op of several products has the attrs of each under a prefix.
+  explicit Fusion(const Attrs& attrs, const std::string& prefix = "");
 
   Epilogue EpilogueFor(const KernelContext& c) const;
+  Epilogue EpilogueWith(const void* bias, const void* addend = nullptr) const;
 
  private:
   std::vector<float> scale_;

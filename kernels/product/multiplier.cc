@@ -4,20 +4,18 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "core/runtime/sharing.h"
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
+#include "kernels/product/tile_grid.h"
 
 namespace sluice::internal {
 namespace {
 
-// A block of `a` and two panels of `b` of these sizes share the second cache.
+// A block of `a` and two panels of `b` of this depth share the second cache.
 constexpr int64_t kBlockDepth = 512;
-constexpr int64_t kBlockRows = 192;
-constexpr int64_t kBlockColumns = 256;
 constexpr int64_t kWidestPanelBytes = 256;
-
-constexpr int64_t kEnoughBlocks = 16;  // To keep threads evenly busy.
 
 // Elements that lie a multiple of this apart compete for a few sets of the caches.
 constexpr size_t kClashingStrideBytes = 2048;
@@ -34,13 +32,6 @@ absl::StatusOr<Tensor> Straightened(const KernelContext& c, DType dtype, const M
   return ReadBlock(c, {p.rows, p.depth}, stored, {.strides = {1, p.a.stride}}, {p.rows, p.depth});
 }
 
-int64_t RoundUp(int64_t size, int64_t unit) { return DivideRoundingUp(size, unit) * unit; }
-
-// The size of the fewest pieces of at most `most` that cover `size`, made about equal.
-int64_t EvenPiece(int64_t size, int64_t most, int64_t unit = 1) {
-  return RoundUp(DivideRoundingUp(size, DivideRoundingUp(size, most)), unit);
-}
-
 // The runs, regrouped so that each group reads at most kBlockDepth neighbouring rows of b.
 class DepthBlocks {
  public:
@@ -51,9 +42,10 @@ class DepthBlocks {
     int64_t num_runs = 0;
   };
 
-  explicit DepthBlocks(absl::Span<const DepthRun> runs, int64_t a_step) {
+  // A block starts at a multiple of `unit`, which divides kBlockDepth.
+  DepthBlocks(absl::Span<const DepthRun> runs, int64_t a_step, int64_t unit) {
     for (const DepthRun& run : runs) depth_ += run.length;
-    const int64_t limit = EvenPiece(std::max<int64_t>(depth_, 1), kBlockDepth);
+    const int64_t limit = EvenPiece(std::max<int64_t>(depth_, 1), kBlockDepth, unit);
     for (DepthRun run : runs) {
       while (run.length > 0) {
         if (blocks_.empty() || run.b_row >= blocks_.back().b_row + limit) {
@@ -91,53 +83,47 @@ class DepthBlocks {
 };
 
 // Each thread's own. Nothing that runs while it is in use starts other work.
-void* PanelScratch() {
-  struct alignas(64) Scratch {
-    std::array<std::byte, kBlockDepth * kWidestPanelBytes> bytes;
-  };
-  thread_local const auto scratch = std::make_unique_for_overwrite<Scratch>();
-  return scratch.get();
-}
+struct alignas(64) PanelScratch {
+  static constexpr int64_t kDecodedStride = kBlockDepth + 16;  // Which does not clash.
+
+  static PanelScratch& OfThread() {
+    thread_local const auto scratch = std::make_unique_for_overwrite<PanelScratch>();
+    return *scratch;
+  }
+
+  std::array<std::byte, kBlockDepth * kWidestPanelBytes> panel;
+  std::array<float, kDecodedStride * kWidestPanelBytes / sizeof(float)> decoded;
+};
 
 class BlockedProduct {
  public:
   BlockedProduct(const PanelLoop& loop, DType dtype, const GatheredProduct& product)
-      : loop_(loop), dtype_(dtype), p_(product), depth_(product.runs, product.a_step) {
-    if (p_.packed_b != nullptr && !IsAsGoodAsPacked()) panels_ = p_.packed_b->Panels(loop_);
-    ChooseBlocks();
+      : loop_(loop),
+        dtype_(dtype),
+        p_(product),
+        depth_(product.runs, product.a_step, decoder() != nullptr ? decoder()->format.values : 1),
+        grid_(p_.rows.size(), p_.columns, loop.tile_rows, loop.width) {
+    const PackedWeights* const packed = p_.weights.packed;
+    if (packed != nullptr && (packed->is_narrow() || !IsAsGoodAsPacked())) {
+      panels_ = packed->Panels(loop_);
+    }
   }
 
   void Run(const KernelContext& c) const {
     // However few the rows, b has to be read.
-    const int64_t cost = std::max(block_rows_, loop_.tile_rows) * block_columns_ *
-                         std::max<int64_t>(depth_.depth(), Multiplier::kProductsPerElementCost) /
-                         Multiplier::kProductsPerElementCost;
-    c.ParallelFor(num_blocks(), cost, [&](int64_t begin, int64_t end) {
-      for (int64_t block = begin; block < end; ++block) {
-        MultiplyBlock(block / blocks_across() * block_rows_,
-                      block % blocks_across() * block_columns_);
-      }
-    });
+    const int64_t cost =
+        Multiplier::CostOf(loop_.tile_rows, std::min(loop_.width, p_.columns), depth_.depth());
+    ShareRanges(c, grid_.num_tiles(), cost, [&](int64_t begin, int64_t end) { Run(begin, end); });
   }
+  void RunAlone() const { Run(0, grid_.num_tiles()); }
 
  private:
   using DepthBlock = DepthBlocks::Block;
 
-  int64_t blocks_across() const { return DivideRoundingUp(p_.columns, block_columns_); }
-  int64_t num_blocks() const {
-    return DivideRoundingUp(p_.rows.size(), block_rows_) * blocks_across();
-  }
+  const BlockDecoder* decoder() const { return p_.weights.decoder; }
 
-  void ChooseBlocks() {
-    block_rows_ = EvenPiece(p_.rows.size(), kBlockRows, loop_.tile_rows);
-    block_columns_ = EvenPiece(p_.columns, kBlockColumns, loop_.width);
-    while (num_blocks() < kEnoughBlocks && block_columns_ > kBlockColumns / 4) {
-      block_columns_ = RoundUp(block_columns_ / 2, loop_.width);
-    }
-    // Each block of rows reads all of b again.
-    if (num_blocks() < kEnoughBlocks / 2) {
-      block_rows_ = EvenPiece(p_.rows.size(), kBlockRows / 4, loop_.tile_rows);
-    }
+  void Run(int64_t begin, int64_t end) const {
+    grid_.ForEachBlock(begin, end, [&](const TileGrid::Block& block) { MultiplyBlock(block); });
   }
 
   // Whether the rows of b are whole, aligned vectors that lie close enough to fill a cache evenly.
@@ -146,12 +132,12 @@ class BlockedProduct {
            (p_.b.stride <= loop_.width || p_.b.stride * depth_.depth() <= kBlockDepth * 32);
   }
 
-  void MultiplyBlock(int64_t first_row, int64_t first_column) const {
-    std::array<int64_t, kBlockRows> a_rows;
-    std::array<int64_t, kBlockRows> result_rows;
+  void MultiplyBlock(const TileGrid::Block& tiles) const {
+    std::array<int64_t, TileGrid::kMostRows> a_rows;
+    std::array<int64_t, TileGrid::kMostRows> result_rows;
     int64_t rows = 0;
     const StridedWalk::Offsets steps = p_.rows.steps();
-    p_.rows.ForEachRun(first_row, std::min(first_row + block_rows_, p_.rows.size()),
+    p_.rows.ForEachRun(tiles.first_row, tiles.end_row,
                        [&](const StridedWalk::Offsets& starts, int64_t length) {
                          for (int64_t i = 0; i < length; ++i, ++rows) {
                            a_rows[rows] = starts[0] + (i * steps[0]);
@@ -165,16 +151,15 @@ class BlockedProduct {
     panel.a_step = p_.a_step;
     panel.result_rows = result_rows.data();
 
-    const int64_t last_column = std::min(first_column + block_columns_, p_.columns);
     for (const DepthBlock& block : depth_.blocks()) {
       panel.runs = depth_.runs_of(block);
       panel.num_runs = block.num_runs;
-      for (int64_t column = first_column; column < last_column; column += loop_.width) {
-        panel.columns = std::min(loop_.width, last_column - column);
+      for (int64_t column = tiles.first_column; column < tiles.end_column; column += loop_.width) {
+        panel.columns = std::min(loop_.width, tiles.end_column - column);
         panel.result = ElementPointer(p_.result, dtype_) + column;
         panel.epilogue = EpilogueOf(block, column, panel.result);
         ProvideB(block, column, panel);
-        if (panels_ != nullptr) panel.next_b = PanelAfter(block, column, first_column, last_column);
+        if (panels_ != nullptr) panel.next_b = PanelAfter(tiles, block, column);
         loop_.multiply(panel);
       }
     }
@@ -193,11 +178,20 @@ class BlockedProduct {
 
   void ProvideB(const DepthBlock& block, int64_t column, PanelProduct& panel) const {
     panel.b_stride = RoundUp(panel.columns, loop_.lanes);
-    if (panels_ != nullptr) {
+    if (panels_ != nullptr && panels_->narrow_codec() == nullptr) {
       panel.b = panels_->At(block.b_row, column);
       return;
     }
-    const MatrixView b = Submatrix(p_.b, dtype_, block.b_row, column);
+    PanelScratch& scratch = PanelScratch::OfThread();
+    panel.b = scratch.panel.data();
+    if (panels_ != nullptr) {
+      panel.b = scratch.decoded.data();
+      panels_->narrow_codec()->decode(panels_->At(block.b_row, column), scratch.decoded.data(),
+                                      block.b_rows * panel.b_stride);
+      return;
+    }
+    const MatrixView b = decoder() != nullptr ? Decode(block, column, panel.columns, scratch)
+                                              : Submatrix(p_.b, dtype_, block.b_row, column);
     const bool is_read_once = panel.rows <= loop_.tile_rows;
     if (IsAsGoodAsPacked() ||
         (is_read_once && !b.is_transposed && panel.b_stride == panel.columns)) {
@@ -205,27 +199,53 @@ class BlockedProduct {
       panel.b_stride = b.stride;
       return;
     }
-    void* const scratch = PanelScratch();
-    loop_.pack(b, block.b_rows, panel.columns, scratch);
-    panel.b = scratch;
+    loop_.pack(b, block.b_rows, panel.columns, scratch.panel.data());
+  }
+
+  MatrixView Decode(const DepthBlock& block, int64_t column, int64_t columns,
+                    PanelScratch& scratch) const {
+    const auto& [format, codec] = *decoder();
+    const auto* const blocks =
+        static_cast<const std::byte*>(p_.b.data) + format.BytesOf(block.b_row);
+    for (int64_t j = 0; j < columns; ++j) {
+      codec.decode(blocks + ((column + j) * p_.b.stride),
+                   &scratch.decoded[j * PanelScratch::kDecodedStride],
+                   RoundUp(block.b_rows, format.values));
+    }
+    return {scratch.decoded.data(), PanelScratch::kDecodedStride, /*is_transposed=*/true};
   }
 
   // The one that this thread is likely to need next.
-  const void* PanelAfter(const DepthBlock& block, int64_t column, int64_t first_column,
-                         int64_t last_column) const {
-    if (column + loop_.width < last_column) return panels_->At(block.b_row, column + loop_.width);
-    if (&block != &depth_.blocks().back()) return panels_->At((&block + 1)->b_row, first_column);
-    return panels_->At(depth_.blocks().front().b_row, last_column < p_.columns ? last_column : 0);
+  const void* PanelAfter(const TileGrid::Block& tiles, const DepthBlock& block,
+                         int64_t column) const {
+    if (column + loop_.width < tiles.end_column)
+      return panels_->At(block.b_row, column + loop_.width);
+    if (&block != &depth_.blocks().back())
+      return panels_->At((&block + 1)->b_row, tiles.first_column);
+    return panels_->At(depth_.blocks().front().b_row, tiles.next_column);
   }
 
   const PanelLoop& loop_;
   DType dtype_;
   const GatheredProduct& p_;
   DepthBlocks depth_;
+  TileGrid grid_;
   const PanelMatrix* panels_ = nullptr;
-  int64_t block_rows_ = 0;
-  int64_t block_columns_ = 0;
 };
+
+// `whole` must outlive the result.
+GatheredProduct AsGathered(const MatrixProduct& p, const DepthRun& whole, const Epilogue& epilogue,
+                           const Weights& weights) {
+  return {.rows = StridedWalk({p.rows}, {{p.a.is_transposed ? 1 : p.a.stride}, {p.product_stride}}),
+          .columns = p.columns,
+          .runs = {&whole, 1},
+          .a = p.a.data,
+          .a_step = p.a.is_transposed ? p.a.stride : 1,
+          .b = p.b,
+          .result = p.product,
+          .epilogue = epilogue,
+          .weights = weights};
+}
 
 }  // namespace
 
@@ -236,26 +256,23 @@ void Multiplier::Multiply(const KernelContext& c, const GatheredProduct& product
 }
 
 void Multiplier::Multiply(const KernelContext& c, const MatrixProduct& product,
-                          const Epilogue& epilogue, const PackedWeights* packed_b) const {
-  MatrixView a = product.a;
+                          const Epilogue& epilogue, const Weights& weights) const {
+  MatrixProduct p = product;
   Tensor straightened;
-  if (a.is_transposed && IsFloating(dtype_) && product.columns >= kLeastColumnsToStraighten &&
-      a.stride * DTypeSize(dtype_) % kClashingStrideBytes == 0) {
+  if (p.a.is_transposed && IsFloating(dtype_) && p.columns >= kLeastColumnsToStraighten &&
+      p.a.stride * DTypeSize(dtype_) % kClashingStrideBytes == 0) {
     // Without the memory for this, the product is only slower.
-    straightened = Straightened(c, dtype_, product).value_or(Tensor());
-    if (straightened.has_value()) a = {straightened.data(), product.depth};
+    straightened = Straightened(c, dtype_, p).value_or(Tensor());
+    if (straightened.has_value()) p.a = {straightened.data(), p.depth};
   }
-  const DepthRun whole = {.a_offset = 0, .b_row = 0, .length = product.depth};
-  Multiply(c, GatheredProduct{.rows = StridedWalk({product.rows}, {{a.is_transposed ? 1 : a.stride},
-                                                                   {product.columns}}),
-                              .columns = product.columns,
-                              .runs = {&whole, 1},
-                              .a = a.data,
-                              .a_step = a.is_transposed ? a.stride : 1,
-                              .b = product.b,
-                              .result = product.product,
-                              .epilogue = epilogue,
-                              .packed_b = packed_b});
+  Multiply(c, AsGathered(p, {0, 0, p.depth}, epilogue, weights));
+}
+
+void Multiplier::MultiplyAlone(const MatrixProduct& product, const Epilogue& epilogue,
+                               const Weights& weights) const {
+  if (product.rows == 0 || product.columns == 0) return;
+  BlockedProduct(loop_, dtype_, AsGathered(product, {0, 0, product.depth}, epilogue, weights))
+      .RunAlone();
 }
 
 MatrixView Submatrix(MatrixView view, DType dtype, int64_t row, int64_t column) {

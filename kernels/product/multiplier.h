@@ -7,8 +7,14 @@
 #include "kernels/loops/loop_types.h"
 #include "kernels/product/packed_weights.h"
 #include "sluice/kernel.h"
+#include "storage/blocks/format.h"
 
 namespace sluice::internal {
+
+struct BlockDecoder {
+  BlockFormat format;
+  CodecLoop loop;
+};
 
 // product[rows, columns] = a[rows, depth] * b[depth, columns]
 struct MatrixProduct {
@@ -18,6 +24,15 @@ struct MatrixProduct {
   MatrixView a;
   MatrixView b;
   void* product;
+  int64_t product_stride = columns;
+};
+
+// What is special about the `b` of a product.
+struct Weights {
+  const PackedWeights* packed = nullptr;  // If it is a constant.
+  // If set, b is transposed, each of its stored rows is blocks of floats, and its stride is in
+  // bytes.
+  const BlockDecoder* decoder = nullptr;
 };
 
 // The product that PanelProduct describes, but of any width.
@@ -30,7 +45,7 @@ struct GatheredProduct {
   MatrixView b;
   void* result;
   Epilogue epilogue = {};
-  const PackedWeights* packed_b = nullptr;  // If b is a constant.
+  Weights weights = {};
 };
 
 // The order in which each sum is taken depends on the runs alone.
@@ -39,11 +54,20 @@ class Multiplier {
   // For ParallelFor, so many cost what touching an element does.
   static constexpr int64_t kProductsPerElementCost = 16;
 
+  static int64_t CostOf(int64_t rows, int64_t columns, int64_t depth) {
+    return rows * columns * (1 + (depth / kProductsPerElementCost));
+  }
+
   explicit Multiplier(DType dtype);
 
   void Multiply(const KernelContext& c, const GatheredProduct& product) const;
   void Multiply(const KernelContext& c, const MatrixProduct& product, const Epilogue& epilogue = {},
-                const PackedWeights* packed_b = nullptr) const;
+                const Weights& weights = {}) const;
+  // On this thread alone, for a caller that shares out larger parts.
+  void MultiplyAlone(const MatrixProduct& product, const Epilogue& epilogue = {},
+                     const Weights& weights = {}) const;
+
+  const PanelLoop& loop() const { return loop_; }
 
  private:
   PanelLoop loop_;

@@ -3,7 +3,9 @@
 #include "core/tensor/derived.h"
 #include "core/tensor/tensor_access.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/loops/loops.h"
 #include "kernels/product/multiplier.h"
+#include "kernels/product/tile_grid.h"
 
 namespace sluice::internal {
 
@@ -16,9 +18,8 @@ absl::StatusOr<PanelMatrix> PanelMatrix::Pack(const PanelLoop& loop, const Tenso
   int64_t rows = weights.size() / b.stride;
   int64_t columns = b.stride;
   if (is_transposed) std::swap(rows, columns);
-  SLUICE_ASSIGN_OR_RETURN(
-      Tensor elements,
-      Tensor::Allocate(dtype, {rows, DivideRoundingUp(columns, loop.lanes) * loop.lanes}));
+  SLUICE_ASSIGN_OR_RETURN(Tensor elements,
+                          Tensor::Allocate(dtype, {rows, RoundUp(columns, loop.lanes)}));
   PanelMatrix packed(std::move(elements), loop.width);
 
   const int64_t lines = DivideRoundingUp(kElementsPerBlock, b.stride * loop.width) * loop.width;
@@ -28,14 +29,37 @@ absl::StatusOr<PanelMatrix> PanelMatrix::Pack(const PanelLoop& loop, const Tenso
     for (int64_t first = 0; first < columns; first += block_columns) {
       for (int64_t column = first; column < std::min(first + block_columns, columns);
            column += loop.width) {
-        loop.pack(Submatrix(b, dtype, row, column), std::min(block_rows, rows - row),
-                  std::min(loop.width, columns - column),
-                  const_cast<void*>(packed.At(row, column)));
+        packed.PackPart(loop, Submatrix(b, dtype, row, column), std::min(block_rows, rows - row),
+                        std::min(loop.width, columns - column),
+                        const_cast<void*>(packed.At(row, column)));
       }
       TensorAccess::Evict(weights);
     }
   }
   return packed;
+}
+
+PanelMatrix::PanelMatrix(Tensor elements, int64_t panel_width)
+    : elements_(std::move(elements)), panel_width_(panel_width) {
+  if (IsNarrowFloat(elements_.dtype()))
+    narrow_codec_ = FindLoop<CodecLoop>("Cast", elements_.dtype());
+}
+
+void PanelMatrix::PackPart(const PanelLoop& loop, const MatrixView& b, int64_t rows,
+                           int64_t columns, void* to) const {
+  if (!narrow_codec_) {
+    loop.pack(b, rows, columns, to);
+    return;
+  }
+  const int64_t width = RoundUp(columns, loop.lanes);
+  const auto* const from = static_cast<const uint16_t*>(b.data);
+  for (int64_t k = 0; k < rows; ++k) {
+    uint16_t* const line = static_cast<uint16_t*>(to) + (k * width);
+    for (int64_t j = 0; j < columns; ++j) {
+      line[j] = from[b.is_transposed ? (j * b.stride) + k : (k * b.stride) + j];
+    }
+    std::fill(line + columns, line + width, 0);
+  }
 }
 
 const void* PanelMatrix::At(int64_t row, int64_t column) const {

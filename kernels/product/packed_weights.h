@@ -5,12 +5,14 @@
 #include <mutex>
 #include <optional>
 
+#include "core/tensor/element_types.h"
 #include "kernels/loops/loop_types.h"
 #include "sluice/kernel.h"
 
 namespace sluice::internal {
 
-// A matrix as a row of panels, each of which is as PanelLoop::pack leaves it.
+// A matrix as a row of panels, each of which is as PanelLoop::pack leaves it. Narrow floats stay
+// narrow, and are for the loop of float32.
 class PanelMatrix {
  public:
   // As a matrix, `weights` has its last axis for columns, or for rows if it is transposed.
@@ -19,13 +21,18 @@ class PanelMatrix {
 
   // `column` is the first of a panel.
   const void* At(int64_t row, int64_t column) const;
+  // Null unless its elements are narrow floats.
+  const CodecLoop* narrow_codec() const { return narrow_codec_ ? &*narrow_codec_ : nullptr; }
 
  private:
-  PanelMatrix(Tensor elements, int64_t panel_width)
-      : elements_(std::move(elements)), panel_width_(panel_width) {}
+  PanelMatrix(Tensor elements, int64_t panel_width);
+
+  void PackPart(const PanelLoop& loop, const MatrixView& b, int64_t rows, int64_t columns,
+                void* to) const;
 
   Tensor elements_;  // With the shape of the padded matrix.
   int64_t panel_width_;
+  std::optional<CodecLoop> narrow_codec_;
 };
 
 // A packed copy takes as much memory as the weights do. So it is made only once a product would
@@ -39,6 +46,7 @@ class PackedWeights {
   PackedWeights(Tensor weights, bool is_transposed)
       : weights_(std::move(weights)), is_transposed_(is_transposed) {}
 
+  bool is_narrow() const { return IsNarrowFloat(weights_.dtype()); }
   // Null if there is no memory for them.
   const PanelMatrix* Panels(const PanelLoop& loop) const;
 

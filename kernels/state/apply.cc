@@ -38,9 +38,8 @@ absl::Status ForEachUpdatedRun(const KernelContext& c, const ApplyInputs& inputs
   }
   const Shape::Split table = variables[0].shape.SplitAround(0);
   SLUICE_ASSIGN_OR_RETURN(const Indices rows, Indices::FromInput(c, *inputs.indices, table.middle));
-  for (int64_t i = 0; i < rows.size(); ++i) {
-    apply(rows[i] * table.inner, i * table.inner, table.inner);
-  }
+  ForEachUpdate(c, rows, table.inner * std::ssize(variables),
+                [&](int64_t i) { apply(rows[i] * table.inner, i * table.inner, table.inner); });
   return absl::OkStatus();
 }
 

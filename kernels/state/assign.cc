@@ -48,7 +48,7 @@ class ScatterKernel final : public UpdateKernel {
     const Shape::Split table = variables[0].shape.SplitAround(0);
     SLUICE_ASSIGN_OR_RETURN(const Indices rows, Indices::FromInput(c, 1, table.middle));
     SLUICE_RETURN_IF_ERROR(CheckSecondOperand(loop_, c.input(2)));
-    CombineRows(loop_, variables[0].data, table.inner, rows, c.input(2));
+    CombineRows(c, loop_, variables[0].data, table.inner, rows, c.input(2));
     return absl::OkStatus();
   }
 

@@ -4,7 +4,6 @@
 #include "kernels/product/fusion.h"
 #include "kernels/via_float.h"
 #include "kernels/window/convolver.h"
-#include "kernels/window/winograd.h"
 
 namespace sluice::internal {
 namespace {
@@ -14,15 +13,18 @@ enum class Computes : uint8_t { kOutput, kInputGradient, kFilterGradient };
 
 class ConvolutionKernel final : public Kernel {
  public:
-  ConvolutionKernel(Computes computes, const KernelSetup& setup)
+  ConvolutionKernel(Computes computes, bool may_use_winograd, const KernelSetup& setup)
       : computes_(computes), settings_(setup.attrs), format_(setup.attrs), fusion_(setup.attrs) {
     const auto dtype = setup.attrs.get<DType>("T");
     dense_ = MakeDenseConvolver(
         dtype, computes == Computes::kOutput ? PackedWeights::Of(setup, 1) : nullptr);
     if (IsFloating(dtype)) depthwise_ = MakeDepthwiseConvolver(dtype);
-    if (setup.attrs.Find("activation") != nullptr && setup.constant_inputs.size() > 1) {
-      winograd_ = WinogradConvolver::For(setup.constant_inputs[1]);
-    }
+    if (!may_use_winograd || dtype != DType::kFloat) return;
+    const bool has_constant_filter = computes == Computes::kOutput &&
+                                     setup.constant_inputs.size() > 1 &&
+                                     setup.constant_inputs[1].has_value();
+    dense_ = MakeWinogradConvolver(std::move(dense_),
+                                   has_constant_filter ? setup.constant_inputs[1] : Tensor());
   }
 
   absl::Status Compute(KernelContext& c) const override {
@@ -43,26 +45,25 @@ class ConvolutionKernel final : public Kernel {
     const Dim out_channels = format_.DimsOf(output).channels;
     const Dim group_channels = filter.dim(-2) * filter.dim(-1) / out_channels;
     SLUICE_ASSIGN_OR_RETURN(Stencil stencil, Stencil::Create(images.batch, window));
-    const Convolution convolution = {.stencil = std::move(stencil),
+    const Convolution convolution = {.window = window,
+                                     .stencil = std::move(stencil),
                                      .in_channels = images.channels,
                                      .out_channels = out_channels,
                                      .groups = images.channels / group_channels};
     const bool is_depthwise = depthwise_ != nullptr && group_channels == 1 && images.channels > 1;
     const Convolver& convolver = is_depthwise ? *depthwise_ : *dense_;
-    if (computes_ == Computes::kOutput) return Convolve(c, convolver, convolution, window);
+    if (computes_ == Computes::kOutput) return Convolve(c, convolver, convolution);
     if (computes_ == Computes::kInputGradient) return BackpropInput(c, convolver, convolution);
     return BackpropFilter(c, convolver, convolution);
   }
 
  private:
   absl::Status Convolve(KernelContext& c, const Convolver& convolver,
-                        const Convolution& convolution, const Window& window) const {
+                        const Convolution& convolution) const {
     SLUICE_ASSIGN_OR_RETURN(const Tensor input, format_.Read(c, 0));
     Epilogue epilogue = fusion_.EpilogueFor(c);
     const auto convolve_into = [&](Tensor& output) {
-      return winograd_ != nullptr && WinogradConvolver::Gains(convolution, window)
-                 ? winograd_->Convolve(c, window, input, epilogue, output)
-                 : convolver.Convolve(c, convolution, input, c.input(1), epilogue, output);
+      return convolver.Convolve(c, convolution, input, c.input(1), epilogue, output);
     };
     if (!format_.has_channels_first()) {
       SLUICE_ASSIGN_OR_RETURN(Tensor* const output, Fusion::AllocateResult(c));
@@ -100,7 +101,6 @@ class ConvolutionKernel final : public Kernel {
   Fusion fusion_;
   std::unique_ptr<Convolver> dense_;
   std::unique_ptr<Convolver> depthwise_;
-  std::shared_ptr<const WinogradConvolver> winograd_;
 };
 
 }  // namespace
@@ -108,8 +108,10 @@ class ConvolutionKernel final : public Kernel {
 void RegisterConvolutionKernels(KernelRegistry& kernels) {
   const auto add = [&](Computes computes, std::initializer_list<const char*> ops) {
     for (const char* op : ops) {
-      kernels.Add(op, {}, ViaFloat([computes](const KernelSetup& setup) {
-                    return std::make_unique<ConvolutionKernel>(computes, setup);
+      // Winograd's sums round differently, so only the ops that the optimiser makes may use them.
+      const bool may_use_winograd = *op == '_';
+      kernels.Add(op, {}, ViaFloat([=](const KernelSetup& setup) {
+                    return std::make_unique<ConvolutionKernel>(computes, may_use_winograd, setup);
                   }));
     }
   };
@@ -120,7 +122,8 @@ void RegisterConvolutionKernels(KernelRegistry& kernels) {
        "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput"});
   add(Computes::kFilterGradient,
       {"Conv2DBackpropFilter", "Conv2DBackpropFilterV2", "Conv3DBackpropFilter",
-       "Conv3DBackpropFilterV2", "DepthwiseConv2dNativeBackpropFilter"});
+       "Conv3DBackpropFilterV2", "_TiledConv2DBackpropFilter",
+       "DepthwiseConv2dNativeBackpropFilter"});
 }
 
 }  // namespace sluice::internal

@@ -10,6 +10,7 @@ namespace sluice::internal {
 
 // The filter is [the window's axes..., in_channels / groups, out_channels].
 struct Convolution {
+  Window window;
   Stencil stencil;
   Dim in_channels;
   Dim out_channels;
@@ -37,5 +38,9 @@ std::unique_ptr<Convolver> MakeDenseConvolver(DType dtype,
                                               std::shared_ptr<const PackedWeights> packed_filter);
 // For floats, where each input channel is a group.
 std::unique_ptr<Convolver> MakeDepthwiseConvolver(DType dtype);
+// For float32. It takes the 3 x 3 convolutions that gain from Winograd's transform, and leaves the
+// others to `plain`. `constant_filter` may have no value.
+std::unique_ptr<Convolver> MakeWinogradConvolver(std::unique_ptr<Convolver> plain,
+                                                 const Tensor& constant_filter);
 
 }  // namespace sluice::internal

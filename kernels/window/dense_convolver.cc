@@ -1,12 +1,23 @@
 // Convolution as a matrix product that reads its patches where they lie. With zeros around the
 // images, every patch has the same layout, so the only scratch memory is that padded copy.
+#include "core/runtime/sharing.h"
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/loops/loops.h"
+#include "kernels/math/reducer.h"
 #include "kernels/product/multiplier.h"
 #include "kernels/window/convolver.h"
 
 namespace sluice::internal {
 namespace {
+
+// So few channels would leave most lanes of a vector idle.
+constexpr int64_t kMostNarrowChannels = 4;
+constexpr int64_t kMostNarrowTaps = 128;
+
+// The gradient of a small filter has too few tiles for the threads, so it is summed in parts.
+constexpr int64_t kMostElementsOfParts = int64_t{1} << 17;
+constexpr int64_t kLeastPixelsPerPart = 512;
 
 // The source of some stencils, as [batch, depth, height, width, channels], with enough zeros around
 // it for all of their taps.
@@ -107,7 +118,9 @@ std::vector<TapRange> RangesOfTaps(const StencilAxis& axis) {
 class DenseConvolver final : public Convolver {
  public:
   DenseConvolver(DType dtype, std::shared_ptr<const PackedWeights> packed_filter)
-      : multiplier_(dtype), packed_filter_(std::move(packed_filter)) {}
+      : multiplier_(dtype), sum_("Add", dtype), packed_filter_(std::move(packed_filter)) {
+    if (IsFloating(dtype)) sum_of_taps_ = FindLoop<StencilLoop>("Sum", dtype);
+  }
 
   absl::Status Convolve(const KernelContext& c, const Convolution& convolution, const Tensor& input,
                         const Tensor& filter, const Epilogue& epilogue,
@@ -115,10 +128,10 @@ class DenseConvolver final : public Convolver {
     PaddedSource source;
     source.Cover(convolution.stencil);
     SLUICE_RETURN_IF_ERROR(source.Fill(c, input));
-    const Weights weights = {.matrix = filter,
-                             .groups = convolution.groups,
-                             .group_channels = convolution.in_channels / convolution.groups,
-                             .packed = convolution.groups == 1 ? packed_filter_.get() : nullptr};
+    const Filter weights = {.matrix = filter,
+                            .groups = convolution.groups,
+                            .group_channels = convolution.in_channels / convolution.groups,
+                            .packed = convolution.groups == 1 ? packed_filter_.get() : nullptr};
     Correlate(c, convolution.stencil, source, weights, epilogue, output);
     return absl::OkStatus();
   }
@@ -130,6 +143,11 @@ class DenseConvolver final : public Convolver {
     const int64_t group_ins = convolution.in_channels / groups;
     const int64_t group_outs = convolution.out_channels / groups;
     const int64_t taps = filter.size() / (group_ins * convolution.out_channels);
+    if (groups == 1 && group_ins <= kMostNarrowChannels && taps <= kMostNarrowTaps &&
+        sum_of_taps_.run != nullptr) {
+      BackpropNarrowInput(c, convolution, filter, output, input);
+      return absl::OkStatus();
+    }
     SLUICE_ASSIGN_OR_RETURN(Tensor reverse, filter.Reshaped({taps, group_ins, groups, group_outs}));
     SLUICE_ASSIGN_OR_RETURN(reverse, Transposed(c, reverse, {0, 3, 2, 1}));
 
@@ -150,26 +168,32 @@ class DenseConvolver final : public Convolver {
     PaddedSource source;
     source.Cover(stencil);
     SLUICE_RETURN_IF_ERROR(source.Fill(c, input));
-    const auto& [deep, down, across] = stencil.axes();
-    if (std::ranges::any_of(stencil.axes(), [](const StencilAxis& axis) {
-          return std::ssize(axis.taps) < axis.window_size;
-        })) {
-      ZeroElements(filter.dtype(), filter.mutable_data(), filter.size());
-    }
     const std::vector<DepthRun> runs = RunsOverLines(stencil, source);
-    for (const TapRange& z : RangesOfTaps(deep)) {
-      for (const TapRange& y : RangesOfTaps(down)) {
-        for (const TapRange& x : RangesOfTaps(across)) {
-          BackpropTaps(c, convolution, {z, y, x}, source, runs, output, filter);
-        }
-      }
+    const int64_t num_parts = std::clamp<int64_t>(
+        std::min(kMostElementsOfParts / filter.size(),
+                 output.size() / convolution.out_channels / kLeastPixelsPerPart),
+        1, std::ssize(runs));
+    if (num_parts == 1) {
+      BackpropLines(c, convolution, source, runs, output, filter.mutable_data(), filter.size());
+      return absl::OkStatus();
     }
+    SLUICE_ASSIGN_OR_RETURN(Tensor parts,
+                            Tensor::Allocate(filter.dtype(), {num_parts, filter.size()}));
+    const ElementPointer sums = MutableElements(parts);
+    c.ParallelFor(num_parts, filter.size() * kLeastPixelsPerPart, [&](int64_t part, int64_t end) {
+      for (; part < end; ++part) {
+        const auto border = [&](int64_t i) { return runs.data() + (i * runs.size() / num_parts); };
+        BackpropLines(c, convolution, source, absl::MakeSpan(border(part), border(part + 1)),
+                      output, sums + (part * filter.size()), filter.size());
+      }
+    });
+    SLUICE_ASSIGN_OR_RETURN(filter, sum_.Reduce(c, parts, AxisSet().set(0), filter.shape()));
     return absl::OkStatus();
   }
 
  private:
   // A row for each tap and source channel of a group, and a column for each result channel.
-  struct Weights {
+  struct Filter {
     const Tensor& matrix;
     int64_t groups;
     int64_t group_channels;
@@ -194,7 +218,7 @@ class DenseConvolver final : public Convolver {
   }
 
   void Correlate(const KernelContext& c, const Stencil& stencil, const PaddedSource& source,
-                 const Weights& weights, const Epilogue& epilogue, Tensor& result) const {
+                 const Filter& weights, const Epilogue& epilogue, Tensor& result) const {
     const auto& [deep, down, across] = stencil.axes();
     const int64_t channels = result.dim(-1);
     Layout to =
@@ -215,13 +239,72 @@ class DenseConvolver final : public Convolver {
                     .b = {weights.matrix.data(), channels},
                     .result = MutableElements(result) + to.offset,
                     .epilogue = epilogue,
-                    .packed_b = weights.packed},
+                    .weights = {.packed = weights.packed}},
                    weights.group_channels, result.dtype());
+  }
+
+  // Each pixel of the output gives the gradient of its whole patch in one product, and each pixel
+  // of the input then adds up its places in the patches.
+  void BackpropNarrowInput(const KernelContext& c, const Convolution& convolution,
+                           const Tensor& filter, const Tensor& output, Tensor& input) const {
+    const int64_t channels = convolution.in_channels;
+    const int64_t outs = convolution.out_channels;
+    const int64_t patch_size = filter.size() / outs;
+    const int64_t images = convolution.stencil.batch();
+    const int64_t pixels = output.size() / outs / images;
+    void* const results = input.mutable_data();
+    const auto backprop = [&](int64_t image, Tensor& patches) {
+      multiplier_.Multiply(c, MatrixProduct{.rows = pixels,
+                                            .columns = patch_size,
+                                            .depth = outs,
+                                            .a = {Elements(output) + (image * pixels * outs), outs},
+                                            .b = {filter.data(), outs, /*is_transposed=*/true},
+                                            .product = patches.mutable_data()});
+      const int64_t taps_per_patch = patch_size / channels;
+      const auto add_up = [&](PixelRun run) {
+        absl::InlinedVector<Tap, 49> taps(run.taps, run.taps + run.num_taps);
+        for (Tap& tap : taps) {
+          tap.source = ((tap.source - (image * pixels)) * taps_per_patch) + tap.weight;
+        }
+        run.taps = taps.data();
+        run.source_step *= taps_per_patch;
+        sum_of_taps_.run({channels, patches.data(), nullptr, results}, run);
+      };
+      convolution.stencil.ForEachReversePhase([&](const Stencil& phase) {
+        const int64_t lines = phase.num_lines() / images;
+        ShareRanges(c, lines, 4 * phase.taps_per_line(), [&](int64_t begin, int64_t end) {
+          phase.ForEachRun((image * lines) + begin, (image * lines) + end, add_up);
+        });
+      });
+    };
+    ShareRanges(c, images, Multiplier::CostOf(pixels, patch_size, outs),
+                [&](int64_t i, int64_t end) {
+                  Tensor patches = Scratch(input.dtype(), {pixels, patch_size});
+                  for (; i < end; ++i) backprop(i, patches);
+                });
+  }
+
+  void BackpropLines(const KernelContext& c, const Convolution& convolution,
+                     const PaddedSource& source, absl::Span<const DepthRun> runs,
+                     const Tensor& output, void* filter, int64_t filter_size) const {
+    const auto& [deep, down, across] = convolution.stencil.axes();
+    if (std::ranges::any_of(convolution.stencil.axes(), [](const StencilAxis& axis) {
+          return std::ssize(axis.taps) < axis.window_size;
+        })) {
+      ZeroElements(output.dtype(), filter, filter_size);
+    }
+    for (const TapRange& z : RangesOfTaps(deep)) {
+      for (const TapRange& y : RangesOfTaps(down)) {
+        for (const TapRange& x : RangesOfTaps(across)) {
+          BackpropTaps(c, convolution, {z, y, x}, source, runs, output, filter);
+        }
+      }
+    }
   }
 
   void BackpropTaps(const KernelContext& c, const Convolution& convolution,
                     const std::array<TapRange, 3>& taps, const PaddedSource& source,
-                    absl::Span<const DepthRun> runs, const Tensor& output, Tensor& filter) const {
+                    absl::Span<const DepthRun> runs, const Tensor& output, void* filter) const {
     const auto& [deep, down, across] = convolution.stencil.axes();
     const int64_t group_ins = convolution.in_channels / convolution.groups;
     const Layout to = BlockOf({deep.window_size, down.window_size, across.window_size, group_ins,
@@ -240,11 +323,13 @@ class DenseConvolver final : public Convolver {
                     .a = source.at(from.offset),
                     .a_step = across.stride * source.stride(3),
                     .b = {output.data(), convolution.out_channels},
-                    .result = MutableElements(filter) + to.offset},
-                   group_ins, filter.dtype());
+                    .result = ElementPointer(filter, output.dtype()) + to.offset},
+                   group_ins, output.dtype());
   }
 
   Multiplier multiplier_;
+  Reducer sum_;
+  StencilLoop sum_of_taps_ = {};
   std::shared_ptr<const PackedWeights> packed_filter_;
 };
 

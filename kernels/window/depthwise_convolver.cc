@@ -4,6 +4,7 @@
 #include "kernels/loops/loops.h"
 #include "kernels/math/reducer.h"
 #include "kernels/window/convolver.h"
+#include "kernels/window/line_convolver.h"
 
 namespace sluice::internal {
 namespace {
@@ -20,6 +21,27 @@ absl::StatusOr<Tensor> RepeatEach(const KernelContext& c, const Tensor& x, int64
   return Broadcast(c, column, {x.size(), times});
 }
 
+void ConvolveLines(const KernelContext& c, const LineConvolver& convolver,
+                   const Convolution& convolution, const Tensor& source, Tensor& output) {
+  const WindowAxis& down = convolution.window[0];
+  const int64_t source_line = convolution.window[1].input_size * convolution.out_channels;
+  const int64_t result_line = convolution.window[1].output_size * convolution.out_channels;
+  const int64_t pairs = DivideRoundingUp(down.output_size, 2);
+  auto* const results = MutableElements<float>(output);
+  const auto convolve = [&](int64_t begin, int64_t end) {
+    for (int64_t pair = begin; pair < end; ++pair) {
+      const int64_t image = pair / pairs;
+      const int64_t line = pair % pairs * 2;
+      const float* const first = Elements<float>(source) + (image * down.input_size * source_line);
+      convolver.Convolve(
+          line, std::min(line + 2, down.output_size),
+          [&](int64_t y) { return first + (y * source_line); },
+          results + (((image * down.output_size) + line) * result_line));
+    }
+  };
+  c.ParallelFor(convolution.stencil.batch() * pairs, 2 * convolver.cost_per_line(), convolve);
+}
+
 class DepthwiseConvolver final : public Convolver {
  public:
   explicit DepthwiseConvolver(DType dtype)
@@ -32,6 +54,13 @@ class DepthwiseConvolver final : public Convolver {
                         Tensor& output) const override {
     SLUICE_ASSIGN_OR_RETURN(const Tensor source,
                             RepeatEach(c, input, FiltersPerChannel(convolution)));
+    if (source.dtype() == DType::kFloat && epilogue.addend == nullptr) {
+      if (const auto lines = LineConvolver::For(convolution.window, convolution.out_channels,
+                                                Elements<float>(filter), epilogue)) {
+        ConvolveLines(c, *lines, convolution, source, output);
+        return absl::OkStatus();
+      }
+    }
     convolution.stencil.Apply(
         c, weighted_sum_,
         {convolution.out_channels, source.data(), filter.data(), output.mutable_data(), epilogue});

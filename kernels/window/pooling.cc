@@ -192,6 +192,39 @@ class PoolWinnersKernel final : public PoolKernel {
   WindowSearch search_;
 };
 
+class MaxPoolGradKernel final : public PoolKernel {
+ public:
+  explicit MaxPoolGradKernel(const Attrs& attrs)
+      : PoolKernel(attrs),
+        dtype_(PoolType(attrs.get<DType>("T"))),
+        reward_(FindLoop<StencilLoop>("MaxGrad", dtype_)) {}
+
+ private:
+  absl::StatusOr<Tensor> Run(KernelContext& c, const Pool& pool) const override {
+    SLUICE_ASSIGN_OR_RETURN(Tensor images, format().Read(c, 0));
+    SLUICE_ASSIGN_OR_RETURN(images, images.Cast(dtype_));
+    SLUICE_ASSIGN_OR_RETURN(Tensor gradients, format().Read(c, 2));
+    SLUICE_ASSIGN_OR_RETURN(gradients, gradients.Cast(dtype_));
+    SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(dtype_, pool.input));
+    const ElementPointer sums = MutableElements(result);
+    const StencilOperands operands = {pool.channels, images.data(), gradients.data(), sums + 0};
+    const int64_t image_size = result.size() / result.dim(0);
+    const int64_t lines = pool.stencil.num_lines() / result.dim(0);
+    // Windows may overlap, so an image has one thread.
+    c.ParallelFor(result.dim(0), 4 * image_size, [&](int64_t image, int64_t end) {
+      for (; image < end; ++image) {
+        ZeroElements(dtype_, sums + (image * image_size), image_size);
+        pool.stencil.ForEachRun(image * lines, (image + 1) * lines,
+                                [&](const PixelRun& run) { reward_.run(operands, run); });
+      }
+    });
+    return result.Cast(OutputType(c, 0));
+  }
+
+  DType dtype_;
+  StencilLoop reward_;
+};
+
 class AvgPoolKernel final : public PoolKernel {
  public:
   AvgPoolKernel(bool is_gradient, const Attrs& attrs)
@@ -270,8 +303,8 @@ void RegisterPoolingKernels(KernelRegistry& kernels) {
   };
   add(FactoryOf<MaxPoolKernel>(), {"MaxPool", "MaxPoolV2", "MaxPool3D"});
   add(FactoryOf<PoolWinnersKernel>(AtWinners::kReport), {"MaxPoolWithArgmax"});
-  add(FactoryOf<PoolWinnersKernel>(AtWinners::kAddGradient),
-      {"MaxPoolGrad", "MaxPoolGradV2", "MaxPool3DGrad", "MaxPoolGradWithArgmax"});
+  add(FactoryOf<MaxPoolGradKernel>(), {"MaxPoolGrad", "MaxPoolGradV2", "MaxPool3DGrad"});
+  add(FactoryOf<PoolWinnersKernel>(AtWinners::kAddGradient), {"MaxPoolGradWithArgmax"});
   add(FactoryOf<PoolWinnersKernel>(AtWinners::kReadGradient),
       {"MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPool3DGradGrad", "MaxPoolGradGradWithArgmax"});
   add(FactoryOf<AvgPoolKernel>(/*is_gradient=*/false), {"AvgPool", "AvgPool3D"});

@@ -144,6 +144,12 @@ void RegisterNormOps(OpRegistry& ops) {
       .shape = RmsNormMulAddShape,
       .gradient = RmsNormMulAddGradient,
   });
+  add({
+      .name = "_LayerNormMulAdd",
+      .summary = "LayerNorm(x) * scale + offset, with the last two tiled to x's shape.",
+      .inputs = {"x: T", "scale: T", "offset: T"},
+      .shape = RmsNormMulAddShape,
+  });
 }
 
 }  // namespace sluice::internal

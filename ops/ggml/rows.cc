@@ -1,6 +1,7 @@
 // Ops on tables whose rows are stored as narrow floats, or as the bytes of a block format.
 
 #include "ops/ggml/registration.h"
+#include "ops/nn/fused_product.h"
 #include "ops/op_kit.h"
 #include "storage/blocks/format.h"
 
@@ -41,6 +42,32 @@ absl::Status BlockQuantizeShape(ShapeContext& c) {
   SLUICE_ASSIGN_OR_RETURN(PartialShape shape, c.input(0, Rank::AtLeast(1)));
   SLUICE_ASSIGN_OR_RETURN(shape, Reblocked(shape, format, format.values, format.bytes, "values"));
   return c.set_output(0, shape);
+}
+
+absl::StatusOr<PartialShape> BlockProductShape(const ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const BlockFormat format, FindBlockFormat(c.attr<std::string>("format")));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape a, c.input(0, Rank::Exactly(2)));
+  SLUICE_ASSIGN_OR_RETURN(PartialShape b, c.input(1, Rank::Exactly(2)));
+  SLUICE_ASSIGN_OR_RETURN(b, Reblocked(b, format, format.bytes, format.values, "bytes"));
+  const Dim padding = b.dim(1) - a.dim(1);
+  if (a.dim(1) != kUnknownDim && b.dim(1) != kUnknownDim &&
+      (padding < 0 || padding >= format.values)) {
+    return InvalidArgument("a %s has %d columns, but the rows of b hold %d values in %s", a,
+                           a.dim(1), b.dim(1), format.name);
+  }
+  return PartialShape{a.dim(0), b.dim(0)};
+}
+
+absl::Status BlockMatMulShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape product, BlockProductShape(c));
+  return c.set_output(0, product);
+}
+
+Gradients BlockMatMulGradient(const GradientContext& c) {
+  const Output weights =
+      Apply("BlockDequantize", {c.input(1)}, {{"format", c.attr<std::string>("format")}});
+  const Output padded = MatMul(c.upstream(), weights);
+  return {Apply("Slice", {padded, ZerosLike(ShapeOf(padded)), ShapeOf(c.input(0))})};
 }
 
 absl::Status GetRowsShape(ShapeContext& c) {
@@ -106,6 +133,21 @@ void RegisterRowOps(OpRegistry& ops) {
       .attrs = {"T: {float, half, bfloat16}", "format: string"},
       .shape = BlockQuantizeShape,
   });
+  OpSpec product = {
+      .name = "BlockMatMul",
+      .summary = "a times the transpose of b, whose rows are padded to whole blocks of a format.",
+      .inputs = {"a: T", "b: uint8"},
+      .outputs = {"product: T"},
+      .attrs = {"T: {float}", "format: string"},
+      .shape = BlockMatMulShape,
+      .gradient = BlockMatMulGradient,
+      .cost =
+          [](CostContext& c) {
+            return Cost{.multiply_adds = c.Count(c.output(0)) * c.Count(c.input(0).dim(1))};
+          },
+  };
+  ops.Add(product);
+  ops.Add(FusedFormOf(std::move(product), BlockProductShape, "{float}"));
   ops.Add({
       .name = "GetRows",
       .summary = "Decodes the rows of [tables, rows, width] that [tables, count] names.",

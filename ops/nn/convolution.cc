@@ -181,7 +181,7 @@ void AddBackpropOps(OpRegistry& ops, const ConvolutionFamily& family, bool takes
       .on_host = takes_sizes ? Names{"input_sizes"} : Names(),
       .cost = [family](CostContext& c) { return CostOf(family, c, c.input(1), c.input(2)); },
   });
-  ops.Add({
+  OpSpec by_filter = {
       .name = takes_sizes ? family.backprop_filter : family.backprop_filter_like,
       .summary = "The gradient of " + family.forward + " by its filter.",
       .inputs = {"input: T", takes_sizes ? "filter_sizes: int32" : "filter: T", "out_backprop: T"},
@@ -191,7 +191,13 @@ void AddBackpropOps(OpRegistry& ops, const ConvolutionFamily& family, bool takes
       .gradient = std::bind_front(BackpropFilterGradient, family),
       .on_host = takes_sizes ? Names{"filter_sizes"} : Names(),
       .cost = [family](CostContext& c) { return CostOf(family, c, c.output(0), c.input(2)); },
-  });
+  };
+  ops.Add(by_filter);
+  if (by_filter.name != "Conv2DBackpropFilter") return;
+  by_filter.summary = by_filter.name + ", by Winograd's transform where that gains.";
+  by_filter.name.insert(0, "_Tiled");
+  by_filter.gradient = {};
+  ops.Add(by_filter);
 }
 
 void AddConvolutionFamily(OpRegistry& ops, const ConvolutionFamily& family) {

@@ -21,13 +21,13 @@ absl::Status FusedProductShape(const ProductShapeRule& product_shape, ShapeConte
 
 }  // namespace
 
-OpSpec FusedFormOf(OpSpec product, ProductShapeRule shape) {
+OpSpec FusedFormOf(OpSpec product, ProductShapeRule shape, const std::string& types) {
   product.summary = "activation(" + product.name + " * scale + bias + addend), in one pass.";
   product.name.insert(0, "_Biased");
   product.inputs.insert(product.inputs.end(), {"bias: T", "addend: num_addends * T"});
   std::erase_if(product.attrs, [](const std::string& attr) { return attr.starts_with("T:"); });
   product.attrs.insert(product.attrs.end(),
-                       {"T: floating", "num_addends: int >= 0 = 0", "scale: list(float) = []",
+                       {"T: " + types, "num_addends: int >= 0 = 0", "scale: list(float) = []",
                         "activation: {Identity, Relu, Relu6} = Identity"});
   product.shape = std::bind_front(FusedProductShape, std::move(shape));
   product.gradient = {};

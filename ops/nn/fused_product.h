@@ -11,6 +11,6 @@ using ProductShapeRule = std::function<absl::StatusOr<PartialShape>(const ShapeC
 // "_Biased" and the name of `product`, an op of two inputs. TensorFlow's "_Fused" ops have other
 // attrs, and must not be taken for these. It has no gradient, since passes run after those are
 // taken.
-OpSpec FusedFormOf(OpSpec product, ProductShapeRule shape);
+OpSpec FusedFormOf(OpSpec product, ProductShapeRule shape, const std::string& types = "floating");
 
 }  // namespace sluice::internal

@@ -49,6 +49,11 @@ class GraphEditor {
   // Whether it is on a CPU, and equal inputs always give equal outputs, with nothing else changed
   // or checked.
   bool is_pure(int id) const { return entries_[id].is_pure; }
+  // Whether a Const that waits for nothing may be its input, even within a loop or a branch. The
+  // node must then have another input, or a control input, that says whether it runs.
+  bool may_take_constants(int id) const {
+    return !op(id).empty() && RoleOf((*this)[id]) == FlowRole::kNone && !IsTransfer((*this)[id]);
+  }
   int device(int id) const { return device_of_[id]; }
   const Port& port(Endpoint at) const { return (*this)[at.node].output_ports[at.index]; }
   const PartialShape& shape(Endpoint at) const { return (*this)[at.node].outputs[at.index].shape; }

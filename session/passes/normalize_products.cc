@@ -1,5 +1,4 @@
-#include <absl/strings/str_split.h>
-
+#include "core/geometry/einsum.h"
 #include "core/tensor/integers.h"
 #include "session/passes/passes.h"
 
@@ -51,24 +50,6 @@ void AbsorbPad(GraphEditor& graph, int id) {
                 std::move(attrs));
 }
 
-// How many axes an equation such as "abcd,cde->abe" sums over: the last of its first operand, which
-// are the first of its second.
-std::optional<int> ContractedAxes(const std::string& equation) {
-  const std::vector<std::string> parts =
-      absl::StrSplit(equation, absl::ByAnyChar(",->"), absl::SkipEmpty());
-  if (parts.size() != 3 || equation.find_first_of(". ") != std::string::npos) return std::nullopt;
-  const auto& [a, b, result] = std::tie(parts[0], parts[1], parts[2]);
-  for (size_t count = 1; count <= std::min(a.size(), b.size()); ++count) {
-    if (!a.ends_with(b.substr(0, count)) ||
-        result != a.substr(0, a.size() - count) + b.substr(count))
-      continue;
-    std::string letters = a + b.substr(count);
-    std::ranges::sort(letters);
-    if (std::ranges::adjacent_find(letters) == letters.end()) return static_cast<int>(count);
-  }
-  return std::nullopt;
-}
-
 void ReplaceByMatMul(GraphEditor& graph, int id, int contracted_axes, bool transposes_b) {
   const GraphEditor::Inputs inputs = graph[id].inputs;
   const std::optional<Shape> a = graph.shape(inputs[0]).known();
@@ -90,6 +71,31 @@ void ReplaceByMatMul(GraphEditor& graph, int id, int contracted_axes, bool trans
   if (product) graph.ReplaceByIdentity(id, {graph.AddReshape(id, *product, result->dims())});
 }
 
+// The gradient of weights that a batch shares is written as a product for each of the batch, and a
+// sum of those. That is one deeper product.
+void AbsorbSumOverBatch(GraphEditor& graph, int id) {
+  const Endpoint summed = graph[id].inputs[0];
+  const TypedNode& batch = graph[summed.node];
+  const Tensor* const axes = graph.constant(graph[id].inputs[1]);
+  if (graph.op(summed.node) != "BatchMatMulV2" || graph.sole_consumer(summed.node) != id ||
+      !batch.control_inputs.empty() || graph.may_alias(summed.node) || axes == nullptr ||
+      ToDims(*axes) != Dims{0} || !batch.attrs.get<bool>("adj_x") ||
+      batch.attrs.get<bool>("adj_y")) {
+    return;
+  }
+  const std::optional<Shape> a = graph.shape(batch.inputs[0]).known();
+  const std::optional<Shape> b = graph.shape(batch.inputs[1]).known();
+  const std::optional<Shape> result = graph.shape({id, 0}).known();
+  if (!a || !b || !result || a->rank() != 3 || b->rank() != 3 || a->dim(0) != b->dim(0)) return;
+  const Dim depth = a->dim(0) * a->dim(1);
+  const std::optional<Endpoint> product =
+      graph.Add(id, "MatMul",
+                {graph.AddReshape(id, batch.inputs[0], {depth, a->dim(2)}),
+                 graph.AddReshape(id, batch.inputs[1], {depth, b->dim(2)})},
+                {{"T", graph.port({id, 0}).dtype}, {"transpose_a", true}});
+  if (product) graph.ReplaceByIdentity(id, {graph.AddReshape(id, *product, result->dims())});
+}
+
 }  // namespace
 
 void NormalizeProducts(GraphEditor& graph, int id) {
@@ -104,6 +110,8 @@ void NormalizeProducts(GraphEditor& graph, int id) {
   }
   if (is_batched && !node.attrs.get<bool>("adj_x") && graph.shape(node.inputs[1]).rank() == 2) {
     ReplaceByMatMul(graph, id, 1, node.attrs.get<bool>("adj_y"));
+  } else if (op == "Sum") {
+    AbsorbSumOverBatch(graph, id);
   } else if (op == "Einsum") {
     const std::optional<int> axes = ContractedAxes(node.attrs.get<std::string>("equation"));
     if (axes) ReplaceByMatMul(graph, id, *axes, /*transposes_b=*/false);

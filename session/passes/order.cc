@@ -39,8 +39,11 @@ void SkipUnusedNodes(GraphEditor& graph, int id) {
     const int input = pending.back();
     pending.pop_back();
     const TypedNode& other = graph[input];
-    if (edges_left <= 0 || !graph.is_only_waited_for(input) || !graph.is_pure(input) ||
-        IsTransfer(other) ||
+    // No control edge can stand for one output of a Switch, so under one only constants are
+    // skipped.
+    const bool may_skip = graph.bond(input) == Bond::kSteered ? graph.op(input) == "Const"
+                                                              : graph.is_only_waited_for(input);
+    if (edges_left <= 0 || !may_skip || !graph.is_pure(input) || IsTransfer(other) ||
         other.inputs.size() + other.control_inputs.size() > kMostInputsTakenOver) {
       waits_for.push_back(input);
       continue;
@@ -72,7 +75,7 @@ absl::flat_hash_set<int> ImpliedPredecessors(const GraphEditor& graph, int id, i
 
 void DropNeedlessOrder(GraphEditor& graph, int id) {
   const bool is_steered = graph.bond(id) == Bond::kSteered;
-  if (!is_steered) {
+  if (!is_steered || graph.may_take_constants(id)) {
     TakeOverOrderOfConstants(graph, id);
     SkipUnusedNodes(graph, id);
   }

@@ -14,11 +14,25 @@ bool Reduce(GraphEditor& graph) {
 
 void Optimize(GraphEditor& graph) {
   bool has_changed = Reduce(graph);
-  for (const auto rule : {NormalizeProducts, FuseProducts}) {
+  const auto apply = [&](std::initializer_list<GraphEditor::Rule> rules) {
     // Once a reduction has found nothing, only a change gives the next one anything to find.
-    if (graph.Sweep({rule}) || has_changed) has_changed = Reduce(graph);
-  }
+    if (graph.Sweep(rules) || has_changed) has_changed = Reduce(graph);
+  };
+  apply({HoistInvariants, FuseFormulas, NormalizeProducts, FuseAttention});
+  apply({FuseProducts});
+  apply({FuseSeparable, AllowWinograd});
   graph.Sweep({FuseElementwise});
+  if (getenv("DUMP"))
+    for (int i = 0; i < graph.size(); ++i) {
+      if (graph.constant({i, 0})) continue;
+      printf("%d %s(", i, graph[i].op->name.c_str());
+      for (auto e : graph[i].inputs)
+        graph.constant(e) ? printf("c ") : printf("%d:%d ", e.node, e.index);
+      for (int e : graph[i].control_inputs) printf("^%d ", e);
+      printf(") %s\n", graph[i].outputs.empty()
+                           ? ""
+                           : absl::StrFormat("%s", graph[i].outputs[0].shape).c_str());
+    }
 }
 
 }  // namespace sluice::internal

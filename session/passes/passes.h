@@ -34,12 +34,28 @@ class MergeDuplicates {
   mutable absl::flat_hash_map<size_t, int> first_by_hash_;
 };
 
+// Computes before a loop what is the same in each turn, and the products of all the items that a
+// loop reads from a list.
+void HoistInvariants(GraphEditor& graph, int id);
+
+// Makes one node of a GELU, a SiLU, a layer norm or an RMS norm.
+void FuseFormulas(GraphEditor& graph, int id);
+
+// Makes one node of the two products of attention and the softmax between them.
+void FuseAttention(GraphEditor& graph, int id);
+
 // Makes a MatMul of an Einsum or a BatchMatMul that is one, and moves a Transpose or a Pad into the
 // product or the convolution that follows it.
 void NormalizeProducts(GraphEditor& graph, int id);
 
 // Moves a bias, a batch norm, a residual sum and an activation into the product before them.
 void FuseProducts(GraphEditor& graph, int id);
+
+// Makes one node of a depthwise convolution and the pointwise ones around it.
+void FuseSeparable(GraphEditor& graph, int id);
+
+// Gives 3 x 3 convolutions and their gradients the ops that may use Winograd's transform.
+void AllowWinograd(GraphEditor& graph, int id);
 
 // Makes one pass over memory of a tree of elementwise ops.
 void FuseElementwise(GraphEditor& graph, int id);

@@ -8,7 +8,8 @@ namespace {
 
 // Whether each handle or reference among its outputs is its input of the same number.
 bool PassesStateOn(const TypedNode& node) {
-  return node.op->traits.is_identity || IsLocalTransfer(node);
+  return node.op->traits.is_identity || IsLocalTransfer(node) ||
+         (node.op->traits.flow == FlowRole::kEnter && !node.output_ports[0].arg->is_reference);
 }
 
 // Finds the node that declares the variable that an output refers to, if it does. `Nodes` gives

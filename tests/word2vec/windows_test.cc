@@ -57,7 +57,7 @@ void AddPlainStep(const Tables& from, const std::vector<int>& bag, const Objecti
   }
 }
 
-void ExpectPlainStep(bool is_cbow, const Objective& objective, double scale) {
+void ExpectPlainStep(bool is_cbow, const Objective& objective, double scale, InstructionSet set) {
   Tensor tables = Random<float>({2, 6, kRowSize}, -scale, scale);
   Tensor expected = tables;
   const Tables to = TablesIn(expected);
@@ -69,22 +69,21 @@ void ExpectPlainStep(bool is_cbow, const Objective& objective, double scale) {
     work.tiles[0].num_contexts = 1;
     work.bags = {3, 5, 0, 5};
   }
-  TrainTiles(TablesIn(tables), work, objective, 0.1);
+  TrainTiles(TablesIn(tables), work, objective, 0.1, word2vec::LoopsFor(set));
   EXPECT_THAT(tables, TensorNear(expected, {.absolute = 2e-6 * std::max(scale, 1.0)}));
 }
 
 TEST(TrainTiles, MatchesAPlainLoopWithEachModelLossAndInstructionSet) {
   using enum InstructionSet;
   for (const InstructionSet set : {kBaseline, kAvx2, kAvx512}) {
-    word2vec::LimitInstructions(set);
+    if (set > ActiveInstructionSet()) break;
     for (const bool is_cbow : {false, true}) {
-      ExpectPlainStep(is_cbow, {}, 0.5);
-      ExpectPlainStep(is_cbow, {}, 20);  // This drives the sigmoid into both of its tails.
-      ExpectPlainStep(is_cbow, {.corrections = kCorrections}, 0.5);
-      ExpectPlainStep(is_cbow, {.is_softmax = true, .corrections = kCorrections}, 0.5);
+      ExpectPlainStep(is_cbow, {}, 0.5, set);
+      ExpectPlainStep(is_cbow, {}, 20, set);  // This drives the sigmoid into both of its tails.
+      ExpectPlainStep(is_cbow, {.corrections = kCorrections}, 0.5, set);
+      ExpectPlainStep(is_cbow, {.is_softmax = true, .corrections = kCorrections}, 0.5, set);
     }
   }
-  word2vec::LimitInstructions(ActiveInstructionSet());
 }
 
 TEST(TrainTiles, ReportsTheLossOfAllTargetsOfItsFirstWindow) {

@@ -155,7 +155,7 @@ class Training {
                                        corpus_.size() - (done_ % corpus_.size()));
       const auto start_of = [&](int rank) { return done_ + (stretch * rank / num_tasks_); };
       text.resize(start_of(rank_ + 1) - start_of(rank_));
-      SLUICE_RETURN_IF_ERROR(corpus_.Read(start_of(rank_), absl::MakeSpan(text)));
+      SLUICE_RETURN_IF_ERROR(corpus_.ReadMixed(start_of(rank_), absl::MakeSpan(text)));
       SLUICE_ASSIGN_OR_RETURN(const auto fetched,
                               plan.Run({Tensor::Borrow<int32_t>({std::ssize(text)}, text),
                                         Tensor::Scalar(start_of(rank_))}));

@@ -9,6 +9,10 @@
 namespace word2vec {
 namespace {
 
+// A negative is a random row of a large table, which has to come from memory or from another core.
+// So each one that is drawn serves several windows, far apart, while it is in the cache.
+const int64_t kUsesPerNegative = getenv("USES") ? atoi(getenv("USES")) : 8;
+
 // SplitMix64. The standard engines are slow to seed, and Abseil's differ from process to process.
 class Random {
  public:
@@ -70,16 +74,19 @@ TileSampler::TileSampler(absl::Span<const int64_t> counts, const SamplingOptions
 Tiles TileSampler::Sample(absl::Span<const int32_t> text, uint64_t seed) const {
   Random random(seed);
   const std::vector<int32_t> words = Subsampled(text, chance_to_keep_, random);
-  std::vector<int32_t> negatives(words.size() * options_.negatives);
-  for (int32_t& negative : negatives) negative = noise_.Draw(random.Bits());
+  // Windows take their negatives from the pool in turn, again and again.
+  const int64_t pool_size = std::max<int64_t>(std::ssize(words) / kUsesPerNegative, 1) * options_.negatives;
+  std::vector<int32_t> pool(pool_size);
+  for (int32_t& negative : pool) negative = noise_.Draw(random.Bits());
 
   Tiles out;
   out.tiles.reserve(words.size());
-  absl::Span<const int32_t> unused = negatives;
+  absl::Span<const int32_t> unused;
   for (absl::Span<const int32_t> rest = words; !rest.empty();) {
     const auto line = rest.first(std::ranges::find(rest, kLineEnd) - rest.begin());
     for (int64_t centre = 0; centre < std::ssize(line); ++centre) {
       const int64_t reach = 1 + random.Below(options_.window);
+      if (unused.empty()) unused = pool;
       AddWindow(line, centre, reach, unused.first(options_.negatives), out);
       unused.remove_prefix(options_.negatives);
     }

@@ -1,4 +1,4 @@
-// The arithmetic of training, in the widest vectors that the CPU has.
+// Training on tiles, one window after another.
 #pragma once
 
 #include <cstdint>
@@ -6,12 +6,9 @@
 #include <absl/types/span.h>
 
 #include "sluice/kernel.h"
-#include "word2vec/sgns/tile.h"
+#include "word2vec/sgns/tile_loops.h"
 
 namespace word2vec {
-
-// Rows are whole cache lines, so that no loop has a remainder and no two words share a line.
-inline constexpr int64_t kFloatsPerLine = 16;
 
 struct Tables {
   float* contexts;
@@ -31,12 +28,12 @@ struct LossSum {
   int64_t terms = 0;
 };
 
+// This CPU must have the set.
+TileLoops LoopsFor(sluice::InstructionSet set);
+
 // Takes a step of gradient descent for each window in turn. Returns the loss of the first, as it
 // was.
 LossSum TrainTiles(const Tables& tables, const Tiles& work, const Objective& objective,
-                   float learning_rate);
-
-// Keeps TrainTiles, in the whole process, to instructions no wider than `widest`.
-void LimitInstructions(sluice::InstructionSet widest);
+                   float learning_rate, const TileLoops& loops = LoopsFor(sluice::ActiveInstructionSet()));
 
 }  // namespace word2vec

@@ -136,7 +136,6 @@ void RegisterWindow() {
       .is_stateful = true,
   });
   sluice::GlobalKernels().Add<WindowKernel>(kOpName);
-  LimitInstructions(sluice::ActiveInstructionSet());
 }
 
 }  // namespace

@@ -29,6 +29,10 @@ class Corpus {
 
   // Fills `ids` from `position` on. After its end, the text starts again.
   absl::Status Read(int64_t position, absl::Span<int32_t> ids) const;
+  // The same, but in an order that takes blocks from all over the text in turn. A text often treats
+  // one subject after another, and in that order training would forget the first ones. Blocks are a
+  // power of two long, from 2^12 to 2^17.
+  absl::Status ReadMixed(int64_t position, absl::Span<int32_t> ids) const;
 
  private:
   Corpus(Vocabulary vocabulary, ScratchFile ids)

@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include "kernels/loops/isa/elementwise.h"
-#include "kernels/loops/isa/exp.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {
@@ -14,7 +13,7 @@ struct Sigmoids {
   explicit Sigmoids(Vector<T> z) {
     Vector<T> power = z > 0 ? -z : z;
     if constexpr (std::is_same_v<T, float>) {
-      power = ExpOfFloats(power);
+      power = BoundedExp(power);
     } else {
       for (int i = 0; i < kLanes<T>; ++i) power[i] = std::exp(power[i]);
     }
@@ -47,42 +46,31 @@ struct Gelu {
   static constexpr double kCubic = 0.044715 * kLinear;
 };
 
-template <typename T, typename Activation>
-[[gnu::flatten]] void MapGated(const void* xs, void* ys, int64_t count) {
-  ForEachVector<T>(count, [&](int64_t i, const auto& lanes) {
-    const Vector<T> x = lanes.Load(static_cast<const T*>(xs) + i);
-    constexpr auto kLinear = static_cast<T>(Activation::kLinear);
-    constexpr auto kCubic = static_cast<T>(Activation::kCubic);
-    const Vector<T> slope = kCubic == 0 ? Splat(kLinear) : kLinear + (kCubic * x * x);
-    lanes.Store(Gated<T>(x, Sigmoids<T>(x * slope).gate), static_cast<T*>(ys) + i);
-  });
-}
-
 template <typename Activation>
 void AddGated(LoopSink& sink, const char* op) {
-  AddLoops(sink, op, kFloatTypes,
-           []<typename T>() { return LoopFor<T, Wide<T>, MapGated<Wide<T>, Activation>>(); });
-}
-
-template <typename T>
-[[gnu::flatten]] void BackpropSilu(const void* dys, int64_t dy_step, const void* xs, int64_t x_step,
-                                   void* dxs, int64_t count) {
-  ForEachVector<T>(count, [&](int64_t i, const auto& lanes) {
-    const auto read = [&](const void* operand, int64_t step) {
-      const T* const elements = static_cast<const T*>(operand);
-      return step == 0 ? Splat(*elements) : lanes.Load(elements + i);
-    };
-    const Vector<T> x = read(xs, x_step);
-    const Sigmoids<T> of_x(x);
-    const Vector<T> slope = Gated<T>(1 + Gated<T>(x, of_x.complement), of_x.gate);
-    lanes.Store(read(dys, dy_step) * slope, static_cast<T*>(dxs) + i);
+  AddVectorUnary(sink, op, kFloatTypes, []<typename V>(V x) {
+    using T = LaneOf<V>;
+    constexpr auto kLinear = static_cast<T>(Activation::kLinear);
+    constexpr auto kCubic = static_cast<T>(Activation::kCubic);
+    const V slope = kCubic == 0 ? Splat(kLinear) : kLinear + (kCubic * x * x);
+    return Gated<T>(x, Sigmoids<T>(x * slope).gate);
   });
 }
 
-template <typename T>
-T HardSigmoid(T x) {
-  const T rising = x <= -3 ? 0 : (x + 3) / 6;
-  return x >= 3 ? 1 : rising;
+// x times the share of the normal distribution below it. Doubles have theirs in scalar.cc.
+struct GeluErf {
+  Vector<float> operator()(Vector<float> x) const {
+    const Vector<float> size = Lesser()(Splat(14.0F), Abs(x));
+    const Vector<float> tail =
+        BoundedExp(-0.5F * size * size) * ScaledErfc(size * (std::numbers::sqrt2_v<float> / 2));
+    return Greater()(Vector<float>{}, x) - (0.5F * size * tail);
+  }
+};
+
+template <typename V>
+V HardSigmoid(V x) {
+  const V rising = x <= -3 ? V{} : (x + 3) / 6;
+  return x >= 3 ? V{} + 1 : rising;
 }
 
 }  // namespace
@@ -91,11 +79,18 @@ void ListActivationLoops(LoopSink& sink) {
   AddGated<Silu>(sink, "Silu");
   AddGated<Gelu>(sink, "Gelu");
   AddGated<GeluQuick>(sink, "GeluQuick");
-  AddLoops(sink, "SiluGrad", kFloatTypes,
-           []<typename T>() { return LoopFor<T, Wide<T>, BackpropSilu<Wide<T>>>(); });
-  AddUnary(sink, "Step", kFloatTypes, []<typename T>(T x) { return x > 0 ? T{1} : T{0}; });
-  AddUnary(sink, "HardSigmoid", kFloatTypes, [](auto x) { return HardSigmoid(x); });
-  AddUnary(sink, "HardSwish", kFloatTypes, [](auto x) { return x <= -3 ? 0 : x * HardSigmoid(x); });
+  AddVectorUnary(sink, "GeluErf", kFloatsUpToSingle, GeluErf());
+  AddVectorUnary(sink, "Sigmoid", kFloatsUpToSingle,
+                 [](Vector<float> x) { return Sigmoids<float>(x).gate; });
+  AddVectorBinary(sink, "SiluGrad", kFloatTypes, []<typename V>(V dy, V x) {
+    using T = LaneOf<V>;
+    const Sigmoids<T> of_x(x);
+    return dy * Gated<T>(1 + Gated<T>(x, of_x.complement), of_x.gate);
+  });
+  AddVectorUnary(sink, "Step", kFloatTypes, []<typename V>(V x) { return x > 0 ? V{} + 1 : V{}; });
+  AddVectorUnary(sink, "HardSigmoid", kFloatTypes, [](auto x) { return HardSigmoid(x); });
+  AddVectorUnary(sink, "HardSwish", kFloatTypes,
+                 [](auto x) { return x <= -3 ? 0 : x * HardSigmoid(x); });
 }
 
 }  // namespace sluice::internal::SLUICE_ISA

@@ -23,7 +23,7 @@ void AddIntegerDivision(LoopSink& sink, const char* op, Function /*function*/) {
 
 template <typename Function, typename Neutral>
 void AddAssociative(LoopSink& sink, const char* op, Function function, Neutral neutral) {
-  AddBinary(sink, op, kNumericTypes, function);
+  AddVectorBinary(sink, op, kNumericTypes, function);
   AddFold(sink, op, kWideFloatTypes + kIntegerTypes, function, neutral);
 }
 
@@ -53,13 +53,13 @@ void ListArithmetic(LoopSink& sink) {
   using std::numeric_limits;
   const auto plus = [](auto x, auto y) { return x + y; };
   AddAssociative(sink, "Add", plus, [](auto zero) { return zero; });
-  AddBinary(sink, "AddV2", kNumericTypes, plus);
-  AddBinary(sink, "Sub", kNumericTypes, [](auto x, auto y) { return x - y; });
+  AddVectorBinary(sink, "AddV2", kNumericTypes, plus);
+  AddVectorBinary(sink, "Sub", kNumericTypes, [](auto x, auto y) { return x - y; });
   AddAssociative(
       sink, "Mul", [](auto x, auto y) { return x * y; }, []<typename T>(T) { return T{1}; });
-  AddBinary(sink, "MulNoNan", kFloatTypes, [](auto x, auto y) { return y == 0 ? 0 : x * y; });
-  AddBinary(sink, "SquaredDifference", kNumericTypes,
-            [](auto x, auto y) { return (x - y) * (x - y); });
+  AddVectorBinary(sink, "MulNoNan", kFloatTypes, [](auto x, auto y) { return y == 0 ? 0 : x * y; });
+  AddVectorBinary(sink, "SquaredDifference", kNumericTypes,
+                  [](auto x, auto y) { return (x - y) * (x - y); });
 
   // NOLINTBEGIN(misc-redundant-expression): x != x finds NaN, which wins as it does in TensorFlow.
   AddAssociative(
@@ -79,20 +79,20 @@ void ListArithmetic(LoopSink& sink) {
 
 void ListDivisions(LoopSink& sink) {
   for (const char* op : {"Div", "RealDiv"}) {
-    AddBinary(sink, op, kFloatTypes, [](auto x, auto y) { return x / y; });
+    AddVectorBinary(sink, op, kFloatTypes, [](auto x, auto y) { return x / y; });
   }
   for (const char* op : {"Div", "RealDiv", "TruncateDiv"}) {
     AddIntegerDivision(sink, op, [](auto x, auto y) { return Quotient(x, y); });
   }
-  AddBinary(sink, "DivNoNan", kFloatTypes, [](auto x, auto y) { return y == 0 ? 0 : x / y; });
-  AddBinary(sink, "Xdivy", kFloatTypes, [](auto x, auto y) { return x == 0 ? 0 : x / y; });
-  AddBinary(sink, "TruncateDiv", kFloatTypes, [](auto x, auto y) { return std::trunc(x / y); });
+  AddVectorBinary(sink, "DivNoNan", kFloatTypes, [](auto x, auto y) { return y == 0 ? 0 : x / y; });
+  AddVectorBinary(sink, "Xdivy", kFloatTypes, [](auto x, auto y) { return x == 0 ? 0 : x / y; });
+  AddVectorBinary(sink, "TruncateDiv", kFloatTypes, [](auto x, auto y) { return Trunc(x / y); });
   for (const char* op : {"Mod", "TruncateMod"}) {
     const auto remainder = [](auto x, auto y) { return Remainder(x, y); };
     AddBinary(sink, op, kFloatTypes, remainder);
     AddIntegerDivision(sink, op, remainder);
   }
-  AddBinary(sink, "FloorDiv", kFloatTypes, [](auto x, auto y) { return std::floor(x / y); });
+  AddVectorBinary(sink, "FloorDiv", kFloatTypes, [](auto x, auto y) { return Floor(x / y); });
   AddIntegerDivision(sink, "FloorDiv", [](auto x, auto y) {
     return Quotient(x, y) - (RoundsFurther(Remainder(x, y), y) ? 1 : 0);
   });
@@ -105,35 +105,52 @@ void ListDivisions(LoopSink& sink) {
 }
 
 void ListGradients(LoopSink& sink) {
-  AddBinary(sink, "ReluGrad", kNumericTypes,
-            []<typename T>(T dy, T x) { return x > 0 ? dy : T{0}; });
-  AddBinary(sink, "SigmoidGrad", kFloatTypes, [](auto y, auto dy) { return dy * y * (1 - y); });
-  AddBinary(sink, "TanhGrad", kFloatTypes, [](auto y, auto dy) { return dy * (1 - (y * y)); });
-  AddBinary(sink, "Relu6Grad", kNumericTypes,
-            []<typename T>(T dy, T x) { return x > 0 && x < 6 ? dy : T{0}; });
-  AddBinary(sink, "EluGrad", kFloatTypes,
-            [](auto dy, auto y) { return y < 0 ? dy * (y + 1) : dy; });
-  AddBinary(sink, "SeluGrad", kFloatTypes,
-            []<typename T>(T dy, T y) { return dy * (y < 0 ? y + T(kSeluDepth) : T(kSeluScale)); });
-  AddBinary(sink, "SoftsignGrad", kFloatTypes,
-            [](auto dy, auto x) { return dy / ((1 + std::abs(x)) * (1 + std::abs(x))); });
+  AddVectorBinary(sink, "ReluGrad", kNumericTypes,
+                  []<typename T>(T dy, T x) { return x > 0 ? dy : T{}; });
+  AddVectorBinary(sink, "SigmoidGrad", kFloatTypes,
+                  [](auto y, auto dy) { return dy * y * (1 - y); });
+  AddVectorBinary(sink, "TanhGrad", kFloatTypes,
+                  [](auto y, auto dy) { return dy * (1 - (y * y)); });
+  AddVectorBinary(sink, "Relu6Grad", kNumericTypes,
+                  []<typename T>(T dy, T x) { return x > 0 && x < 6 ? dy : T{}; });
+  AddVectorBinary(sink, "EluGrad", kFloatTypes,
+                  [](auto dy, auto y) { return y < 0 ? dy * (y + 1) : dy; });
+  AddVectorBinary(sink, "SeluGrad", kFloatTypes, []<typename V>(V dy, V y) {
+    using T = LaneOf<V>;
+    return dy * (y < 0 ? y + T(kSeluDepth) : Splat(T(kSeluScale)));
+  });
+  AddVectorBinary(sink, "SoftsignGrad", kFloatTypes,
+                  [](auto dy, auto x) { return dy / ((1 + Abs(x)) * (1 + Abs(x))); });
   // As in TensorFlow, a gradient of 0 stays 0 where the derivative is infinite.
-  AddBinary(sink, "SqrtGrad", kFloatTypes,
-            [](auto y, auto dy) { return dy == 0 ? 0 : dy / 2 / y; });
-  AddBinary(sink, "RsqrtGrad", kFloatTypes,
-            [](auto y, auto dy) { return dy == 0 ? 0 : (dy * y) * (y * y) / -2; });
+  AddVectorBinary(sink, "SqrtGrad", kFloatTypes,
+                  [](auto y, auto dy) { return dy == 0 ? 0 : dy / 2 / y; });
+  AddVectorBinary(sink, "RsqrtGrad", kFloatTypes,
+                  [](auto y, auto dy) { return dy == 0 ? 0 : (dy * y) * (y * y) / -2; });
   for (const char* op : {"ReciprocalGrad", "InvGrad"}) {
-    AddBinary(sink, op, kFloatTypes, [](auto y, auto dy) { return dy == 0 ? 0 : -dy * y * y; });
+    AddVectorBinary(sink, op, kFloatTypes,
+                    [](auto y, auto dy) { return dy == 0 ? 0 : -dy * y * y; });
   }
 }
 
+// Narrow floats are compared one by one, since their loops through floats give no bools.
+template <typename TypeList, typename Function>
+void AddComparison(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
+  AddLoops(sink, op, types, []<typename T>() {
+    if constexpr (std::is_floating_point_v<T>) {
+      return BinaryLoop{ZipVectors<T, Function>};
+    } else {
+      return BinaryLoop{Zip<T, Function>};
+    }
+  });
+}
+
 void ListPredicates(LoopSink& sink) {
-  AddBinary(sink, "Equal", kDataTypes, [](const auto& x, const auto& y) { return x == y; });
-  AddBinary(sink, "NotEqual", kDataTypes, [](const auto& x, const auto& y) { return x != y; });
-  AddBinary(sink, "Less", kNumericTypes, [](auto x, auto y) { return x < y; });
-  AddBinary(sink, "LessEqual", kNumericTypes, [](auto x, auto y) { return x <= y; });
-  AddBinary(sink, "Greater", kNumericTypes, [](auto x, auto y) { return x > y; });
-  AddBinary(sink, "GreaterEqual", kNumericTypes, [](auto x, auto y) { return x >= y; });
+  AddComparison(sink, "Equal", kDataTypes, [](const auto& x, const auto& y) { return x == y; });
+  AddComparison(sink, "NotEqual", kDataTypes, [](const auto& x, const auto& y) { return x != y; });
+  AddComparison(sink, "Less", kNumericTypes, [](auto x, auto y) { return x < y; });
+  AddComparison(sink, "LessEqual", kNumericTypes, [](auto x, auto y) { return x <= y; });
+  AddComparison(sink, "Greater", kNumericTypes, [](auto x, auto y) { return x > y; });
+  AddComparison(sink, "GreaterEqual", kNumericTypes, [](auto x, auto y) { return x >= y; });
 
   const auto both = [](bool x, bool y) { return x && y; };
   const auto either = [](bool x, bool y) { return x || y; };

@@ -3,7 +3,7 @@
 
 #include "kernels/loops/isa/codecs/codecs.h"
 #include "kernels/loops/isa/isa.h"
-#include "kernels/loops/isa/vector.h"
+#include "simd/math.h"
 
 namespace sluice::internal::SLUICE_ISA {
 
@@ -40,19 +40,7 @@ void Map(const void* x, void* y, int64_t count) {
   using Result = Stored<T, std::invoke_result_t<Function, Wide<T>>>;
   const T* in = static_cast<const T*>(x);
   auto* out = static_cast<Result*>(y);
-#pragma omp simd if (simd : std::is_floating_point_v<T>)
-  for (int64_t i = 0; i < count; ++i) {
-    out[i] = static_cast<Result>(Function()(Widen(in[i])));
-  }
-}
-
-// For a function that the compiler can vectorise, or that nothing can.
-template <typename TypeList, typename Function>
-void AddUnary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
-  AddLoops(sink, op, types, []<typename T>() {
-    using As = Computed<T, std::invoke_result_t<Function, Wide<T>>>;
-    return LoopFor<T, As, Map<As, Function>>();
-  });
+  for (int64_t i = 0; i < count; ++i) out[i] = static_cast<Result>(Function()(Widen(in[i])));
 }
 
 template <typename T, typename Function>
@@ -62,27 +50,79 @@ void Zip(const void* x_bytes, int64_t x_step, const void* y_bytes, int64_t y_ste
   const T* x = static_cast<const T*>(x_bytes);
   const T* y = static_cast<const T*>(y_bytes);
   auto* z = static_cast<Result*>(z_bytes);
-  const auto apply = [](const T& a, const T& b) {
-    return static_cast<Result>(Function()(Widen(a), Widen(b)));
-  };
-  const auto vectorised = [&](const auto& element) {
-#pragma omp simd
-    for (int64_t i = 0; i < count; ++i) z[i] = element(i);
-  };
-  if (count == 0) return;
-  if constexpr (std::is_floating_point_v<T>) {
-    if (x_step == 1 && y_step == 1) return vectorised([=](int64_t i) { return apply(x[i], y[i]); });
-    if (x_step == 1) return vectorised([=, b = *y](int64_t i) { return apply(x[i], b); });
-    if (y_step == 1) return vectorised([=, a = *x](int64_t i) { return apply(a, y[i]); });
+  for (int64_t i = 0; i < count; ++i) {
+    z[i] = static_cast<Result>(Function()(Widen(x[i * x_step]), Widen(y[i * y_step])));
   }
-  for (int64_t i = 0; i < count; ++i) z[i] = apply(x[i * x_step], y[i * y_step]);
 }
 
+// These two are for a function that takes one element at a time.
+template <typename TypeList, typename Function>
+void AddUnary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
+  AddLoops(sink, op, types, []<typename T>() {
+    using As = Computed<T, std::invoke_result_t<Function, Wide<T>>>;
+    return LoopFor<T, As, Map<As, Function>>();
+  });
+}
 template <typename TypeList, typename Function>
 void AddBinary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
   AddLoops(sink, op, types, []<typename T>() {
     using As = Computed<T, std::invoke_result_t<Function, Wide<T>, Wide<T>>>;
     return LoopFor<T, As, Zip<As, Function>>();
+  });
+}
+
+template <typename T, typename Lanes>
+void StoreResult(Vector<T> values, const Lanes& lanes, void* results, int64_t first) {
+  lanes.Store(values, static_cast<T*>(results) + first);
+}
+template <typename T, typename Lanes>
+void StoreResult(Mask<T> truths, const Lanes& lanes, void* results, int64_t first) {
+  const auto bytes = __builtin_convertvector(truths & 1, Bytes<T>);
+  std::memcpy(static_cast<bool*>(results) + first, &bytes, lanes.count());
+}
+
+template <typename T, typename Function>
+[[gnu::flatten]] void MapVectors(const void* x, void* y, int64_t count) {
+  ForEachVector<T>(count, [&](int64_t i, const auto& lanes) {
+    StoreResult<T>(Function()(lanes.Load(static_cast<const T*>(x) + i)), lanes, y, i);
+  });
+}
+
+template <typename T, typename Function>
+[[gnu::flatten]] void ZipVectors(const void* xs, int64_t x_step, const void* ys, int64_t y_step,
+                                 void* z, int64_t count) {
+  if (count == 0) return;
+  // An operand that is repeated is read again and again from one vector, so one loop serves all.
+  const Vector<T> first_x = Splat(*static_cast<const T*>(xs));
+  const Vector<T> first_y = Splat(*static_cast<const T*>(ys));
+  const T* const x = static_cast<const T*>(x_step == 0 ? &first_x : xs);
+  const T* const y = static_cast<const T*>(y_step == 0 ? &first_y : ys);
+  ForEachVector<T>(count, [&](int64_t i, const auto& lanes) {
+    StoreResult<T>(Function()(lanes.Load(x + (i * x_step)), lanes.Load(y + (i * y_step))), lanes, z,
+                   i);
+  });
+}
+
+// These two are for a function that takes whole vectors of floats, and single elements of any other
+// type.
+template <typename TypeList, typename Function>
+void AddVectorUnary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
+  AddLoops(sink, op, types, []<typename T>() {
+    if constexpr (std::is_floating_point_v<Wide<T>>) {
+      return LoopFor<T, Wide<T>, MapVectors<Wide<T>, Function>>();
+    } else {
+      return UnaryLoop{Map<T, Function>};
+    }
+  });
+}
+template <typename TypeList, typename Function>
+void AddVectorBinary(LoopSink& sink, const char* op, TypeList types, Function /*function*/) {
+  AddLoops(sink, op, types, []<typename T>() {
+    if constexpr (std::is_floating_point_v<Wide<T>>) {
+      return LoopFor<T, Wide<T>, ZipVectors<Wide<T>, Function>>();
+    } else {
+      return BinaryLoop{Zip<T, Function>};
+    }
   });
 }
 

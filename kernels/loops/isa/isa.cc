@@ -12,6 +12,8 @@ void ListLoops(LoopSink& sink) {
   ListNarrowCodecs(sink);
   ListBlockCodecs(sink);
   ListPanelLoops(sink);
+  ListBytePanelLoops(sink);
+  ListDepthwiseLoops(sink);
   ListStencilLoops(sink);
   ListTransposeLoops(sink);
   ListWinogradLoops(sink);

@@ -1,8 +1,5 @@
-// The files of this folder are compiled once for each instruction set, which SLUICE_ISA names.
-//
-// The linker keeps one copy of each inline function, and a copy with wide instructions would crash
-// an older CPU. So all code here lives in that set's namespace, Eigen is renamed for each set, and
-// nothing else may be used that is not inlined. A test checks the symbols.
+// The files of this folder are compiled once for each instruction set, under the rules of
+// simd/vector.h. Eigen is renamed for each set.
 #pragma once
 
 #include <cstdint>
@@ -40,6 +37,8 @@ template <typename T, typename Result>
 using Stored =
     std::conditional_t<std::is_same_v<Result, bool> || Complex<Result> || Complex<T>, Result, T>;
 
+inline constexpr Types<float, Eigen::half, Eigen::bfloat16> kFloatsUpToSingle;
+
 // Selu is kSeluScale * x above 0, and tends to -kSeluDepth below.
 inline constexpr double kSeluScale = 1.0507009873554804934;
 inline constexpr double kSeluDepth = 1.7580993408473768599;
@@ -49,6 +48,8 @@ void ListBinaryLoops(LoopSink& sink);
 void ListActivationLoops(LoopSink& sink);
 void ListRowLoops(LoopSink& sink);
 void ListPanelLoops(LoopSink& sink);
+void ListBytePanelLoops(LoopSink& sink);
+void ListDepthwiseLoops(LoopSink& sink);
 void ListStencilLoops(LoopSink& sink);
 void ListTransposeLoops(LoopSink& sink);
 void ListWinogradLoops(LoopSink& sink);

@@ -1,7 +1,7 @@
 // The core of matrix products and convolutions: a tile of sums that stays in registers while the
 // rows of `a` and a panel of `b` stream past.
+#include "kernels/loops/isa/epilogue.h"
 #include "kernels/loops/isa/isa.h"
-#include "kernels/loops/isa/vector.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {

@@ -1,18 +1,13 @@
-// Loops that sum along a row and use the sum: the norms, and the scan of a state-space model.
+// Loops that sum along a row and use the sum: norms, softmax, and the scan of a state-space model.
 #include "kernels/loops/isa/isa.h"
-#include "kernels/loops/isa/vector.h"
+#include "simd/math.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {
 
-template <typename T>
-T SumOfLanes(Vector<T> x) {
-  return FoldHalves<T, decltype([](auto a, auto b) { return a + b; })>(x);
-}
-
-// The mean of `term(first, lanes)`, which is zero in the lanes past the end.
+// The sum of `term(first, lanes)`, which is zero in the lanes past the end.
 template <typename Term>
-float MeanOf(int64_t count, const Term& term) {
+float SumOf(int64_t count, const Term& term) {
   constexpr int kChains = 4;
   constexpr int64_t kStep = kChains * kLanes<float>;
   Several<Vector<float>, kChains> sums = {};
@@ -24,7 +19,12 @@ float MeanOf(int64_t count, const Term& term) {
   }
   ForEachVector<float>(count - done,
                        [&](int64_t i, const auto& lanes) { sums[0] += term(done + i, lanes); });
-  return SumOfLanes<float>((sums[0] + sums[1]) + (sums[2] + sums[3])) / static_cast<float>(count);
+  return SumOfLanes<float>((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+template <typename Term>
+float MeanOf(int64_t count, const Term& term) {
+  return SumOf(count, term) / static_cast<float>(count);
 }
 
 float MeanProduct(const float* x, const float* y, int64_t count) {
@@ -57,14 +57,11 @@ void ScaleRow(const float* x, float factor, float* y, int64_t count) {
   return true;
 }
 
-// Loading these gives 0 in the lanes past the end of a row.
-constexpr Several<float, 16> kOnes = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-
 [[gnu::flatten]] bool LayerNorm(const float* x, const float* /*gradient*/, float* y, int64_t count,
                                 float epsilon) {
   const float mean = MeanOf(count, [&](int64_t i, const auto& lanes) { return lanes.Load(x + i); });
   const auto centred = [&](int64_t i, const auto& lanes) {
-    return lanes.Load(x + i) - (mean * lanes.Load(kOnes));
+    return lanes.Keep(lanes.Load(x + i) - mean, 0);
   };
   // What rounding left out of the mean, which matters where the row lies far from zero.
   const float rest = MeanOf(count, centred);
@@ -90,6 +87,35 @@ constexpr Several<float, 16> kOnes = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 
     lanes.Store((lanes.Load(gradient + i) - (lanes.Load(x + i) * along)) * factor, y + i);
   });
   return true;
+}
+
+// Each step is taken for several short rows in turn, so that their chains of latency overlap.
+[[gnu::flatten]] void Softmax(const float* x, float* y, int64_t rows, int64_t width) {
+  constexpr int kMostRowsAtOnce = 8;
+  const int64_t group = width <= 256 ? kMostRowsAtOnce : 1;
+  for (; rows > 0; rows -= group, x += group * width, y += group * width) {
+    const int64_t count = Least(group, rows);
+    Several<float, kMostRowsAtOnce> of_row;
+    for (int64_t row = 0; row < count; ++row) {
+      Vector<float> greatest = Splat(-__builtin_inff());
+      ForEachVector<float>(width, [&](int64_t i, const auto& lanes) {
+        const Vector<float> logits = lanes.Load(x + (row * width) + i);
+        greatest = Greater()(greatest, lanes.Keep(logits, -__builtin_inff()));
+      });
+      of_row[row] = FoldHalves<float, Greater>(greatest);
+    }
+    for (int64_t row = 0; row < count; ++row) {
+      of_row[row] = SumOf(width, [&, greatest = of_row[row]](int64_t i, const auto& lanes) {
+        const Vector<float> power = BoundedExp(lanes.Load(x + (row * width) + i) - greatest);
+        lanes.Store(power, y + (row * width) + i);
+        return lanes.Keep(power, 0);
+      });
+    }
+    // The sum is from 1 to the width, so its reciprocal is safe.
+    for (int64_t row = 0; row < count; ++row) {
+      ScaleRow(y + (row * width), 1 / of_row[row], y + (row * width), width);
+    }
+  }
 }
 
 template <typename T, bool kHasOneDecay>
@@ -127,6 +153,7 @@ void ListRowLoops(LoopSink& sink) {
   sink.Add("L2Norm", DType::kFloat, NormLoop{L2Norm});
   sink.Add("LayerNorm", DType::kFloat, NormLoop{LayerNorm});
   sink.Add("RmsNormGrad", DType::kFloat, NormLoop{RmsNormGrad});
+  sink.Add("Softmax", DType::kFloat, SoftmaxLoop{Softmax});
   AddLoops(sink, "SsmScan", kWideFloatTypes, []<typename T>() { return ScanLoop{ScanHead<T>}; });
 }
 

@@ -1,7 +1,7 @@
 // Windows over each channel alone: depthwise convolution and pooling. The vectors run along the
 // channels.
+#include "kernels/loops/isa/epilogue.h"
 #include "kernels/loops/isa/isa.h"
-#include "kernels/loops/isa/vector.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {
@@ -10,6 +10,13 @@ namespace {
 constexpr int kPixelsAtOnce = 7;
 
 enum class TapFold : uint8_t { kWeightedSum, kSum, kMaximum };
+
+int64_t SourceOf(const PixelRun& run, int64_t pixel, int64_t tap) {
+  return (pixel * run.source_step) + run.taps[tap].source;
+}
+int64_t ResultOf(const PixelRun& run, int64_t pixel) {
+  return run.result + (pixel * run.result_step);
+}
 
 // NaN wins, as it does in Maximum.
 template <typename T>
@@ -76,31 +83,58 @@ void FoldTaps(const StencilOperands& operands, const PixelRun& run) {
   FoldTapsFrom<T, kFold>(operands, run, 0);
 }
 
-// The result is int64: where in the source the first greatest element is. It needs a tap.
-template <typename T>
-[[gnu::flatten]] void FindWinners(const StencilOperands& operands, const PixelRun& run) {
-  using TapNumber = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+// For each vector of channels of each pixel, calls `visit(pixel, channel, lanes, winners)`. A
+// winner is the number of the tap that shows the first greatest element. It needs a tap.
+template <typename T, typename Visit>
+void ForEachWinner(const StencilOperands& operands, const PixelRun& run, const Visit& visit) {
   const int64_t channels = operands.channels;
-  const T* const source = static_cast<const T*>(operands.source);
   for (int64_t i = 0; i < run.count; ++i) {
-    const int64_t pixel = i * run.source_step;
-    const auto start_of = [&](int64_t tap) { return (pixel + run.taps[tap].source) * channels; };
-    int64_t* const result =
-        static_cast<int64_t*>(operands.result) + ((run.result + (i * run.result_step)) * channels);
+    const T* const source = static_cast<const T*>(operands.source);
     ForEachVector<T>(channels, [&](int64_t channel, const auto& lanes) {
-      Vector<T> best = lanes.Load(source + start_of(0) + channel);
-      Vector<TapNumber> winners = {};
-      for (TapNumber tap = 1; tap < run.num_taps; ++tap) {
-        const Vector<T> value = lanes.Load(source + start_of(tap) + channel);
+      const auto seen = [&](int tap) {
+        return lanes.Load(source + SourceOf(run, i, tap) * channels + channel);
+      };
+      Vector<T> best = seen(0);
+      Mask<T> winners = {};
+      for (int tap = 1; tap < run.num_taps; ++tap) {
+        const Vector<T> value = seen(tap);
         const auto wins = Beats<T>(value, best);
         best = wins ? value : best;
-        winners = wins ? Splat(tap) : winners;
+        winners = wins ? Mask<T>{} + tap : winners;
       }
-      for (int64_t lane = 0; lane < Least(kLanes<T>, channels - channel); ++lane) {
-        result[channel + lane] = start_of(winners[lane]) + channel + lane;
-      }
+      visit(i, channel, lanes, winners);
     });
   }
+}
+
+// The result is int64: where in the source each winner is.
+template <typename T>
+[[gnu::flatten]] void FindWinners(const StencilOperands& operands, const PixelRun& run) {
+  const int64_t channels = operands.channels;
+  auto* const result = static_cast<int64_t*>(operands.result);
+  const auto note = [&](int64_t i, int64_t channel, const auto& lanes, Mask<T> winners) {
+    for (int64_t lane = 0; lane < lanes.count(); ++lane) {
+      result[(ResultOf(run, i) * channels) + channel + lane] =
+          (SourceOf(run, i, winners[lane]) * channels) + channel + lane;
+    }
+  };
+  ForEachWinner<T>(operands, run, note);
+}
+
+// Adds the gradients of the run's pixels, which are in `weights`, to their winners in `result`.
+template <typename T>
+[[gnu::flatten]] void RewardWinners(const StencilOperands& operands, const PixelRun& run) {
+  const int64_t channels = operands.channels;
+  const T* const gradients = static_cast<const T*>(operands.weights);
+  T* const result = static_cast<T*>(operands.result);
+  const auto reward = [&](int64_t i, int64_t channel, const auto& lanes, Mask<T> winners) {
+    const Vector<T> gradient = lanes.Load(gradients + (ResultOf(run, i) * channels) + channel);
+    for (int tap = 0; tap < run.num_taps; ++tap) {
+      T* const sums = result + (SourceOf(run, i, tap) * channels) + channel;
+      lanes.Store(lanes.Load(sums) + (winners == tap ? gradient : Vector<T>{}), sums);
+    }
+  };
+  ForEachWinner<T>(operands, run, reward);
 }
 
 // The gradient of a weighted sum by its weights, which is added to `result`. Here `weights` holds
@@ -146,6 +180,8 @@ void ListStencilLoops(LoopSink& sink) {
   AddLoops(sink, "Max", kOrderedTypes,
            []<typename T>() { return StencilLoop{FoldTaps<T, TapFold::kMaximum>}; });
   AddLoops(sink, "ArgMax", kOrderedTypes, []<typename T>() { return StencilLoop{FindWinners<T>}; });
+  AddLoops(sink, "MaxGrad", kOrderedTypes,
+           []<typename T>() { return StencilLoop{RewardWinners<T>}; });
 }
 
 }  // namespace sluice::internal::SLUICE_ISA

@@ -1,6 +1,6 @@
 // Transposing a matrix, a square of registers at a time.
 #include "kernels/loops/isa/isa.h"
-#include "kernels/loops/isa/vector.h"
+#include "simd/vector.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {

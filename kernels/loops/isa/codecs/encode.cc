@@ -2,6 +2,7 @@
 // compiled without fused multiply-adds.
 #include "kernels/loops/isa/codecs/codecs.h"
 #include "kernels/loops/isa/codecs/halves.h"
+#include "simd/math.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {
@@ -15,8 +16,6 @@ struct Extremes {
 
 // Their difference is not finite if any value is not.
 Extremes ExtremesOf(const float* x) {
-  using Lesser = decltype([](auto a, auto b) { return a < b ? a : b; });
-  using Greater = decltype([](auto a, auto b) { return a > b ? a : b; });
   Vector<float> least = Load(x);
   Vector<float> greatest = least;
   Vector<float> doubts = least * 0;
@@ -38,26 +37,37 @@ float FirstOfSize(const float* x, float size) {
 
 float InverseOrZero(float scale) { return scale == 0 ? 0 : 1 / scale; }
 
+// Stores the last byte of `code(values)` for each value of a block.
+template <typename Code>
+void StoreCodes(const float* x, const Code& code, void* to) {
+  Unrolled<kBlockValues / kLanes<float>>([&](int i) {
+    const int first = i * kLanes<float>;
+    WriteUnaligned(__builtin_convertvector(code(Load(x + first)), Bytes<float>),
+                   static_cast<uint8_t*>(to) + first);
+  });
+}
+
 // Stores trunc((x - origin) / scale + offset) in kBits: the fifth bits, if any, then the nibbles.
 template <int kBits>
-void PackCodes(const float* __restrict x, float origin, float scale, float offset,
-               uint8_t* __restrict to) {
-  constexpr int kTop = (1 << kBits) - 1;
+void PackCodes(const float* x, float origin, float scale, float offset, uint8_t* to) {
   const float inverse = InverseOrZero(scale);
-  Several<int32_t, kBlockValues> codes;
-  uint32_t fifth_bits = 0;
-#pragma omp simd reduction(| : fifth_bits)
-  for (int i = 0; i < kBlockValues; ++i) {
-    const auto code = static_cast<int32_t>(((x[i] - origin) * inverse) + offset);
-    codes[i] = code < kTop ? code : kTop;
-    fifth_bits |= static_cast<uint32_t>(codes[i] >> 4) << i;
-  }
+  const auto code = [&](Vector<float> values) {
+    return Lesser()(
+        __builtin_convertvector(((values - origin) * inverse) + offset, Vector<int32_t>),
+        Splat((1 << kBits) - 1));
+  };
+  Several<uint64_t, kBlockValues / 8> codes;
+  StoreCodes(x, code, codes);
+  constexpr uint64_t kEachByte = 0x0101010101010101;
   if constexpr (kBits == 5) {
-    WriteUnaligned(fifth_bits, to);
-    to += sizeof(fifth_bits);
+    // The product gathers the last bit of each byte in the highest byte.
+    for (const uint64_t eight : codes)
+      *to++ = ((eight >> 4) & kEachByte) * 0x0102040810204080 >> 56;
   }
-#pragma omp simd
-  for (int i = 0; i < 16; ++i) to[i] = (codes[i] & 15) | (codes[i + 16] << 4);
+  constexpr uint64_t kNibbles = 15 * kEachByte;
+  for (int i = 0; i < 2; ++i) {
+    WriteUnaligned((codes[i] & kNibbles) | ((codes[i + 2] & kNibbles) << 4), to + (8 * i));
+  }
 }
 
 template <int kBits>
@@ -81,18 +91,19 @@ void EncodeFromLeast(const float* x, Extremes extremes, uint8_t* block) {
   PackCodes<kBits>(x, least, scale, 0.5F, block + 4);
 }
 
-void EncodeAsBytes(const float* __restrict x, Extremes extremes, uint8_t* __restrict block) {
+void EncodeAsBytes(const float* x, Extremes extremes, uint8_t* block) {
   // Adding a whole half would carry the float just below one half up to 1.
   constexpr float kAlmostHalf = 0x1.fffffep-2F;
   const float peak = extremes.greatest > -extremes.least ? extremes.greatest : extremes.least;
   const float scale = __builtin_fabsf(peak) / 127;
   const float inverse = InverseOrZero(scale);
   WriteUnaligned(ToHalf(scale), block);
-#pragma omp simd
-  for (int i = 0; i < kBlockValues; ++i) {
-    const float scaled = x[i] * inverse;
-    block[2 + i] = static_cast<int32_t>(scaled + __builtin_copysignf(kAlmostHalf, scaled));
-  }
+  const auto code = [&](Vector<float> values) {
+    const Vector<float> scaled = values * inverse;
+    return __builtin_convertvector(scaled + WithSignOf(scaled, Splat(kAlmostHalf)),
+                                   Vector<int32_t>);
+  };
+  StoreCodes(x, code, block + 2);
 }
 
 template <int kBytes, void (*kEncode)(const float*, Extremes, uint8_t*)>

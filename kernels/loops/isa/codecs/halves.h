@@ -1,7 +1,7 @@
 // Converting between float and IEEE half, a vector or one number at a time.
 #pragma once
 
-#include "kernels/loops/isa/vector.h"
+#include "simd/vector.h"
 
 namespace sluice::internal::SLUICE_ISA {
 

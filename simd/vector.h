@@ -1,4 +1,9 @@
-// The widest registers of this instruction set, as the compiler's own vector types.
+// The one way to write a vector loop: on the compiler's own vector types, as wide as the registers.
+//
+// A file that includes this is compiled once for each instruction set, which SLUICE_ISA names; see
+// cmake/InstructionSets.cmake. The linker keeps one copy of each inline function, and a copy with
+// wide instructions would crash an older CPU. So all code in such a file lives in that set's
+// namespace, and nothing else may be used that is not inlined. A test checks the symbols.
 #pragma once
 
 #ifdef __AVX2__
@@ -7,9 +12,8 @@
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 #include <utility>
-
-#include "kernels/loops/loop_types.h"
 
 // An array of vectors stays in registers only if every loop over it is unrolled.
 #ifdef __OPTIMIZE__
@@ -32,6 +36,7 @@ inline constexpr int kVectorBytes = 16;
 template <typename T>
 struct VectorOf {
   using Type [[gnu::vector_size(kVectorBytes)]] = T;
+  using Bytes [[gnu::vector_size(kVectorBytes / sizeof(T))]] = uint8_t;
 };
 // T has 4 or 8 bytes.
 template <typename T>
@@ -39,9 +44,23 @@ using Vector = VectorOf<T>::Type;
 template <typename T>
 inline constexpr int64_t kLanes = kVectorBytes / sizeof(T);
 
+// A byte for each lane.
+template <typename T>
+using Bytes = VectorOf<T>::Bytes;
+// What comparing two vectors gives: all bits of a lane, or none.
+template <typename T>
+using Mask = Vector<std::conditional_t<sizeof(T) == 4, int32_t, int64_t>>;
+
 // Unlike std::array, it has no functions that the linker could share between instruction sets.
 template <typename T, int kCount>
 using Several = T[kCount];  // NOLINT(*-avoid-c-arrays)
+
+// Calls `body(i)` for each i below kCount, unrolled.
+template <int kCount, typename Body>
+[[gnu::always_inline]] inline void Unrolled(const Body& body) {
+  SLUICE_UNROLL
+  for (int i = 0; i < kCount; ++i) body(i);
+}
 
 inline int64_t Least(int64_t a, int64_t b) { return a < b ? a : b; }
 
@@ -62,9 +81,18 @@ void Store(Vector<T> vector, T* to) {
   std::memcpy(to, &vector, sizeof(vector));
 }
 
+template <typename T>
+Mask<T> LaneNumbers() {
+  return []<int... kLane>(std::integer_sequence<int, kLane...>) {
+    return Mask<T>{kLane...};
+  }(std::make_integer_sequence<int, kLanes<T>>());
+}
+
 // Stands for all lanes, where FirstLanes might be used.
 template <typename T>
 struct AllLanes {
+  int64_t count() const { return kLanes<T>; }
+  Vector<T> Keep(Vector<T> vector, T /*others*/) const { return vector; }
   Vector<T> Load(const T* from) const { return SLUICE_ISA::Load(from); }
   void Store(Vector<T> vector, T* to) const { SLUICE_ISA::Store<T>(vector, to); }
 };
@@ -73,9 +101,15 @@ struct AllLanes {
 template <typename T>
 class FirstLanes {
  public:
-#ifdef __AVX512F__
-  explicit FirstLanes(int64_t count) : mask_((1U << (count * sizeof(T) / 4)) - 1) {}
+  explicit FirstLanes(int64_t count) : count_(static_cast<int>(count)) {}
 
+  int64_t count() const { return count_; }
+  // With `others` in the other lanes.
+  Vector<T> Keep(Vector<T> vector, T others) const {
+    return LaneNumbers<T>() < count_ ? vector : Splat(others);
+  }
+
+#ifdef __AVX512F__
   Vector<T> Load(const T* from) const {
     return reinterpret_cast<Vector<T>>(_mm512_maskz_loadu_epi32(mask_, from));
   }
@@ -84,20 +118,16 @@ class FirstLanes {
   }
 
  private:
-  __mmask16 mask_;
+  int count_;
+  __mmask16 mask_ = (1U << (count_ * sizeof(T) / 4)) - 1;
 #elif defined(__AVX2__)
-  explicit FirstLanes(int64_t count)
-      : mask_(reinterpret_cast<__m256i>(Vector<int32_t>{0, 1, 2, 3, 4, 5, 6, 7} <
-                                        static_cast<int32_t>(count * sizeof(T) / 4))),
-        is_all_(count == kLanes<T>) {}
-
   Vector<T> Load(const T* from) const {
     return reinterpret_cast<Vector<T>>(
         _mm256_maskload_epi32(reinterpret_cast<const int*>(from), mask_));
   }
   void Store(Vector<T> vector, T* to) const {
     // A masked store is slow on AMD's processors.
-    if (is_all_) {
+    if (count_ == kLanes<T>) {
       SLUICE_ISA::Store<T>(vector, to);
     } else {
       _mm256_maskstore_epi32(reinterpret_cast<int*>(to), mask_, reinterpret_cast<__m256i>(vector));
@@ -105,27 +135,25 @@ class FirstLanes {
   }
 
  private:
-  __m256i mask_;
-  bool is_all_;
+  int count_;
+  __m256i mask_ = reinterpret_cast<__m256i>(LaneNumbers<T>() < count_);
 #else
-  explicit FirstLanes(int64_t count) : bytes_(count * sizeof(T)) {}
-
   Vector<T> Load(const T* from) const {
-    if (bytes_ == kVectorBytes) return SLUICE_ISA::Load(from);
+    if (count_ == kLanes<T>) return SLUICE_ISA::Load(from);
     Vector<T> vector = {};
-    std::memcpy(&vector, from, bytes_);
+    std::memcpy(&vector, from, count_ * sizeof(T));
     return vector;
   }
   void Store(Vector<T> vector, T* to) const {
-    if (bytes_ == kVectorBytes) {
+    if (count_ == kLanes<T>) {
       SLUICE_ISA::Store<T>(vector, to);
     } else {
-      std::memcpy(to, &vector, bytes_);
+      std::memcpy(to, &vector, count_ * sizeof(T));
     }
   }
 
  private:
-  size_t bytes_;
+  int count_;
 #endif
 };
 
@@ -135,37 +163,6 @@ void ForEachVector(int64_t count, const Visit& visit) {
   int64_t first = 0;
   for (; count - first >= kLanes<T>; first += kLanes<T>) visit(first, AllLanes<T>());
   if (first < count) visit(first, FirstLanes<T>(count - first));
-}
-
-// Stores the sums of the columns from `column` on, for several rows, by way of the epilogue. Row i
-// goes to result[at(i)]. NaN passes the clamp.
-template <typename T, int kRows, typename Lanes, typename At>
-void Finish(Several<Vector<T>, kRows>& sums, const Epilogue& epilogue, const Lanes& lanes,
-            int64_t column, T* result, const At& at) {
-  const auto for_each_row = [](const auto& body) {
-    SLUICE_UNROLL
-    for (int i = 0; i < kRows; ++i) body(i);
-  };
-  if (epilogue.scale != nullptr) {
-    const Vector<T> scale = lanes.Load(static_cast<const T*>(epilogue.scale) + column);
-    for_each_row([&](int i) { sums[i] *= scale; });
-  }
-  if (epilogue.bias != nullptr) {
-    const Vector<T> bias = lanes.Load(static_cast<const T*>(epilogue.bias) + column);
-    for_each_row([&](int i) { sums[i] += bias; });
-  }
-  if (const T* const addend = static_cast<const T*>(epilogue.addend)) {
-    for_each_row([&](int i) { sums[i] += lanes.Load(addend + at(i)); });
-  }
-  if (std::is_floating_point_v<T> && epilogue.clamps) {
-    const Vector<T> lowest = Splat(static_cast<T>(epilogue.lowest));
-    const Vector<T> highest = Splat(static_cast<T>(epilogue.highest));
-    for_each_row([&](int i) {
-      sums[i] = lowest > sums[i] ? lowest : sums[i];
-      sums[i] = highest < sums[i] ? highest : sums[i];
-    });
-  }
-  for_each_row([&](int i) { lanes.Store(sums[i], result + at(i)); });
 }
 
 template <typename T, int kBy, size_t... kLane>
@@ -182,6 +179,23 @@ T FoldHalves(Vector<T> x) {
     return FoldHalves<T, Function, kCount / 2>(
         Function()(x, Rotate<T, kCount / 2>(x, std::make_index_sequence<kLanes<T>>())));
   }
+}
+
+template <typename T>
+T SumOfLanes(Vector<T> x) {
+  return FoldHalves<T, decltype([](auto a, auto b) { return a + b; })>(x);
+}
+
+template <typename T>
+bool IsAll(Mask<T> mask) {
+#ifdef __AVX512F__
+  return _mm512_movepi32_mask(reinterpret_cast<__m512i>(mask)) == 0xFFFF;
+#elif defined(__AVX2__)
+  return _mm256_movemask_epi8(reinterpret_cast<__m256i>(mask)) == -1;
+#else
+  const auto halves = reinterpret_cast<Vector<int64_t>>(mask);
+  return (halves[0] & halves[1]) == -1;
+#endif
 }
 
 // Interleaves the lanes of `a` and `b`, from lane kFirst on.

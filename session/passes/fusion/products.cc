@@ -34,7 +34,8 @@ class Product {
     }
     const absl::string_view op = absl::StripPrefix(graph.op(id), "_Biased");
     const TypedNode& node = graph[id];
-    if ((op != "MatMul" && op != "Conv2D" && op != "DepthwiseConv2dNative") ||
+    if ((op != "MatMul" && op != "BlockMatMul" && op != "Conv2D" &&
+         op != "DepthwiseConv2dNative") ||
         node.output_ports[0].dtype != DType::kFloat || graph.shape({id, 0}).dim(-1) <= 0 ||
         node.attrs.get<std::string>("data_format", "NHWC") != "NHWC" ||
         node.attrs.get<std::string>("activation", "Identity") != "Identity") {
