@@ -1,12 +1,11 @@
 """Checks that a Keras 3 model, fine-tuned by examples/embed, learns as it does in Keras.
 
-The model is a CNN with batch norm and a frozen layer. Its loss must follow Keras's, what is not
-trainable must stay as it was, and tf.saved_model.load must give the tuned outputs.
+The model has batch norm, dropout, an LSTM with dropout of its own, and a frozen layer. Its loss must
+follow Keras's, and the SavedModel that Sluice writes must have Keras's weights and statistics.
 """
 
 import argparse
 import re
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -25,28 +24,38 @@ OUTPUT_TOLERANCE = 1e-3
 
 def build_model(images: np.ndarray) -> keras.Model:
     layers = keras.layers
-    model = keras.Sequential(
+    return keras.Sequential(
         [
             keras.Input(images.shape[1:]),
             layers.Conv2D(4, 3, activation="tanh", trainable=False),
             layers.Conv2D(8, 3, use_bias=False),
             layers.BatchNormalization(momentum=0.5),
             layers.Activation("silu"),  # It has a custom gradient.
-            layers.GlobalAveragePooling2D(),
+            layers.Dropout(0.2),
+            layers.Reshape((6, -1)),
+            layers.LSTM(5, recurrent_dropout=0.2),
             layers.Dense(3),
         ]
     )
-    model(images, training=True)  # Moves batch norm's statistics off their first values.
-    return model
+
+
+def export(model: keras.Model, path: Path) -> None:
+    """As in docs/fine-tuning.md."""
+    inputs = [tf.TensorSpec(model.input_shape, tf.float32, name="x")]
+    archive = keras.export.ExportArchive()
+    archive.track(model)
+    archive.add_endpoint("serve", lambda x: model(x, training=False), inputs)
+    archive.add_endpoint("train", lambda x: model(x, training=True), inputs)
+    archive.write_out(str(path), verbose=False)
 
 
 def tune_in_keras(model: keras.Model, images: np.ndarray, labels: np.ndarray) -> list[float]:
-    """The loss before each step. An exported model runs as with training=False."""
+    """The loss before each step."""
     optimizer = keras.optimizers.Adam(LEARNING_RATE, epsilon=1e-8)
     losses = []
     for _ in range(STEPS):
         with tf.GradientTape() as tape:
-            loss = tf.reduce_mean(tf.square(model(images, training=False) - labels))
+            loss = tf.reduce_mean(tf.square(model(images, training=True) - labels))
         optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
         losses.append(float(loss))
     return losses
@@ -54,8 +63,7 @@ def tune_in_keras(model: keras.Model, images: np.ndarray, labels: np.ndarray) ->
 
 def tune_in_sluice(embed: Path, folder: Path) -> dict[int, float]:
     """Tunes `folder`/model into `folder`/tuned, and returns the losses that were printed."""
-    shutil.copytree(folder / "model", folder / "tuned")
-    paths = ["model", "images.npy", "labels.npy", "tuned/variables/variables"]
+    paths = ["model", "images.npy", "labels.npy", "tuned"]
     run = subprocess.run(
         [embed, *(folder / path for path in paths)], check=True, capture_output=True, text=True
     )
@@ -73,11 +81,10 @@ def main() -> None:
     images = random.normal(size=(16, 10, 10, 3)).astype(np.float32)
     labels = random.normal(size=(16, 3)).astype(np.float32)
     model = build_model(images)
-    fixed = [variable.numpy() for variable in model.non_trainable_variables]
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        model.export(str(folder / "model"), verbose=False)
+        export(model, folder / "model")
         np.save(folder / "images.npy", images)
         np.save(folder / "labels.npy", labels)
         ours = tune_in_sluice(args.embed, folder)
@@ -93,9 +100,9 @@ def main() -> None:
     print(f"under tf.saved_model.load, the outputs differ from Keras's by {output_error:.2g}")
     assert loss_error <= LOSS_TOLERANCE
     assert output_error <= OUTPUT_TOLERANCE
-    for before, after in zip(fixed, loaded.non_trainable_variables, strict=True):
-        np.testing.assert_array_equal(after.numpy(), before)
-    print(f"the {len(fixed)} variables that are not trainable are unchanged")
+    for wanted, actual in zip(model.variables, loaded.variables, strict=True):
+        np.testing.assert_allclose(actual, wanted, atol=OUTPUT_TOLERANCE, err_msg=wanted.path)
+    print(f"all {len(model.variables)} variables are Keras's, statistics and seeds among them")
 
 
 if __name__ == "__main__":

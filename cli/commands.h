@@ -89,6 +89,9 @@ struct ConvertFlags {
   std::string signature;
   std::vector<std::string> fetches;
   std::vector<std::string> readable_paths;
+  bool as_saved_model = false;
+  std::vector<std::string> initializers;
+  Signature new_signature;
 };
 absl::Status Convert(const ConvertFlags& flags);
 

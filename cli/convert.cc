@@ -8,6 +8,7 @@
 #include "cli/messages.h"
 #include "cli/outputs.h"
 #include "sluice/export.h"
+#include "sluice/saved_model.h"
 
 namespace sluice::cli {
 namespace {
@@ -43,12 +44,39 @@ absl::StatusOr<std::vector<std::string>> OutputsToKeep(const Graph& graph,
   return outputs;
 }
 
+SessionOptions OptionsOfSession(const ConvertFlags& flags) {
+  return {.clear_devices = true,
+          .readable_paths = {flags.readable_paths.begin(), flags.readable_paths.end()},
+          .memory_limit = flags.model.load.memory_limit};
+}
+
+absl::Status ToSavedModel(const ConvertFlags& flags) {
+  SLUICE_RETURN_IF_ERROR(CheckCanWriteSavedModel(flags.output));
+  SLUICE_ASSIGN_OR_RETURN(const Graph model, LoadModel(flags.model));
+  const std::string name = flags.signature.empty() ? "serving_default" : flags.signature;
+  SavedModelOptions options;
+  if (!flags.new_signature.outputs.empty()) {
+    options.signatures[name] = flags.new_signature;
+  } else if (model.signatures().empty()) {
+    return InvalidArgument("%s: it has no signature, so give it one with --input and --output",
+                           flags.model.path);
+  } else if (!flags.signature.empty()) {
+    SLUICE_ASSIGN_OR_RETURN(options.signatures[name],
+                            WithContext(flags.model.path, model.FindSignature(name)));
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(model, OptionsOfSession(flags)));
+  for (const std::string& node : flags.initializers) {
+    SLUICE_RETURN_IF_ERROR(session.Run({}, {}, {node}));
+  }
+  if (!flags.restore.empty())
+    SLUICE_RETURN_IF_ERROR(session.Restore(flags.restore, flags.restoring));
+  return WriteSavedModel(model, session, flags.output, options);
+}
+
 absl::StatusOr<Graph> Frozen(Graph graph, const ConvertFlags& flags) {
   SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> outputs,
                           WithContext(flags.model.path, OutputsToKeep(graph, flags)));
-  const SessionOptions session = {
-      .readable_paths = {flags.readable_paths.begin(), flags.readable_paths.end()},
-      .memory_limit = flags.model.load.memory_limit};
+  const SessionOptions session = OptionsOfSession(flags);
   SLUICE_ASSIGN_OR_RETURN(
       Graph frozen, Freeze(std::move(graph), {outputs, flags.restore, session, flags.restoring}));
   SLUICE_ASSIGN_OR_RETURN(const auto renamed, RenameForTensorFlow(frozen));
@@ -67,6 +95,7 @@ absl::StatusOr<Graph> Frozen(Graph graph, const ConvertFlags& flags) {
 
 absl::Status Convert(const ConvertFlags& flags) {
   SLUICE_RETURN_IF_ERROR(CheckIsForAGraph(flags.output));
+  if (flags.as_saved_model) return ToSavedModel(flags);
   if (!flags.freeze && flags.quantize.empty()) {
     return ConvertModel(flags.model.path, flags.output, {.load = flags.model.load});
   }

@@ -237,6 +237,8 @@ void AddConvertFlags(CLI::App& app, ConvertFlags& options) {
   AddModel(app, options.model);
   AddText(app, "OUT", options.output, "", "The new file; .pbtxt gives text")->required();
   app.add_flag("--freeze", options.freeze, "Write a GraphDef with constants for the variables");
+  app.add_flag("--saved-model", options.as_saved_model,
+               "Write a SavedModel, of which OUT is the folder");
   AddText(app, "--quantize", options.quantize, "FORMAT", "Store lookup tables as q8_0, q4_K, ...")
       ->check([](const std::string& name) {
         return std::string(ValuesPerBlock(name).status().message());
@@ -245,9 +247,26 @@ void AddConvertFlags(CLI::App& app, ConvertFlags& options) {
   AddText(app, "--signature", options.signature, "NAME", "Keep this (default: serving_default)");
   AddList(app, "--fetch", options.fetches, "TENSOR", "Keep what this needs");
   AddList(app, "--allow-read", options.readable_paths, "PATH", "Let the graph read this");
-  for (const char* flag : {"--tags", "--restore", "--signature", "--fetch", "--allow-read"}) {
-    app.get_option(flag)->needs("--freeze");
-  }
+  AddList(app, "--init", options.initializers, "NODE", "Run this before the checkpoint is read");
+  const auto key_into = [](std::map<std::string, std::string>& tensors) {
+    return [&tensors](const Binding& key) {
+      tensors[key.name] = key.value.empty() ? key.name : key.value;
+    };
+  };
+  AddBindings(app, "--input", key_into(options.new_signature.inputs), "KEY[=TENSOR]",
+              "An input of a new signature");
+  AddBindings(app, "--output", key_into(options.new_signature.outputs), "KEY[=TENSOR]",
+              "An output of a new signature");
+  app.get_option("--saved-model")->excludes("--freeze", "--quantize");
+  app.get_option("--fetch")->needs("--freeze");
+  app.get_option("--input")->needs("--output");
+  for (const char* flag : {"--init", "--output"}) app.get_option(flag)->needs("--saved-model");
+  app.parse_complete_callback([&app, &options] {
+    for (const char* flag : {"--tags", "--restore", "--signature", "--allow-read"}) {
+      if (app.count(flag) == 0 || options.freeze || options.as_saved_model) continue;
+      throw CLI::RequiresError(flag, "--freeze or --saved-model");
+    }
+  });
 }
 
 void AddOpsFlags(CLI::App& app, OpsOptions& options) {
@@ -325,7 +344,7 @@ absl::StatusOr<int> Main(int argc, char** argv) {
   GradOptions grad;
   AddGradFlags(AddCommand(app, "grad", "Add gradients to a graph", Grad, grad, command), grad);
   ConvertFlags convert;
-  AddConvertFlags(AddCommand(app, "convert", "Turn binary into text and back, or freeze a model",
+  AddConvertFlags(AddCommand(app, "convert", "Change a model's form: text, frozen, or a SavedModel",
                              Convert, convert, command),
                   convert);
   PlaceOptions place;

@@ -26,6 +26,7 @@ sluice_add_layer(
     registry/cost.cc
     registry/default_rules.cc
     registry/kernel_registry.cc
+    registry/left_out.cc
     registry/op_def.cc
     registry/op_registry.cc
     registry/signature.cc

@@ -15,9 +15,11 @@ sluice_add_layer(
     tensorflow/node_index.cc
     tensorflow/object_nodes.cc
     tensorflow/saved_gradients.cc
+    tensorflow/saved_model.cc
+    tensorflow/serving_graph.cc
     tensorflow/static_variables.cc
     tensorflow_names.cc
-  DEPENDS core storage
+  DEPENDS core storage session
   USES Sluice::re2)
 
 add_subdirectory(paddle)

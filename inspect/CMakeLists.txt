@@ -15,6 +15,7 @@ sluice_add_layer(
     lint/report.cc
     lint/state_rules.cc
     lint/structure_rules.cc
+    lint/support_rules.cc
     op_check/check_table.cc
     op_check/plain_blocks.cc
     op_check/reference.cc

@@ -16,6 +16,9 @@ sluice_add_layer(
     flow/sequence.cc
     flow/tensor_array.cc
     flow/tensor_list.cc
+    flow/tensor_map.cc
+    flow/tensor_tree.cc
+    flow/variant.cc
     ggml/codec.cc
     ggml/gated.cc
     ggml/norm.cc

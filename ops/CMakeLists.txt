@@ -19,9 +19,16 @@ sluice_add_layer(
     flow/enclosure.cc
     flow/function_builder.cc
     flow/functional.cc
+    flow/loops/accumulator.cc
+    flow/loops/activity.cc
+    flow/loops/frame.cc
+    flow/loops/raise.cc
+    flow/loops/tape.cc
+    flow/loops/while_gradient.cc
+    flow/symbolic_gradient.cc
     flow/tensor_array.cc
     flow/tensor_list.cc
-    flow/while_gradient.cc
+    flow/tensor_map.cc
     ggml/gated.cc
     ggml/norm.cc
     ggml/planes.cc

@@ -1,4 +1,4 @@
-// What stands behind a Plan, for the parts of Sluice that are built on it.
+// What stands behind a Session and a Plan, for the parts of Sluice that are built on it.
 #pragma once
 
 #include "session/compiled_run.h"
@@ -8,6 +8,7 @@ namespace sluice::internal {
 
 class SessionAccess {
  public:
+  static SessionState& StateOf(const Session& session) { return *session.state_; }
   static const CompiledRun& RunOf(const Plan& plan) { return *plan.run_; }
 };
 

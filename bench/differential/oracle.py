@@ -115,6 +115,7 @@ def expect(
 
 
 def consult(name: str, generator: Generator, draw: Draw) -> Case | Refusal:
+    tf.enable_control_flow_v2()  # A generator may turn it off, for its gradients too.
     graph = RecordingGraph()
     with graph.as_default(), tf.name_scope(name), tf.Session(config=CONFIG) as session:
         try:

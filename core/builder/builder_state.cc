@@ -149,6 +149,33 @@ absl::StatusOr<std::string> BuilderState::SpellOut(const Operation& call, absl::
   return full_name;
 }
 
+absl::Status BuilderState::Redirect(const Operation& operation, absl::Span<const Output> values) {
+  SLUICE_RETURN_IF_ERROR(status_);
+  SLUICE_ASSIGN_OR_RETURN(const int id, IdOf(operation));
+  TypedNode& typed = nodes_[id];
+  Node node = {.name = typed.name, .op = "IdentityN", .device = typed.requested_device};
+  std::vector<DType> dtypes;
+  std::vector<Endpoint> inputs;
+  for (const Output& value : values) {
+    node.inputs.push_back({value.operation().name(), value.index()});
+    inputs.push_back({value.operation().id_, value.index()});
+    dtypes.push_back(value.dtype());
+  }
+  node.attrs.Set("T", std::move(dtypes));
+  SLUICE_ASSIGN_OR_RETURN(TypedNode bound, TypedNode::Bind(node, *ops_.Find(node.op)));
+  // Callers hold references to the name and to the shapes, which stay true.
+  typed.op = bound.op;
+  typed.attrs = std::move(bound.attrs);
+  typed.input_ports = std::move(bound.input_ports);
+  typed.output_ports = std::move(bound.output_ports);
+  typed.inputs.assign(inputs.begin(), inputs.end());
+  typed.control_inputs.clear();
+  GraphAccess::NodeRemainders(graph_).erase(node.name);
+  GraphAccess::NodeToChange(graph_, id) = std::move(node);
+  redirected_.push_back(id);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Graph> BuilderState::Build() const {
   SLUICE_RETURN_IF_ERROR(status_);
   Graph graph = graph_;

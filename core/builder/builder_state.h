@@ -30,7 +30,7 @@ class BuilderState {
   static BuilderState& Of(const GraphBuilder& graph) { return *graph.state_; }
 
   // Nodes are numbered by their positions in the graph, so each comes after its inputs unless it
-  // was loaded.
+  // was loaded or redirected.
   absl::StatusOr<int> AddOp(absl::string_view name, absl::string_view op,
                             absl::Span<const Operand> inputs, Attrs attrs);
   // A loaded node is checked when it is first asked for, together with all that it depends on.
@@ -44,8 +44,13 @@ class BuilderState {
   // Replaces a call or a conditional by the nodes that it stands for. Returns the full name of the
   // one that has its outputs, which is added as `name`.
   absl::StatusOr<std::string> SpellOut(const Operation& call, absl::string_view name);
+  // Turns a node into one that passes `values` on as its outputs, so that all of its consumers get
+  // those. They must not depend on it.
+  absl::Status Redirect(const Operation& operation, absl::Span<const Output> values);
+  const std::vector<int>& redirected() const { return redirected_; }
   absl::StatusOr<Graph> Build() const;
 
+  // Its `op` is null until it has been checked.
   const TypedNode& node(int id) const { return nodes_[id]; }
   const Graph& graph() const { return graph_; }
   FunctionLibrary& functions() { return GraphAccess::Functions(graph_); }
@@ -74,6 +79,7 @@ class BuilderState {
   UniqueNames scope_names_;
   Context context_;
   std::vector<int> initializers_;
+  std::vector<int> redirected_;
   absl::flat_hash_set<int> enclosed_;
   absl::Status status_;
 };

@@ -187,6 +187,18 @@ absl::StatusOr<std::vector<Node>> ExpandCall(const CallSite& site) {
   return std::move(out).Finish(std::move(body.results), std::move(body.side_effects));
 }
 
+absl::StatusOr<std::vector<Node>> ExpandSymbolicGradient(const CallSite& site) {
+  Replacement out(site);
+  SLUICE_RETURN_IF_ERROR(out.Bind());
+  SLUICE_ASSIGN_OR_RETURN(const FunctionAttr gradient,
+                          DefineSymbolicGradient(out.attrs(), site.library, site.ops));
+  const std::string call = out.AddCall("gradient", gradient, site.node.inputs, out.input_types(),
+                                       out.output_types(), site.node.control_inputs);
+  TensorNames results(out.output_types().size());
+  for (int i = 0; i < std::ssize(results); ++i) results[i] = {call, i};
+  return std::move(out).Finish(std::move(results), {});
+}
+
 struct Branch {
   std::string name;
   FunctionAttr function;
@@ -329,10 +341,12 @@ absl::StatusOr<std::vector<Node>> ExpandWhile(const CallSite& site) {
 
 const Expansion* FindExpansion(absl::string_view op) {
   static constexpr Expansion kCall = {ExpandCall, "f"};
+  static constexpr Expansion kGradient = {ExpandSymbolicGradient, "f"};
   static constexpr Expansion kIf = {ExpandIf, "then_branch"};
   static constexpr Expansion kCase = {ExpandCase, "branches"};
   static constexpr Expansion kWhile = {ExpandWhile, "body", /*is_loop=*/true};
   if (op == "PartitionedCall" || op == "StatefulPartitionedCall") return &kCall;
+  if (op == "SymbolicGradient") return &kGradient;
   absl::ConsumePrefix(&op, "Stateless");
   if (op == "If") return &kIf;
   if (op == "Case") return &kCase;

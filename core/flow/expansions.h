@@ -16,7 +16,7 @@ namespace sluice::internal {
 struct CallSite {
   const Node& node;
   const std::string& scope;  // No name starts with this and a slash yet.
-  const FunctionLibrary& library;
+  FunctionLibrary& library;  // An expansion may add to it.
   const OpRegistry& ops;
 };
 
@@ -26,6 +26,11 @@ struct Expansion {
   const char* function_attr;
   bool is_loop = false;
 };
+
+// Adds the function that a SymbolicGradient with these attrs calls. Gradients are the business of
+// ops/, so it is defined there, as GlobalOps is.
+absl::StatusOr<FunctionAttr> DefineSymbolicGradient(const Attrs& attrs, FunctionLibrary& library,
+                                                    const OpRegistry& ops);
 
 // Null for an op that names no function.
 const Expansion* FindExpansion(absl::string_view op);

@@ -101,7 +101,7 @@ class Lowering {
   }
 
   Graph graph_;
-  const FunctionLibrary& library_;
+  FunctionLibrary& library_;
   const OpRegistry& ops_;
   Loops loops_;
   InlinedSizes sizes_;

@@ -23,6 +23,9 @@ class GraphAccess {
   // As if each were added in turn, but without moving them.
   static absl::StatusOr<Graph> FromNodes(std::vector<Node> nodes);
 
+  // Its name must stay as it is.
+  static Node& NodeToChange(Graph& graph, int index) { return graph.nodes_[index]; }
+
   // Leaves the rest, for a pass to add its own nodes to.
   static std::vector<Node> TakeNodes(Graph& graph) {
     graph.index_by_key_.clear();

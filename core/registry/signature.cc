@@ -6,6 +6,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/registry/left_out.h"
 #include "core/wire/compact_tensor.h"
 #include "core/words.h"
 
@@ -14,7 +15,11 @@ namespace {
 
 absl::Status CheckElement(const AttrDef& def, DType dtype) {
   if (std::ranges::count(def.allowed_types, dtype) > 0) return absl::OkStatus();
-  if (DTypeSize(dtype) == 0) return Unimplemented("is %s, which is not implemented", dtype);
+  if (DTypeSize(dtype) == 0) {
+    const std::string why = WhyLeftOut(dtype);
+    return Unimplemented("is %s, which is not implemented%s%s", dtype, why.empty() ? "" : ". ",
+                         why);
+  }
   std::vector<std::string> names(def.allowed_types.size());
   std::ranges::transform(def.allowed_types, names.begin(), DTypeName);
   return InvalidArgument("is %s, but must be %s", dtype, ListOf(names, "or", names.size()));

@@ -7,6 +7,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/graph/attrs_identity.h"
+#include "core/registry/left_out.h"
 #include "core/typed/frames.h"
 #include "core/typed/node_numbers.h"
 #include "core/typed/shape_inference.h"
@@ -253,6 +254,7 @@ absl::Status CheckOpsAreKnown(const Graph& graph, const NeededNodes& needed,
       absl::StrCat("Sluice lacks ", CountOf(std::ssize(nodes_by_op), "op"), " that this needs:");
   for (const auto& [op, nodes] : nodes_by_op) {
     absl::StrAppend(&message, "\n  ", Quoted(op), ", used by ", ListOf(nodes, "and", 3));
+    if (const std::string why = WhyLeftOut(op); !why.empty()) absl::StrAppend(&message, ". ", why);
   }
   if (const absl::Status status = ops.status(); !status.ok()) {
     absl::StrAppend(&message, "\nNote that ", status.message());

@@ -186,6 +186,8 @@ class Session {
                        const RestoreOptions& options = {}) const;
 
  private:
+  friend class internal::SessionAccess;
+
   explicit Session(std::shared_ptr<internal::SessionState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<internal::SessionState> state_;

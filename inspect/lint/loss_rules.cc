@@ -179,9 +179,9 @@ void FindOpsWithoutGradient(const Outline& outline, Findings& findings) {
   std::set<std::string> ops;
   const Ids nodes = NodesWhere(outline, [&](int id) {
     const Outline::Node& node = outline.nodes[id];
-    // A While has a gradient, though what it was spelled out in has none.
-    const bool has_gradient = (node.def != nullptr && node.def->gradient) ||
-                              (node.is_inlined && node.traits.flow != FlowRole::kNone);
+    // A loop has a gradient as a whole, though the nodes that steer it have none.
+    const bool has_gradient =
+        (node.def != nullptr && node.def->gradient) || node.traits.flow != FlowRole::kNone;
     if (has_gradient || !ahead.nodes[id] || !behind.nodes[id]) return false;
     ops.insert(node.op);
     return true;

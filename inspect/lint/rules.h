@@ -26,10 +26,12 @@ void FindIncompleteListing(const Outline& outline, Findings& findings);
 void FindUndefinedReferences(const Outline& outline, Findings& findings);
 void FindCycles(const Outline& outline, Findings& findings);
 void FindFaultyNodes(const Outline& outline, Findings& findings);
-void FindMissingOps(const Outline& outline, Findings& findings);
 void FindModelBuiltTwice(const Outline& outline, Findings& findings);
 void FindUnusedPlaceholders(const Outline& outline, Findings& findings);
 void FindStaleReaders(const Outline& outline, Findings& findings);
+
+// support_rules.cc
+void FindMissingOps(const Outline& outline, Findings& findings);
 
 // loss_rules.cc
 void FindDisconnectedLoss(const Outline& outline, Findings& findings);

@@ -189,22 +189,6 @@ void FindFaultyNodes(const Outline& outline, Findings& findings) {
   }
 }
 
-void FindMissingOps(const Outline& outline, Findings& findings) {
-  if (outline.listing) return;
-  const Reach needed = Needed(outline, LikelyOutputsOf(outline));
-  const Ids nodes = NodesWhere(
-      outline, [&](int id) { return needed.nodes[id] && outline.nodes[id].def == nullptr; });
-  if (nodes.empty()) return;
-  std::set<std::string> ops;
-  for (const int id : nodes) ops.insert(outline.nodes[id].op);
-  findings.push_back({
-      .rule = "missing-op",
-      .title = "the outputs need what Sluice lacks: " + BriefList({ops.begin(), ops.end()}),
-      .nodes = NodeNames(outline, nodes),
-      .remedy = "Feed the tensors that come after, or add a custom op.",
-  });
-}
-
 void FindModelBuiltTwice(const Outline& outline, Findings& findings) {
   Ids named = outline.outputs;
   if (!outline.losses_are_guessed) {

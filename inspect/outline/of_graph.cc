@@ -4,16 +4,19 @@
 #include <utility>
 
 #include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/strip.h>
 
 #include "core/flow/lower.h"
 #include "core/graph/annotations.h"
+#include "core/graph/graph_access.h"
 #include "core/graph/variable_identity.h"
 #include "core/typed/shape_inference.h"
 #include "core/words.h"
 #include "inspect/outline/outline.h"
 #include "inspect/outline/roles.h"
+#include "sluice/kernel.h"
 
 namespace sluice::internal {
 namespace {
@@ -46,10 +49,10 @@ class Outliner {
   Outline Run() && {
     for (const Node& node : graph_.nodes()) Declare(node);
     for (int id = 0; id < std::ssize(graph_.nodes()); ++id) Link(id);
-    for (const auto& [name, signature] : graph_.signatures()) {
-      for (const auto& [key, tensor] : signature.inputs) ValueOf(TensorName::Parse(tensor));
-      for (const auto& [key, tensor] : signature.outputs) AddSignatureOutput(tensor);
-    }
+    for (const auto& [name, signature] : graph_.signatures()) AddSignature(name, signature);
+    const std::string& init_node = GraphAccess::Model(graph_).init_node;
+    if (const auto id = graph_.IndexOf(TensorName::Parse(init_node).node))
+      outline_.initializers = {*id};
     outline_.Sort();
     constants_.resize(outline_.values.size());
     for (const int id : outline_.order) {
@@ -101,11 +104,15 @@ class Outliner {
     if (def == nullptr) return;
     absl::StatusOr<TypedNode> typed = TypedNode::Bind(node, *def);
     if (absl::IsUnimplemented(typed.status())) {
-      outline_.nodes[id].def = nullptr;
+      NoteLack(id, typed.status());
     } else if (!typed.ok()) {
       AddFault(Outline::Fault::kOther, id, typed.status().message());
     }
     if (!typed.ok()) return;
+    // A program with ops of its own may keep their kernels anywhere.
+    if (&ops_ == &GlobalOps() && GlobalKernels().Find(node.op, typed->attrs) == nullptr) {
+      outline_.nodes[id].lack = "no kernel fits its dtypes.";
+    }
     typed_[id] = *std::move(typed);
     if (kind == TensorKind::kVariable && SharesAnEarlierVariable(node)) return;
     for (int i = 0; i < typed_[id]->num_outputs(); ++i) {
@@ -143,13 +150,26 @@ class Outliner {
     if (!typed_[id] && !outline_.nodes[id].is_waited_for) ValueOf({node.name});
   }
 
-  // A signature may name a node that has no outputs, to be run as a target.
-  void AddSignatureOutput(const std::string& tensor) {
-    const TensorName name = TensorName::Parse(tensor);
-    const std::optional<int> id = graph_.IndexOf(name.node);
-    if (id && typed_[*id] && typed_[*id]->num_outputs() == 0) return;
-    const int value = ValueOf(name);
-    if (std::ranges::count(outline_.outputs, value) == 0) outline_.outputs.push_back(value);
+  void AddSignature(const std::string& name, const Signature& signature) {
+    Outline::Entrance& entrance = outline_.signatures.emplace_back(Outline::Entrance{name});
+    for (const auto& [key, tensor] : signature.inputs) {
+      entrance.inputs.push_back(ValueOf(TensorName::Parse(tensor)));
+    }
+    for (const auto& [key, tensor] : signature.outputs) {
+      const TensorName output = TensorName::Parse(tensor);
+      const std::optional<int> id = graph_.IndexOf(output.node);
+      if (id && typed_[*id] && typed_[*id]->num_outputs() == 0) {
+        entrance.targets.push_back(*id);
+        continue;
+      }
+      const int value = entrance.outputs.emplace_back(ValueOf(output));
+      if (std::ranges::count(outline_.outputs, value) == 0) outline_.outputs.push_back(value);
+    }
+  }
+
+  void NoteLack(int id, const absl::Status& why) {
+    outline_.nodes[id].def = nullptr;
+    outline_.nodes[id].lack = absl::StrCat(absl::StripSuffix(why.message(), "."), ".");
   }
 
   void CheckInputs(int id, const TypedNode& typed) {
@@ -197,7 +217,7 @@ class Outliner {
     std::vector<TensorFacts> outputs(typed.num_outputs());
     const absl::Status status = InferShapes(typed, absl::MakeSpan(inputs), absl::MakeSpan(outputs));
     if (absl::IsUnimplemented(status)) {
-      outline_.nodes[id].def = nullptr;
+      NoteLack(id, status);
     } else if (!status.ok()) {
       AddFault(Outline::Fault::kShape, id, status.message());
     }

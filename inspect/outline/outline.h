@@ -41,6 +41,7 @@ struct Outline {
     std::string op;              // As the file has it.
     std::string meaning;         // The same, or for a listing its counterpart.
     const OpDef* def = nullptr;  // Null if Sluice lacks it.
+    std::string lack = {};       // A sentence, if Sluice has the op but not this use of it.
     OpTraits traits = {};        // Guessed from the name, if Sluice lacks it.
     Attrs attrs = {};
     Ids inputs = {};
@@ -66,6 +67,14 @@ struct Outline {
     int input = -1;  // The tensor of a kDType.
   };
 
+  // A signature.
+  struct Entrance {
+    std::string name;
+    Ids inputs = {};
+    Ids outputs = {};
+    Ids targets = {};  // Nodes that it names as outputs, but which have none.
+  };
+
   std::optional<int> Find(absl::string_view tensor) const;
   // Adds one that is not defined, if there is none.
   int FindOrMention(const std::string& tensor);
@@ -82,7 +91,9 @@ struct Outline {
   Ids order;  // Each node after its inputs. It lacks those in or after a cycle that is no loop.
   std::vector<Fault> faults;
 
-  Ids outputs;  // Those that the model or the user has named.
+  std::vector<Entrance> signatures;
+  Ids initializers;  // The nodes that a session of the model runs first.
+  Ids outputs;       // Those that the model or the user has named.
   Ids losses;
   bool losses_are_guessed = false;
   std::optional<Listing> listing;  // Its rows are the first values, and the nodes.

@@ -4,20 +4,12 @@
 
 #include "core/tensor/tensor_access.h"
 #include "kernels/kernel_kit.h"
-#include "kernels/loops/loops.h"
-#include "kernels/math/combine.h"
 
 namespace sluice::internal {
 namespace {
 
 // Far above any real sequence, and low enough that a damaged size cannot take all memory.
 constexpr int64_t kMostItems = int64_t{1} << 26;
-
-absl::Status CheckDepth(int depth) {
-  constexpr int kDeepest = 200;
-  if (depth < kDeepest) return absl::OkStatus();
-  return InvalidArgument("lists lie in lists more than %d deep", kDeepest);
-}
 
 absl::StatusOr<PartialShape> Narrowed(const PartialShape& shape, const PartialShape& more) {
   if (std::optional<PartialShape> merged = Merge(shape, more)) return *std::move(merged);
@@ -45,6 +37,7 @@ absl::StatusOr<Tensor> JoinElements(DType dtype, const Shape& shape,
   const ElementPointer to = MutableElements(whole);
   int64_t done = 0;
   for (const Tensor& part : parts) {
+    if (part.size() > whole.size() - done) return InvalidArgument("an element is not set");
     CopyElements(dtype, part.data(), to + done, part.size());
     done += part.size();
   }
@@ -62,16 +55,18 @@ absl::StatusOr<Tensor> CopyOut(const Tensor& x, int64_t first_row, const Shape& 
 
 // A loop can nest sequences deeper than the stack, so the outermost frees them all, one by one.
 Sequence::~Sequence() {
-  static constinit thread_local std::vector<std::vector<Tensor>>* outermost = nullptr;
+  using Trees = std::pair<TensorTree, TensorTree>;
+  static constinit thread_local std::vector<Trees>* outermost = nullptr;
   if (outermost != nullptr) {
-    outermost->push_back(std::move(items));
+    outermost->emplace_back(std::move(items_), std::move(zeroed_));
     return;
   }
-  std::vector<std::vector<Tensor>> left;
+  std::vector<Trees> left;
   outermost = &left;
-  items.clear();
+  items_ = {};
+  zeroed_ = {};
   while (!left.empty()) {
-    const std::vector<Tensor> freed = std::move(left.back());
+    const Trees freed = std::move(left.back());
     left.pop_back();
   }
   outermost = nullptr;
@@ -88,7 +83,7 @@ absl::StatusOr<const Sequence*> Sequence::In(const Tensor& variant, DType dtype)
 
 absl::StatusOr<Sequence*> Sequence::ToChangeIn(Tensor& variant, DType dtype) {
   SLUICE_ASSIGN_OR_RETURN(const Sequence* const current, In(variant, dtype));
-  if (!TensorAccess::IsExclusive(variant) || Elements<ResourcePtr>(variant)->use_count() > 1) {
+  if (!HoldsAlone(variant)) {
     SLUICE_ASSIGN_OR_RETURN(variant, Sequence(*current).IntoVariant());
   }
   return static_cast<Sequence*>(ResourceOf(variant, DType::kVariant));
@@ -104,7 +99,11 @@ absl::Status Sequence::Resize(int64_t new_size) {
     return InvalidArgument("it would hold %d elements, but may hold from 0 to %d", new_size, limit);
   }
   SLUICE_RETURN_IF_ERROR(CheckRoomFor(new_size, "elements", {sizeof(Tensor)}));
-  items.resize(new_size);
+  if (new_size < size_) {
+    items_.UnsetFrom(new_size);
+    zeroed_.UnsetFrom(new_size);
+  }
+  size_ = new_size;
   return absl::OkStatus();
 }
 
@@ -115,20 +114,36 @@ absl::Status Sequence::CheckIndex(int64_t index) const {
 
 absl::Status Sequence::Set(int64_t index, Tensor item) {
   SLUICE_RETURN_IF_ERROR(CheckIndex(index));
-  if (item.dtype() != dtype) return InvalidArgument("it holds %s, not %s", dtype, item.dtype());
+  if (dtype != DType::kInvalid && item.dtype() != dtype) {
+    return InvalidArgument("it holds %s, not %s", dtype, item.dtype());
+  }
   if (!element_shape.Admits(item.shape())) return Narrowed(element_shape, item.shape()).status();
-  SLUICE_ASSIGN_OR_RETURN(items[index], TensorAccess::Snapshot(std::move(item)));
+  SLUICE_ASSIGN_OR_RETURN(item, TensorAccess::Snapshot(std::move(item)));
+  items_.Set(index, std::move(item));
   return absl::OkStatus();
+}
+
+absl::Status Sequence::Append(Tensor item) {
+  SLUICE_RETURN_IF_ERROR(Resize(size_ + 1));
+  return Set(size_ - 1, std::move(item));
+}
+
+const Tensor& Sequence::PatternOf(int64_t index) const {
+  const Tensor& own = items_[index];
+  return own.has_value() ? own : zeroed_[index];
 }
 
 absl::StatusOr<Tensor> Sequence::Get(int64_t index, const PartialShape& hint) const {
   SLUICE_RETURN_IF_ERROR(CheckIndex(index));
-  if (items[index].has_value()) return items[index];
-  if (dtype == DType::kVariant) return Sequence(DType::kInvalid, {}).IntoVariant();
+  if (const Tensor& own = items_[index]; own.has_value()) return own;
+  if (const Tensor& pattern = zeroed_[index]; pattern.has_value()) return ZerosLikeValue(pattern);
+  if (dtype == DType::kVariant)
+    return Sequence(DType::kInvalid, PartialShape::Unknown()).IntoVariant();
+  if (dtype == DType::kResource) return InvalidArgument("element %d is not set", index);
   SLUICE_ASSIGN_OR_RETURN(PartialShape shape, Narrowed(element_shape, hint));
-  for (size_t i = 0; i < items.size() && !shape.known(); ++i) {
-    if (!items[i].has_value()) continue;
-    SLUICE_ASSIGN_OR_RETURN(shape, Narrowed(shape, items[i].shape()));
+  for (const TensorTree* const tree : {&items_, &zeroed_}) {
+    if (shape.known() || tree->count() == 0) continue;
+    SLUICE_ASSIGN_OR_RETURN(shape, Narrowed(shape, (*tree)[tree->NextSet(0).value_or(0)].shape()));
   }
   SLUICE_ASSIGN_OR_RETURN(const Shape known, Known(shape));
   return Tensor::Zeros(dtype, known);
@@ -139,8 +154,9 @@ absl::StatusOr<Tensor> Sequence::Stack(absl::Span<const int64_t> indices,
   SLUICE_ASSIGN_OR_RETURN(PartialShape shape, Narrowed(element_shape, hint));
   for (const int64_t index : indices) {
     SLUICE_RETURN_IF_ERROR(CheckIndex(index));
-    if (!items[index].has_value()) continue;
-    SLUICE_ASSIGN_OR_RETURN(shape, Narrowed(shape, items[index].shape()));
+    const Tensor& pattern = PatternOf(index);
+    if (!pattern.has_value()) continue;
+    SLUICE_ASSIGN_OR_RETURN(shape, Narrowed(shape, pattern.shape()));
   }
   SLUICE_ASSIGN_OR_RETURN(const Shape each, Known(shape));
   std::vector<Tensor> parts;
@@ -155,7 +171,8 @@ absl::Status Sequence::Concatenate(KernelContext& c, const PartialShape& hint,
   SLUICE_ASSIGN_OR_RETURN(const PartialShape declared, Narrowed(element_shape, hint));
   PartialShape common = WithRows(declared, kUnknownDim);
   Dim usual_rows = declared.dim(0);
-  for (const Tensor& item : items) {
+  for (int64_t i = 0; i < size_; ++i) {
+    const Tensor& item = PatternOf(i);
     if (!item.has_value()) continue;
     SLUICE_ASSIGN_OR_RETURN(common, Narrowed(common, WithRows(item.shape(), kUnknownDim)));
     if (usual_rows == kUnknownDim && lengths.empty() && item.rank() > 0) usual_rows = item.dim(0);
@@ -174,6 +191,40 @@ absl::Status Sequence::Concatenate(KernelContext& c, const PartialShape& hint,
   SLUICE_ASSIGN_OR_RETURN(const Shape shape, Known(WithRows(common, total)));
   c.SetOutput(1, Tensor::Vector<int64_t>(counts));
   return SetOutput(c, 0, JoinElements(dtype, shape, parts));
+}
+
+Sequence Sequence::Zeroed() const {
+  Sequence zeros = *this;
+  const bool has_few_items = items_.count() < zeroed_.count();
+  const TensorTree& fewer = has_few_items ? items_ : zeroed_;
+  zeros.items_ = {};
+  zeros.zeroed_ = has_few_items ? zeroed_ : items_;
+  for (auto i = fewer.NextSet(0); i; i = fewer.NextSet(*i + 1))
+    zeros.zeroed_.Set(*i, PatternOf(*i));
+  return zeros;
+}
+
+absl::StatusOr<ResourcePtr> Sequence::Zeros() const { return std::make_shared<Sequence>(Zeroed()); }
+
+// It takes time by the number of items that are set in the one that has fewer.
+absl::StatusOr<ResourcePtr> Sequence::Plus(const KernelContext& c, const SummableVariant& other,
+                                           int depth) const {
+  const auto* terms = dynamic_cast<const Sequence*>(&other);
+  if (terms == nullptr) return InvalidArgument("a list can be added only to a list");
+  if (dtype != terms->dtype || size_ != terms->size_) {
+    return InvalidArgument("lists of %d %s and %d %s cannot be added", size_, dtype, terms->size_,
+                           terms->dtype);
+  }
+  auto sums = std::make_shared<Sequence>(*this);
+  SLUICE_ASSIGN_OR_RETURN(sums->element_shape, Narrowed(element_shape, terms->element_shape));
+  if (zeroed_.count() < terms->zeroed_.count()) sums->zeroed_ = terms->zeroed_;
+  TensorTree fewer = terms->items_;
+  if (fewer.count() > items_.count()) std::swap(fewer, sums->items_);
+  for (auto i = fewer.NextSet(0); i; i = fewer.NextSet(*i + 1)) {
+    SLUICE_ASSIGN_OR_RETURN(Tensor sum, AddValues(c, sums->items_[*i], fewer[*i], depth));
+    sums->items_.Set(*i, std::move(sum));
+  }
+  return sums;
 }
 
 absl::StatusOr<std::vector<Tensor>> SplitIntoRows(const Tensor& x) {
@@ -203,50 +254,5 @@ absl::StatusOr<std::vector<Tensor>> SplitIntoRuns(const Tensor& x, const Dims& l
   }
   return runs;
 }
-
-// NOLINTBEGIN(misc-no-recursion): CheckDepth bounds it.
-absl::StatusOr<Tensor> ZerosLikeValue(const Tensor& x, int depth) {
-  if (!x.has_value() || x.dtype() == DType::kResource) return x;
-  if (x.dtype() != DType::kVariant) return Tensor::Zeros(x.dtype(), x.shape());
-  SLUICE_RETURN_IF_ERROR(CheckDepth(depth));
-  Tensor zeros = x;
-  SLUICE_ASSIGN_OR_RETURN(Sequence* const sequence, Sequence::ToChangeIn(zeros));
-  for (Tensor& item : sequence->items) {
-    SLUICE_ASSIGN_OR_RETURN(item, ZerosLikeValue(item, depth + 1));
-  }
-  return zeros;
-}
-
-absl::StatusOr<Tensor> AddValues(const KernelContext& c, Tensor x, const Tensor& y, int depth) {
-  if (!x.has_value() || !y.has_value()) return x.has_value() ? x : y;
-  if (x.dtype() != y.dtype() || x.shape() != y.shape()) {
-    return InvalidArgument("%s%s and %s%s cannot be added", x.dtype(), x.shape(), y.dtype(),
-                           y.shape());
-  }
-  if (x.dtype() != DType::kVariant) {
-    const auto add = AllLoops<BinaryLoop>().find({"Add", x.dtype()});
-    // What has no sum has no gradient either, and is only carried along.
-    if (add == AllLoops<BinaryLoop>().end()) return x;
-    SLUICE_ASSIGN_OR_RETURN(Tensor sum, Tensor::Allocate(x.dtype(), x.shape()));
-    Combine(c, add->second, x, y, sum);
-    return sum;
-  }
-  SLUICE_RETURN_IF_ERROR(CheckDepth(depth));
-  SLUICE_ASSIGN_OR_RETURN(const Sequence* const terms, Sequence::In(y));
-  SLUICE_ASSIGN_OR_RETURN(Sequence* const sums, Sequence::ToChangeIn(x));
-  if (terms->dtype == DType::kInvalid && terms->items.empty()) return x;
-  if (sums->dtype == DType::kInvalid && sums->items.empty()) return y;
-  if (sums->dtype != terms->dtype || sums->size() != terms->size()) {
-    return InvalidArgument("lists of %d %s and %d %s cannot be added", sums->size(), sums->dtype,
-                           terms->size(), terms->dtype);
-  }
-  SLUICE_ASSIGN_OR_RETURN(sums->element_shape, Narrowed(sums->element_shape, terms->element_shape));
-  for (int64_t i = 0; i < sums->size(); ++i) {
-    SLUICE_ASSIGN_OR_RETURN(sums->items[i], AddValues(c, std::exchange(sums->items[i], {}),
-                                                      terms->items[i], depth + 1));
-  }
-  return x;
-}
-// NOLINTEND(misc-no-recursion)
 
 }  // namespace sluice::internal

@@ -1,7 +1,12 @@
 // Kernels on the arrays and stacks of TensorFlow 1's loops.
+#include <array>
 #include <map>
 #include <mutex>
+#include <numeric>
 
+#include "core/runtime/kernel_call.h"
+#include "core/state/variable.h"
+#include "core/tensor/tensor_access.h"
 #include "kernels/flow/sequence.h"
 #include "kernels/kernel_kit.h"
 
@@ -10,18 +15,18 @@ namespace {
 
 // A stack uses only the mutex and the contents.
 struct TensorArray final : Resource {
-  TensorArray(DType dtype, PartialShape shape) : contents(dtype, std::move(shape)) {}
+  explicit TensorArray(Sequence first_contents) : contents(std::move(first_contents)) {}
 
   absl::Status Write(const KernelContext& c, int64_t index, Tensor value) {
     if (can_grow && index >= contents.size()) SLUICE_RETURN_IF_ERROR(contents.Resize(index + 1));
     SLUICE_RETURN_IF_ERROR(contents.CheckIndex(index));
-    if (contents.items[index].has_value() && !sums_writes) {
+    if (contents.item(index).has_value() && !sums_writes) {
       return InvalidArgument("element %d has been written already", index);
     }
     if (has_one_shape && contents.element_shape.Admits(value.shape())) {
       contents.element_shape = value.shape();
     }
-    SLUICE_ASSIGN_OR_RETURN(value, AddValues(c, std::move(value), contents.items[index]));
+    SLUICE_ASSIGN_OR_RETURN(value, AddValues(c, value, contents.item(index)));
     return contents.Set(index, std::move(value));
   }
 
@@ -33,10 +38,44 @@ struct TensorArray final : Resource {
   std::map<std::string, std::shared_ptr<TensorArray>> gradients;  // By source.
 };
 
+// The early ops have strings for handles. The array hangs on the memory of such a string, so it
+// lives as long as that does, and no other string can pass for its handle.
+class NamedArray final : public Buffer {
+ public:
+  static Tensor HandleOf(std::shared_ptr<TensorArray> array) {
+    auto* const buffer = new NamedArray(std::move(array));
+    return TensorAccess::Make(DType::kString, {2}, buffer->names_.data(), buffer);
+  }
+  static TensorArray* Behind(const Tensor& handle) {
+    const auto* const buffer = dynamic_cast<const NamedArray*>(TensorAccess::BufferOf(handle));
+    return buffer != nullptr ? buffer->array_.get() : nullptr;
+  }
+
+ private:
+  explicit NamedArray(std::shared_ptr<TensorArray> array)
+      : Buffer(Writer::kNobody), array_(std::move(array)) {}
+
+  std::array<std::string, 2> names_ = {"_tensor_arrays", ""};
+  std::shared_ptr<TensorArray> array_;
+};
+
+// Sets output 0 to the kind of handle that the op has: a resource, a string or a reference to one.
+absl::Status GiveHandle(KernelContext& c, std::shared_ptr<TensorArray> array) {
+  if (OutputType(c, 0) == DType::kResource) return SetOutput(c, 0, MakeHandle(std::move(array)));
+  Tensor name = NamedArray::HandleOf(std::move(array));
+  if (!c.call().output_ports[0].arg->is_reference) return SetOutput(c, 0, std::move(name));
+  auto variable = std::make_shared<VariableState>(VariableState::Declaration{
+      c.call().node.name, VariableState::Kind::kReference, DType::kString, name.shape()});
+  SLUICE_RETURN_IF_ERROR(variable->Assign(std::move(name)));
+  return SetOutput(c, 0, MakeHandle(std::move(variable)));
+}
+
 // Makes a kernel of a function that has the array of input 0 to itself.
 template <absl::Status (*kUse)(KernelContext&, TensorArray&)>
 absl::Status WithArray(KernelContext& c) {
-  auto* array = dynamic_cast<TensorArray*>(ResourceOf(c.input(0)));
+  TensorArray* const array = c.input(0).dtype() == DType::kString
+                                 ? NamedArray::Behind(c.input(0))
+                                 : dynamic_cast<TensorArray*>(ResourceOf(c.input(0)));
   if (array == nullptr)
     return InvalidArgument("its input is not the handle of an array or a stack");
   const std::scoped_lock lock(array->mutex);
@@ -49,28 +88,24 @@ absl::Status PassFlowOn(KernelContext& c) {
 
 // Elements are kept even under clear_after_read, which only turns a second read into an error.
 absl::Status MakeArray(KernelContext& c) {
-  auto array = std::make_shared<TensorArray>(AttrOf<DType>(c, "dtype"),
-                                             AttrOf<PartialShape>(c, "element_shape"));
+  auto array = std::make_shared<TensorArray>(
+      Sequence(AttrOf<DType>(c, "dtype"), AttrOf<PartialShape>(c, "element_shape")));
   array->can_grow = AttrOf<bool>(c, "dynamic_size");
   array->has_one_shape = AttrOf<bool>(c, "identical_element_shapes");
   SLUICE_RETURN_IF_ERROR(array->contents.Resize(ToInteger(c.input(0))));
-  c.SetOutput(1, Tensor::Scalar(0.0F));
-  return SetOutput(c, 0, MakeHandle(std::move(array)));
+  if (c.num_outputs() > 1) c.SetOutput(1, Tensor::Scalar(0.0F));
+  return GiveHandle(c, std::move(array));
 }
 
 absl::Status FindGradientArray(KernelContext& c, TensorArray& array) {
   std::shared_ptr<TensorArray>& gradient = array.gradients[AttrOf<std::string>(c, "source")];
   if (gradient == nullptr) {
-    gradient = std::make_shared<TensorArray>(array.contents.dtype, array.contents.element_shape);
+    gradient = std::make_shared<TensorArray>(array.contents.Zeroed());
     gradient->sums_writes = true;
-    // An element that gets no gradient must read as zeros of its own shape.
-    for (const Tensor& item : array.contents.items) {
-      SLUICE_ASSIGN_OR_RETURN(gradient->contents.items.emplace_back(), ZerosLikeValue(item));
-    }
     gradient->can_grow = array.can_grow;
   }
-  SLUICE_RETURN_IF_ERROR(SetOutput(c, 0, MakeHandle(gradient)));
-  return PassFlowOn(c);
+  SLUICE_RETURN_IF_ERROR(GiveHandle(c, gradient));
+  return c.num_outputs() > 1 ? PassFlowOn(c) : absl::OkStatus();
 }
 
 absl::Status WriteOne(KernelContext& c, TensorArray& array) {
@@ -78,9 +113,17 @@ absl::Status WriteOne(KernelContext& c, TensorArray& array) {
   return PassFlowOn(c);
 }
 
+Dims FirstIndices(int64_t count) {
+  Dims indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+// Without indices, the rows are all of the elements.
 absl::Status WriteRows(KernelContext& c, TensorArray& array) {
-  const Dims indices = ToDims(c.input(1));
-  SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> rows, SplitIntoRows(c.input(2)));
+  SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> rows, SplitIntoRows(c.input(c.num_inputs() - 2)));
+  const int64_t length = std::max(array.contents.size(), array.can_grow ? std::ssize(rows) : 0);
+  const Dims indices = c.num_inputs() > 3 ? ToDims(c.input(1)) : FirstIndices(length);
   if (rows.size() != indices.size()) {
     return InvalidArgument("there are %d indices for %d rows", indices.size(), rows.size());
   }
@@ -112,8 +155,9 @@ absl::Status ReadOne(KernelContext& c, TensorArray& array) {
 
 absl::Status ReadStacked(KernelContext& c, TensorArray& array) {
   SLUICE_RETURN_IF_ERROR(CheckReadType(c, array));
-  return SetOutput(
-      c, 0, array.contents.Stack(ToDims(c.input(1)), AttrOf<PartialShape>(c, "element_shape")));
+  const Dims indices =
+      c.num_inputs() > 2 ? ToDims(c.input(1)) : FirstIndices(array.contents.size());
+  return SetOutput(c, 0, array.contents.Stack(indices, AttrOf<PartialShape>(c, "element_shape")));
 }
 
 absl::Status ReadConcatenated(KernelContext& c, TensorArray& array) {
@@ -130,21 +174,20 @@ absl::Status TellArraySize(KernelContext& c, TensorArray& array) {
 absl::Status Clear(KernelContext& /*c*/, TensorArray& array) { return array.contents.Resize(0); }
 
 absl::Status MakeStack(KernelContext& c) {
-  auto stack =
-      std::make_shared<TensorArray>(AttrOf<DType>(c, "elem_type"), PartialShape::Unknown());
+  auto stack = std::make_shared<TensorArray>(
+      Sequence(AttrOf<DType>(c, "elem_type"), PartialShape::Unknown()));
   if (c.num_inputs() > 0) stack->contents.most_items = ToInteger(c.input(0));
-  return SetOutput(c, 0, MakeHandle(std::move(stack)));
+  return GiveHandle(c, std::move(stack));
 }
 
 absl::Status Push(KernelContext& c, TensorArray& stack) {
-  SLUICE_RETURN_IF_ERROR(stack.contents.Resize(stack.contents.size() + 1));
-  SLUICE_RETURN_IF_ERROR(stack.contents.Set(stack.contents.size() - 1, c.input(1)));
+  SLUICE_RETURN_IF_ERROR(stack.contents.Append(c.input(1)));
   return SetOutput(c, 0, c.TakeInput(1));
 }
 
 absl::Status Pop(KernelContext& c, TensorArray& stack) {
   SLUICE_RETURN_IF_ERROR(CheckReadType(c, stack));
-  if (stack.contents.items.empty()) return InvalidArgument("the stack is empty");
+  if (stack.contents.size() == 0) return InvalidArgument("the stack is empty");
   const int64_t last = stack.contents.size() - 1;
   SLUICE_RETURN_IF_ERROR(SetOutput(c, 0, stack.contents.Get(last, PartialShape::Unknown())));
   return stack.contents.Resize(last);
@@ -153,16 +196,20 @@ absl::Status Pop(KernelContext& c, TensorArray& stack) {
 }  // namespace
 
 void RegisterTensorArrayKernels(KernelRegistry& kernels) {
-  kernels.Add("TensorArrayV3", MakeArray);
-  kernels.Add("TensorArrayGradV3", WithArray<FindGradientArray>);
-  kernels.Add("TensorArrayWriteV3", WithArray<WriteOne>);
-  kernels.Add("TensorArrayScatterV3", WithArray<WriteRows>);
-  kernels.Add("TensorArraySplitV3", WithArray<WriteRuns>);
-  kernels.Add("TensorArrayReadV3", WithArray<ReadOne>);
-  kernels.Add("TensorArrayGatherV3", WithArray<ReadStacked>);
-  kernels.Add("TensorArrayConcatV3", WithArray<ReadConcatenated>);
-  kernels.Add("TensorArraySizeV3", WithArray<TellArraySize>);
-  kernels.Add("TensorArrayCloseV3", WithArray<Clear>);
+  for (const std::string version : {"", "V2", "V3"}) {
+    kernels.Add("TensorArray" + version, MakeArray);
+    kernels.Add("TensorArrayGrad" + version, WithArray<FindGradientArray>);
+    kernels.Add("TensorArrayWrite" + version, WithArray<WriteOne>);
+    kernels.Add("TensorArrayScatter" + version, WithArray<WriteRows>);
+    kernels.Add("TensorArraySplit" + version, WithArray<WriteRuns>);
+    kernels.Add("TensorArrayRead" + version, WithArray<ReadOne>);
+    kernels.Add("TensorArrayGather" + version, WithArray<ReadStacked>);
+    kernels.Add("TensorArrayConcat" + version, WithArray<ReadConcatenated>);
+    kernels.Add("TensorArraySize" + version, WithArray<TellArraySize>);
+    kernels.Add("TensorArrayClose" + version, WithArray<Clear>);
+  }
+  kernels.Add("TensorArrayUnpack", WithArray<WriteRows>);
+  kernels.Add("TensorArrayPack", WithArray<ReadStacked>);
   for (const std::string version : {"", "V2"}) {
     kernels.Add("Stack" + version, MakeStack);
     kernels.Add("StackPush" + version, WithArray<Push>);

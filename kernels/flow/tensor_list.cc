@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/tensor/tensor_access.h"
 #include "kernels/flow/sequence.h"
+#include "kernels/flow/tensor_map.h"
 #include "kernels/kernel_kit.h"
 
 namespace sluice::internal {
@@ -56,16 +56,11 @@ absl::Status SetLength(KernelContext& c, Sequence& list) {
   return list.Resize(ToInteger(c.input(1)));
 }
 
-absl::Status Append(Sequence& list, Tensor item) {
-  SLUICE_RETURN_IF_ERROR(list.Resize(list.size() + 1));
-  return list.Set(list.size() - 1, std::move(item));
-}
-
 absl::Status AppendRowsOrRuns(KernelContext& c, Sequence& list) {
   SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> parts,
                           c.num_inputs() > 2 ? SplitIntoRuns(c.input(0), ToDims(c.input(2)))
                                              : SplitIntoRows(c.input(0)));
-  for (Tensor& part : parts) SLUICE_RETURN_IF_ERROR(Append(list, std::move(part)));
+  for (Tensor& part : parts) SLUICE_RETURN_IF_ERROR(list.Append(std::move(part)));
   return absl::OkStatus();
 }
 
@@ -91,10 +86,10 @@ absl::Status ScatterRows(KernelContext& c, Sequence& list) {
   return absl::OkStatus();
 }
 
-absl::Status PushBack(KernelContext& c, Sequence& list) { return Append(list, c.TakeInput(1)); }
+absl::Status PushBack(KernelContext& c, Sequence& list) { return list.Append(c.TakeInput(1)); }
 
 absl::Status PopBack(KernelContext& c, Sequence& list) {
-  if (list.items.empty()) return InvalidArgument("the list is empty");
+  if (list.size() == 0) return InvalidArgument("the list is empty");
   SLUICE_ASSIGN_OR_RETURN(const PartialShape hint, ItemShape(c.input(1)));
   SLUICE_RETURN_IF_ERROR(SetOutput(c, 1, list.Get(list.size() - 1, hint)));
   return list.Resize(list.size() - 1);
@@ -129,6 +124,7 @@ absl::Status StackItems(KernelContext& c, const Sequence& list) {
 }
 
 absl::Status ConcatItems(KernelContext& c, const Sequence& list) {
+  if (c.num_inputs() == 1) return list.Concatenate(c, AttrOf<PartialShape>(c, "element_shape"), {});
   SLUICE_ASSIGN_OR_RETURN(const PartialShape hint, ItemShape(c.input(1)));
   return list.Concatenate(c, hint, ToDims(c.input(2)));
 }
@@ -147,9 +143,7 @@ absl::Status TellItemShape(KernelContext& c, const Sequence& list) {
 // An optional is a sequence of no one dtype, and empty if it has no value.
 absl::Status MakeOptional(KernelContext& c) {
   Sequence optional(DType::kInvalid, PartialShape::Unknown());
-  for (int i = 0; i < c.num_inputs(); ++i) {
-    SLUICE_ASSIGN_OR_RETURN(optional.items.emplace_back(), TensorAccess::Snapshot(c.TakeInput(i)));
-  }
+  for (int i = 0; i < c.num_inputs(); ++i) SLUICE_RETURN_IF_ERROR(optional.Append(c.TakeInput(i)));
   return SetOutput(c, 0, std::move(optional).IntoVariant());
 }
 
@@ -162,27 +156,11 @@ absl::Status TakeHeld(KernelContext& c, const Sequence& optional) {
     return InvalidArgument("the optional holds %d tensors, not %d", optional.size(),
                            c.num_outputs());
   }
-  if (!std::ranges::all_of(optional.items, &Tensor::has_value)) {
-    return InvalidArgument("its input is a list with an element that is not set, not an optional");
+  for (int i = 0; i < c.num_outputs(); ++i) {
+    SLUICE_RETURN_IF_ERROR(SetOutput(c, i, optional.Get(i, PartialShape::Unknown())));
   }
-  for (int i = 0; i < c.num_outputs(); ++i) c.SetOutput(i, optional.items[i]);
   return absl::OkStatus();
 }
-
-absl::Status ZeroItems(KernelContext& c) { return SetOutput(c, 0, ZerosLikeValue(c.input(0))); }
-
-absl::Status AddItems(KernelContext& c) {
-  Tensor sum = c.TakeInput(0);
-  for (int i = 1; i < c.num_inputs(); ++i) {
-    SLUICE_ASSIGN_OR_RETURN(sum, AddValues(c, std::move(sum), c.input(i)));
-  }
-  return SetOutput(c, 0, std::move(sum));
-}
-
-template <absl::Status (*kCompute)(KernelContext&)>
-struct VariantKernel final : Kernel {
-  absl::Status Compute(KernelContext& c) const override { return kCompute(c); }
-};
 
 }  // namespace
 
@@ -191,6 +169,7 @@ void RegisterTensorListKernels(KernelRegistry& kernels) {
   kernels.Add("TensorListReserve", MakeList<0, SetLength>);
   kernels.Add("TensorListFromTensor", MakeList<1, AppendRowsOrRuns>);
   kernels.Add("TensorListSplit", MakeList<1, AppendRowsOrRuns>);
+  kernels.Add("TensorListScatter", MakeList<2, ScatterRows<0>>);
   kernels.Add("TensorListScatterV2", MakeList<2, ScatterRows<0>>);
   kernels.Add("TensorListScatterIntoExistingList", ChangeList<ScatterRows<1>>);
   kernels.Add("TensorListPushBack", ChangeList<PushBack>);
@@ -200,6 +179,7 @@ void RegisterTensorListKernels(KernelRegistry& kernels) {
   kernels.Add("TensorListGetItem", ReadList<GetItem>);
   kernels.Add("TensorListGather", ReadList<GatherItems>);
   kernels.Add("TensorListStack", ReadList<StackItems>);
+  kernels.Add("TensorListConcat", ReadList<ConcatItems>);
   kernels.Add("TensorListConcatV2", ReadList<ConcatItems>);
   kernels.Add("TensorListLength", ReadList<TellLength>);
   kernels.Add("TensorListElementShape", ReadList<TellItemShape>);
@@ -207,9 +187,8 @@ void RegisterTensorListKernels(KernelRegistry& kernels) {
   kernels.Add("OptionalFromValue", MakeOptional);
   kernels.Add("OptionalHasValue", ReadList<TellIfHeld>);
   kernels.Add("OptionalGetValue", ReadList<TakeHeld>);
-  // These come after the kernels for numbers, and so win where they fit.
-  kernels.Add<VariantKernel<ZeroItems>>("ZerosLike", {{"T", DType::kVariant}});
-  kernels.Add<VariantKernel<AddItems>>("AddN", {{"T", DType::kVariant}});
+  RegisterTensorMapKernels(kernels);
+  RegisterVariantKernels(kernels);
 }
 
 }  // namespace sluice::internal

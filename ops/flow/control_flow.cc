@@ -178,8 +178,11 @@ std::vector<Output> While(
   const auto test_function = internal::AddFunction(graph, "while_condition", test.Body(captures));
   const auto step_function = internal::AddFunction(
       graph, "while_body", step.Body(captures, internal::Enclosure::Returns::kResultsAndCaptures));
-  const Operation loop = internal::AddCalling(graph.Named("loop"), "While", first, captures,
-                                              {{"cond", test_function}, {"body", step_function}});
+  std::vector<PartialShape> all_shapes = *shapes;
+  for (const Output& captured : captures.tensors()) all_shapes.push_back(captured.shape());
+  const Operation loop = internal::AddCalling(
+      graph.Named("loop"), "While", first, captures,
+      {{"cond", test_function}, {"body", step_function}, {"output_shapes", all_shapes}});
   return internal::ResultsOf(loop, *shapes);
 }
 

@@ -101,6 +101,10 @@ absl::flat_hash_set<int> Enclosure::FindNodesThatStay() const {
       stack.push_back(id);
     }
   }
+  // A loop outside that was differentiated inside reads new nodes.
+  for (const int id : state.redirected()) {
+    if (id < first_node_) stack.push_back(state.node(id).inputs.front().node);
+  }
   absl::flat_hash_set<int> staying;
   while (!stack.empty()) {
     const int id = stack.back();

@@ -1,6 +1,6 @@
 // Ops that call the functions of a graph's library. They have no kernels: before a run they are
 // spelled out (core/flow/lower.h), and all but While before gradients are taken too.
-#include "ops/flow/while_gradient.h"
+#include "ops/flow/loops/while_gradient.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {
@@ -28,6 +28,12 @@ void RegisterFunctionalOps(OpRegistry& ops) {
                 .attrs = {"f: func", "config: string = ''", "config_proto: string = ''",
                           "executor_type: string = ''"}},
                {"PartitionedCall", "StatefulPartitionedCall"});
+  AddCallingOp(ops,
+               {.name = {},
+                .summary = "The gradients of the arguments of a function or an op, given the "
+                           "arguments and then the gradients of the results.",
+                .attrs = {"f: func"}},
+               {"SymbolicGradient"});
   AddCallingOp(ops,
                {.name = {},
                 .summary = "Calls one of two functions.",

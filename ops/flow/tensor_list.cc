@@ -2,6 +2,7 @@
 //
 // An element that was never set reads as zeros. An element_shape input is -1, or sizes that may be.
 #include "ops/flow/sequence_rules.h"
+#include "ops/flow/tensor_map.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {
@@ -125,8 +126,7 @@ void AddListOp(OpRegistry& ops, ListOp op) {
     return std::ranges::any_of(op.inputs, has_it) || std::ranges::any_of(op.outputs, has_it);
   };
   const bool starts_a_list = !op.inputs.front().ends_with("variant");
-  if (starts_a_list || mentions("element_dtype"))
-    op.attrs.emplace_back("element_dtype: {type, variant}");
+  if (starts_a_list || mentions("element_dtype")) op.attrs.emplace_back("element_dtype: any");
   if (mentions("shape_type")) op.attrs.emplace_back("shape_type: index");
   OpSpec spec = {op.name, op.summary, op.inputs, op.outputs, op.attrs, ListOpShape, op.gradient};
   spec.on_host = IntegerArgsOf(spec);
@@ -179,6 +179,8 @@ void RegisterTensorListOps(OpRegistry& ops) {
        {rows, shape}, {new_list}, FromTensorGradient},
       {"TensorListSplit", "A list of runs of the rows of a tensor.",
        {rows, shape, "lengths: int64"}, {new_list}, SplitItemsGradient},
+      {"TensorListScatter", "A list with the rows of a tensor at some indices.",
+       {rows, indices, shape}, {new_list}, ScatterGradient},
       {"TensorListScatterV2", "A list with the rows of a tensor at some indices.",
        {rows, indices, shape, "num_elements: int32"}, {new_list}, ScatterGradient},
       {"TensorListScatterIntoExistingList", "The list with the rows of a tensor at some indices.",
@@ -198,6 +200,9 @@ void RegisterTensorListOps(OpRegistry& ops) {
        {list, indices, narrow_shape}, {rows}, GatherItemsGradient},
       {"TensorListStack", "The elements of a list, stacked.",
        {list, narrow_shape}, {rows}, StackGradient, {"num_elements: int = -1"}},
+      {"TensorListConcat", "The rows of all elements of a list, and how many each has.",
+       {list}, {"tensor: element_dtype", "lengths: int64"}, ConcatItemsGradient,
+       {"element_shape: shape = unknown"}},
       {"TensorListConcatV2", "The rows of all elements of a list, and how many each has.",
        {list, shape, "leading_dims: int64"}, {"tensor: element_dtype", "lengths: int64"},
        ConcatItemsGradient},
@@ -206,6 +211,7 @@ void RegisterTensorListOps(OpRegistry& ops) {
   }) AddListOp(ops, op);
   // clang-format on
   RegisterOptionalOps(ops);
+  RegisterTensorMapOps(ops);
 }
 
 }  // namespace sluice::internal

@@ -11,6 +11,7 @@
 #include "core/tensor/element_types.h"
 #include "core/typed/typed_graph.h"
 #include "core/words.h"
+#include "ops/flow/loops/raise.h"
 #include "ops/op_kit.h"
 #include "ops/training/ancestors.h"
 #include "ops/training/backpropagate.h"
@@ -84,7 +85,8 @@ class ReverseWalk {
   void Run() {
     for (const Operation& operation : std::views::reverse(operations_)) {
       if (!graph_.status().ok()) return;
-      graph_.Fail(WithContext(DescribeNode(operation.name(), operation.op()), Visit(operation)));
+      const std::string node = DescribeNode(operation.name(), operation.op());
+      graph_.Fail(WithContext(node, Visit(operation)));
     }
   }
 
@@ -121,14 +123,17 @@ class ReverseWalk {
     for (const Output& output : operation.outputs()) upstream.push_back(Total(output));
     if (std::ranges::none_of(upstream, &Gradient::exists)) return absl::OkStatus();
 
+    // The gradient of a loop gives its node other inputs.
+    std::vector<Output> inputs(needed.size());
+    for (int i = 0; i < std::ssize(inputs); ++i) inputs[i] = operation.input(i);
     const auto scope = graph_.NameScope(operation.name() + "_grad");
     const GradientContext context(operation, std::move(upstream), needed);
     SLUICE_ASSIGN_OR_RETURN(const Gradients gradients,
                             CatchExceptions([&] { return InputGradients(operation, context); }));
-    for (int i = 0; i < std::min<int64_t>(std::ssize(gradients), operation.num_inputs()); ++i) {
+    for (size_t i = 0; i < std::min(gradients.size(), inputs.size()); ++i) {
       if (!needed[i] || !gradients[i].exists()) continue;
-      SLUICE_RETURN_IF_ERROR(CheckGradient(gradients[i], operation.input(i)));
-      terms_[KeyOf(operation.input(i))].push_back(gradients[i]);
+      SLUICE_RETURN_IF_ERROR(CheckGradient(gradients[i], inputs[i]));
+      terms_[KeyOf(inputs[i])].push_back(gradients[i]);
     }
     return absl::OkStatus();
   }
@@ -149,6 +154,7 @@ bool HasGradients(const Output& x) {
 Gradients Backpropagate(absl::Span<const Output> ys, absl::Span<const Output> seeds,
                         absl::Span<const Output> xs) {
   Gradients gradients(xs.size());
+  RaiseLoopsBehind(ys, xs);
   if (ys.empty() || !ys.front().graph().status().ok()) return gradients;
   ReverseWalk walk(ys, xs);
   for (size_t i = 0; i < ys.size(); ++i) walk.Seed(ys[i], seeds[i]);

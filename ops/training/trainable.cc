@@ -9,6 +9,7 @@
 #include "core/graph/annotations.h"
 #include "core/graph/variable_identity.h"
 #include "core/words.h"
+#include "ops/flow/loops/raise.h"
 #include "ops/op_kit.h"
 #include "ops/training/ancestors.h"
 #include "ops/training/gradient_path.h"
@@ -49,6 +50,7 @@ absl::flat_hash_set<std::string> UpdatedVariables(const Graph& graph, const OpRe
 }  // namespace
 
 std::vector<Output> TrainableVariablesBehind(const Output& loss) {
+  RaiseLoopsBehind({loss});
   std::vector<Output> variables;
   absl::flat_hash_set<std::string> seen;
   for (const Operation& node : AncestorsOf({loss})) {

@@ -30,9 +30,9 @@ Writers AllTasksOf(SessionState& session) {
       [membership](absl::StatusOr<std::string> own) { return membership->Share(std::move(own)); }};
 }
 
-ModelSaver::ModelSaver(SessionState& session, VariableOwners owners)
+ModelSaver::ModelSaver(SessionState& session, VariableOwners owners, const Graph& graph)
     : session_(session),
-      graph_(session.graph()),
+      graph_(graph),
       model_(GraphAccess::Model(graph_)),
       owners_(std::move(owners)) {}
 

@@ -37,7 +37,10 @@ class ModelSaver {
     std::shared_ptr<VariableState> state;
   };
 
-  ModelSaver(SessionState& session, VariableOwners owners);
+  ModelSaver(SessionState& session, VariableOwners owners)
+      : ModelSaver(session, std::move(owners), session.graph()) {}
+  // For another graph, which has been lowered, over the same variables.
+  ModelSaver(SessionState& session, VariableOwners owners, const Graph& graph);
 
   SessionState& session() const { return session_; }
   const ModelInfo& model() const { return model_; }

@@ -100,9 +100,11 @@ class Restorer {
       return absl::OkStatus();
     }
     // A model's saver leaves some variables out on purpose, such as the sums of a metric. One that
-    // is not trained is no weight, and one that has no value cannot be mistaken for one.
+    // is not trained is no weight, and one that has no value cannot be mistaken for one. In a
+    // string TensorFlow 2 keeps the path of an asset.
     const bool is_left_out =
-        has_saver && (node->attrs.get<bool>(annotation::kIsStatic) || !state->is_initialized());
+        has_saver && (node->attrs.get<bool>(annotation::kIsStatic) || !state->is_initialized() ||
+                      state->declaration().dtype == DType::kString);
     if (!is_left_out) missing_.push_back({key, node->name});
     return absl::OkStatus();
   }

@@ -1,5 +1,6 @@
 #include <absl/strings/str_cat.h>
 
+#include "core/flow/lower.h"
 #include "core/tensor/transfer.h"
 #include "session/saving/model_saver.h"
 #include "session/saving/saver.h"
@@ -9,10 +10,10 @@
 namespace sluice::internal {
 namespace {
 
-absl::StatusOr<std::vector<TensorToStore>> TensorsToSave(const ModelSaver& saver) {
+// What the model's own saver, whose nodes these are, would write.
+absl::StatusOr<std::vector<TensorToStore>> TensorsOfSaver(const ModelSaver& saver,
+                                                          const ModelSaver::Nodes& nodes) {
   SLUICE_RETURN_IF_ERROR(saver.session().runtime().mapped_files().CheckAreUnchanged());
-  SLUICE_ASSIGN_OR_RETURN(const ModelSaver::Nodes nodes,
-                          saver.Needed(saver.model().saver.save_tensor));
   std::vector<TensorToStore> tensors;
   for (const Node* node : nodes) {
     if (saver.RoleOf(*node) != StateRole::kSaves) continue;
@@ -20,6 +21,13 @@ absl::StatusOr<std::vector<TensorToStore>> TensorsToSave(const ModelSaver& saver
     std::ranges::copy_if(own, std::back_inserter(tensors),
                          [](const TensorToStore& tensor) { return tensor.value.has_value(); });
   }
+  return tensors;
+}
+
+absl::StatusOr<std::vector<TensorToStore>> TensorsToSave(const ModelSaver& saver) {
+  SLUICE_ASSIGN_OR_RETURN(const ModelSaver::Nodes nodes,
+                          saver.Needed(saver.model().saver.save_tensor));
+  SLUICE_ASSIGN_OR_RETURN(std::vector<TensorToStore> tensors, TensorsOfSaver(saver, nodes));
   SLUICE_ASSIGN_OR_RETURN(const auto others, saver.VariablesOutside(nodes));
   for (const auto& [node, key, region, state] : others) {
     if (!state->is_initialized()) continue;
@@ -65,6 +73,24 @@ absl::Status Save(SessionState& session, const std::filesystem::path& prefix,
 }
 
 }  // namespace
+
+absl::Status SaveForModel(SessionState& session, const Graph& model,
+                          const std::filesystem::path& prefix) {
+  const Graph lowered = Lower(model, session.ops(), Loops::kLower);
+  const ModelSaver saver(session, {}, lowered);
+  SLUICE_ASSIGN_OR_RETURN(const ModelSaver::Nodes nodes,
+                          saver.Needed(saver.model().saver.save_tensor));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<TensorToStore> tensors, TensorsOfSaver(saver, nodes));
+  for (const Node* node : nodes) {
+    if (saver.RoleOf(*node) != StateRole::kDeclaresFixedTable) continue;
+    const auto keys = std::ranges::find(tensors, StoredNamesOf(*node)[0], &TensorToStore::name);
+    if (keys == tensors.end() || keys->value.size() > 0) continue;
+    return FailedPrecondition("%s: it is empty. Run the node that fills it first.",
+                              DescribeNode(node->name, node->op));
+  }
+  if (tensors.empty()) return absl::OkStatus();
+  return WriteCheckpoint(prefix, tensors, Writers::Alone(), /*becomes_latest=*/false);
+}
 
 absl::Status SaveVariables(SessionState& session, const std::filesystem::path& prefix,
                            const SaveOptions& options) {

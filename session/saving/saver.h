@@ -11,6 +11,10 @@ namespace sluice::internal {
 
 absl::Status SaveVariables(SessionState& session, const std::filesystem::path& prefix,
                            const SaveOptions& options);
+// Writes what the saver of `model` names, and nothing if that is nothing. Each of those variables
+// and tables must be the session's, and have a value.
+absl::Status SaveForModel(SessionState& session, const Graph& model,
+                          const std::filesystem::path& prefix);
 absl::Status RestoreVariables(SessionState& session, const std::filesystem::path& path,
                               const RestoreOptions& options = {});
 

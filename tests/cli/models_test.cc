@@ -108,6 +108,19 @@ TEST_F(CliOnSavedModel, FreezesThroughCalls) {
               HasSubstr("node 'restore/set' (AssignVariableOp): it does more to a variable"));
 }
 
+TEST_F(CliOnSavedModel, WritesASavedModelWithOtherValuesOrAnotherSignature) {
+  ASSERT_THAT(
+      internal::WriteCheckpoint(folder.path() / "c", {{"model/w/VALUE", Floats({2}, {5, 7})}}),
+      IsOk());
+  Sluice("convert model tuned --saved-model --restore c");
+  EXPECT_EQ(Sluice("run tuned --signature serving_default --feed x=x.npy"),
+            "y: float32[2] [5 70]\n");
+  Sluice("convert tuned other/ --saved-model --signature mine --input a=in --output out");
+  EXPECT_EQ(Sluice("run other --signature mine --feed a=x.npy"), "out: float32[2] [5 70]\n");
+  EXPECT_THAT(Shell(folder, "'" SLUICE_PROGRAM "' convert model m.pb --restore c").err,
+              HasSubstr("--restore requires --freeze or --saved-model"));
+}
+
 TEST_F(CliOnSavedModel, DifferentiatesIntoAMetaGraphThatRestores) {
   Sluice("grad model --of out --wrt in -o g.meta");
   EXPECT_EQ(Sluice("run g.meta --restore model --feed in=x.npy --fetch grad/in"),

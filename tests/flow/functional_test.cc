@@ -55,14 +55,30 @@ TEST(While, HasASecondDerivative) {
   EXPECT_TRUE(GradientIsCorrect(derivative, {Random<double>({2}), Random<double>({2})}));
 }
 
-TEST(While, RefusesAGradientThatWouldDrawOtherRandomNumbers) {
+// Of x * w^2, given as a function of the library.
+Operation AddSymbolicGradient(const Outputs& inputs, int num_arguments) {
+  const Output& x = inputs.front();
+  const auto f =
+      Define("product", {x, x}, [](const Outputs& v) -> Outputs { return {v[0] * Square(v[1])}; });
+  return x.graph().Named("slopes").AddOp(
+      "SymbolicGradient", std::vector<Operand>(inputs.begin(), inputs.end()),
+      {{"f", f}, {"Tout", std::vector(num_arguments, x.dtype())}});
+}
+
+TEST(SymbolicGradient, GivesTheGradientOfEachArgument) {
   const GraphBuilder graph;
-  const Output x = Placeholder(graph, DType::kFloat);
-  const Output y = WhileOfFunctions(
-      "noisy", {x}, [](const Outputs& v) -> Outputs { return {Less(v[0], 9)}; },
-      [](const Outputs& v) -> Outputs { return {v[0] + RandomUniform(v[0].graph(), Dims())}; })[0];
-  AddGradients(y, {x});
-  EXPECT_THAT(graph.status(), FailsWith("(RandomUniform) does not allow"));
+  const auto number = [&](float value) { return Const(graph, Tensor::Scalar(value)); };
+  const Operation slopes = AddSymbolicGradient({number(2), number(3), number(10)}, 2);
+  EXPECT_THAT(Evaluate(Pack({slopes.output(0), slopes.output(1)})), Gives(Floats({2}, {90, 120})));
+  EXPECT_THAT(Evaluate(AddSymbolicGradient(Outputs(4, number(1)), 2).output()),
+              FailsWith("has 1 result, but is given 2 gradients"));
+}
+
+TEST(SymbolicGradient, TakesAnOpForItsFunction) {
+  EXPECT_THAT(
+      RunOp("SymbolicGradient", {Floats({2}, {1, 4}), Floats({2}, {1, 10})},
+            {{"f", internal::FunctionAttr{"Square"}}, {"Tout", std::vector{DType::kFloat}}}),
+      Gives(Floats({2}, {2, 80})));
 }
 
 // x squared, negated or doubled, by way of a file.

@@ -1,6 +1,9 @@
 // Tensor lists, arrays and stacks.
 #include "kernels/flow/sequence.h"
 
+#include <map>
+#include <random>
+
 #include "tests/test_kit.h"
 
 namespace sluice::testing {
@@ -43,11 +46,88 @@ TEST(Sequence, MayBeNestedDeeperThanTheStack) {
   Tensor nest = Int(1);
   for (int i = 0; i < 200'000; ++i) {
     internal::Sequence outer(nest.dtype(), {});
-    outer.items.push_back(std::move(nest));
+    ASSERT_THAT(outer.Append(std::move(nest)), IsOk());
     ASSERT_OK_AND_ASSIGN(nest, std::move(outer).IntoVariant());
   }
-  EXPECT_THAT(internal::ZerosLikeValue(nest), FailsWith("more than 200 deep"));
+  EXPECT_THAT(internal::ZerosLikeValue(nest), IsOk());
   EXPECT_THAT(RunOp("AddN", {nest, nest}), FailsWith("more than 200 deep"));
+}
+
+// The tree holds what the plain map does, and finds it in order.
+void ExpectEqual(const internal::TensorTree& tree, const std::map<int64_t, int>& plain) {
+  std::map<int64_t, int> found;
+  for (auto i = tree.NextSet(0); i; i = tree.NextSet(*i + 1)) found[*i] = tree[*i].scalar<int>();
+  EXPECT_EQ(found, plain);
+  EXPECT_EQ(tree.count(), std::ssize(plain));
+}
+
+TEST(TensorTree, EachCopyKeepsWhatItHeld) {
+  std::mt19937 random(1);
+  std::vector<std::pair<internal::TensorTree, std::map<int64_t, int>>> versions(1);
+  for (int step = 0; step < 2000; ++step) {
+    if (step % 100 == 0) versions.push_back(versions[random() % versions.size()]);
+    auto& [tree, plain] = versions[random() % versions.size()];
+    const auto index = static_cast<int64_t>(random() % (1U << (random() % 20)));
+    if (step % 50 == 0) {
+      tree.UnsetFrom(index);
+      plain.erase(plain.lower_bound(index), plain.end());
+    } else if (step % 4 == 0) {
+      tree.Set(index, {});
+      plain.erase(index);
+    } else {
+      tree.Set(index, Int(plain[index] = step));
+    }
+  }
+  for (const auto& [tree, plain] : versions) ExpectEqual(tree, plain);
+}
+
+TEST(TensorList, ZerosKeepTheShapeOfEachElement) {
+  const GraphBuilder graph;
+  const Attrs of_floats = {{"element_dtype", DType::kFloat}};
+  const Output runs = graph.AddOp("TensorListSplit", {Floats({3}, {1, 2, 3}), -1, {1, 2}}).output();
+  const auto second = [&](const Output& list) {
+    return Evaluate(AddOp("TensorListGetItem", {list, 1, -1}, of_floats).output());
+  };
+  EXPECT_THAT(second(ZerosLike(runs)), Gives(Floats({2}, {0, 0})));
+  EXPECT_THAT(second(ZerosLike(ZerosLike(runs))), Gives(Floats({2}, {0, 0})));
+  EXPECT_THAT(second(AddN({ZerosLike(runs), runs, runs})), Gives(Floats({2}, {4, 6})));
+  const Output vector = Reshape(runs, {1, 1});
+  EXPECT_THAT(second(Squeeze(AddN({vector, vector, ZerosLike(vector)}), {})),
+              Gives(Floats({2}, {4, 6})));
+}
+
+TEST(TensorMap, IsAValueWithOneEntryForEachKey) {
+  const GraphBuilder graph;
+  const Attrs of_floats = {{"value_dtype", DType::kFloat}};
+  const auto with = [](const Output& map, int key, float value) {
+    return AddOp("TensorMapInsert", {map, Int(key), Tensor::Scalar(value)}).output();
+  };
+  const auto at = [&](const Output& map, int key) {
+    return AddOp("TensorMapLookup", {map, Int(key)}, of_floats).output();
+  };
+  const Output two = with(with(graph.AddOp("EmptyTensorMap", {}).output(), 7, 1), 8, 2);
+  const Output one = AddOp("TensorMapErase", {with(two, 8, 3), Int(7)}, of_floats).output();
+  EXPECT_THAT(Evaluate(Pack({at(two, 7), at(two, 8), at(one, 8), at(AddN({one, two}), 8)})),
+              Gives(Floats({4}, {1, 2, 3, 5})));
+  EXPECT_THAT(Evaluate(AddOp("TensorMapSize", {two}).output()), Gives(Int(2)));
+  EXPECT_THAT(Evaluate(AddOp("TensorMapStackKeys", {one}, {{"key_dtype", DType::kInt32}}).output()),
+              Gives(IntVector({8})));
+  EXPECT_THAT(Evaluate(AddOp("TensorMapHasKey", {one, Int(7)}).output()),
+              Gives(Tensor::Scalar(false)));
+  EXPECT_THAT(Evaluate(at(one, 7)), FailsWith("the map has no key"));
+}
+
+TEST(TensorArray, OfTheEarlyVersionsTakesNoOtherStringForItsHandle) {
+  for (const std::string version : {"", "V2"}) {
+    const GraphBuilder graph;
+    const auto size = [&](const Output& handle) {
+      return Evaluate(AddOp("TensorArraySize" + version, {handle, 0}).output());
+    };
+    const Output array =
+        graph.AddOp("TensorArray" + version, {3}, {{"dtype", DType::kFloat}}).output();
+    EXPECT_THAT(size(Identity(graph, array)), Gives(Int(3)));
+    EXPECT_THAT(size(Concat({array, array}, 0)), FailsWith("not the handle of an array"));
+  }
 }
 
 TEST(TensorArray, TakesEachElementOnce) {

@@ -6,6 +6,7 @@
 #include "tests/importers/paddle/paddle_kit.h"
 #include "tests/placer/placer_kit.h"
 #include "tests/samediff_listing.h"
+#include "tests/saved_model.h"
 
 namespace sluice::testing {
 namespace {
@@ -164,6 +165,37 @@ TEST(Lint, WarnsOfAnUnknownOpOnlyIfAnOutputNeedsIt) {
       Op("x", "Placeholder"), {"odd", "Odd", {{"x"}}}, Op("y", "Neg", {"odd:2"})};
   EXPECT_THAT(Linted(nodes), ElementsAre("warning missing-op: odd"));
   EXPECT_THAT(Linted(nodes, {.outputs = {"x"}}), Not(Contains(HasSubstr("missing-op"))));
+}
+
+// Of the model in tests/saved_model.h, with one op in the place of another.
+absl::StatusOr<Inspection> InspectModelWith(const std::string& from, const std::string& to) {
+  const ScratchFolder folder;
+  return Inspection::Load(
+      folder.Write("saved_model.pbtxt",
+                   absl::StrReplaceAll(kSavedModelText, {{'"' + from + '"', '"' + to + '"'}})));
+}
+
+TEST(Lint, FailsASignatureThatNeedsAMissingOpInAFunctionOrForItsTable) {
+  const auto missing = [](const char* nodes) {
+    return Contains(std::string("error missing-op: ") + nodes);
+  };
+  EXPECT_THAT(Described(InspectModelWith("Mul", "Mul")), Not(Contains(HasSubstr("missing-op"))));
+  EXPECT_THAT(Described(InspectModelWith("Mul", "Odd")), missing("out/mul"));
+  EXPECT_THAT(Described(InspectModelWith("InitializeTableFromTextFileV2", "Odd")), missing("fill"));
+  EXPECT_THAT(Described(InspectModelWith("SaveV2", "Odd")), Not(Contains(HasSubstr("missing-op"))));
+}
+
+TEST(Lint, SaysWhatIsLeftOutOnPurposeAsARunDoes) {
+  for (const auto& [op, kind] : {std::pair("SparseMatrixMatMul", "CSR matrices"),
+                                 {"TPUReplicatedInput", "TPU ops"},
+                                 {"XlaCallModule", "XLA programs"},
+                                 {"EagerPyFunc", "Python callbacks"}}) {
+    const std::string words = absl::StrFormat("leaves out %s on purpose", kind);
+    EXPECT_THAT(InspectModelWith("Mul", op).value().PrintLint({}), HasSubstr(words));
+    EXPECT_THAT(Session::Create(GraphOf({{"y", op}})).value().Run({}, {"y"}), FailsWith(words));
+  }
+  EXPECT_THAT(RunOp("Cast", {Floats({1}, {1})}, {{"DstT", static_cast<DType>(24)}}),
+              FailsWith("leaves out float8 on purpose"));
 }
 
 TEST(Lint, FindsAnUnusedPlaceholder) {

@@ -29,6 +29,11 @@ void AddListCases(GradientCases& cases) {
   changing("TensorListSetItem",
            [](Inputs xs) -> Operands { return {ListOfRows(xs[0]), 1, xs[1]}; });
   changing("TensorListResize", [](Inputs xs) -> Operands { return {ListOfRows(xs[0]), 2}; });
+  changing("TensorListScatter", [](Inputs xs) -> Operands { return {xs[0], {3, 0, 1}, -1}; });
+  add("TensorListConcat", [](Inputs xs) {
+    const Output runs = AddOp("TensorListSplit", {xs[0], -1, {1, 2}}).output();
+    return AddOp("TensorListConcat", {runs}, OfDoubles()).output();
+  });
   changing("TensorListScatterV2", [](Inputs xs) -> Operands { return {xs[0], {3, 0, 1}, -1, 4}; });
   changing("TensorListScatterIntoExistingList", [](Inputs xs) -> Operands {
     return {ListOfRows(xs[0]), ExpandDims(xs[1], 0), Dims{2}};
@@ -52,21 +57,40 @@ void AddListCases(GradientCases& cases) {
 }
 
 // Writes a [2,2] to an array of two, and reads from that.
-void AddArrayCase(GradientCases& cases, const std::string& writer, const std::string& reader) {
+void AddArrayCase(GradientCases& cases, const std::string& version, const std::string& write,
+                  const std::string& read) {
+  const std::string writer = "TensorArray" + write + version;
+  const std::string reader = "TensorArray" + read + version;
   const auto through_array = [=](Inputs xs) {
     const Attrs of_doubles = {{"dtype", DType::kDouble}};
-    const Operation array = xs[0].graph().AddOp("TensorArrayV3", {2}, of_doubles);
-    const Output handle = array.output(0);
-    if (writer == "TensorArraySplitV3") {
-      const Output flow = AddOp(writer, {handle, xs[0], {1, 1}, array.output(1)}).output();
-      return AddOp(reader, {handle, flow}, of_doubles).output();
-    }
-    const Operand places = writer == "TensorArrayWriteV3" ? Operand(1) : Operand({1, 0});
-    const Output flow = AddOp(writer, {handle, places, xs[0], array.output(1)}).output();
-    return AddOp(reader, {handle, places, flow}, of_doubles).output();
+    const Output handle = xs[0].graph().AddOp("TensorArray" + version, {2}, of_doubles).output();
+    std::vector<Operand> written = {handle};
+    if (write == "Write") written.emplace_back(1);
+    if (write == "Scatter") written.emplace_back(Dims{1, 0});
+    std::vector<Operand> asked = written;
+    written.emplace_back(xs[0]);
+    if (write == "Split") written.emplace_back(Dims{1, 1});
+    written.emplace_back(0);
+    asked.emplace_back(AddOp(writer, written).output());
+    return AddOp(reader, asked, of_doubles).output();
   };
   for (const std::string& op : {writer, reader})
     cases.push_back({op, {Any({2, 2})}, {}, through_array});
+}
+
+// The first value is replaced, and the last erased.
+Output ThroughMap(Inputs xs) {
+  const Attrs of_doubles = {{"value_dtype", DType::kDouble}};
+  Output map = xs[0].graph().AddOp("EmptyTensorMap", {}).output();
+  for (const auto& [key, value] :
+       {std::pair(1, xs[0]), {1, xs[0] * xs[1]}, {2, xs[1]}, {3, xs[0]}}) {
+    map = AddOp("TensorMapInsert", {map, Int(key), value}).output();
+  }
+  map = AddOp("TensorMapErase", {map, Int(3)}, of_doubles).output();
+  const auto at = [&](int key) {
+    return AddOp("TensorMapLookup", {map, Int(key)}, of_doubles).output();
+  };
+  return at(1) * at(2) + at(1);
 }
 
 // Squares x until it is no less than 20.
@@ -96,9 +120,15 @@ void AddFlowGradientCases(GradientCases& cases) {
         {op, {Tensor::Scalar(1.5)}, {}, [=](Inputs xs) { return SquaredInALoop(op, xs[0]); }});
   }
   AddListCases(cases);
-  AddArrayCase(cases, "TensorArrayWriteV3", "TensorArrayReadV3");
-  AddArrayCase(cases, "TensorArrayScatterV3", "TensorArrayGatherV3");
-  AddArrayCase(cases, "TensorArraySplitV3", "TensorArrayConcatV3");
+  for (const char* version : {"", "V2", "V3"}) {
+    AddArrayCase(cases, version, "Write", "Read");
+    AddArrayCase(cases, version, "Scatter", "Gather");
+    AddArrayCase(cases, version, "Split", "Concat");
+  }
+  AddArrayCase(cases, "", "Unpack", "Pack");
+  for (const char* op : {"TensorMapInsert", "TensorMapErase", "TensorMapLookup"}) {
+    cases.push_back({op, {Any({2}), Any({2})}, {}, ThroughMap});
+  }
 }
 
 }  // namespace sluice::testing

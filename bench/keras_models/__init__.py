@@ -1,0 +1,1 @@
+"""Each layer of Keras, and a small model of each family of keras.applications, in Sluice."""

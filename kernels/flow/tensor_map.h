@@ -1,0 +1,9 @@
+#pragma once
+
+#include "sluice/kernel.h"
+
+namespace sluice::internal {
+
+void RegisterTensorMapKernels(KernelRegistry& kernels);
+
+}  // namespace sluice::internal
