@@ -68,6 +68,7 @@ sluice_add_layer(
     wire/function.cc
     wire/graph_def.cc
     wire/split_graph.cc
+    wire/tensor_bytes.cc
     wire/tensor_proto.cc
     words.cc
   DEPENDS proto

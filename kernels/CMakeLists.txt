@@ -1,6 +1,9 @@
 sluice_add_layer(
   kernels
   SOURCES
+    alignment/ctc_decoders.cc
+    alignment/ctc_loss.cc
+    alignment/edit_distance.cc
     array/concat.cc
     array/dynamic.cc
     array/gather.cc
@@ -61,14 +64,25 @@ sluice_add_layer(
     product/fusion.cc
     product/multiplier.cc
     product/packed_weights.cc
+    ragged/ragged.cc
+    ragged/ragged_tensor.cc
+    ragged/variants.cc
     random/candidates.cc
     random/class_distribution.cc
     random/philox.cc
     random/random.cc
     registration.cc
+    rows.cc
     signal/fourier.cc
     signal/spectrogram.cc
     signal/wav.cc
+    sparse/arithmetic.cc
+    sparse/counts.cc
+    sparse/cross.cc
+    sparse/packing.cc
+    sparse/sets.cc
+    sparse/slices.cc
+    sparse/sparse.cc
     sparse/sparse_segment.cc
     sparse/sparse_tensor.cc
     state/apply.cc
@@ -77,13 +91,22 @@ sluice_add_layer(
     state/variable.cc
     text/convert.cc
     text/edit.cc
-    text/examples.cc
+    text/hashes.cc
     text/join.cc
-    text/lookup_table.cc
+    text/print.cc
+    text/records/csv.cc
+    text/records/examples.cc
+    text/records/features.cc
+    text/records/payloads.cc
     text/regex.cc
     text/split.cc
-    text/table_file.cc
-    text/tables.cc
+    text/tables/bucket_table.cc
+    text/tables/compact_table.cc
+    text/tables/lookup_table.cc
+    text/tables/remapping.cc
+    text/tables/table_file.cc
+    text/tables/tables.cc
+    text/unicode.cc
     via_float.cc
     window/convolution.cc
     window/dense_convolver.cc
@@ -96,7 +119,8 @@ sluice_add_layer(
     window/winograd/filter_gradient.cc
     window/winograd/tiling.cc
   DEPENDS core storage
-  USES absl::int128 Sluice::farmhash Sluice::re2 Sluice::unistring
+  USES absl::int128 Sluice::farmhash Sluice::icuuc Sluice::isal Sluice::re2 Sluice::sodium
+       Sluice::unistring
   PRECOMPILE <kernels/kernel_kit.h>)
 # At -O2, GCC leaves scalar any loop that needs a check for overlap or a remainder.
 target_compile_options(sluice_kernels PRIVATE -fno-math-errno

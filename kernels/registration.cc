@@ -1,7 +1,11 @@
 #include "kernels/registration.h"
 
 #include "core/registry/built_in_kernels.h"
+#include "kernels/alignment/registration.h"
 #include "kernels/ggml/registration.h"
+#include "kernels/ragged/registration.h"
+#include "kernels/sparse/registration.h"
+#include "kernels/text/registration.h"
 
 namespace sluice {
 namespace internal {
@@ -18,17 +22,24 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterClipKernels(kernels);
   RegisterConcatKernels(kernels);
   RegisterConvolutionKernels(kernels);
+  RegisterCountKernels(kernels);
   RegisterCropKernels(kernels);
+  RegisterCsvKernels(kernels);
+  RegisterCtcDecoderKernels(kernels);
+  RegisterCtcLossKernels(kernels);
   RegisterDataflowKernels(kernels);
   RegisterDiagonalKernels(kernels);
   RegisterDynamicKernels(kernels);
+  RegisterEditDistanceKernels(kernels);
   RegisterEinsumKernels(kernels);
   RegisterElementwiseKernels(kernels);
   RegisterExampleKernels(kernels);
+  RegisterFeatureCrossKernels(kernels);
   RegisterFourierKernels(kernels);
   RegisterFusedElementwiseKernels(kernels);
   RegisterGatedKernels(kernels);
   RegisterGatherKernels(kernels);
+  RegisterHashKernels(kernels);
   RegisterIdentityKernels(kernels);
   RegisterLocalResponseKernels(kernels);
   RegisterMatMulKernels(kernels);
@@ -36,13 +47,18 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterNdIndexKernels(kernels);
   RegisterNormKernels(kernels);
   RegisterOrderKernels(kernels);
+  RegisterPayloadKernels(kernels);
   RegisterPlaneKernels(kernels);
   RegisterPoolingKernels(kernels);
+  RegisterPrintKernels(kernels);
+  RegisterRaggedKernels(kernels);
+  RegisterRaggedVariantKernels(kernels);
   RegisterRandomKernels(kernels);
   RegisterRangeKernels(kernels);
   RegisterRearrangeKernels(kernels);
   RegisterReductionKernels(kernels);
   RegisterRegexKernels(kernels);
+  RegisterRemappingKernels(kernels);
   RegisterResizeKernels(kernels);
   RegisterReverseKernels(kernels);
   RegisterRowKernels(kernels);
@@ -51,12 +67,16 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterSegmentKernels(kernels);
   RegisterSelectKernels(kernels);
   RegisterSeparableKernels(kernels);
+  RegisterSetKernels(kernels);
   RegisterSliceKernels(kernels);
   RegisterSoftmaxKernels(kernels);
   RegisterSolveKernels(kernels);
   RegisterSourceKernels(kernels);
   RegisterSpaceKernels(kernels);
+  RegisterSparseArithmeticKernels(kernels);
+  RegisterSparsePackingKernels(kernels);
   RegisterSparseSegmentKernels(kernels);
+  RegisterSparseSliceKernels(kernels);
   RegisterSparseTensorKernels(kernels);
   RegisterSpectrogramKernels(kernels);
   RegisterStateSpaceKernels(kernels);
@@ -68,8 +88,10 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterTableKernels(kernels);
   RegisterTensorArrayKernels(kernels);
   RegisterTensorListKernels(kernels);
+  RegisterUnicodeKernels(kernels);
   RegisterVariableKernels(kernels);
   RegisterWavKernels(kernels);
+  kernels.Add("AccumulateNV2", {}, KernelFactory(*kernels.Find("AddN", {})));
   KernelRegistryAccess::MarkAsBuiltIn(kernels);
   return kernels;
 }

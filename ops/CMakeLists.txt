@@ -73,6 +73,15 @@ sluice_add_layer(
     shape_rules.cc
     signal/audio.cc
     signal/fourier.cc
+    sparse/arithmetic.cc
+    sparse/counts.cc
+    sparse/cross.cc
+    sparse/packing.cc
+    sparse/ragged.cc
+    sparse/ragged_variants.cc
+    sparse/sets.cc
+    sparse/slices.cc
+    sparse/sparse_rules.cc
     sparse/sparse_segment.cc
     sparse/sparse_tensor.cc
     state/apply.cc
@@ -80,9 +89,14 @@ sluice_add_layer(
     state/saver.cc
     state/update_op.cc
     state/variable.cc
+    text/alignment.cc
     text/examples.cc
+    text/print.cc
+    text/records.cc
+    text/remapping.cc
     text/strings.cc
     text/tables.cc
+    text/unicode.cc
     training/ancestors.cc
     training/custom_gradient.cc
     training/gradient_path.cc

@@ -1,12 +1,15 @@
 #include "ops/registration.h"
 
 #include "ops/ggml/registration.h"
+#include "ops/sparse/registration.h"
+#include "ops/text/registration.h"
 
 namespace sluice {
 namespace internal {
 namespace {
 
 OpRegistry& WithBuiltInOps(OpRegistry& ops) {
+  RegisterAlignmentOps(ops);
   RegisterApplyOps(ops);
   RegisterAssignOps(ops);
   RegisterAudioOps(ops);
@@ -19,11 +22,13 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterComplexOps(ops);
   RegisterConcatOps(ops);
   RegisterConvolutionOps(ops);
+  RegisterCountOps(ops);
   RegisterDataflowOps(ops);
   RegisterDiagonalOps(ops);
   RegisterDynamicOps(ops);
   RegisterEinsumOps(ops);
   RegisterExampleOps(ops);
+  RegisterFeatureCrossOps(ops);
   RegisterFourierOps(ops);
   RegisterFunctionalOps(ops);
   RegisterFusedElementwiseOps(ops);
@@ -39,10 +44,15 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterOrderOps(ops);
   RegisterPlaneOps(ops);
   RegisterPoolingOps(ops);
+  RegisterPrintOps(ops);
+  RegisterRaggedOps(ops);
+  RegisterRaggedVariantOps(ops);
   RegisterRandomOps(ops);
   RegisterRangeOps(ops);
   RegisterRearrangeOps(ops);
+  RegisterRecordOps(ops);
   RegisterReductionOps(ops);
+  RegisterRemappingOps(ops);
   RegisterReshapeOps(ops);
   RegisterResizeOps(ops);
   RegisterReverseOps(ops);
@@ -51,12 +61,16 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterScanOps(ops);
   RegisterSegmentOps(ops);
   RegisterSelectOps(ops);
+  RegisterSetOps(ops);
   RegisterSliceOps(ops);
   RegisterSoftmaxOps(ops);
   RegisterSolveOps(ops);
   RegisterSourceOps(ops);
   RegisterSpaceOps(ops);
+  RegisterSparseArithmeticOps(ops);
+  RegisterSparsePackingOps(ops);
   RegisterSparseSegmentOps(ops);
+  RegisterSparseSliceOps(ops);
   RegisterSparseTensorOps(ops);
   RegisterStateSpaceOps(ops);
   RegisterStringOps(ops);
@@ -64,6 +78,7 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterTensorArrayOps(ops);
   RegisterTensorListOps(ops);
   RegisterUnaryOps(ops);
+  RegisterUnicodeOps(ops);
   RegisterVariableOps(ops);
   return ops;
 }

@@ -61,6 +61,8 @@ class Draw:
     def values(self, shape: Sequence[int], dtype: DType, low: float = -3, high: float = 3) -> Array:
         if dtype == tf.bool:
             return self.random.random(shape) < 0.5
+        if dtype == tf.string:
+            return np.char.mod("word %d", self.integers(shape, int(low), int(high)))
         if dtype.is_integer:
             return self.integers(shape, max(int(np.ceil(low)), dtype.min), int(high))
         values = self.random.uniform(low, high, shape)
@@ -77,6 +79,16 @@ class Draw:
         self.inputs.append(tensor)
         return tensor
 
+    def sparse(self, shape: Sequence[int], dtype: DType, is_sorted: bool = True) -> list[Tensor]:
+        """The indices, the values and the shape of a sparse tensor."""
+        points = np.argwhere(self.random.random(shape) < 0.5)
+        indices = constant(points if is_sorted else self.random.permutation(points), tf.int64)
+        return [indices, self.tensor([len(points)], dtype), constant(shape, tf.int64)]
+
+    def splits(self, rows: int) -> Array:
+        """Those of the rows of a ragged tensor."""
+        return np.cumsum([0, *self.integers([rows], 0, 3)])
+
     def skip_gradients(self) -> None:
         """For a case in which TensorFlow's are wrong. Sluice's tests use finite differences."""
         self.inputs.clear()
@@ -85,9 +97,10 @@ class Draw:
         """For a case that has a right answer, which Sluice gives and TensorFlow may refuse to."""
         self.compares_refusal = False
 
-    def mistake(self, right: T, *wrong: T) -> T:
+    def mistake(self, right: T, *wrong: Any) -> T:  # noqa: ANN401
         """Now and then, a bad argument in the place of a good one."""
-        return self.choice(wrong) if self.flip(0.06) else right
+        choices: Sequence[T] = wrong if self.flip(0.06) else [right]
+        return self.choice(choices)
 
     def index(self, values: Array, dtypes: Sequence[DType] = INDICES) -> Tensor:
         return constant(values, self.choice(dtypes))

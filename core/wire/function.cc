@@ -21,15 +21,24 @@ struct OutputGroup {
   int64_t size;
 };
 
+// A file may leave out an attr that has its default.
+int64_t LengthOf(const ArgDef& arg, const OpDef& op, const Attrs& attrs) {
+  if (!arg.is_list()) return 1;
+  const std::string& name = arg.is_type_list ? arg.type_attr : arg.count_attr;
+  const AttrValue* const given = attrs.Find(name);
+  const AttrValue value = given != nullptr ? *given : op.FindAttr(name)->default_value.value_or(1);
+  if (const auto* count = value.get_if<int64_t>()) return *count;
+  const auto* types = value.get_if<std::vector<DType>>();
+  return types != nullptr ? std::ssize(*types) : 0;
+}
+
 // Empty if the op is unknown, which is reported if a run needs the node.
 std::vector<OutputGroup> OutputGroups(const Node& node, const FunctionLibrary& library,
                                       const OpRegistry& ops) {
   std::vector<OutputGroup> groups;
   if (const OpDef* op = ops.Find(node.op)) {
     for (const ArgDef& arg : op->outputs) {
-      const int64_t size = arg.is_type_list
-                               ? std::ssize(node.attrs.get<std::vector<DType>>(arg.type_attr))
-                               : node.attrs.get<int64_t>(arg.count_attr, 1);
+      const int64_t size = LengthOf(arg, *op, node.attrs);
       groups.push_back({arg.name, std::clamp<int64_t>(size, 0, INT32_MAX)});
     }
   } else if (const auto callee = library.find(node.op); callee != library.end()) {

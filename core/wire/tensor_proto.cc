@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include <google/protobuf/io/coded_stream.h>
+
 #include "core/tensor/copy.h"
 #include "core/tensor/element_types.h"
 #include "sluice/status.h"
@@ -84,6 +86,27 @@ void ListValues(absl::Span<const T> values, proto::TensorProto& out) {
   }
 }
 
+// `content` has the length of each string as a varint, and then the bytes of all.
+absl::StatusOr<Tensor> UnpackStrings(const Shape& shape, const std::string& content) {
+  const auto damaged = [&] {
+    return InvalidArgument("the data is cut short or damaged: %d bytes do not make string%s",
+                           content.size(), shape);
+  };
+  if (shape.num_elements() > std::ssize(content)) return damaged();
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(content.data()),
+                                                static_cast<int>(content.size()));
+  std::vector<int> lengths(shape.num_elements());
+  for (int& length : lengths) {
+    if (!stream.ReadVarintSizeAsInt(&length)) return damaged();
+  }
+  SLUICE_ASSIGN_OR_RETURN(Tensor strings, Tensor::Allocate(DType::kString, shape));
+  for (auto length = lengths.begin(); std::string & text : strings.mutable_values<std::string>()) {
+    if (!stream.ReadString(&text, *length++)) return damaged();
+  }
+  if (stream.CurrentPosition() != std::ssize(content)) return damaged();
+  return strings;
+}
+
 }  // namespace
 
 absl::StatusOr<DType> FromProto(proto::DataType dtype) {
@@ -115,8 +138,10 @@ absl::StatusOr<Shape> ShapeOfTensor(const proto::TensorProto& tensor) {
 absl::StatusOr<Tensor> FromProto(const proto::TensorProto& tensor) {
   SLUICE_ASSIGN_OR_RETURN(const DType dtype, FromProto(tensor.dtype()));
   SLUICE_ASSIGN_OR_RETURN(const Shape shape, ShapeOfTensor(tensor));
-  if (!tensor.tensor_content().empty())
-    return TensorFromBytes(dtype, shape, tensor.tensor_content());
+  if (const std::string& content = tensor.tensor_content(); !content.empty()) {
+    return dtype == DType::kString ? UnpackStrings(shape, content)
+                                   : TensorFromBytes(dtype, shape, content);
+  }
 
   SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(dtype, shape));
   absl::Status status = Unimplemented("constants of %s are not implemented", dtype);

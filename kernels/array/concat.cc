@@ -86,6 +86,7 @@ class UnpackKernel final : public Kernel {
 void RegisterConcatKernels(KernelRegistry& kernels) {
   kernels.Add("Concat", JoinAfterAxis);
   kernels.Add("ConcatV2", JoinBeforeAxis);
+  kernels.Add("ParallelConcat", [](KernelContext& c) { return Join(c, 0, c.num_inputs(), 0); });
   kernels.Add("ConcatOffset", TellOffsets);
   kernels.Add("Split", SplitInput);
   kernels.Add("SplitV", SplitUnevenly);

@@ -9,6 +9,7 @@
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
+#include "kernels/rows.h"
 
 namespace sluice::internal {
 namespace {
@@ -81,16 +82,30 @@ absl::StatusOr<Distinct> FindDistinct(const Tensor& x) {
                                : FindDistinct(keys.values<int64_t>());
 }
 
-absl::Status KeepElements(KernelContext& c, absl::Span<const int64_t> places) {
-  SLUICE_ASSIGN_OR_RETURN(Tensor* const kept, c.AllocateOutputOfShape(0, {std::ssize(places)}));
-  const RowCopier copy_element(kept->dtype(), {});
-  for (int64_t i = 0; i < kept->size(); ++i) copy_element(c.input(0), places[i], *kept, i);
-  return absl::OkStatus();
+// Two rows are equal if the numbers of their elements among the distinct ones are.
+absl::StatusOr<Distinct> FindDistinctRows(const Tensor& x) {
+  SLUICE_ASSIGN_OR_RETURN(Distinct elements, FindDistinct(x));
+  if (x.rank() == 1) return elements;
+  SLUICE_RETURN_IF_ERROR(CheckRoomFor(x.dim(0), "slices", {4, sizeof(std::string)}));
+  const int64_t width = x.shape().num_elements(1, x.rank());
+  std::vector<std::string> rows(x.dim(0));
+  for (const int64_t* numbers = elements.numbers.data(); std::string & row : rows) {
+    row.assign(reinterpret_cast<const char*>(numbers), width * sizeof(int64_t));
+    numbers += width;
+  }
+  return FindDistinct<std::string>(rows);
 }
 
+// A second input may name the axis whose slices are compared.
 absl::Status KeepUnique(KernelContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(const Distinct distinct, FindDistinct(c.input(0)));
-  SLUICE_RETURN_IF_ERROR(KeepElements(c, distinct.first_places));
+  const int rank = c.input(0).rank();
+  const bool has_axis = c.num_inputs() > 1 && c.input(1).size() > 0;
+  SLUICE_ASSIGN_OR_RETURN(const int axis,
+                          NormalizeAxis(has_axis ? ToInteger(c.input(1)) : 0, rank));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor rows, WithAxesSwapped(c, c.input(0), 0, axis));
+  SLUICE_ASSIGN_OR_RETURN(const Distinct distinct, FindDistinctRows(rows));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor kept, TakeRows(rows, distinct.first_places));
+  SLUICE_RETURN_IF_ERROR(SetOutput(c, 0, WithAxesSwapped(c, kept, 0, axis)));
   SLUICE_RETURN_IF_ERROR(SetOutput(c, 1, IntegerVector(OutputType(c, 1), distinct.numbers)));
   if (c.num_outputs() == 2) return absl::OkStatus();
   std::vector<int64_t> counts(distinct.first_places.size());
@@ -110,7 +125,7 @@ absl::Status KeepDifference(KernelContext& c) {
   for (int64_t i = 0; i < x.size(); ++i) {
     if (distinct.first_places[distinct.numbers[y.size() + i]] >= y.size()) places.push_back(i);
   }
-  SLUICE_RETURN_IF_ERROR(KeepElements(c, places));
+  SLUICE_RETURN_IF_ERROR(SetOutput(c, 0, TakeRows(x, places)));
   return SetOutput(c, 1, IntegerVector(OutputType(c, 1), places));
 }
 
@@ -192,8 +207,9 @@ void RegisterDynamicKernels(KernelRegistry& kernels) {
   kernels.Add("DynamicPartition", PartitionRows);
   kernels.Add("DynamicStitch", StitchRows);
   kernels.Add("ParallelDynamicStitch", StitchRows);
-  kernels.Add("Unique", KeepUnique);
-  kernels.Add("UniqueWithCounts", KeepUnique);
+  for (const char* op : {"Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"}) {
+    kernels.Add(op, KeepUnique);
+  }
   kernels.Add("ListDiff", KeepDifference);
   kernels.Add<WhereKernel>("Where");
   kernels.Add<SparseToDenseKernel>("SparseToDense");

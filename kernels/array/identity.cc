@@ -87,6 +87,7 @@ void RegisterIdentityKernels(KernelRegistry& kernels) {
   }
   for (const char* op : {"Reshape", "ExpandDims", "Squeeze"}) kernels.Add(op, PassOnReshaped);
   kernels.Add("Snapshot", PassOnCopy);
+  kernels.Add("DeepCopy", PassOnCopy);
   kernels.Add("Bitcast", PassOnBytes);
   kernels.Add<CheckNumericsKernel>("CheckNumerics");
   kernels.Add<AssertKernel>("Assert");

@@ -1,5 +1,6 @@
 // Kernels that read or write slices by their coordinates. The axes that those index are viewed as
 // one, so that each slice is a row.
+#include "kernels/array/copy_of_input.h"
 #include "kernels/blocks.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
@@ -87,11 +88,8 @@ class TensorScatterKernel final : public Kernel {
   TensorScatterKernel(const char* binary_op, const Attrs& attrs) : scatterer_(binary_op, attrs) {}
 
   absl::Status Compute(KernelContext& c) const override {
-    SLUICE_ASSIGN_OR_RETURN(Tensor* const copy, c.AllocateOutput(0, {.may_reuse_inputs = {0}}));
-    void* const data = copy->mutable_data();
-    if (data != c.input(0).data())
-      CopyElements(copy->dtype(), c.input(0).data(), data, copy->size());
-    return scatterer_.Scatter(c, 1, copy->shape(), data);
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const copy, CopyOfFirstInput(c));
+    return scatterer_.Scatter(c, 1, copy->shape(), copy->mutable_data());
   }
 
  private:
@@ -112,12 +110,46 @@ class VariableScatterNdKernel final : public UpdateKernel {
   SliceScatterer scatterer_;
 };
 
+// Despite the names of these ops, they change a copy. A row's number wraps around.
+absl::Status ChangeRows(KernelContext& c, const char* binary_op) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor* const copy, CopyOfFirstInput(c));
+  const Tensor& updates = c.input(2);
+  if (copy->size() == 0) return absl::OkStatus();
+  const BinaryLoop loop = UpdatingLoop(binary_op, copy->dtype());
+  const Dim rows = copy->dim(0);
+  const int64_t width = copy->size() / rows;
+  for (int64_t i = 0; const int32_t number : c.input(1).values<int32_t>()) {
+    void* const row = MutableElements(*copy) + (((number % rows) + rows) % rows * width);
+    loop.run(row, 1, Elements(updates) + (i++ * width), 1, row, width);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status UnravelOffsets(KernelContext& c) {
+  const Shape shape(ToDims(c.input(1)));
+  if (shape.num_elements() <= 0) return InvalidArgument("dims is %s, which has no elements", shape);
+  SLUICE_ASSIGN_OR_RETURN(const Indices offsets, Indices::FromInput(c, 0, shape.num_elements()));
+  SLUICE_ASSIGN_OR_RETURN(Tensor points, Tensor::Allocate(DType::kInt64, c.output_shape(0)));
+  Dims point(shape.rank());
+  for (int64_t i = 0; i < offsets.size(); ++i) {
+    WriteCoordinates(shape.dims(), offsets[i], point.data());
+    CopyLoopFor(DType::kInt64)(point.data(), 1, MutableElements(points) + i, offsets.size(),
+                               shape.rank());
+  }
+  return SetOutput(c, 0, points.Cast(OutputType(c, 0)));
+}
+
 }  // namespace
 
 void RegisterNdIndexKernels(KernelRegistry& kernels) {
   kernels.Add<GatherNdKernel>("GatherNd");
   kernels.Add<GatherNdKernel>("ResourceGatherNd");
   kernels.Add<ScatterNdKernel>("ScatterNd");
+  kernels.Add("ScatterNdNonAliasingAdd", {}, FactoryOf<TensorScatterKernel, const char*>("Add"));
+  kernels.Add("UnravelIndex", UnravelOffsets);
+  kernels.Add("InplaceUpdate", [](KernelContext& c) { return ChangeRows(c, nullptr); });
+  kernels.Add("InplaceAdd", [](KernelContext& c) { return ChangeRows(c, "Add"); });
+  kernels.Add("InplaceSub", [](KernelContext& c) { return ChangeRows(c, "Sub"); });
   for (const auto& [suffix, binary_op] : {std::pair<std::string, const char*>{"Update", nullptr},
                                           {"Add", "Add"},
                                           {"Sub", "Sub"},

@@ -1,5 +1,6 @@
 // Kernels that take a block out of a tensor, or put a tensor into a larger one.
 #include "core/geometry/strided_slice.h"
+#include "kernels/array/copy_of_input.h"
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/state/update_kernel.h"
@@ -92,6 +93,38 @@ class SliceAssignKernel final : public UpdateKernel {
   SliceMasks masks_;
 };
 
+absl::Status UpdateSliceOfCopy(KernelContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor* const copy, CopyOfFirstInput(c));
+  SLUICE_ASSIGN_OR_RETURN(const StridedSlice slice,
+                          SliceOf(c, copy->shape(), SliceMasks::From(AttrsOf(c))));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor value, Broadcast(c, c.input(4), Shape(slice.output_dims)));
+  CopyBlock(c, slice.counts, value, BlockOf(slice.counts), *copy, LayoutOf(slice, copy->shape()));
+  return absl::OkStatus();
+}
+
+// XLA moves a block that would reach outside input 0 until it fits.
+Layout NearestBlock(const KernelContext& c, const Tensor& start, const Dims& block) {
+  const Dims& whole = c.input(0).shape().dims();
+  Dims corner = ToDims(start);
+  for (size_t axis = 0; axis < whole.size(); ++axis) {
+    corner[axis] = std::clamp<Dim>(corner[axis], 0, whole[axis] - block[axis]);
+  }
+  return BlockOf(whole, corner);
+}
+
+absl::Status ReadNearestBlock(KernelContext& c) {
+  const Shape& shape = c.output_shape(0);
+  const Layout layout = NearestBlock(c, c.input(1), shape.dims());
+  return SetOutput(c, 0, ReadBlock(c, shape.dims(), c.input(0), layout, shape));
+}
+
+absl::Status WriteNearestBlock(KernelContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor* const copy, CopyOfFirstInput(c));
+  const Dims& block = c.input(1).shape().dims();
+  CopyBlock(c, block, c.input(1), BlockOf(block), *copy, NearestBlock(c, c.input(2), block));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void RegisterSliceKernels(KernelRegistry& kernels) {
@@ -100,6 +133,9 @@ void RegisterSliceKernels(KernelRegistry& kernels) {
   kernels.Add("PadV2", PadInput);
   kernels.Add<StridedSliceKernel>("StridedSlice");
   kernels.Add<StridedSliceKernel>("StridedSliceGrad");
+  kernels.Add("TensorStridedSliceUpdate", UpdateSliceOfCopy);
+  kernels.Add("XlaDynamicSlice", ReadNearestBlock);
+  kernels.Add("XlaDynamicUpdateSlice", WriteNearestBlock);
   kernels.Add<SliceAssignKernel>("StridedSliceAssign");
   kernels.Add<SliceAssignKernel>("ResourceStridedSliceAssign");
 }

@@ -39,7 +39,7 @@ absl::Status FillWithValue(KernelContext& c) {
 }
 
 absl::Status FillWithZeros(KernelContext& c) {
-  return SetOutput(c, 0, Tensor::Zeros(c.input(0).dtype(), c.input(0).shape()));
+  return SetOutput(c, 0, Tensor::Zeros(OutputType(c, 0), c.output_shape(0)));
 }
 
 absl::Status FillWithOnes(KernelContext& c) {
@@ -112,6 +112,7 @@ void RegisterSourceKernels(KernelRegistry& kernels) {
   kernels.Add("Placeholder", {}, RefusePlaceholder);
   kernels.Add("Fill", FillWithValue);
   kernels.Add("ZerosLike", FillWithZeros);
+  kernels.Add("Empty", FillWithZeros);
   kernels.Add("OnesLike", FillWithOnes);
   kernels.Add("Range", FillWithRange);
   kernels.Add("LinSpace", {}, ForAllFloats<LinSpaceKernel>());

@@ -7,6 +7,8 @@
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
+#include "kernels/math/combine.h"
+#include "kernels/rows.h"
 
 namespace sluice::internal {
 namespace {
@@ -97,29 +99,63 @@ void RankGreatest(const T* keys, int64_t k, std::vector<int64_t>& order) {
   std::partial_sort(order.begin(), order.begin() + k, order.end(), precedes);
 }
 
-// The result is sorted whether or not that is asked for.
-absl::Status FindTopK(KernelContext& c) {
-  // A copy, since a sort needs keys that hold still, and a variable's may not.
-  SLUICE_ASSIGN_OR_RETURN(const Tensor input, c.input(0).Clone());
-  SLUICE_ASSIGN_OR_RETURN(const Tensor keys, AsKeys(input));
-  SLUICE_ASSIGN_OR_RETURN(Tensor* const values, c.AllocateOutput(0));
-  SLUICE_ASSIGN_OR_RETURN(Tensor places, Tensor::Allocate(DType::kInt64, values->shape()));
-  const int64_t length = keys.dim(-1);
-  const int64_t k = places.dim(-1);
+// For each row of `keys`, which must hold still, the places of its k greatest.
+absl::StatusOr<Tensor> PlacesOfGreatest(const KernelContext& c, const Tensor& keys, int64_t k) {
+  Dims dims = keys.shape().dims();
+  const int64_t length = std::exchange(dims.back(), k);
+  SLUICE_ASSIGN_OR_RETURN(Tensor places, Tensor::Allocate(DType::kInt64, Shape(dims)));
   auto* const out = MutableElements<int64_t>(places);
-  const RowCopier copy_element(input.dtype(), {});
   c.ParallelFor(k == 0 ? 0 : places.size() / k, length * 8, [&](int64_t begin, int64_t end) {
     std::vector<int64_t> order(length);
     for (int64_t row = begin; row < end; ++row) {
       VisitDType(keys.dtype(), kKeyTypes,
                  [&]<typename T>() { RankGreatest(Elements<T>(keys) + (row * length), k, order); });
-      for (int64_t i = 0; i < k; ++i) {
-        out[(row * k) + i] = order[i];
-        copy_element(input, (row * length) + order[i], *values, (row * k) + i);
-      }
+      std::copy_n(order.begin(), k, out + (row * k));
     }
   });
-  return SetPlaces(c, 1, places, length - 1);
+  return places;
+}
+
+// The elements of each row of `x` that the same row of `places` names.
+absl::StatusOr<Tensor> TakeFromEachRow(const Tensor& x, const Tensor& places) {
+  Places sources = ToPlaces(places);
+  for (int64_t i = 0; i < places.size(); ++i) sources[i] += i / places.dim(-1) * x.dim(-1);
+  SLUICE_ASSIGN_OR_RETURN(const Tensor elements, x.Reshaped({x.size()}));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor taken, TakeRows(elements, sources));
+  return taken.Reshaped(places.shape());
+}
+
+// The result is exact and sorted, whether or not that is asked for.
+absl::Status FindTopK(KernelContext& c, int64_t signed_axis, bool wants_greatest) {
+  const int last = c.input(0).rank() - 1;
+  SLUICE_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(signed_axis, last + 1));
+  // A copy, since a sort needs keys that hold still, and a variable's may not.
+  SLUICE_ASSIGN_OR_RETURN(const Tensor rows, axis == last
+                                                 ? c.input(0).Clone()
+                                                 : WithAxesSwapped(c, c.input(0), axis, last));
+  SLUICE_ASSIGN_OR_RETURN(Tensor keys, AsKeys(rows));
+  if (!wants_greatest) {
+    SLUICE_ASSIGN_OR_RETURN(keys, keys.Clone());
+    for (float& key : keys.mutable_values<float>()) key = -key;  // That op takes no other keys.
+  }
+  SLUICE_ASSIGN_OR_RETURN(Tensor places, PlacesOfGreatest(c, keys, c.output_shape(0).dim(axis)));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor values, TakeFromEachRow(rows, places));
+  SLUICE_RETURN_IF_ERROR(SetOutput(c, 0, WithAxesSwapped(c, values, axis, last)));
+  SLUICE_ASSIGN_OR_RETURN(places, WithAxesSwapped(c, places, axis, last));
+  return SetPlaces(c, 1, places, rows.dim(-1) - 1);
+}
+
+absl::Status FindNthElement(KernelContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const Tensor rows, c.input(0).Clone());
+  SLUICE_ASSIGN_OR_RETURN(const Tensor keys, AsKeys(rows));
+  const int64_t n = ToInteger(c.input(1));
+  const int64_t k = AttrOf<bool>(c, "reverse") ? n + 1 : rows.dim(-1) - n;
+  SLUICE_ASSIGN_OR_RETURN(const Tensor places, PlacesOfGreatest(c, keys, k));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor greatest, TakeFromEachRow(rows, places));
+  const Shape& shape = c.output_shape(0);
+  return SetOutput(
+      c, 0,
+      ReadBlock(c, {shape.num_elements()}, greatest, {.strides = {k}, .offset = k - 1}, shape));
 }
 
 // A target that is no class, or a row that is not all finite, is never among the best.
@@ -198,13 +234,53 @@ class BucketizeKernel final : public Kernel {
   Tensor boundaries_;
 };
 
+// What lies outside the range counts in the first bin or the last.
+absl::Status CountInEqualBins(KernelContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const Tensor values, c.input(0).Cast(DType::kDouble));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor range, c.input(1).Cast(DType::kDouble));
+  const double low = Elements<double>(range)[0];
+  const double high = Elements<double>(range)[1];
+  const auto count = static_cast<double>(c.output_shape(0).dim(0));
+  const double width = (high / count) - (low / count);
+  if (!(width > 0) || std::isinf(width)) {
+    return InvalidArgument("value_range is [%g, %g], but must be finite and rise", low, high);
+  }
+  Places bins(values.size());
+  for (int64_t i = 0; i < values.size(); ++i) {
+    const double place = (Elements<double>(values)[i] - low) / width;
+    if (std::isnan(place)) return InvalidArgument("value %d is NaN", i);
+    bins[i] = static_cast<int64_t>(std::clamp(place, 0.0, count - 1));
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Tensor one, Tensor::Scalar(1).Cast(OutputType(c, 0)));
+  return SetOutput(c, 0, FoldByGroup(GroupFold::kSum, one, bins, c.output_shape(0)));
+}
+
+absl::Status CompareWithTolerance(KernelContext& c) {
+  const DType dtype = c.input(0).dtype();
+  SLUICE_ASSIGN_OR_RETURN(Tensor difference, Tensor::Allocate(dtype, c.output_shape(0)));
+  Combine(c, FindLoop<BinaryLoop>("Sub", dtype), c.input(0), c.input(1), difference);
+  SLUICE_ASSIGN_OR_RETURN(difference, difference.Cast(DType::kDouble));
+  SLUICE_ASSIGN_OR_RETURN(Tensor* const is_near, c.AllocateOutput(0));
+  const double tolerance = AttrOf<float>(c, "tolerance");
+  std::ranges::transform(difference.values<double>(), MutableElements<bool>(*is_near),
+                         [&](double gap) { return std::abs(gap) < tolerance; });
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void RegisterOrderKernels(KernelRegistry& kernels) {
   kernels.Add("ArgMax", FindBest<std::greater<>>);
   kernels.Add("ArgMin", FindBest<std::less<>>);
-  kernels.Add("TopK", FindTopK);
-  kernels.Add("TopKV2", FindTopK);
+  for (const char* op : {"TopK", "TopKV2"}) {
+    kernels.Add(op, [](KernelContext& c) { return FindTopK(c, -1, /*wants_greatest=*/true); });
+  }
+  kernels.Add("ApproxTopK", [](KernelContext& c) {
+    return FindTopK(c, AttrOf<int64_t>(c, "reduction_dimension"), AttrOf<bool>(c, "is_max_k"));
+  });
+  kernels.Add("NthElement", FindNthElement);
+  kernels.Add("HistogramFixedWidth", CountInEqualBins);
+  kernels.Add("ApproximateEqual", CompareWithTolerance);
   kernels.Add<InTopKKernel>("InTopK");
   kernels.Add<InTopKKernel>("InTopKV2");
   kernels.Add("LowerBound", FindBounds<Side::kLower>);

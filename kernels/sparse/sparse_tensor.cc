@@ -5,86 +5,59 @@
 #include "kernels/blocks.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/linalg/batch_product.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
+#include "kernels/sparse/sparse.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {
 namespace {
 
-// Builds outputs 0 and 1, the coordinates and values of a sparse tensor, from inputs 0 and 1.
-class EntryWriter {
- public:
-  static absl::StatusOr<EntryWriter> Create(KernelContext& c, Dim count) {
-    EntryWriter writer(c);
-    SLUICE_ASSIGN_OR_RETURN(writer.points_, c.AllocateOutputOfShape(0, {count, writer.rank_}));
-    SLUICE_ASSIGN_OR_RETURN(writer.values_, c.AllocateOutputOfShape(1, {count}));
-    return writer;
-  }
-
-  void Copy(int64_t entry, int64_t place) const {
-    std::copy_n(Elements<int64_t>(c_.input(0)) + (entry * rank_), rank_, PointAt(place));
-    copy_value_(c_.input(1), entry, *values_, place);
-  }
-  void PutAtStartOfRow(int64_t row, const Tensor& value, int64_t place) const {
-    std::fill_n(PointAt(place), rank_, 0);
-    *PointAt(place) = row;
-    copy_value_(value, 0, *values_, place);
-  }
-
- private:
-  explicit EntryWriter(const KernelContext& c)
-      : c_(c), rank_(c.input(0).dim(1)), copy_value_(c.input(1).dtype(), {}) {}
-
-  int64_t* PointAt(int64_t place) const {
-    return MutableElements<int64_t>(*points_) + (place * rank_);
-  }
-
-  const KernelContext& c_;
-  Dim rank_;
-  RowCopier copy_value_;
-  Tensor* points_ = nullptr;
-  Tensor* values_ = nullptr;
-};
-
+// The ragged form has a row's number in the place of each point.
 absl::Status FillEmptyRows(KernelContext& c) {
   SLUICE_ASSIGN_OR_RETURN(Tensor* const is_empty, c.AllocateOutput(2));
   const Dim rows = is_empty->size();
-  std::vector<int64_t> row_of(c.input(1).size());
-  std::vector<int64_t> counts(rows);
-  for (int64_t i = 0; i < std::ssize(row_of); ++i) {
-    row_of[i] = Elements<int64_t>(c.input(0))[i * c.input(0).dim(1)];
-    if (row_of[i] < 0 || row_of[i] >= rows) {
-      return InvalidArgument("indices[%d] is in row %d, but there are %d rows", i, row_of[i], rows);
-    }
-    ++counts[row_of[i]];
-  }
-  SLUICE_ASSIGN_OR_RETURN(
-      const EntryWriter writer,
-      EntryWriter::Create(c, std::ssize(row_of) + std::ranges::count(counts, 0)));
-  std::vector<int64_t> next_place(rows);
+  Points points(c.input(0));
+  SLUICE_RETURN_IF_ERROR(points.CheckInside({rows}, InputName(c, 0)));
+  SLUICE_RETURN_IF_ERROR(CheckRoomFor(rows, "rows", {points.rank() + 3, sizeof(int64_t)}));
+  Places next_place(rows);  // Until the loop below, how many entries each row has.
+  for (int64_t i = 0; i < points.size(); ++i) ++next_place[points[i][0]];
+  const Dims origin(points.rank(), 0);
   for (int64_t row = 0, place = 0; row < rows; ++row) {
-    MutableElements<bool>(*is_empty)[row] = counts[row] == 0;
-    if (counts[row] == 0) writer.PutAtStartOfRow(row, c.input(3), place++);
-    next_place[row] = std::exchange(place, place + counts[row]);
+    MutableElements<bool>(*is_empty)[row] = next_place[row] == 0;
+    if (next_place[row] == 0) points.Add(origin)[0] = row;
+    place += std::max<int64_t>(std::exchange(next_place[row], place), 1);
   }
-  std::vector<int64_t> places(row_of.size());
-  for (int64_t i = 0; i < std::ssize(places); ++i) {
-    places[i] = next_place[row_of[i]]++;
-    writer.Copy(i, places[i]);
+  Places places(points.size());
+  Places order(points.size());
+  for (int64_t i = 0; i < points.size(); ++i) {
+    places[i] = next_place[points[i][0]]++;
+    order[places[i]] = i;
   }
+  places.resize(c.input(1).size());
+  SLUICE_ASSIGN_OR_RETURN(Tensor values, Filled(c, {points.size()}, c.input(3)));
+  PutRows(c.input(1), places, values);
+  SLUICE_ASSIGN_OR_RETURN(const Tensor indices, points.Take(order).ToTensor());
+  SLUICE_RETURN_IF_ERROR(
+      SetOutput(c, 0, c.input(0).rank() == 1 ? indices.Reshaped(values.shape()) : indices));
+  c.SetOutput(1, std::move(values));
   return SetOutput(c, 3, IntegerVector(DType::kInt64, places));
 }
 
+absl::Status FillEmptyRowsGrad(KernelContext& c) {
+  const Tensor& gradient = c.input(1);
+  SLUICE_ASSIGN_OR_RETURN(const Indices places, Indices::FromInput(c, 0, gradient.size()));
+  Places groups(gradient.size());  // The defaults are group 0, and the rest have none.
+  for (const int64_t place : places) groups[place] = -1;
+  SLUICE_RETURN_IF_ERROR(SetOutput(c, 0, TakeRows(gradient, Point(places.begin(), places.size()))));
+  return SetOutput(c, 1, FoldByGroup(GroupFold::kSum, gradient, groups, {}));
+}
+
 absl::Status ReorderEntries(KernelContext& c) {
-  const Dim rank = c.input(0).dim(1);
-  const absl::Span<const int64_t> points = c.input(0).values<int64_t>();
-  std::vector<int64_t> order(c.input(1).size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int64_t i) { return points.subspan(i * rank, rank); });
-  SLUICE_ASSIGN_OR_RETURN(const EntryWriter writer, EntryWriter::Create(c, std::ssize(order)));
-  for (int64_t place = 0; place < std::ssize(order); ++place) writer.Copy(order[place], place);
-  return absl::OkStatus();
+  SLUICE_ASSIGN_OR_RETURN(const Sparse x, Sparse::FromInputs(c));
+  SLUICE_ASSIGN_OR_RETURN(const Sparse sorted, x.Take(x.points.SortedOrder()));
+  return sorted.SetOutputs(c);
 }
 
 // `wanted` with its -1, if it has one, replaced by the size that makes it as large as `old_dims`.
@@ -163,10 +136,23 @@ class SparseProductKernel final : public Kernel {
   bool adjoint_b_;
 };
 
+// The zeros that the op's attrs promise are multiplied as any other number is.
+absl::Status MultiplyAsFloats(KernelContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const Tensor a, Converted(c, c.input(0), DType::kFloat));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor b, Converted(c, c.input(1), DType::kFloat));
+  return SetOutput(c, 0,
+                   BatchProduct(c, Multiplier(DType::kFloat), {a, AttrOf<bool>(c, "transpose_a")},
+                                {b, AttrOf<bool>(c, "transpose_b")}, c.output_shape(0)));
+}
+
 }  // namespace
 
 void RegisterSparseTensorKernels(KernelRegistry& kernels) {
-  kernels.Add("SparseFillEmptyRows", FillEmptyRows);
+  for (const std::string form : {"Sparse", "Ragged"}) {
+    kernels.Add(form + "FillEmptyRows", FillEmptyRows);
+    kernels.Add(form + "FillEmptyRowsGrad", FillEmptyRowsGrad);
+  }
+  kernels.Add("SparseMatMul", MultiplyAsFloats);
   kernels.Add("SparseReorder", ReorderEntries);
   kernels.Add("SparseReshape", ReshapeEntries);
   kernels.Add("SparseTensorDenseMatMul", {}, ViaFloat(FactoryOf<SparseProductKernel>()));

@@ -1,5 +1,5 @@
 // Kernels between strings and numbers.
-#include <farmhash.h>
+#include "kernels/text/convert.h"
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
@@ -73,36 +73,39 @@ absl::Status PrintElements(KernelContext& c) {
   });
 }
 
-bool ReadNumber(const std::string& text, float& number) { return absl::SimpleAtof(text, &number); }
-bool ReadNumber(const std::string& text, double& number) { return absl::SimpleAtod(text, &number); }
-bool ReadNumber(const std::string& text, std::integral auto& number) {
-  return absl::SimpleAtoi(text, &number);
+bool ParseNumber(absl::string_view text, float* number) { return absl::SimpleAtof(text, number); }
+bool ParseNumber(absl::string_view text, double* number) { return absl::SimpleAtod(text, number); }
+bool ParseNumber(absl::string_view text, std::integral auto* number) {
+  return absl::SimpleAtoi(text, number);
 }
 
 absl::Status ReadNumbers(KernelContext& c) {
-  const auto types = kWideFloatTypes + Types<int32_t, int64_t, uint32_t, uint64_t>();
-  return WithElementType(OutputType(c, 0), types, [&]<typename T>() {
-    return MapStrings<T>(c, [](const std::string& text) -> absl::StatusOr<T> {
-      if (T number{}; ReadNumber(text, number)) return number;
-      return InvalidArgument("%s cannot be read as %s", Quoted(text), kDTypeOf<T>);
-    });
-  });
+  SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0));
+  const ElementPointer numbers = MutableElements(*output);
+  for (int64_t i = 0; const std::string& text : StringsOf(c.input(0))) {
+    SLUICE_RETURN_IF_ERROR(ReadNumber(text, output->dtype(), numbers + i++));
+  }
+  return absl::OkStatus();
 }
 
+// With a second input, each string is cut or padded with zeros to that length.
 absl::Status DecodeRaw(KernelContext& c) {
   const DType dtype = OutputType(c, 0);
   if (!IsPlain(dtype))
     return InvalidArgument("out_type is %s, but must be a type of numbers", dtype);
   const absl::Span<const std::string> strings = StringsOf(c.input(0));
-  const size_t length = strings.empty() ? 0 : strings.front().size();
+  const bool pads = c.num_inputs() > 1;
+  size_t length = strings.empty() ? 0 : strings.front().size();
+  if (pads) length = c.output_shape(0).dim(-1) * DTypeSize(dtype);
   if (length % DTypeSize(dtype) != 0) {
     return InvalidArgument("%d bytes are no whole number of %s", length, dtype);
   }
+  SLUICE_RETURN_IF_ERROR(CheckRoomFor(std::ssize(strings), "strings", {static_cast<Dim>(length)}));
   std::string bytes;
   for (const std::string& text : strings) {
-    if (text.size() != length)
+    if (text.size() != length && !pads)
       return InvalidArgument("its strings have %d and %d bytes", length, text.size());
-    bytes += text;
+    bytes.append(text, 0, length).append(length - std::min(length, text.size()), '\0');
   }
   const size_t width = DTypeSize(dtype) / (IsComplex(dtype) ? 2 : 1);
   if (!AttrOf<bool>(c, "little_endian")) SwapBytes(bytes, width);
@@ -126,22 +129,23 @@ absl::Status DecodeBase64(KernelContext& c) {
   });
 }
 
-absl::Status HashToBuckets(KernelContext& c) {
-  return MapStrings<int64_t>(
-      c, [buckets = AttrOf<int64_t>(c, "num_buckets")](const std::string& text) {
-        return static_cast<int64_t>(util::Fingerprint64(text.data(), text.size()) % buckets);
-      });
-}
-
 }  // namespace
+
+absl::Status ReadNumber(absl::string_view text, DType dtype, void* number) {
+  bool is_read = false;
+  VisitDType(dtype, kWideFloatTypes + Types<int32_t, int64_t, uint32_t, uint64_t>(),
+             [&]<typename T>() { is_read = ParseNumber(text, static_cast<T*>(number)); });
+  if (is_read) return absl::OkStatus();
+  return InvalidArgument("%s cannot be read as %s", Quoted(text), dtype);
+}
 
 void RegisterStringConversionKernels(KernelRegistry& kernels) {
   kernels.Add("AsString", PrintElements);
   kernels.Add("StringToNumber", ReadNumbers);
   kernels.Add("DecodeRaw", DecodeRaw);
+  kernels.Add("DecodePaddedRaw", DecodeRaw);
   kernels.Add("EncodeBase64", EncodeBase64);
   kernels.Add("DecodeBase64", DecodeBase64);
-  kernels.Add("StringToHashBucketFast", HashToBuckets);
 }
 
 }  // namespace sluice::internal

@@ -4,6 +4,7 @@
 #include <absl/strings/str_join.h>
 
 #include "kernels/blocks.h"
+#include "kernels/indices.h"
 #include "kernels/text/map_strings.h"
 
 namespace sluice::internal {
@@ -42,6 +43,22 @@ absl::Status JoinAlongAxes(KernelContext& c) {
   for (int64_t i = 0; i < output->size(); ++i) {
     MutableElements<std::string>(*output)[i] =
         absl::StrJoin(StringsOf(grouped).subspan(i * count, count), separator);
+  }
+  return absl::OkStatus();
+}
+
+// As in TensorFlow, empty strings at the start of a segment get no separator.
+absl::Status JoinBySegment(KernelContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0));
+  SLUICE_ASSIGN_OR_RETURN(const Indices ids, Indices::FromInput(c, 1, output->dim(0)));
+  if (output->size() == 0) return absl::OkStatus();
+  const int64_t width = output->size() / output->dim(0);
+  const auto separator = AttrOf<std::string>(c, "separator");
+  const auto* part = Elements<std::string>(c.input(0));
+  for (const int64_t id : ids) {
+    for (std::string& text : output->mutable_values<std::string>().subspan(id * width, width)) {
+      text.append(text.empty() ? "" : separator).append(*part++);
+    }
   }
   return absl::OkStatus();
 }
@@ -127,6 +144,7 @@ class NGramsKernel final : public Kernel {
 void RegisterStringJoinKernels(KernelRegistry& kernels) {
   kernels.Add("StringJoin", JoinAcrossInputs);
   kernels.Add("ReduceJoin", JoinAlongAxes);
+  kernels.Add("UnsortedSegmentJoin", JoinBySegment);
   kernels.Add<NGramsKernel>("StringNGrams");
 }
 

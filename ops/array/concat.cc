@@ -138,6 +138,23 @@ Gradients PackGradient(const GradientContext& c) {
   return {parts.begin(), parts.end()};
 }
 
+absl::Status ParallelConcatShape(ShapeContext& c) {
+  const auto whole = c.attr<PartialShape>("shape");
+  if (!whole.known() || whole.dim(0) != c.num_inputs()) {
+    return InvalidArgument("shape is %s, but must be known, with a row for each input", whole);
+  }
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    SLUICE_RETURN_IF_ERROR(
+        InputLike(c, i, JoinShapes({1}, DropAxes(whole, 1)), "one row of the result"));
+  }
+  return DeclaredShape(c);
+}
+
+Gradients ParallelConcatGradient(const GradientContext& c) {
+  const std::vector<Output> rows = Split(c.upstream(), c.num_inputs(), 0);
+  return {rows.begin(), rows.end()};
+}
+
 absl::Status UnpackShape(ShapeContext& c) {
   const PartialShape& value = c.input(0);
   if (!value.has_rank()) return absl::OkStatus();
@@ -174,10 +191,20 @@ void RegisterConcatOps(OpRegistry& ops) {
       .summary = "Joins tensors along an axis that they have.",
       .inputs = {"values: N * T", "axis: Tidx"},
       .outputs = {"output: T"},
-      .attrs = {"N: int >= 1", "T: type", "Tidx: index = int32"},
+      .attrs = {"N: int >= 1", "T: {type, variant}", "Tidx: index = int32"},
       .shape = ConcatShape<0>,
       .gradient = ConcatGradient<0>,
       .on_host = {"axis"},
+      .cost = MovingCost,
+  });
+  ops.Add({
+      .name = "ParallelConcat",
+      .summary = "Joins tensors of one row each.",
+      .inputs = {"values: N * T"},
+      .outputs = {"output: T"},
+      .attrs = {"N: int >= 1", "T: type", "shape: shape"},
+      .shape = ParallelConcatShape,
+      .gradient = ParallelConcatGradient,
       .cost = MovingCost,
   });
   ops.Add({
@@ -216,7 +243,7 @@ void RegisterConcatOps(OpRegistry& ops) {
       .summary = "Stacks tensors of one shape along a new axis.",
       .inputs = {"values: N * T"},
       .outputs = {"output: T"},
-      .attrs = {"N: int >= 1", "T: type", "axis: int = 0"},
+      .attrs = {"N: int >= 1", "T: {type, variant}", "axis: int = 0"},
       .shape = PackShape,
       .gradient = PackGradient,
       .cost = MovingCost,
@@ -226,7 +253,7 @@ void RegisterConcatOps(OpRegistry& ops) {
       .summary = "The slices of a tensor along an axis, without that axis.",
       .inputs = {"value: T"},
       .outputs = {"output: num * T"},
-      .attrs = {"num: int >= 0", "T: type", "axis: int = 0"},
+      .attrs = {"num: int >= 0", "T: {type, variant}", "axis: int = 0"},
       .shape = UnpackShape,
       .gradient = UnpackGradient,
       .cost = MovingCost,

@@ -53,6 +53,21 @@ absl::Status UniqueShape(ShapeContext& c) {
   return c.set_output(1, x);
 }
 
+// With no axis, x must be a vector.
+absl::Status UniqueSlicesShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape x, c.input(0, Rank::AtLeast(1)));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape count, c.input(1, Rank::Exactly(1)));
+  if (count.dim(0) > 1) return InvalidArgument("axis has shape %s, but can name only one", count);
+  if (count.dim(0) == 0) return UniqueShape(c);
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<Dims> axes, IntegersInput(c, 1));
+  SLUICE_RETURN_IF_ERROR(SetAllOutputs(c, {kUnknownDim}));
+  if (!axes || axes->empty() || !x.has_rank()) return c.set_output(0, UnknownLike(x));
+  SLUICE_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(axes->front(), x.rank()));
+  Dims dims = x.dims();
+  SLUICE_RETURN_IF_ERROR(c.set_output(1, {std::exchange(dims[axis], kUnknownDim)}));
+  return c.set_output(0, PartialShape(std::move(dims)));
+}
+
 absl::Status ListDiffShape(ShapeContext& c) {
   for (const int list : {0, 1}) SLUICE_RETURN_IF_ERROR(c.input(list, Rank::Exactly(1)));
   return SetAllOutputs(c, {kUnknownDim});
@@ -91,6 +106,25 @@ Gradients SparseToDenseGradient(const GradientContext& c) {
   return {{}, {}, values, Sum(dy) - Sum(values)};
 }
 
+void AddUniqueOps(OpRegistry& ops, const std::string& name, const char* summary,
+                  std::vector<std::string> outputs) {
+  OpSpec spec = {.name = name,
+                 .summary = summary,
+                 .inputs = {"x: T"},
+                 .outputs = std::move(outputs),
+                 .attrs = {"T: {numeric, bool, string}", "out_idx: index = int32"},
+                 .shape = UniqueShape,
+                 .cost = MovingCost};
+  ops.Add(spec);
+  spec.name += "V2";
+  spec.summary = name + " of the slices along an axis.";
+  spec.inputs.emplace_back("axis: Taxis");
+  spec.attrs.emplace_back("Taxis: index = int64");
+  spec.shape = UniqueSlicesShape;
+  spec.on_host = {"axis"};
+  ops.Add(std::move(spec));
+}
+
 }  // namespace
 
 void RegisterDynamicOps(OpRegistry& ops) {
@@ -116,24 +150,11 @@ void RegisterDynamicOps(OpRegistry& ops) {
         .cost = MovingCost,
     });
   }
-  ops.Add({
-      .name = "Unique",
-      .summary = "The distinct elements in the order of their coming, and each one's place there.",
-      .inputs = {"x: T"},
-      .outputs = {"y: T", "idx: out_idx"},
-      .attrs = {"T: {numeric, bool, string}", "out_idx: index = int32"},
-      .shape = UniqueShape,
-      .cost = MovingCost,
-  });
-  ops.Add({
-      .name = "UniqueWithCounts",
-      .summary = "Unique, and how often each distinct element comes.",
-      .inputs = {"x: T"},
-      .outputs = {"y: T", "idx: out_idx", "count: out_idx"},
-      .attrs = {"T: {numeric, bool, string}", "out_idx: index = int32"},
-      .shape = UniqueShape,
-      .cost = MovingCost,
-  });
+  AddUniqueOps(ops, "Unique",
+               "The distinct elements in the order of their coming, and each one's place there.",
+               {"y: T", "idx: out_idx"});
+  AddUniqueOps(ops, "UniqueWithCounts", "Unique, and how often each distinct element comes.",
+               {"y: T", "idx: out_idx", "count: out_idx"});
   ops.Add({
       .name = "ListDiff",
       .summary = "The elements of x that y lacks, and their places in x.",

@@ -57,20 +57,21 @@ Gradients GatherGradient(const GradientContext& c) {
 }  // namespace
 
 void RegisterGatherOps(OpRegistry& ops) {
-  ops.Add({.name = "Gather",
-           .summary = "The rows of params that the indices name.",
-           .inputs = {"params: Tparams", "indices: Tindices"},
-           .outputs = {"output: Tparams"},
-           .attrs = {"Tparams: type", "Tindices: index", "validate_indices: bool = true"},
-           .shape = GatherShape,
-           .gradient = GatherGradient,
-           .cost = LookupCost},
-          {.never_aliases = true});
+  ops.Add(
+      {.name = "Gather",
+       .summary = "The rows of params that the indices name.",
+       .inputs = {"params: Tparams", "indices: Tindices"},
+       .outputs = {"output: Tparams"},
+       .attrs = {"Tparams: {type, variant}", "Tindices: index", "validate_indices: bool = true"},
+       .shape = GatherShape,
+       .gradient = GatherGradient,
+       .cost = LookupCost},
+      {.never_aliases = true});
   ops.Add({.name = "GatherV2",
            .summary = "Gather along any axis, for each entry of the leading batch axes.",
            .inputs = {"params: Tparams", "indices: Tindices", "axis: Taxis"},
            .outputs = {"output: Tparams"},
-           .attrs = {"Tparams: type", "Tindices: {int16, index}", "Taxis: index",
+           .attrs = {"Tparams: {type, variant}", "Tindices: {int16, index}", "Taxis: index",
                      "batch_dims: int = 0"},
            .shape = GatherShape,
            .gradient = GatherGradient,

@@ -91,16 +91,18 @@ void RegisterIdentityOps(OpRegistry& ops) {
            .gradient = RefuseGradient,
            .cost = NoCost},
           {.is_identity = true});
-  ops.Add({
-      .name = "Snapshot",
-      .summary = "A copy of its input, which no update of a variable changes.",
-      .inputs = {"input: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type"},
-      .shape = UnchangedShape,
-      .gradient = PassThroughGradient,
-      .cost = MovingCost,
-  });
+  for (const char* name : {"Snapshot", "DeepCopy"}) {
+    ops.Add({
+        .name = name,
+        .summary = "A copy of its input, which no update of a variable changes.",
+        .inputs = {"input: T"},
+        .outputs = {"output: T"},
+        .attrs = {"T: type"},
+        .shape = UnchangedShape,
+        .gradient = PassThroughGradient,
+        .cost = MovingCost,
+    });
+  }
   ops.Add({.name = "EnsureShape",
            .summary = "Its input, or an error if that has another shape.",
            .inputs = {"input: T"},

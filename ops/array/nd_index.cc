@@ -107,6 +107,20 @@ Gradients ChoosingGradient(const GradientContext& c) {
   return {share * was_kept, {}, Picked(c, share) * was_taken};
 }
 
+absl::Status ChangedRowsShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape x, c.input(0, Rank::AtLeast(1)));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape rows, c.input(1, Rank::Exactly(1)));
+  SLUICE_RETURN_IF_ERROR(
+      InputLike(c, 2, JoinShapes(rows, DropAxes(x, 1)), "a row of x for each of i"));
+  return c.set_output(0, x);
+}
+
+absl::Status UnravelShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape offsets, c.input(0, Rank::AtMost(1)));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape axes, c.input(1, Rank::Exactly(1)));
+  return c.set_output(0, JoinShapes(axes, offsets));
+}
+
 // The rest of the tensor is only copied.
 Cost ScatterCost(CostContext& c) { return {.operations = c.Count(c.input(2))}; }
 
@@ -127,7 +141,7 @@ constexpr auto kScatterNdOps = std::to_array<ScatterNdOp>({
 
 void AddScatterNdForms(OpRegistry& ops, const ScatterNdOp& op) {
   const std::string suffix = op.suffix;
-  ops.Add({
+  OpSpec on_copy = {
       .name = "TensorScatter" + suffix,
       .summary = absl::StrFormat("%s slices of a copy of a tensor.", op.summary),
       .inputs = {"tensor: T", "indices: Tindices", "updates: T"},
@@ -136,7 +150,12 @@ void AddScatterNdForms(OpRegistry& ops, const ScatterNdOp& op) {
       .shape = TensorScatterShape,
       .gradient = op.gradient,
       .cost = suffix == "Update" ? MovingCost : ScatterCost,
-  });
+  };
+  ops.Add(on_copy);
+  if (suffix == "Add") {
+    on_copy.name = "ScatterNdNonAliasingAdd";
+    ops.Add(std::move(on_copy));
+  }
   AddUpdateOp(ops, {.reference_name = "ScatterNd" + suffix,
                     .resource_name = "ResourceScatterNd" + suffix,
                     .summary = absl::StrFormat("%s slices of a variable.", op.summary),
@@ -185,6 +204,25 @@ void RegisterNdIndexOps(OpRegistry& ops) {
       .cost = MovingCost,
   });
   for (const ScatterNdOp& op : kScatterNdOps) AddScatterNdForms(ops, op);
+  for (const ScatterNdOp& op : absl::MakeSpan(kScatterNdOps).first(3)) {
+    ops.Add({
+        .name = std::string("Inplace") + op.suffix,
+        .summary = absl::StrFormat("%s rows of a copy of a tensor.", op.summary),
+        .inputs = {"x: T", "i: int32", "v: T"},
+        .outputs = {"y: T"},
+        .attrs = {std::string("T: ") + op.types},
+        .shape = ChangedRowsShape,
+        .cost = ScatterCost,
+    });
+  }
+  ops.Add({
+      .name = "UnravelIndex",
+      .summary = "The coordinates of places in a row-major array, with a row for each axis.",
+      .inputs = {"indices: Tidx", "dims: Tidx"},
+      .outputs = {"output: Tidx"},
+      .attrs = {"Tidx: index = int32"},
+      .shape = UnravelShape,
+  });
 }
 
 }  // namespace sluice::internal

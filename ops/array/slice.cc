@@ -117,14 +117,64 @@ Gradients StridedSliceGradGradient(const GradientContext& c) {
   return {{}, {}, {}, {}, slice.output()};
 }
 
+absl::Status SliceUpdateShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(SliceAssignShape(c));
+  return UnchangedShape(c);
+}
+
+Gradients SliceUpdateGradient(const GradientContext& c) {
+  std::vector<Operand> operands = {c.upstream(), c.input(1), c.input(2), c.input(3)};
+  const Output slice = Apply("StridedSlice", operands, MasksOf(c));
+  operands.emplace_back(ZerosLike(c.input(4)));
+  return {Apply("TensorStridedSliceUpdate", operands, MasksOf(c)),
+          {},
+          {},
+          {},
+          SumToShapeOf(slice, c.input(4))};
+}
+
+// Checks that a block of that shape fits into input 0, and that input `start` has its corner.
+absl::Status CheckBlockFits(const ShapeContext& c, const PartialShape& block, int start) {
+  const PartialShape& whole = c.input(0);
+  SLUICE_RETURN_IF_ERROR(InputLike(c, start, {whole.has_rank() ? whole.rank() : kUnknownDim},
+                                   "a number for each axis"));
+  const auto fits = [](Dim part, Dim size) { return part <= size || size == kUnknownDim; };
+  if (!whole.has_rank() || !block.has_rank() ||
+      std::ranges::equal(block.dims(), whole.dims(), fits)) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument("a block of shape %s does not fit into shape %s", block, whole);
+}
+
+absl::Status DynamicSliceShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape block, ShapeInput(c, 2));
+  SLUICE_RETURN_IF_ERROR(CheckBlockFits(c, block, 1));
+  return c.set_output(0, block);
+}
+
+Gradients DynamicSliceGradient(const GradientContext& c) {
+  return {Apply("XlaDynamicUpdateSlice", {ZerosLike(c.input(0)), c.upstream(), c.input(1)})};
+}
+
+absl::Status DynamicUpdateShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(CheckBlockFits(c, c.input(1), 2));
+  return UnchangedShape(c);
+}
+
+Gradients DynamicUpdateGradient(const GradientContext& c) {
+  const Output size = Cast(ShapeOf(c.input(1)), c.input(2).dtype());
+  return {Apply("XlaDynamicUpdateSlice", {c.upstream(), ZerosLike(c.input(1)), c.input(2)}),
+          Apply("XlaDynamicSlice", {c.upstream(), c.input(2), size})};
+}
+
 std::vector<std::string> SlicingAttrs() {
   return {"Index: {int16, index}",  "begin_mask: int = 0",    "end_mask: int = 0",
           "ellipsis_mask: int = 0", "new_axis_mask: int = 0", "shrink_axis_mask: int = 0"};
 }
 
-std::vector<std::string> StridedSliceAttrs() {
+std::vector<std::string> StridedSliceAttrs(const char* types = "T: type") {
   std::vector<std::string> attrs = SlicingAttrs();
-  attrs.emplace_back("T: type");
+  attrs.emplace_back(types);
   return attrs;
 }
 
@@ -166,7 +216,7 @@ void RegisterSliceOps(OpRegistry& ops) {
       .summary = "NumPy's basic indexing.",
       .inputs = {"input: T", "begin: Index", "end: Index", "strides: Index"},
       .outputs = {"output: T"},
-      .attrs = StridedSliceAttrs(),
+      .attrs = StridedSliceAttrs("T: {type, variant}"),
       .shape = StridedSliceShape,
       .gradient = StridedSliceGradient,
       .on_host = {"begin", "end", "strides"},
@@ -181,6 +231,38 @@ void RegisterSliceOps(OpRegistry& ops) {
       .shape = StridedSliceGradShape,
       .gradient = StridedSliceGradGradient,
       .on_host = {"shape", "begin", "end", "strides"},
+      .cost = MovingCost,
+  });
+  ops.Add({
+      .name = "TensorStridedSliceUpdate",
+      .summary = "A copy of a tensor, with a value where StridedSlice would read.",
+      .inputs = {"input: T", "begin: Index", "end: Index", "strides: Index", "value: T"},
+      .outputs = {"output: T"},
+      .attrs = StridedSliceAttrs(),
+      .shape = SliceUpdateShape,
+      .gradient = SliceUpdateGradient,
+      .on_host = {"begin", "end", "strides"},
+      .cost = MovingCost,
+  });
+  ops.Add({
+      .name = "XlaDynamicSlice",
+      .summary = "A block of its input, which is moved as far as it takes to lie inside.",
+      .inputs = {"input: T", "start_indices: Tindices", "size_indices: Tindices"},
+      .outputs = {"output: T"},
+      .attrs = {"T: type", "Tindices: index"},
+      .shape = DynamicSliceShape,
+      .gradient = DynamicSliceGradient,
+      .on_host = {"size_indices"},
+      .cost = MovingCost,
+  });
+  ops.Add({
+      .name = "XlaDynamicUpdateSlice",
+      .summary = "A copy of a tensor, with a block where XlaDynamicSlice would read.",
+      .inputs = {"input: T", "update: T", "indices: Tindices"},
+      .outputs = {"output: T"},
+      .attrs = {"T: type", "Tindices: index"},
+      .shape = DynamicUpdateShape,
+      .gradient = DynamicUpdateGradient,
       .cost = MovingCost,
   });
   AddUpdateOp(ops, {.reference_name = "StridedSliceAssign",

@@ -30,6 +30,12 @@ absl::Status FillShape(ShapeContext& c) {
   return c.set_output(0, shape);
 }
 
+absl::Status EmptyShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(c.input(0, Rank::Exactly(1)));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape, ShapeInput(c, 0));
+  return c.set_output(0, shape);
+}
+
 Gradients FillGradient(const GradientContext& c) {
   return {{}, Reshape(Sum(c.upstream()), ShapeOf(c.input(1)))};
 }
@@ -144,6 +150,16 @@ void RegisterSourceOps(OpRegistry& ops) {
       .shape = FillShape,
       .gradient = FillGradient,
       .on_host = {"dims"},
+      .cost = MovingCost,
+  });
+  ops.Add({
+      .name = "Empty",
+      .summary = "Zeros of a shape, whether or not init asks for them.",
+      .inputs = {"shape: int32"},
+      .outputs = {"output: dtype"},
+      .attrs = {"dtype: type", "init: bool = false"},
+      .shape = EmptyShape,
+      .on_host = {"shape"},
       .cost = MovingCost,
   });
   ops.Add({

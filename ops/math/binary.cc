@@ -204,7 +204,7 @@ void RegisterBinaryOps(OpRegistry& ops) {
   AddPredicate(ops, "GreaterEqual", "x >= y", "T", {"T: numeric"});
   AddPredicate(ops, "LogicalAnd", "x and y", "bool", {});
   AddPredicate(ops, "LogicalOr", "x or y", "bool", {});
-  ops.Add({
+  OpSpec sum = {
       .name = "AddN",
       .summary = "The sum of tensors of one shape.",
       .inputs = {"inputs: N * T"},
@@ -214,7 +214,16 @@ void RegisterBinaryOps(OpRegistry& ops) {
       .gradient =
           [](const GradientContext& c) { return Gradients(c.num_inputs(), c.upstream_as_is()); },
       .is_elementwise = true,
-  });
+  };
+  ops.Add(sum);
+  sum.name = "AccumulateNV2";
+  sum.attrs = {"N: int >= 1", "T: {numeric, complex}", "shape: shape"};
+  sum.shape = [](ShapeContext& c) -> absl::Status {
+    SLUICE_RETURN_IF_ERROR(InputLike(c, 0, c.attr<PartialShape>("shape"), "as the attr says"));
+    return SameShape(c);
+  };
+  sum.is_elementwise = false;
+  ops.Add(std::move(sum));
 }
 
 }  // namespace internal

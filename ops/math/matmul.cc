@@ -84,6 +84,17 @@ Gradients MatMulGradient(const GradientContext& c) {
   return gradients;
 }
 
+Gradients SparseMatMulGradient(const GradientContext& c) {
+  const MatMulOptions options = {c.attr<bool>("transpose_a"), c.attr<bool>("transpose_b")};
+  const Output a = Cast(c.input(0), DType::kFloat);
+  const Output b = Cast(c.input(1), DType::kFloat);
+  Gradients gradients(2);
+  for (const int i : {0, 1}) {
+    gradients[i] = Cast(ByFactor(i, MatMul, a, b, c.upstream(), options), c.input(i).dtype());
+  }
+  return gradients;
+}
+
 Gradients BatchMatMulGradient(const GradientContext& c) {
   const MatMulOptions options = {c.attr<bool>("adj_x"), c.attr<bool>("adj_y")};
   const Output dy = c.upstream();
@@ -115,6 +126,18 @@ void RegisterMatMulOps(OpRegistry& ops) {
   };
   ops.Add(plain, {.never_aliases = true});
   ops.Add(FusedFormOf(plain, MatrixProductShape));
+  ops.Add({
+      .name = "SparseMatMul",
+      .summary = "MatMul of dense matrices that may have many zeros.",
+      .inputs = {"a: Ta", "b: Tb"},
+      .outputs = {"product: float"},
+      .attrs = {"Ta: {float, bfloat16} = float", "Tb: {float, bfloat16} = float",
+                "transpose_a: bool = false", "transpose_b: bool = false",
+                "a_is_sparse: bool = false", "b_is_sparse: bool = false"},
+      .shape = MatMulShape,
+      .gradient = SparseMatMulGradient,
+      .cost = MatMulCost,
+  });
 
   OpSpec batched = {
       .name = "BatchMatMul",

@@ -38,6 +38,53 @@ Gradients TopKGradient(const GradientContext& c) {
   })};
 }
 
+absl::Status ApproxTopKShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape input, c.input(0, Rank::AtLeast(1)));
+  if (const auto recall = c.attr<float>("recall_target"); !(recall > 0 && recall <= 1)) {
+    return InvalidArgument("recall_target is %g, but must be in (0, 1]", recall);
+  }
+  if (!input.has_rank()) return absl::OkStatus();
+  SLUICE_ASSIGN_OR_RETURN(const int axis,
+                          NormalizeAxis(c.attr<int64_t>("reduction_dimension"), input.rank()));
+  Dims dims = input.dims();
+  dims[axis] = c.attr<int64_t>("k");
+  if (input.dim(axis) != kUnknownDim && dims[axis] > input.dim(axis)) {
+    return InvalidArgument("k is %d, but shape %s is shorter along axis %d", dims[axis], input,
+                           axis);
+  }
+  return SetAllOutputs(c, PartialShape(std::move(dims)));
+}
+
+Gradients ApproxTopKGradient(const GradientContext& c) {
+  const Output axis = FloorMod(c.attr<int64_t>("reduction_dimension"), RankOf(c.input(0)));
+  const Output strides =
+      Apply("Cumprod", {ShapeOf(c.input(0)), 0}, {{"exclusive", true}, {"reverse", true}});
+  return {GradientOfMove(c.input(0), c.upstream(), [&](const Output& x) {
+    return Apply("Min", {x, axis}, {{"keep_dims", true}}) + (c.output(1) * Gather(strides, axis));
+  })};
+}
+
+absl::Status NthElementShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape input, c.input(0, Rank::AtLeast(1)));
+  SLUICE_ASSIGN_OR_RETURN(const Dim n, SizeInput(c, 1));
+  if (input.dim(-1) != kUnknownDim && n >= input.dim(-1)) {
+    return InvalidArgument("n is %d, but the rows of shape %s end before that", n, input);
+  }
+  return c.set_output(0, DropLastAxes(input, 1));
+}
+
+// Elements that tie share the gradient.
+Gradients NthElementGradient(const GradientContext& c) {
+  const Output is_chosen = Cast(Equal(c.input(0), ExpandDims(c.output(), -1)), c.output().dtype());
+  return {is_chosen * ExpandDims(c.upstream() / Sum(is_chosen, -1), -1)};
+}
+
+absl::Status HistogramShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(InputLike(c, 1, {2}, "the two ends"));
+  SLUICE_ASSIGN_OR_RETURN(const Dim bins, SizeInput(c, 2));
+  return bins == 0 ? InvalidArgument("nbins is 0") : c.set_output(0, {bins});
+}
+
 absl::Status InTopKShape(ShapeContext& c) {
   SLUICE_ASSIGN_OR_RETURN(const PartialShape predictions, c.input(0, Rank::Exactly(2)));
   if (c.num_inputs() > 2) SLUICE_RETURN_IF_ERROR(RequireScalar(c, 2));
@@ -78,6 +125,27 @@ void RegisterTopKOps(OpRegistry& ops) {
       .shape = TopKShape,
       .gradient = TopKGradient,
       .on_host = {"k"},
+  });
+  ops.Add({
+      .name = "ApproxTopK",
+      .summary = "The k greatest or least elements along an axis, exactly, and their places.",
+      .inputs = {"input: T"},
+      .outputs = {"values: T", "indices: int32"},
+      .attrs = {"T: {float16, bfloat16, float}", "k: int >= 0", "reduction_dimension: int = -1",
+                "recall_target: float = 0.95", "is_max_k: bool = true",
+                "reduction_input_size_override: int = -1", "aggregate_to_topk: bool = true"},
+      .shape = ApproxTopKShape,
+      .gradient = ApproxTopKGradient,
+  });
+  ops.Add({
+      .name = "NthElement",
+      .summary = "The element that would be at place n if the last axis were sorted.",
+      .inputs = {"input: T", "n: int32"},
+      .outputs = {"values: T"},
+      .attrs = {"T: numeric", "reverse: bool = false"},
+      .shape = NthElementShape,
+      .gradient = NthElementGradient,
+      .on_host = {"n"},
   });
   ops.Add({
       .name = "InTopK",
@@ -131,6 +199,24 @@ void RegisterOrderOps(OpRegistry& ops) {
       .outputs = {"output: int32"},
       .attrs = {"T: {index, float, double}", "boundaries: list(float)"},
       .shape = BucketizeShape,
+      .is_elementwise = true,
+  });
+  ops.Add({
+      .name = "HistogramFixedWidth",
+      .summary = "How many values lie in each of some equal bins. The outer bins have no end.",
+      .inputs = {"values: T", "value_range: T", "nbins: int32"},
+      .outputs = {"out: dtype"},
+      .attrs = {"T: {index, float, double}", "dtype: index = int32"},
+      .shape = HistogramShape,
+      .on_host = {"nbins"},
+  });
+  ops.Add({
+      .name = "ApproximateEqual",
+      .summary = "For each pair of elements, whether they differ by less than a tolerance.",
+      .inputs = {"x: T", "y: T"},
+      .outputs = {"z: bool"},
+      .attrs = {"T: floating", "tolerance: float = 0.00001"},
+      .shape = SameShape,
       .is_elementwise = true,
   });
 }

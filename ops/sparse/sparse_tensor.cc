@@ -1,32 +1,38 @@
 // Ops on sparse tensors, each given as coordinates [entries, rank], values [entries] and a shape.
 
 #include "ops/op_kit.h"
+#include "ops/sparse/sparse_rules.h"
 
 namespace sluice::internal {
 namespace {
 
-// Checks that the coordinates, which are input 0, fit the shape. Returns [entries, rank].
-absl::StatusOr<PartialShape> CoordinatesShape(const ShapeContext& c, int shape_input) {
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape, c.input(shape_input, Rank::Exactly(1)));
-  return InputLike(c, 0, {kUnknownDim, shape.dim(0)}, "a coordinate for each axis");
-}
-
-// The same for a whole sparse tensor in the first three inputs.
-absl::StatusOr<PartialShape> EntriesShape(const ShapeContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(PartialShape entries, CoordinatesShape(c, 2));
-  SLUICE_RETURN_IF_ERROR(InputLike(c, 1, {entries.dim(0)}, "a value for each index"));
-  return entries;
+// `indices` is the shape of the first output.
+absl::Status SetFilledOutputs(ShapeContext& c, const PartialShape& indices, Dim rows, Dim entries) {
+  SLUICE_RETURN_IF_ERROR(RequireScalar(c, 3));
+  SLUICE_RETURN_IF_ERROR(SetAllOutputs(c, {kUnknownDim}));
+  SLUICE_RETURN_IF_ERROR(c.set_output(0, indices));
+  SLUICE_RETURN_IF_ERROR(c.set_output(2, {rows}));
+  return c.set_output(3, {entries});
 }
 
 absl::Status FillEmptyRowsShape(ShapeContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape entries, EntriesShape(c));
+  SLUICE_ASSIGN_OR_RETURN(const SparseSize size, SparseInput(c, 0, /*least_rank=*/1));
   SLUICE_ASSIGN_OR_RETURN(const PartialShape dense, ShapeInput(c, 2));
-  SLUICE_RETURN_IF_ERROR(RequireScalar(c, 3));
-  if (dense == PartialShape()) return InvalidArgument("dense_shape is empty, so there are no rows");
-  SLUICE_RETURN_IF_ERROR(c.set_output(0, {kUnknownDim, entries.dim(1)}));
-  SLUICE_RETURN_IF_ERROR(c.set_output(1, {kUnknownDim}));
-  SLUICE_RETURN_IF_ERROR(c.set_output(2, {dense.dim(0)}));
-  return c.set_output(3, {entries.dim(0)});
+  return SetFilledOutputs(c, {kUnknownDim, size.rank}, dense.dim(0), size.entries);
+}
+
+absl::Status FillEmptyRaggedRowsShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape ids, c.input(0, Rank::Exactly(1)));
+  SLUICE_RETURN_IF_ERROR(InputLike(c, 1, ids, "a value for each of value_rowids"));
+  SLUICE_ASSIGN_OR_RETURN(const Dim rows, SizeInput(c, 2));
+  return SetFilledOutputs(c, {kUnknownDim}, rows, ids.dim(0));
+}
+
+absl::Status FillEmptyRowsGradShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape places, c.input(0, Rank::Exactly(1)));
+  SLUICE_RETURN_IF_ERROR(c.input(1, Rank::Exactly(1)));
+  SLUICE_RETURN_IF_ERROR(c.set_output(0, places));
+  return c.set_output(1, {});
 }
 
 Gradients FillEmptyRowsGradient(const GradientContext& c) {
@@ -36,9 +42,8 @@ Gradients FillEmptyRowsGradient(const GradientContext& c) {
 }
 
 absl::Status ReorderShape(ShapeContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape entries, EntriesShape(c));
-  SLUICE_RETURN_IF_ERROR(c.set_output(0, entries));
-  return c.set_output(1, {entries.dim(0)});
+  SLUICE_ASSIGN_OR_RETURN(const SparseSize size, SparseInput(c));
+  return SetSparseOutput(c, size);
 }
 
 Gradients ReorderGradient(const GradientContext& c) {
@@ -48,7 +53,9 @@ Gradients ReorderGradient(const GradientContext& c) {
 }
 
 absl::Status SparseReshapeShape(ShapeContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape entries, CoordinatesShape(c, 1));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape, c.input(1, Rank::Exactly(1)));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape entries, InputLike(c, 0, {kUnknownDim, shape.dim(0)},
+                                                                "a coordinate for each axis"));
   SLUICE_RETURN_IF_ERROR(ShapeInput(c, 1));
   SLUICE_ASSIGN_OR_RETURN(const PartialShape new_shape, c.input(2, Rank::Exactly(1)));
   SLUICE_RETURN_IF_ERROR(c.set_output(0, {entries.dim(0), new_shape.dim(0)}));
@@ -57,7 +64,7 @@ absl::Status SparseReshapeShape(ShapeContext& c) {
 
 absl::Status SparseProductShape(ShapeContext& c) {
   SLUICE_RETURN_IF_ERROR(InputLike(c, 2, {2}, "the shape of a matrix"));
-  SLUICE_RETURN_IF_ERROR(EntriesShape(c));
+  SLUICE_RETURN_IF_ERROR(SparseInput(c));
   SLUICE_ASSIGN_OR_RETURN(const PartialShape a, ShapeInput(c, 2));
   SLUICE_ASSIGN_OR_RETURN(const PartialShape b, c.input(3, Rank::Exactly(2)));
   const int a_rows = c.attr<bool>("adjoint_a") ? 1 : 0;
@@ -109,6 +116,28 @@ void RegisterSparseTensorOps(OpRegistry& ops) {
       .on_host = {"dense_shape"},
       .cost = MovingCost,
   });
+  ops.Add({
+      .name = "RaggedFillEmptyRows",
+      .summary = "SparseFillEmptyRows for values that each have the number of their row.",
+      .inputs = {"value_rowids: int64", "values: T", "nrows: int64", "default_value: T"},
+      .outputs = {"output_value_rowids: int64", "output_values: T", "empty_row_indicator: bool",
+                  "reverse_index_map: int64"},
+      .attrs = {"T: type"},
+      .shape = FillEmptyRaggedRowsShape,
+      .gradient = FillEmptyRowsGradient,
+      .on_host = {"nrows"},
+      .cost = MovingCost,
+  });
+  for (const std::string op : {"SparseFillEmptyRows", "RaggedFillEmptyRows"}) {
+    ops.Add({
+        .name = op + "Grad",
+        .summary = "The gradients of the values and the default of " + op + ".",
+        .inputs = {"reverse_index_map: int64", "grad_values: T"},
+        .outputs = {"d_values: T", "d_default_value: T"},
+        .attrs = {"T: {numeric, complex}"},
+        .shape = FillEmptyRowsGradShape,
+    });
+  }
   ops.Add({
       .name = "SparseReorder",
       .summary = "Sorts the entries into row-major order.",

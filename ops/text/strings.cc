@@ -40,6 +40,34 @@ absl::Status DecodeRawShape(ShapeContext& c) {
   return c.set_output(0, JoinShapes(c.input(0), {kUnknownDim}));
 }
 
+absl::Status DecodePaddedRawShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const Dim bytes, SizeInput(c, 1));
+  const auto dtype = c.attr<DType>("out_type");
+  const auto width = static_cast<Dim>(DTypeSize(dtype));
+  if (bytes == kUnknownDim) return DecodeRawShape(c);
+  if (bytes > 0 && bytes % width == 0)
+    return c.set_output(0, JoinShapes(c.input(0), {bytes / width}));
+  return InvalidArgument("fixed_length is %d, but must be the bytes of one or more %s", bytes,
+                         dtype);
+}
+
+absl::Status SegmentJoinShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape row, ShapeAfterPrefix(c, 0, 1));
+  SLUICE_ASSIGN_OR_RETURN(const Dim count, SizeInput(c, 2));
+  return c.set_output(0, JoinShapes({count}, row));
+}
+
+absl::Status KeyedHashShape(ShapeContext& c) {
+  if (c.attr<std::vector<int64_t>>("key").size() == 2) return UnchangedShape(c);
+  return InvalidArgument("key must have two numbers");
+}
+
+absl::Status FingerprintShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape data, c.input(0, Rank::AtLeast(1)));
+  SLUICE_RETURN_IF_ERROR(RequireScalar(c, 1));
+  return c.set_output(0, {data.dim(0), sizeof(uint64_t)});
+}
+
 }  // namespace
 
 void RegisterStringOps(OpRegistry& ops) {
@@ -60,6 +88,10 @@ void RegisterStringOps(OpRegistry& ops) {
       {"DecodeRaw", "The bytes of each string, as a vector of numbers.",
        {"bytes: string"}, {"output: out_type"},
        {"out_type: type", "little_endian: bool = true"}, DecodeRawShape},
+      {"DecodePaddedRaw", "DecodeRaw of strings that are first cut or padded to one length.",
+       {"input_bytes: string", "fixed_length: int32"}, {"output: out_type"},
+       {"out_type: numeric", "little_endian: bool = true"}, DecodePaddedRawShape,
+       /*gradient=*/{}, /*is_stateful=*/false, /*on_host=*/{"fixed_length"}},
       {"EncodeBase64", "Each string in the form of base64 that is safe in a URL.", {input}, {output},
        {"pad: bool = false"}},
       {"DecodeBase64", "The inverse of EncodeBase64.", {input}, {output}},
@@ -75,6 +107,10 @@ void RegisterStringOps(OpRegistry& ops) {
        {"inputs: string", "reduction_indices: int32"}, {output},
        {"keep_dims: bool = false", "separator: string = ''"}, ReductionShape,
        /*gradient=*/{}, /*is_stateful=*/false, /*on_host=*/{"reduction_indices"}},
+      {"UnsortedSegmentJoin", "Joins the strings of each segment, in their order.",
+       {"inputs: string", "segment_ids: Tindices", "num_segments: Tnumsegments"}, {output},
+       {"separator: string = ''", "Tindices: index", "Tnumsegments: index = int32"}, SegmentJoinShape,
+       /*gradient=*/{}, /*is_stateful=*/false, /*on_host=*/{"num_segments"}},
       {"StringSplit", "Splits strings at any of some bytes, into a sparse tensor.",
        {input, "delimiter: string"}, sparse, {"skip_empty: bool = true"}, StringSplitShape},
       {"StringSplitV2", "Splits strings as Python does, into a sparse tensor.",
@@ -93,6 +129,12 @@ void RegisterStringOps(OpRegistry& ops) {
        {input}, {output}, {"pattern: string", "rewrite: string", global}},
       {"StringToHashBucketFast", "The FarmHash fingerprint of each string, modulo num_buckets.",
        {input}, {"output: int64"}, {"num_buckets: int >= 1"}},
+      {"StringToHashBucket", "The MurmurHash of each string, modulo num_buckets.",
+       {"string_tensor: string"}, {"output: int64"}, {"num_buckets: int >= 1"}},
+      {"StringToHashBucketStrong", "The SipHash of each string under a key, modulo num_buckets.",
+       {input}, {"output: int64"}, {"num_buckets: int >= 1", "key: list(int)"}, KeyedHashShape},
+      {"Fingerprint", "The eight bytes of the FarmHash fingerprint of each row.",
+       {"data: T", "method: string"}, {"fingerprint: uint8"}, {"T: type"}, FingerprintShape},
   }) {
     spec.is_elementwise = !spec.shape && spec.inputs.size() == 1;
     if (!spec.shape) spec.shape = ShapeOfFirstGivenScalars;

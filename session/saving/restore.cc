@@ -115,15 +115,19 @@ class Restorer {
       missing_.push_back({keys_name, table.name});
       return absl::OkStatus();
     }
-    SLUICE_ASSIGN_OR_RETURN(
-        const Tensor keys, Read(keys_name, {}, table.attrs.get<DType>("key_dtype"), {kUnknownDim}));
+    // A dense table, which is the kind with inputs, has two matrices with a row for each bucket.
+    const bool is_dense = !table.inputs.empty();
+    SLUICE_ASSIGN_OR_RETURN(const Tensor keys,
+                            Read(keys_name, {}, table.attrs.get<DType>("key_dtype"),
+                                 PartialShape::OfRank(is_dense ? 2 : 1)));
     Dims dims = table.attrs.get<PartialShape>("value_shape").dims();
-    dims.insert(dims.begin(), keys.size());
+    if (is_dense && dims.empty()) dims = {1};
+    dims.insert(dims.begin(), keys.dim(0));
     SLUICE_ASSIGN_OR_RETURN(
         const Tensor values,
         Read(values_name, {}, table.attrs.get<DType>("value_dtype"), PartialShape(dims)));
     SLUICE_ASSIGN_OR_RETURN(request_.targets.emplace_back(),
-                            AddTableImport(table, keys, values, restoring_graph_));
+                            AddTableImport(graph_, table, keys, values, restoring_graph_));
     return absl::OkStatus();
   }
 

@@ -37,7 +37,8 @@ absl::StatusOr<std::vector<TensorToStore>> TensorsToSave(const ModelSaver& saver
   }
   for (const Node* table : saver.TablesOutside(nodes)) {
     Graph graph;
-    SLUICE_ASSIGN_OR_RETURN(const std::string exporter, AddTableExport(*table, graph));
+    SLUICE_ASSIGN_OR_RETURN(const std::string exporter,
+                            AddTableExport(saver.session().graph(), *table, graph));
     SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> pairs,
                             saver.Run(graph, {.fetches = {exporter + ":0", exporter + ":1"}}));
     for (const int i : {0, 1}) tensors.push_back({StoredNamesOf(*table)[i], pairs[i]});

@@ -16,9 +16,15 @@ sluice_add_test(
     product_test.cc
     random_test.cc
     signal_test.cc
-    sparse_test.cc
+    sparse/alignment_test.cc
+    sparse/ragged_test.cc
+    sparse/sparse_test.cc
+    sparse/sparse_ops_test.cc
     state_test.cc
-    text_test.cc)
+    text/records_test.cc
+    text/tables_test.cc
+    text/text_test.cc
+    text/unicode_test.cc)
 
 if(TARGET sluice_loops_avx2)
   # The suites that reach the loops, again on each narrower instruction set.

@@ -118,5 +118,40 @@ TEST(EnsureShape, RefusesAnotherShape) {
               FailsWith("must have shape [2]"));
 }
 
+TEST(UniqueV2, ComparesWholeSlices) {
+  EXPECT_THAT(
+      RunOpForAll("UniqueWithCountsV2", {Ints({2, 3}, {1, 0, 1, 2, 2, 2}), IntVector({-1})}),
+      IsOkAndHolds(ElementsAre(TensorEq(Ints({2, 2}, {1, 0, 2, 2})), TensorEq(IntVector({0, 1, 0})),
+                               TensorEq(IntVector({2, 1})))));
+}
+
+TEST(UnravelIndex, HasARowForEachAxis) {
+  EXPECT_THAT(RunOp("UnravelIndex", {IntVector({2, 5, 7}), IntVector({3, 3})}),
+              Gives(Ints({2, 3}, {0, 1, 2, 2, 2, 1})));
+  EXPECT_THAT(RunOp("UnravelIndex", {Int(9), IntVector({3, 3})}), FailsWith("must be in [0, 9)"));
+}
+
+TEST(Inplace, ChangesACopyAndWrapsItsRowsAround) {
+  const Tensor x = IntVector({1, 2, 3});
+  EXPECT_THAT(RunOp("InplaceAdd", {x, IntVector({-1, 5}), IntVector({10, 20})}),
+              Gives(IntVector({1, 2, 33})));
+  EXPECT_THAT(RunOp("InplaceUpdate", {x, IntVector({0}), IntVector({7})}),
+              Gives(IntVector({7, 2, 3})));
+  EXPECT_THAT(x, TensorEq(IntVector({1, 2, 3})));
+}
+
+TEST(SliceUpdate, WritesWhereTheSliceWouldRead) {
+  const Tensor x = IntVector({1, 2, 3, 4});
+  EXPECT_THAT(RunOp("TensorStridedSliceUpdate",
+                    {x, IntVector({3}), IntVector({0}), IntVector({-2}), Int(0)}),
+              Gives(IntVector({1, 0, 3, 0})));
+  EXPECT_THAT(RunOp("XlaDynamicUpdateSlice", {x, IntVector({8, 9}), IntVector({3})}),
+              Gives(IntVector({1, 2, 8, 9})));
+  EXPECT_THAT(RunOp("XlaDynamicSlice", {x, IntVector({-1}), IntVector({2})}),
+              Gives(IntVector({1, 2})));
+  EXPECT_THAT(RunOp("XlaDynamicSlice", {x, IntVector({0}), IntVector({5})}),
+              FailsWith("does not fit"));
+}
+
 }  // namespace
 }  // namespace sluice::testing

@@ -63,5 +63,36 @@ TEST(Norm, SumsSquares) {
   EXPECT_THAT(RunOp("L2Loss", {Floats({2}, {3, -4})}), Gives(Floats({}, {12.5})));
 }
 
+TEST(ApproxTopK, IsExactAlongAnyAxis) {
+  const Tensor x = Floats({3, 2}, {5, 1, 3, 9, 4, 2});
+  EXPECT_THAT(
+      RunOpForAll("ApproxTopK", {x}, {{"k", 2}, {"reduction_dimension", 0}, {"is_max_k", false}}),
+      IsOkAndHolds(ElementsAre(TensorEq(Floats({2, 2}, {3, 1, 4, 2})),
+                               TensorEq(Ints({2, 2}, {1, 0, 2, 2})))));
+  EXPECT_THAT(RunOp("ApproxTopK", {x}, {{"k", 3}}), FailsWith("k is 3"));
+}
+
+TEST(NthElement, CountsFromEitherEnd) {
+  const Tensor x = Ints({2, 4}, {7, 1, 5, 3, 2, 2, 9, 0});
+  EXPECT_THAT(RunOp("NthElement", {x, Int(1)}), Gives(IntVector({3, 2})));
+  EXPECT_THAT(RunOp("NthElement", {x, Int(0)}, {{"reverse", true}}), Gives(IntVector({7, 9})));
+  EXPECT_THAT(RunOp("NthElement", {x, Int(4)}), FailsWith("n is 4"));
+}
+
+TEST(HistogramFixedWidth, CountsWhatLiesOutsideInTheOuterBins) {
+  const Tensor range = Floats({2}, {0, 5});
+  EXPECT_THAT(
+      RunOp("HistogramFixedWidth", {Floats({6}, {-1, 0, 1.5, 2, 5, INFINITY}), range, Int(5)}),
+      Gives(IntVector({2, 1, 1, 0, 2})));
+  EXPECT_THAT(RunOp("HistogramFixedWidth", {Floats({1}, {NAN}), range, Int(5)}),
+              FailsWith("is NaN"));
+}
+
+TEST(ApproximateEqual, NeedsADifferenceBelowTheTolerance) {
+  EXPECT_THAT(RunOp("ApproximateEqual", {Floats({3}, {1, 1, NAN}), Floats({3}, {1.25, 0.5, NAN})},
+                    {{"tolerance", 0.5}}),
+              Gives(Tensor::Vector<bool>({true, false, false})));
+}
+
 }  // namespace
 }  // namespace sluice::testing

@@ -1,4 +1,4 @@
-add_library(sluice_node_search STATIC node_hints.cc node_search.cc)
+add_library(sluice_node_search STATIC node_hints.cc node_search.cc sparse_hints.cc)
 sluice_configure_test(sluice_node_search)
 target_precompile_headers(sluice_node_search REUSE_FROM sluice_test_kit)
 

@@ -70,6 +70,7 @@ std::map<std::string, Hint> Hints() {
 
 Hint HintFor(const std::string& op) {
   static const std::map<std::string, Hint> hints = Hints();
+  if (std::optional<Hint> hint = SparseOrTextHintFor(op)) return *std::move(hint);
   return hints.contains(op) ? hints.at(op) : Hint();
 }
 
@@ -77,7 +78,8 @@ Hint HintFor(const std::string& op) {
 std::vector<const internal::OpDef*> SearchableOps() {
   std::vector<const internal::OpDef*> ops;
   for (const std::string& name : GlobalOps().names()) {
-    // A Placeholder has no kernel that runs.
+    // A Placeholder has no kernel that runs, and the search has no files for these others.
+    if (name == "GenerateVocabRemapping" || name == "LoadAndRemapMatrix") continue;
     if (name != "Placeholder") ops.push_back(GlobalOps().Find(name));
   }
   std::ranges::reverse(ops);

@@ -26,6 +26,7 @@ struct Hint {
 };
 
 Hint HintFor(const std::string& op);
+std::optional<Hint> SparseOrTextHintFor(const std::string& op);
 // In an order in which the search has the handles that each needs.
 std::vector<const internal::OpDef*> SearchableOps();
 

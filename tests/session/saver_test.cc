@@ -198,6 +198,26 @@ TEST(Restore, BringsBackATableThatNoSaverNames) {
   }
 }
 
+TEST(Restore, BringsBackADenseTable) {
+  const ScratchFolder folder;
+  const GraphBuilder graph;
+  const Output table = graph
+                           .AddOp("MutableDenseHashTableV2", {Int(-1), Int(-2)},
+                                  {{"value_dtype", DType::kInt32}, {"initial_num_buckets", 4}})
+                           .output();
+  const Operation insert = graph.AddOp("LookupTableInsertV2",
+                                       {table, IntVector({7, 3, 11, 0}), IntVector({1, 2, 3, 4})});
+  const Output found =
+      graph.AddOp("LookupTableFindV2", {table, IntVector({11, 8}), Int(0)}).output();
+  ASSERT_OK_AND_ASSIGN(const Session first, Session::Create(graph));
+  ASSERT_THAT(first.Run({}, {}, {insert}), IsOk());
+  ASSERT_THAT(first.Save(folder.path() / "ckpt"), IsOk());
+
+  ASSERT_OK_AND_ASSIGN(const Session second, Session::Create(graph));
+  ASSERT_THAT(second.Restore(folder.path() / "ckpt"), IsOk());
+  EXPECT_THAT(second.Run({}, {found}).value()[0], TensorEq(IntVector({3, 0})));
+}
+
 TEST(Restore, LeavesAModelsTableRefusedUntilItHasBeenFilled) {
   const GraphBuilder graph;
   const Output table = MutableTable(graph, "MutableHashTableOfTensorsV2", 1);

@@ -16,18 +16,10 @@ def _texts(d: Draw, shape: list[int], shortest: int = 0) -> Tensor:
     return tf.reshape(tf.constant(texts, tf.string), shape)
 
 
-def _numbers(outputs: Outputs) -> Outputs:
-    """Strings are compared by their hashes."""
-    return [
-        op("StringToHashBucketFast", x, 2**62) if x.dtype == tf.string else x
-        for x in tf.nest.flatten(outputs)
-    ]
-
-
 def edit(d: Draw) -> Outputs:
     x, encoding = _texts(d, d.shape(0, 2), shortest=2), d.choice(["", "utf-8"])
     encoded = op("EncodeBase64", x, d.flip())
-    return _numbers([
+    return [
         op("StringLength", x, d.choice(UNITS)),
         op("StringLower", x, encoding),
         op("StringUpper", x, encoding),
@@ -37,26 +29,26 @@ def edit(d: Draw) -> Outputs:
         op("RegexFullMatch", x, ".*a.*"),
         encoded,
         op("DecodeBase64", encoded),
-    ])  # fmt: skip
+    ]
 
 
 def split_and_join(d: Draw) -> Outputs:
     words, shape = _texts(d, d.shape(1, 1)), d.shape(1, 3)
     x = _texts(d, shape)
     axes = constant(d.random.permutation(d.axes(len(shape))), tf.int32)
-    return _numbers([
+    return [
         op("StringSplit", words, d.choice(["", " ", " ,"]), d.flip()),
         op("StringSplitV2", words, d.choice(["", ",", "a "]), d.integer(-1, 2)),
         op("ReduceJoin", x, axes, d.flip(), "-"),
         op("StringJoin", [x, _texts(d, []), x], "+"),
-    ])  # fmt: skip
+    ]
 
 
 def ngrams(d: Draw) -> Outputs:
     splits = np.cumsum([0, *d.integers([d.integer(1, 4)], 0, 4)])
     widths, words = d.integers([d.integer(1, 2)], 1, 4).tolist(), _texts(d, [splits[-1]])
     settings = " ", widths, "<", ">", d.integer(-1, 2), d.flip()
-    return _numbers(op("StringNGrams", words, d.index(splits), *settings))
+    return op("StringNGrams", words, d.index(splits), *settings)
 
 
 def print_and_read(d: Draw) -> Outputs:
@@ -66,7 +58,7 @@ def print_and_read(d: Draw) -> Outputs:
     digits = {"precision": d.integer(-1, 4), style: d.flip()} if dtype.is_floating else {}
     text = op("AsString", x, width=d.integer(-1, 9), fill=d.choice(["", "0", " ", "+"]), **digits)
     raw = op("DecodeRaw", [d.random.bytes(16)] * 2, d.choice(INTEGERS), d.flip())
-    return _numbers([text, op("StringToNumber", text, tf.float64), raw])
+    return [text, op("StringToNumber", text, tf.float64), raw]
 
 
 def _example(d: Draw) -> bytes:
@@ -88,8 +80,6 @@ def parse_example(d: Draw) -> Outputs:
     types = [tf.string, tf.float32]
     defaults = [constant([7, 8], tf.float32), constant(-1, tf.int64)]
     if d.flip(0.3):
-        return _numbers(op("ParseExample", batch, [], sparse, dense, defaults, types, shapes))
+        return op("ParseExample", batch, [], sparse, dense, defaults, types, shapes)
     inputs: tuple[object, ...] = d.choice([batch, batch[0]]), [], sparse, dense, ["more"], defaults
-    return _numbers(
-        op("ParseExampleV2", *inputs, 2, types, [tf.int64], [d.choice(INDICES)], shapes)
-    )
+    return op("ParseExampleV2", *inputs, 2, types, [tf.int64], [d.choice(INDICES)], shapes)

@@ -71,6 +71,17 @@ void AddArrayGradientCases(GradientCases& cases) {
                 {"DynamicStitch", {IntVector({2, 0}), Int(1), Any({2, 2}), Any({2})}},
                 {"ParallelDynamicStitch", {IntVector({1, 0}), Any({2})}},
                 {"SparseToDense", {IntVector({0, 2}), IntVector({4}), Any({2}), Any({})}}});
+  const Tensor corner = IntVector({1, 2});
+  cases.push_back({"ScatterNdNonAliasingAdd", {Any({3, 2}), Ints({2, 1}, {2, 2}), Any({2, 2})}});
+  cases.push_back({"TensorStridedSliceUpdate",
+                   {Any({3, 2}), IntVector({2}), IntVector({0}), IntVector({-1}), Any({2})}});
+  cases.push_back({"XlaDynamicSlice", {Any({3, 3}), corner, IntVector({2, 2})}});
+  cases.push_back({"XlaDynamicUpdateSlice", {Any({3, 3}), Any({1, 2}), corner}});
+  cases.push_back({"NthElement", {Any({2, 4}), Int(1)}});
+  cases.push_back({"ParallelConcat", {Any({1, 2}), Any({1, 2})}, {{"shape", PartialShape{2, 2}}}});
+  cases.push_back({"AccumulateNV2", {Any({2}), Any({2})}, {{"shape", PartialShape{2}}}});
+  cases.push_back({"DeepCopy", {Any({2})}});
+  cases.push_back({"Print", {Any({2}), Int(1)}, {{"first_n", 0}}});
 }
 
 }  // namespace sluice::testing

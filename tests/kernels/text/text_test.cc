@@ -1,15 +1,9 @@
 #include "importers/proto_format.h"
 #include "proto/sluice_example.pb.h"
-#include "tests/test_kit.h"
+#include "tests/kernels/literals.h"
 
 namespace sluice::testing {
 namespace {
-
-Tensor Texts(const std::vector<std::string>& texts) { return Tensor::Vector<std::string>(texts); }
-Tensor Text(const std::string& text) { return Tensor::Scalar(text); }
-Tensor Longs(const Shape& shape, absl::Span<const int64_t> values) {
-  return Tensor::Of(shape, values);
-}
 
 TEST(Strings, ArePrintedAndRead) {
   EXPECT_THAT(

@@ -1,3 +1,4 @@
+#include "tests/kernels/literals.h"
 #include "tests/kernels/reference.h"
 
 namespace sluice::testing {
@@ -39,29 +40,25 @@ TEST(Bincount, LeavesOutValuesPastItsSize) {
   EXPECT_THAT(RunOp("Bincount", {Int(-1), Int(2), IntVector({})}), FailsWith("cannot be negative"));
 }
 
-Tensor Points(const Dims& coordinates) {
-  return Tensor::Of<int64_t>({std::ssize(coordinates) / 2, 2}, coordinates);
-}
-
 TEST(SparseTensor, IsSortedOrFilledByRow) {
-  const Tensor points = Points({2, 1, 0, 1, 2, 0});
+  const Tensor points = Pairs({2, 1, 0, 1, 2, 0});
   const Tensor values = IntVector({7, 8, 9});
   EXPECT_THAT(RunOpForAll("SparseReorder", {points, values, Longs({3, 2})}),
-              IsOkAndHolds(ElementsAre(TensorEq(Points({0, 1, 2, 0, 2, 1})),
+              IsOkAndHolds(ElementsAre(TensorEq(Pairs({0, 1, 2, 0, 2, 1})),
                                        TensorEq(IntVector({8, 9, 7})))));
   EXPECT_THAT(
       RunOpForAll("SparseFillEmptyRows", {points, values, Longs({3, 2}), Int(-1)}),
       IsOkAndHolds(ElementsAre(
-          TensorEq(Points({0, 1, 1, 0, 2, 1, 2, 0})), TensorEq(IntVector({8, -1, 7, 9})),
+          TensorEq(Pairs({0, 1, 1, 0, 2, 1, 2, 0})), TensorEq(IntVector({8, -1, 7, 9})),
           TensorEq(Tensor::Vector<bool>({false, true, false})), TensorEq(Longs({2, 0, 3})))));
   EXPECT_THAT(RunOp("SparseFillEmptyRows", {points, values, Longs({2, 2}), Int(0)}),
-              FailsWith("there are 2 rows"));
+              FailsWith("outside shape [2]"));
 }
 
 TEST(SparseReshape, KeepsEachEntryAtItsOffset) {
-  EXPECT_THAT(RunOpForAll("SparseReshape", {Points({0, 1, 2, 0}), Longs({3, 2}), Longs({-1, 3})}),
-              IsOkAndHolds(ElementsAre(TensorEq(Points({0, 1, 1, 1})), TensorEq(Longs({2, 3})))));
-  EXPECT_THAT(RunOp("SparseReshape", {Points({}), Longs({3, 2}), Longs({-1, 4})}),
+  EXPECT_THAT(RunOpForAll("SparseReshape", {Pairs({0, 1, 2, 0}), Longs({3, 2}), Longs({-1, 3})}),
+              IsOkAndHolds(ElementsAre(TensorEq(Pairs({0, 1, 1, 1})), TensorEq(Longs({2, 3})))));
+  EXPECT_THAT(RunOp("SparseReshape", {Pairs({}), Longs({3, 2}), Longs({-1, 4})}),
               FailsWith("cannot be reshaped"));
 }
 
@@ -72,14 +69,14 @@ TEST(SparseTensorDenseMatMul, EqualsTheDenseProduct) {
   for (const bool ta : {false, true}) {
     for (const bool tb : {false, true}) {
       EXPECT_THAT(
-          RunOp("SparseTensorDenseMatMul", {Points({1, 1, 0, 1, 1, 0}), values, Longs({2, 2}), b},
+          RunOp("SparseTensorDenseMatMul", {Pairs({1, 1, 0, 1, 1, 0}), values, Longs({2, 2}), b},
                 {{"adjoint_a", ta}, {"adjoint_b", tb}}),
           GivesNear(
               RunOp("MatMul", {dense, b}, {{"transpose_a", ta}, {"transpose_b", tb}}).value()));
     }
   }
   EXPECT_THAT(
-      RunOp("SparseTensorDenseMatMul", {Points({1, 1, 0, 2, 1, 0}), values, Longs({2, 2}), b}),
+      RunOp("SparseTensorDenseMatMul", {Pairs({1, 1, 0, 2, 1, 0}), values, Longs({2, 2}), b}),
       FailsWith("a_indices[1] is [0,2]"));
 }
 

@@ -1,4 +1,4 @@
-#include "kernels/text/table_file.h"
+#include "kernels/text/tables/table_file.h"
 
 #include <utility>
 
@@ -6,6 +6,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include "core/state/variable_store.h"
 #include "core/tensor/element_types.h"
 #include "core/words.h"
 #include "sluice/file.h"
@@ -50,10 +51,8 @@ absl::StatusOr<Tensor> ColumnOf(absl::Span<const absl::string_view> lines, int64
   return dtype == DType::kString ? column : column.Cast(dtype);
 }
 
-}  // namespace
-
-absl::StatusOr<std::pair<Tensor, Tensor>> ParseTableFile(std::string content, const Attrs& attrs,
-                                                         const LookupTable::Declaration& table) {
+absl::StatusOr<LookupTable::Pairs> ParseTableFile(std::string content, const Attrs& attrs,
+                                                  const LookupTable::Declaration& table) {
   SLUICE_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::move(content)));
   std::vector<absl::string_view> lines = absl::StrSplit(text, '\n');
   for (absl::string_view& line : lines) absl::ConsumeSuffix(&line, "\r");
@@ -72,6 +71,34 @@ absl::StatusOr<std::pair<Tensor, Tensor>> ParseTableFile(std::string content, co
   SLUICE_ASSIGN_OR_RETURN(
       Tensor values, ColumnOf(lines, attrs.get<int64_t>("value_index"), attrs, table.value_type));
   return std::pair(std::move(keys), std::move(values));
+}
+
+class FileReadingKernel final : public Kernel {
+ public:
+  FileReadingKernel(ComputeWithFiles action, const KernelSetup& setup)
+      : action_(action), files_(setup.variables.files()) {}
+
+  absl::Status Compute(KernelContext& c) const override { return action_(c, files_); }
+
+ private:
+  ComputeWithFiles action_;
+  ReadableFiles files_;
+};
+
+}  // namespace
+
+KernelFactory ReadingFiles(ComputeWithFiles action) {
+  return [action](const KernelSetup& setup) {
+    return std::make_unique<FileReadingKernel>(action, setup);
+  };
+}
+
+absl::StatusOr<LookupTable::Pairs> ReadTableFile(const std::string& path,
+                                                 const ReadableFiles& readable, const Attrs& attrs,
+                                                 const LookupTable::Declaration& table) {
+  SLUICE_RETURN_IF_ERROR(readable.Check(path));
+  SLUICE_ASSIGN_OR_RETURN(std::string content, ReadFile(path));
+  return WithContext(path, ParseTableFile(std::move(content), attrs, table));
 }
 
 }  // namespace sluice::internal
