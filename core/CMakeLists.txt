@@ -8,11 +8,13 @@ sluice_add_layer(
     builder/graph_builder.cc
     builder/operand_types.cc
     builder/operation.cc
+    flow/compounds.cc
     flow/expansions.cc
     flow/inlined_sizes.cc
     flow/lower.cc
     geometry/axes.cc
     geometry/broadcast.cc
+    geometry/cudnn_layout.cc
     geometry/einsum.cc
     geometry/gather.cc
     geometry/strided_slice.cc

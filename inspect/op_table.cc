@@ -13,6 +13,7 @@
 #include "core/guard.h"
 #include "core/registry/op_def.h"
 #include "core/tensor/element_types.h"
+#include "core/tensor/quantized_types.h"
 #include "inspect/table.h"
 #include "sluice/support.h"
 #include "storage/blocks/format.h"
@@ -66,6 +67,9 @@ std::string Abbreviated(std::set<DType> types) {
   take("integers", kIntegerTypes);
   take("signed integers", kSignedIntegerTypes);
   take("complex", kComplexTypes);
+  if (std::erase_if(types, [](DType dtype) { return StoredAs(dtype) != dtype; }) > 0) {
+    words.emplace_back("quantized");
+  }
   for (const DType dtype : types) words.push_back(DTypeName(dtype));
   return absl::StrJoin(words, ", ");
 }

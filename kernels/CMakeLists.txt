@@ -30,17 +30,36 @@ sluice_add_layer(
     ggml/rows.cc
     ggml/search.cc
     ggml/state_space.cc
+    image/codecs/bmp.cc
+    image/codecs/codecs.cc
+    image/codecs/files.cc
+    image/codecs/gif.cc
+    image/codecs/jpeg.cc
+    image/codecs/png.cc
+    image/color.cc
     image/crop.cc
+    image/dilation.cc
+    image/draw.cc
+    image/fractional_pool.cc
+    image/glimpse.cc
+    image/random_crop.cc
     image/resampling.cc
     image/resize.cc
     image/space.cc
     image/suppression.cc
+    image/warp.cc
     image_format.cc
     indices.cc
     kernel_kit.cc
+    linalg/banded.cc
     linalg/batch_product.cc
+    linalg/cross.cc
+    linalg/decompose.cc
+    linalg/dense.cc
     linalg/diagonal.cc
     linalg/einsum.cc
+    linalg/schur.cc
+    linalg/singular_values.cc
     linalg/solve.cc
     loops/loops.cc
     math/clip.cc
@@ -59,18 +78,28 @@ sluice_add_layer(
     nn/bias.cc
     nn/local_response.cc
     nn/softmax.cc
+    parameters.cc
     product/attention.cc
     product/block_matmul.cc
     product/fusion.cc
     product/multiplier.cc
     product/packed_weights.cc
+    quantized/quantize.cc
+    quantized/round_trip.cc
     ragged/ragged.cc
     ragged/ragged_tensor.cc
     ragged/variants.cc
     random/candidates.cc
     random/class_distribution.cc
+    random/distributions.cc
+    random/index_shuffle.cc
     random/philox.cc
     random/random.cc
+    random/sampler.cc
+    random/truncated_normal.cc
+    recurrent/block_gru.cc
+    recurrent/block_lstm.cc
+    recurrent/cudnn.cc
     registration.cc
     rows.cc
     signal/fourier.cc
@@ -85,6 +114,8 @@ sluice_add_layer(
     sparse/sparse.cc
     sparse/sparse_segment.cc
     sparse/sparse_tensor.cc
+    special/functions.cc
+    special/integrals.cc
     state/apply.cc
     state/assign.cc
     state/saver.cc
@@ -119,8 +150,8 @@ sluice_add_layer(
     window/winograd/filter_gradient.cc
     window/winograd/tiling.cc
   DEPENDS core storage
-  USES absl::int128 Sluice::farmhash Sluice::icuuc Sluice::isal Sluice::re2 Sluice::sodium
-       Sluice::unistring
+  USES absl::int128 Sluice::farmhash Sluice::gif Sluice::icuuc Sluice::isal Sluice::jpeg
+       Sluice::png Sluice::re2 Sluice::sodium Sluice::unistring
   PRECOMPILE <kernels/kernel_kit.h>)
 # At -O2, GCC leaves scalar any loop that needs a check for overlap or a remainder.
 target_compile_options(sluice_kernels PRIVATE -fno-math-errno

@@ -6,6 +6,12 @@
 #include "kernels/ragged/registration.h"
 #include "kernels/sparse/registration.h"
 #include "kernels/text/registration.h"
+#include "kernels/image/registration.h"
+#include "kernels/linalg/registration.h"
+#include "kernels/quantized/registration.h"
+#include "kernels/random/registration.h"
+#include "kernels/recurrent/registration.h"
+#include "kernels/special/registration.h"
 
 namespace sluice {
 namespace internal {
@@ -15,20 +21,30 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterApplyKernels(kernels);
   RegisterAssignKernels(kernels);
   RegisterAttentionKernels(kernels);
+  RegisterBandedKernels(kernels);
   RegisterBatchNormKernels(kernels);
   RegisterBiasKernels(kernels);
+  RegisterBlockGruKernels(kernels);
+  RegisterBlockLstmKernels(kernels);
   RegisterBlockMatMulKernels(kernels);
   RegisterCandidateKernels(kernels);
   RegisterClipKernels(kernels);
+  RegisterColorKernels(kernels);
   RegisterConcatKernels(kernels);
   RegisterConvolutionKernels(kernels);
   RegisterCountKernels(kernels);
   RegisterCropKernels(kernels);
+  RegisterCrossProductKernels(kernels);
   RegisterCsvKernels(kernels);
   RegisterCtcDecoderKernels(kernels);
   RegisterCtcLossKernels(kernels);
+  RegisterCudnnKernels(kernels);
   RegisterDataflowKernels(kernels);
+  RegisterDecompositionKernels(kernels);
   RegisterDiagonalKernels(kernels);
+  RegisterDilationKernels(kernels);
+  RegisterDistributionKernels(kernels);
+  RegisterDrawKernels(kernels);
   RegisterDynamicKernels(kernels);
   RegisterEditDistanceKernels(kernels);
   RegisterEinsumKernels(kernels);
@@ -36,11 +52,15 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterExampleKernels(kernels);
   RegisterFeatureCrossKernels(kernels);
   RegisterFourierKernels(kernels);
+  RegisterFractionalPoolKernels(kernels);
   RegisterFusedElementwiseKernels(kernels);
   RegisterGatedKernels(kernels);
   RegisterGatherKernels(kernels);
+  RegisterGlimpseKernels(kernels);
   RegisterHashKernels(kernels);
   RegisterIdentityKernels(kernels);
+  RegisterImageFileKernels(kernels);
+  RegisterIndexShuffleKernels(kernels);
   RegisterLocalResponseKernels(kernels);
   RegisterMatMulKernels(kernels);
   RegisterMetadataKernels(kernels);
@@ -51,8 +71,10 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterPlaneKernels(kernels);
   RegisterPoolingKernels(kernels);
   RegisterPrintKernels(kernels);
+  RegisterQuantizeKernels(kernels);
   RegisterRaggedKernels(kernels);
   RegisterRaggedVariantKernels(kernels);
+  RegisterRandomCropKernels(kernels);
   RegisterRandomKernels(kernels);
   RegisterRangeKernels(kernels);
   RegisterRearrangeKernels(kernels);
@@ -61,9 +83,11 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterRemappingKernels(kernels);
   RegisterResizeKernels(kernels);
   RegisterReverseKernels(kernels);
+  RegisterRoundTripKernels(kernels);
   RegisterRowKernels(kernels);
   RegisterSaverKernels(kernels);
   RegisterScanKernels(kernels);
+  RegisterSchurKernels(kernels);
   RegisterSegmentKernels(kernels);
   RegisterSelectKernels(kernels);
   RegisterSeparableKernels(kernels);
@@ -78,6 +102,7 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterSparseSegmentKernels(kernels);
   RegisterSparseSliceKernels(kernels);
   RegisterSparseTensorKernels(kernels);
+  RegisterSpecialFunctionKernels(kernels);
   RegisterSpectrogramKernels(kernels);
   RegisterStateSpaceKernels(kernels);
   RegisterStringConversionKernels(kernels);
@@ -88,8 +113,10 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterTableKernels(kernels);
   RegisterTensorArrayKernels(kernels);
   RegisterTensorListKernels(kernels);
+  RegisterTruncatedNormalKernels(kernels);
   RegisterUnicodeKernels(kernels);
   RegisterVariableKernels(kernels);
+  RegisterWarpKernels(kernels);
   RegisterWavKernels(kernels);
   kernels.Add("AccumulateNV2", {}, KernelFactory(*kernels.Find("AddN", {})));
   KernelRegistryAccess::MarkAsBuiltIn(kernels);

@@ -37,13 +37,20 @@ sluice_add_layer(
     ggml/state_space.cc
     gradient_rules.cc
     image/boxes.cc
+    image/color.cc
+    image/files.cc
+    image/morphology.cc
     image/resize.cc
     image/space.cc
+    image/warp.cc
     layers/layers.cc
     layers/losses.cc
     layers/masks.cc
+    linalg/banded.cc
+    linalg/decompose.cc
     linalg/diagonal.cc
     linalg/einsum.cc
+    linalg/matrix_rules.cc
     linalg/solve.cc
     math/binary.cc
     math/clip.cc
@@ -55,9 +62,11 @@ sluice_add_layer(
     math/scan.cc
     math/segment.cc
     math/select.cc
+    math/special.cc
     math/unary.cc
     nn/batch_norm.cc
     nn/bias.cc
+    nn/compounds.cc
     nn/convolution.cc
     nn/embedding.cc
     nn/fused_layers.cc
@@ -67,8 +76,13 @@ sluice_add_layer(
     nn/pooling.cc
     nn/sampled_loss.cc
     nn/softmax.cc
+    quantized/quantize.cc
     random/candidates.cc
+    random/distributions.cc
     random/random.cc
+    random/streams.cc
+    recurrent/block.cc
+    recurrent/cudnn.cc
     registration.cc
     shape_rules.cc
     signal/audio.cc

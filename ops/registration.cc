@@ -3,6 +3,13 @@
 #include "ops/ggml/registration.h"
 #include "ops/sparse/registration.h"
 #include "ops/text/registration.h"
+#include "ops/image/registration.h"
+#include "ops/linalg/registration.h"
+#include "ops/math/registration.h"
+#include "ops/nn/registration.h"
+#include "ops/quantized/registration.h"
+#include "ops/random/registration.h"
+#include "ops/recurrent/registration.h"
 
 namespace sluice {
 namespace internal {
@@ -13,18 +20,25 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterApplyOps(ops);
   RegisterAssignOps(ops);
   RegisterAudioOps(ops);
+  RegisterBandedOps(ops);
   RegisterBatchNormOps(ops);
   RegisterBiasOps(ops);
   RegisterBinaryOps(ops);
+  RegisterBlockCellOps(ops);
   RegisterBoxOps(ops);
   RegisterCandidateOps(ops);
   RegisterClipOps(ops);
+  RegisterColorOps(ops);
   RegisterComplexOps(ops);
+  RegisterCompoundOps(ops);
   RegisterConcatOps(ops);
   RegisterConvolutionOps(ops);
   RegisterCountOps(ops);
+  RegisterCudnnOps(ops);
   RegisterDataflowOps(ops);
+  RegisterDecompositionOps(ops);
   RegisterDiagonalOps(ops);
+  RegisterDistributionOps(ops);
   RegisterDynamicOps(ops);
   RegisterEinsumOps(ops);
   RegisterExampleOps(ops);
@@ -36,15 +50,18 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterGatedOps(ops);
   RegisterGatherOps(ops);
   RegisterIdentityOps(ops);
+  RegisterImageFileOps(ops);
   RegisterLocalResponseOps(ops);
   RegisterMatMulOps(ops);
   RegisterMetadataOps(ops);
+  RegisterMorphologyOps(ops);
   RegisterNdIndexOps(ops);
   RegisterNormOps(ops);
   RegisterOrderOps(ops);
   RegisterPlaneOps(ops);
   RegisterPoolingOps(ops);
   RegisterPrintOps(ops);
+  RegisterQuantizeOps(ops);
   RegisterRaggedOps(ops);
   RegisterRaggedVariantOps(ops);
   RegisterRandomOps(ops);
@@ -72,6 +89,7 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterSparseSegmentOps(ops);
   RegisterSparseSliceOps(ops);
   RegisterSparseTensorOps(ops);
+  RegisterSpecialFunctionOps(ops);
   RegisterStateSpaceOps(ops);
   RegisterStringOps(ops);
   RegisterTableOps(ops);
@@ -80,6 +98,7 @@ OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterUnaryOps(ops);
   RegisterUnicodeOps(ops);
   RegisterVariableOps(ops);
+  RegisterWarpOps(ops);
   return ops;
 }
 

@@ -17,6 +17,7 @@
 #include "core/geometry/strided_walk.h"
 #include "core/tensor/copy.h"
 #include "core/tensor/element_types.h"
+#include "core/tensor/quantized_types.h"
 #include "core/words.h"
 #include "sluice/status.h"
 #include "storage/npy_strings.h"
@@ -149,8 +150,8 @@ absl::StatusOr<Tensor> ParseNpy(absl::string_view bytes) {
 }
 
 absl::StatusOr<std::string> NpyHeader(const Tensor& tensor) {
-  const auto* const type =
-      std::ranges::find(kTypeCodes, tensor.dtype(), &std::pair<absl::string_view, DType>::second);
+  const auto* const type = std::ranges::find(kTypeCodes, StoredAs(tensor.dtype()),
+                                             &std::pair<absl::string_view, DType>::second);
   const bool has_strings = tensor.dtype() == DType::kString;
   if (type == kTypeCodes.end() && !has_strings) {
     return Unimplemented("a .npy file cannot hold a tensor of %s", tensor.dtype());

@@ -4,6 +4,7 @@
 
 #include "core/tensor/element_types.h"
 #include "core/tensor/print.h"
+#include "core/tensor/quantized_types.h"
 #include "sluice/testing.h"
 
 namespace sluice::testing {
@@ -65,13 +66,16 @@ class TensorMatcher {
  private:
   std::vector<int64_t> Differences(const Tensor& actual) const {
     std::vector<int64_t> offsets;
-    internal::VisitDType(actual.dtype(), internal::kDataTypes, [&]<typename T>() {
-      for (int64_t i = 0; i < actual.size(); ++i) {
-        if (!IsNear(actual.values<T>()[i], expected_.values<T>()[i], tolerance_)) {
-          offsets.push_back(i);
-        }
-      }
-    });
+    internal::VisitDType(internal::StoredAs(actual.dtype()), internal::kDataTypes,
+                         [&]<typename T>() {
+                           const auto* const given = static_cast<const T*>(actual.data());
+                           const auto* const wanted = static_cast<const T*>(expected_.data());
+                           for (int64_t i = 0; i < actual.size(); ++i) {
+                             if (!IsNear(given[i], wanted[i], tolerance_)) {
+                               offsets.push_back(i);
+                             }
+                           }
+                         });
     return offsets;
   }
 

@@ -9,6 +9,7 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
 
+#include "core/flow/compounds.h"
 #include "core/graph/annotations.h"
 #include "core/graph/unique_names.h"
 #include "core/typed/typed_graph.h"
@@ -347,6 +348,7 @@ const Expansion* FindExpansion(absl::string_view op) {
   static constexpr Expansion kWhile = {ExpandWhile, "body", /*is_loop=*/true};
   if (op == "PartitionedCall" || op == "StatefulPartitionedCall") return &kCall;
   if (op == "SymbolicGradient") return &kGradient;
+  if (const Expansion* compound = FindCompound(op)) return compound;
   absl::ConsumePrefix(&op, "Stateless");
   if (op == "If") return &kIf;
   if (op == "Case") return &kCase;

@@ -32,7 +32,7 @@ struct Expansion {
 absl::StatusOr<FunctionAttr> DefineSymbolicGradient(const Attrs& attrs, FunctionLibrary& library,
                                                     const OpRegistry& ops);
 
-// Null for an op that names no function.
+// Null for an op that names no function, unless it is one of compounds.h.
 const Expansion* FindExpansion(absl::string_view op);
 
 }  // namespace sluice::internal

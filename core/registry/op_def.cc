@@ -11,6 +11,7 @@
 
 #include "core/registry/default_rules.h"
 #include "core/tensor/element_types.h"
+#include "core/tensor/quantized_types.h"
 #include "core/words.h"
 
 namespace sluice::internal {
@@ -54,8 +55,12 @@ std::vector<DType> TypeClass(Text name) {
   if (name == "signed") return DTypesOf(kSignedTypes);
   if (name == "numeric") return DTypesOf(kNumericTypes);
   if (name == "type") return DTypesOf(kDataTypes);
+  std::vector<DType> quantized(kQuantizedTypes.size());
+  std::ranges::transform(kQuantizedTypes, quantized.begin(), &QuantizedType::dtype);
+  if (name == "quantized") return quantized;
   if (name != "any") return {};
   std::vector<DType> all = DTypesOf(kDataTypes);
+  all.insert(all.end(), quantized.begin(), quantized.end());
   all.insert(all.end(), {DType::kResource, DType::kVariant});
   return all;
 }

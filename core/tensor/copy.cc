@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/tensor/element_types.h"
+#include "core/tensor/quantized_types.h"
 #include "core/tensor/resource.h"
 #include "sluice/status.h"
 #include "sluice/tensor.h"
@@ -74,7 +75,8 @@ CopyLoop CopyLoopFor(DType dtype) {
   if (dtype == DType::kString) return Copy<std::string>;
   if (IsHandle(dtype)) return Copy<ResourcePtr>;
   CopyLoop loop = nullptr;
-  VisitDType(dtype, kPlainTypes, [&]<typename T>() { loop = Copy<Bytes<sizeof(T), alignof(T)>>; });
+  VisitDType(StoredAs(dtype), kPlainTypes,
+             [&]<typename T>() { loop = Copy<Bytes<sizeof(T), alignof(T)>>; });
   return loop;
 }
 
@@ -90,11 +92,12 @@ void CopyAlong(const StridedWalk& walk, int64_t begin, int64_t end, DType dtype,
 }
 
 void ZeroElements(DType dtype, void* elements, int64_t count) {
-  if (IsPlain(dtype)) std::memset(elements, 0, count * DTypeSize(dtype));
+  if (IsPlain(StoredAs(dtype))) std::memset(elements, 0, count * DTypeSize(dtype));
 }
 
 absl::StatusOr<Tensor> TensorFromBytes(DType dtype, const Shape& shape, absl::string_view bytes) {
-  if (!IsPlain(dtype)) return Unimplemented("tensors of %s cannot be read from raw bytes", dtype);
+  if (!IsPlain(StoredAs(dtype)))
+    return Unimplemented("tensors of %s cannot be read from raw bytes", dtype);
   const size_t width = DTypeSize(dtype);
   if (bytes.size() % width != 0 || std::cmp_not_equal(bytes.size() / width, shape.num_elements())) {
     return InvalidArgument("the data is cut short or damaged: %s%s takes %d x %d bytes, not %d",
@@ -109,8 +112,8 @@ absl::StatusOr<Tensor> TensorFromBytes(DType dtype, const Shape& shape, absl::st
 
 CastLoop CastLoopFor(DType from, DType to) {
   CastLoop loop = nullptr;
-  VisitDType(from, kPlainTypes, [&]<typename From>() {
-    VisitDType(to, kPlainTypes, [&]<typename To>() { loop = Cast<From, To>; });
+  VisitDType(StoredAs(from), kPlainTypes, [&]<typename From>() {
+    VisitDType(StoredAs(to), kPlainTypes, [&]<typename To>() { loop = Cast<From, To>; });
   });
   return loop;
 }

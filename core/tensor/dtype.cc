@@ -7,6 +7,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/tensor/element_types.h"
+#include "core/tensor/quantized_types.h"
 #include "core/tensor/resource.h"
 #include "proto/sluice_graph.pb.h"
 
@@ -27,6 +28,9 @@ size_t DTypeSize(DType dtype) {
     ((sizes[static_cast<uint8_t>(kDTypeOf<Ts>)] = sizeof(Ts)), ...);
     sizes[static_cast<uint8_t>(DType::kResource)] = sizeof(internal::ResourcePtr);
     sizes[static_cast<uint8_t>(DType::kVariant)] = sizeof(internal::ResourcePtr);
+    for (const auto [quantized, stored_as] : internal::kQuantizedTypes) {
+      sizes[static_cast<uint8_t>(quantized)] = sizes[static_cast<uint8_t>(stored_as)];
+    }
     return sizes;
   }(internal::kDataTypes);
   return kSizes[static_cast<uint8_t>(dtype)];

@@ -9,6 +9,7 @@
 #include <absl/strings/str_join.h>
 
 #include "core/tensor/element_types.h"
+#include "core/tensor/quantized_types.h"
 
 namespace sluice {
 namespace internal {
@@ -55,8 +56,8 @@ void AppendBlock(const Tensor& tensor, int axis, int64_t offset, Dim edge, std::
 
 std::string ElementToString(const Tensor& tensor, int64_t offset) {
   std::string text = absl::StrCat("<", DTypeName(tensor.dtype()), ">");
-  VisitDType(tensor.dtype(), kDataTypes,
-             [&]<typename T>() { text = Format(tensor.values<T>()[offset]); });
+  VisitDType(StoredAs(tensor.dtype()), kDataTypes,
+             [&]<typename T>() { text = Format(static_cast<const T*>(tensor.data())[offset]); });
   return text;
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/tensor/copy.h"
 #include "core/tensor/element_types.h"
+#include "core/tensor/quantized_types.h"
 #include "sluice/status.h"
 
 namespace sluice::internal {
@@ -58,7 +59,7 @@ absl::Status ReadListedValues(const proto::TensorProto& source, Tensor& tensor) 
   if (count > tensor.size() || listed.size() % kParts != 0) {
     return InvalidArgument("a tensor of shape %s lists %d values", tensor.shape(), listed.size());
   }
-  const absl::Span<T> values = tensor.mutable_values<T>();
+  const absl::Span<T> values(static_cast<T*>(tensor.mutable_data()), tensor.size());
   for (int i = 0; i < count; ++i) {
     if constexpr (NarrowFloat<T>) {
       values[i] = Eigen::numext::bit_cast<T>(static_cast<uint16_t>(listed[i]));
@@ -145,7 +146,7 @@ absl::StatusOr<Tensor> FromProto(const proto::TensorProto& tensor) {
 
   SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(dtype, shape));
   absl::Status status = Unimplemented("constants of %s are not implemented", dtype);
-  VisitDType(dtype, kDataTypes,
+  VisitDType(StoredAs(dtype), kDataTypes,
              [&]<typename T>() { status = ReadListedValues<T>(tensor, result); });
   SLUICE_RETURN_IF_ERROR(status);
   return result;
@@ -170,7 +171,7 @@ proto::TensorProto ToProto(const Tensor& tensor) {
   *out.mutable_tensor_shape() = ToProto(PartialShape(tensor.shape()));
 
   int64_t to_list = tensor.size();
-  if (IsPlain(tensor.dtype()) && to_list > 1) {
+  if (IsPlain(StoredAs(tensor.dtype())) && to_list > 1) {
     const absl::string_view bytes(static_cast<const char*>(tensor.data()), tensor.byte_size());
     const size_t width = DTypeSize(tensor.dtype());
     if (bytes.substr(width) == bytes.substr(0, bytes.size() - width)) {
@@ -180,8 +181,9 @@ proto::TensorProto ToProto(const Tensor& tensor) {
       return out;
     }
   }
-  VisitDType(tensor.dtype(), kDataTypes,
-             [&]<typename T>() { ListValues(tensor.values<T>().first(to_list), out); });
+  VisitDType(StoredAs(tensor.dtype()), kDataTypes, [&]<typename T>() {
+    ListValues(absl::MakeSpan(static_cast<const T*>(tensor.data()), to_list), out);
+  });
   return out;
 }
 

@@ -2,6 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "core/memory/memory_budget.h"
+#include "sluice/status.h"
 
 namespace sluice::internal {
 namespace {
@@ -11,6 +16,29 @@ float CubicWeight(double a, double distance) {
   const double x = std::abs(distance);
   return static_cast<float>(x <= 1 ? ((((a + 2) * x) - (a + 3)) * x * x) + 1
                                    : a * ((((x - 5) * x + 8) * x) - 4));
+}
+
+template <int kRadius>
+float LanczosWeight(float distance) {
+  if (distance > kRadius) return 0;
+  if (distance <= 1e-3F) return 1;
+  const float angle = std::numbers::pi_v<float> * distance;
+  return kRadius * std::sin(angle) * std::sin(angle / kRadius) / (angle * angle);
+}
+
+float GaussianWeight(float x) { return x < 1.5F ? std::exp(-2 * x * x) : 0; }
+float TriangleWeight(float x) { return std::max(1 - x, 0.0F); }
+float KeysWeight(float x) { return x < 2 ? CubicWeight(-0.5, x) : 0; }
+
+float BoxWeight(float x) {
+  if (x == 0.5F) return 0.5F;
+  return x < 0.5F ? 1 : 0;
+}
+
+// Mitchell and Netravali's cubic, with B = C = 1/3.
+float MitchellWeight(float x) {
+  if (x < 1) return ((((21 * x) - 36) * x * x) + 16) / 18;
+  return x < 2 ? ((((((-7 * x) + 36) * x) - 60) * x) + 32) / 18 : 0;
 }
 
 class AxisSampler {
@@ -91,6 +119,43 @@ Resampling PlanResampling(const ResizeSettings& settings, int64_t from_size, int
   const AxisSampler sampler(settings, from_size, to_size);
   Resampling resampling(to_size);
   for (int64_t i = 0; i < to_size; ++i) resampling[i] = sampler.At(i);
+  return resampling;
+}
+
+ResamplingFilter FilterNamed(absl::string_view name) {
+  if (name == "lanczos1") return {1, LanczosWeight<1>};
+  if (name == "lanczos3") return {3, LanczosWeight<3>};
+  if (name == "lanczos5") return {5, LanczosWeight<5>};
+  if (name == "gaussian") return {1.5F, GaussianWeight};
+  if (name == "box") return {1, BoxWeight};
+  if (name == "triangle") return {1, TriangleWeight};
+  return {2, name == "keyscubic" ? KeysWeight : MitchellWeight};
+}
+
+absl::StatusOr<Resampling> PlanScaling(const Scaling& scaling, int64_t from_size, int64_t to_size) {
+  const float step = 1 / scaling.scale;
+  const float widening = scaling.antialias ? std::max(step, 1.0F) : 1;
+  const float reach = scaling.filter.radius * widening;
+  const auto size = static_cast<float>(from_size);
+  const auto pixel = [&](float at) {
+    return std::min(static_cast<int64_t>(std::clamp(at, 0.0F, size)), from_size - 1);
+  };
+  SLUICE_RETURN_IF_ERROR(
+      CheckRoomFor(to_size, "pixels along an axis", {pixel(2 * reach) + 4, sizeof(Sample)}));
+  Resampling resampling(to_size);
+  for (int64_t i = 0; i < to_size && from_size > 0; ++i) {
+    const float middle = ((static_cast<float>(i) + 0.5F) * step) - (step * scaling.translation);
+    if (!(middle >= 0 && middle <= size)) continue;
+    float total = 0;
+    const int64_t last = pixel(std::floor(middle + reach - 0.5F));
+    for (int64_t source = pixel(std::ceil(middle - reach - 0.5F)); source <= last; ++source) {
+      const float distance = (static_cast<float>(source) + 0.5F - middle) * (1 / widening);
+      resampling[i].push_back({source, scaling.filter.weight(std::abs(distance))});
+      total += resampling[i].back().weight;
+    }
+    if (std::abs(total) < 1000 * std::numeric_limits<float>::min()) resampling[i].clear();
+    for (Sample& sample : resampling[i]) sample.weight /= total;
+  }
   return resampling;
 }
 

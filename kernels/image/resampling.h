@@ -5,6 +5,8 @@
 #include <vector>
 
 #include <absl/container/inlined_vector.h>
+#include <absl/status/statusor.h>
+#include <absl/strings/string_view.h>
 
 namespace sluice::internal {
 
@@ -28,6 +30,24 @@ using Resampling = std::vector<Samples>;
 // Both sizes are positive. Positions are worked out in float32, since TensorFlow's rounding there
 // decides which pixels are read.
 Resampling PlanResampling(const ResizeSettings& settings, int64_t from_size, int64_t to_size);
+
+// A weight for each distance up to `radius`, in pixels.
+struct ResamplingFilter {
+  float radius;
+  float (*weight)(float distance);
+};
+// For each kernel_type of ScaleAndTranslate.
+ResamplingFilter FilterNamed(absl::string_view name);
+
+// Position x of the source goes to x * scale + translation. With `antialias`, a filter that shrinks
+// an image is widened to take in every pixel.
+struct Scaling {
+  ResamplingFilter filter;
+  bool antialias;
+  float scale;  // Positive.
+  float translation;
+};
+absl::StatusOr<Resampling> PlanScaling(const Scaling& scaling, int64_t from_size, int64_t to_size);
 
 // The transpose, which takes gradients back to a source of `from_size`.
 Resampling Reversed(const Resampling& resampling, int64_t from_size);

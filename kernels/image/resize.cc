@@ -98,6 +98,42 @@ class ResizeKernel final : public Kernel {
   bool is_gradient_;
 };
 
+// The op and its gradient both have the scale and the translation as inputs 2 and 3.
+class ScaleAndTranslateKernel final : public Kernel {
+ public:
+  ScaleAndTranslateKernel(bool is_gradient, const Attrs& attrs)
+      : is_gradient_(is_gradient),
+        filter_(FilterNamed(attrs.get<std::string>("kernel_type"))),
+        antialias_(attrs.get<bool>("antialias")) {}
+
+  absl::Status Compute(KernelContext& c) const override {
+    if (c.output_shape(0).num_elements() == 0) return c.AllocateOutput(0).status();
+    SLUICE_ASSIGN_OR_RETURN(const Resampling down, Along(c, 1));
+    SLUICE_ASSIGN_OR_RETURN(const Resampling across, Along(c, 2));
+    return SetOutput(c, 0, Resample<float>(c, down, across));
+  }
+
+ private:
+  absl::StatusOr<Resampling> Along(const KernelContext& c, int axis) const {
+    const Scaling scaling = {.filter = filter_,
+                             .antialias = antialias_,
+                             .scale = Elements<float>(c.input(2))[axis - 1],
+                             .translation = Elements<float>(c.input(3))[axis - 1]};
+    if (!(scaling.scale > 0)) {
+      return InvalidArgument("scale has %g, but must be positive", scaling.scale);
+    }
+    const int64_t given = c.input(0).dim(axis);
+    const int64_t wanted = c.output_shape(0).dim(axis);
+    if (!is_gradient_) return PlanScaling(scaling, given, wanted);
+    SLUICE_ASSIGN_OR_RETURN(const Resampling forward, PlanScaling(scaling, wanted, given));
+    return Reversed(forward, wanted);
+  }
+
+  bool is_gradient_;
+  ResamplingFilter filter_;
+  bool antialias_;
+};
+
 }  // namespace
 
 void RegisterResizeKernels(KernelRegistry& kernels) {
@@ -109,6 +145,9 @@ void RegisterResizeKernels(KernelRegistry& kernels) {
   add(ResizeMethod::kBicubic, "ResizeBicubic", "ResizeBicubicGrad");
   add(ResizeMethod::kBilinear, "ResizeBilinear", "ResizeBilinearGrad");
   add(ResizeMethod::kNearest, "ResizeNearestNeighbor", "ResizeNearestNeighborGrad");
+  kernels.Add("ScaleAndTranslate", {}, FactoryOf<ScaleAndTranslateKernel>(/*is_gradient=*/false));
+  kernels.Add("ScaleAndTranslateGrad", {},
+              FactoryOf<ScaleAndTranslateKernel>(/*is_gradient=*/true));
 }
 
 }  // namespace sluice::internal

@@ -1,118 +1,161 @@
-// Kernels that factor, invert or solve with square matrices. They all compute in float64 or
-// complex128, since each further type would cost many seconds of compiling.
-#include <atomic>
+// Kernels that solve with matrices, by way of triangular factors.
 #include <limits>
 
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
 
-#include "core/geometry/broadcast.h"
-#include "kernels/kernel_kit.h"
+#include "kernels/linalg/dense.h"
+#include "kernels/linalg/singular_values.h"
 
 namespace sluice::internal {
 namespace {
 
-enum class Solver : uint8_t { kCholesky, kDeterminant, kInverse, kGeneral, kTriangular };
+template <typename T>
+using LuFactors = Eigen::PartialPivLU<DenseMatrix<T>>;
 
 template <typename T>
-using DenseMatrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
-template <typename T>
-using RowMajorMatrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-Shape BatchShapeOf(const Tensor& stack) {
-  return Shape(SubDims(stack.shape().dims(), 0, stack.rank() - 2));
-}
-
-// The matrix of `stack` that is number `index` once it has been broadcast to `batch`.
-template <typename T>
-DenseMatrix<T> MatrixAt(const Tensor& stack, const Shape& batch, int64_t index) {
-  const int64_t offset =
-      BroadcastSource(BatchShapeOf(stack), batch, index) * stack.dim(-2) * stack.dim(-1);
-  return Eigen::Map<const RowMajorMatrix<T>>(Elements<T>(stack) + offset, stack.dim(-2),
-                                             stack.dim(-1));
-}
-
-template <typename T>
-DenseMatrix<T> CholeskyFactor(const DenseMatrix<T>& a) {
-  const Eigen::LLT<DenseMatrix<T>> factors(a);
-  DenseMatrix<T> lower = factors.matrixLLT();
-  if (factors.info() != Eigen::Success) lower.fill(std::numeric_limits<double>::quiet_NaN());
-  lower.template triangularView<Eigen::StrictlyUpper>().setZero();
-  return lower;
-}
-
-class SolveKernel final : public Kernel {
- public:
-  SolveKernel(Solver solver, const Attrs& attrs)
-      : solver_(solver),
-        is_adjoint_(attrs.get<bool>("adjoint")),
-        is_lower_(attrs.get<bool>("lower") != is_adjoint_) {}
-
-  absl::Status Compute(KernelContext& c) const override {
-    const DType dtype = c.input(0).dtype();
-    SLUICE_ASSIGN_OR_RETURN(const Tensor results, IsComplex(dtype)
-                                                      ? SolveAll<std::complex<double>>(c)
-                                                      : SolveAll<double>(c));
-    return SetOutput(c, 0, results.Cast(dtype));
-  }
-
- private:
-  template <typename T>
-  absl::StatusOr<Tensor> SolveAll(const KernelContext& c) const {
-    SLUICE_ASSIGN_OR_RETURN(const Tensor a, c.input(0).Cast(kDTypeOf<T>));
-    SLUICE_ASSIGN_OR_RETURN(const Tensor b, c.input(c.num_inputs() - 1).Cast(kDTypeOf<T>));
-    SLUICE_ASSIGN_OR_RETURN(Tensor results, Tensor::Allocate(kDTypeOf<T>, c.output_shape(0)));
-    if (results.size() == 0) return results;
-    const Shape batch = solver_ == Solver::kDeterminant ? results.shape() : BatchShapeOf(results);
-    T* const out = MutableElements<T>(results);
-    std::atomic<bool> any_is_singular = false;
-    const int64_t cost = MultiplyDims(a.dim(-1) * a.dim(-1), a.dim(-1) + b.dim(-1)) + 64;
-    c.ParallelFor(batch.num_elements(), cost, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        DenseMatrix<T> x = MatrixAt<T>(b, batch, i);
-        if (!Solve(MatrixAt<T>(a, batch, i), x)) any_is_singular = true;
-        Eigen::Map<RowMajorMatrix<T>>(out + (i * x.size()), x.rows(), x.cols()) = x;
-      }
-    });
-    if (any_is_singular) return InvalidArgument("a matrix is singular, so it has no inverse");
-    return results;
-  }
-
-  // Replaces `x`, which is the right-hand side if the op has one, with the result. False if that
-  // needs the inverse of a singular matrix.
-  template <typename T>
-  bool Solve(DenseMatrix<T> a, DenseMatrix<T>& x) const {
-    if (is_adjoint_) a = a.adjoint().eval();
-    if (solver_ == Solver::kCholesky) {
-      x = CholeskyFactor(a);
-    } else if (solver_ == Solver::kDeterminant) {
-      x.setConstant(1, 1, a.size() == 0 ? 1 : Eigen::PartialPivLU<DenseMatrix<T>>(a).determinant());
-    } else if (solver_ != Solver::kTriangular) {
-      const Eigen::PartialPivLU<DenseMatrix<T>> factors(a);
-      if ((factors.matrixLU().diagonal().array() == T{0}).any()) return false;
-      if (solver_ == Solver::kInverse) x.setIdentity();
-      x = factors.solve(x).eval();
-    } else if (is_lower_) {
-      a.template triangularView<Eigen::Lower>().solveInPlace(x);
-    } else {
-      a.template triangularView<Eigen::Upper>().solveInPlace(x);
+absl::Status CheckPivots(const LuFactors<T>& factors) {
+  for (int64_t i = 0; i < factors.rows(); ++i) {
+    if (factors.matrixLU()(i, i) == T{0}) {
+      return InvalidArgument("a matrix is singular, so it has no inverse");
     }
-    return true;
   }
+  return absl::OkStatus();
+}
 
-  Solver solver_;
-  bool is_adjoint_;
-  bool is_lower_;  // Once the adjoint has been taken.
-};
+// Replaces `a` by its lower factor. False if it is not positive definite, and the factor then NaN.
+template <typename T>
+bool FactorInPlace(DenseMatrix<T>& a) {
+  const Eigen::LLT<DenseMatrix<T>> factors(a);
+  const bool exists = factors.info() == Eigen::Success;
+  for (int64_t j = 0; j < a.cols(); ++j) {
+    for (int64_t i = 0; i < a.rows(); ++i) {
+      const T element =
+          exists ? factors.matrixLLT()(i, j) : std::numeric_limits<double>::quiet_NaN();
+      a(i, j) = i < j ? 0 : element;
+    }
+  }
+  return exists;
+}
+
+template <typename T>
+void SolveTriangle(const DenseMatrix<T>& a, bool is_lower, DenseMatrix<T>& x) {
+  if (is_lower) {
+    a.template triangularView<Eigen::Lower>().solveInPlace(x);
+  } else {
+    a.template triangularView<Eigen::Upper>().solveInPlace(x);
+  }
+}
+
+template <typename T>
+absl::Status Cholesky(const KernelContext& /*c*/, Matrices<T>& m) {
+  FactorInPlace(m[0]);
+  return absl::OkStatus();
+}
+
+template <typename T>
+absl::Status Determinant(const KernelContext& /*c*/, Matrices<T>& m) {
+  m[0] = Uniformly<T>(1, 1, m[0].size() == 0 ? 1 : LuFactors<T>(m[0]).determinant());
+  return absl::OkStatus();
+}
+
+template <typename T>
+absl::Status LogDeterminant(const KernelContext& /*c*/, Matrices<T>& m) {
+  T sign = 1;
+  double log = 0;
+  if (m[0].size() > 0) {
+    const LuFactors<T> factors(m[0]);
+    sign = static_cast<double>(factors.permutationP().determinant());
+    for (int64_t i = 0; i < factors.rows(); ++i) {
+      const T pivot = factors.matrixLU()(i, i);
+      sign *= pivot / std::abs(pivot);
+      log += std::log(std::abs(pivot));
+    }
+  }
+  m = {Uniformly<T>(1, 1, std::isinf(log) ? 0 : sign), Uniformly<T>(1, 1, log)};
+  return absl::OkStatus();
+}
+
+template <typename T>
+absl::Status LuDecomposition(const KernelContext& /*c*/, Matrices<T>& m) {
+  const LuFactors<T> factors(m[0]);
+  DenseMatrix<T> rows(factors.rows(), 1);
+  for (int i = 0; i < rows.size(); ++i) rows(factors.permutationP().indices()(i)) = i;
+  m = {factors.matrixLU(), rows};
+  return CheckPivots(factors);
+}
+
+// Without a right-hand side, it gives the inverse.
+template <typename T>
+absl::Status GeneralSolve(const KernelContext& c, Matrices<T>& m) {
+  const LuFactors<T> factors(AttrOf<bool>(c, "adjoint") ? AdjointOf(m[0]) : m[0]);
+  SLUICE_RETURN_IF_ERROR(CheckPivots(factors));
+  if (m.size() == 1) m.push_back(IdentityMatrix<T>(factors.rows(), factors.rows()));
+  m = {factors.solve(m[1]).eval()};
+  return absl::OkStatus();
+}
+
+template <typename T>
+absl::Status TriangularSolve(const KernelContext& c, Matrices<T>& m) {
+  const bool is_adjoint = AttrOf<bool>(c, "adjoint");
+  SolveTriangle(is_adjoint ? AdjointOf(m[0]) : m[0], AttrOf<bool>(c, "lower") != is_adjoint, m[1]);
+  m.erase(m.begin());
+  return absl::OkStatus();
+}
+
+// The shortest x that comes closest. Singular values that are mere rounding count as 0.
+template <typename T>
+DenseMatrix<T> TimesPseudoInverse(const DenseMatrix<T>& a, const DenseMatrix<T>& b,
+                                  double precision) {
+  const SingularValues<T> svd = SingularValuesOf(a, SingularVectors::kThin);
+  const double floor = std::abs(svd.s(0)) * precision * static_cast<double>(svd.s.size());
+  DenseMatrix<T> y = Times(AdjointOf(svd.u), b);
+  for (int64_t i = 0; i < y.size(); ++i) {
+    const double value = std::abs(svd.s(i % y.rows()));
+    y(i) = value <= floor ? 0 : y(i) / value;
+  }
+  return Times(svd.v, y);
+}
+
+// The fast way solves the normal equations, of whichever side is shorter.
+template <typename T>
+absl::Status LeastSquares(const KernelContext& c, Matrices<T>& m) {
+  const DenseMatrix<T>& a = m[0];
+  if (a.size() == 0) {
+    m = {Uniformly<T>(a.cols(), m[1].cols(), 0)};
+    return absl::OkStatus();
+  }
+  if (!AttrOf<bool>(c, "fast")) {
+    m = {TimesPseudoInverse(a, m[1], InputPrecision(c))};
+    return absl::OkStatus();
+  }
+  const auto penalty = c.input(2).scalar<double>();
+  if (!(penalty >= 0)) return InvalidArgument("l2_regularizer is %g, which is negative", penalty);
+  const DenseMatrix<T> adjoint = AdjointOf(a);
+  const bool is_tall = a.rows() >= a.cols();
+  DenseMatrix<T> gram = is_tall ? Times(adjoint, a) : Times(a, adjoint);
+  for (int64_t i = 0; i < gram.rows(); ++i) gram(i, i) += penalty;
+  if (!FactorInPlace(gram)) {
+    return InvalidArgument("a matrix lacks full rank. Set fast to false, or raise l2_regularizer.");
+  }
+  DenseMatrix<T> x = is_tall ? Times(adjoint, m[1]) : m[1];
+  SolveTriangle(gram, /*is_lower=*/true, x);
+  SolveTriangle(AdjointOf(gram), /*is_lower=*/false, x);
+  m = {is_tall ? x : Times(adjoint, x)};
+  return absl::OkStatus();
+}
 
 }  // namespace
 
 void RegisterSolveKernels(KernelRegistry& kernels) {
-  kernels.Add("Cholesky", {}, FactoryOf<SolveKernel>(Solver::kCholesky));
-  kernels.Add("MatrixDeterminant", {}, FactoryOf<SolveKernel>(Solver::kDeterminant));
-  kernels.Add("MatrixInverse", {}, FactoryOf<SolveKernel>(Solver::kInverse));
-  kernels.Add("MatrixSolve", {}, FactoryOf<SolveKernel>(Solver::kGeneral));
-  kernels.Add("MatrixTriangularSolve", {}, FactoryOf<SolveKernel>(Solver::kTriangular));
+  AddMatrixKernel(kernels, "Cholesky", Cholesky, Cholesky);
+  AddMatrixKernel(kernels, "LogMatrixDeterminant", LogDeterminant, LogDeterminant);
+  AddMatrixKernel(kernels, "Lu", LuDecomposition, LuDecomposition);
+  AddMatrixKernel(kernels, "MatrixDeterminant", Determinant, Determinant);
+  AddMatrixKernel(kernels, "MatrixInverse", GeneralSolve, GeneralSolve);
+  AddMatrixKernel(kernels, "MatrixSolve", GeneralSolve, GeneralSolve);
+  AddMatrixKernel(kernels, "MatrixSolveLs", LeastSquares, LeastSquares);
+  AddMatrixKernel(kernels, "MatrixTriangularSolve", TriangularSolve, TriangularSolve);
 }
 
 }  // namespace sluice::internal

@@ -27,6 +27,23 @@ class ClipKernel final : public Kernel {
   BinaryLoop maximum_;
 };
 
+template <typename T>
+class ComplexClipKernel final : public Kernel {
+ public:
+  absl::Status Compute(KernelContext& c) const override {
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const clipped, c.AllocateOutput(0, {.may_reuse_inputs = {0}}));
+    T* const out = MutableElements<T>(*clipped);
+    for (int64_t i = 0; i < clipped->size(); ++i) {
+      const auto at = [&](int index) {
+        return Elements<T>(c.input(index))[i % c.input(index).size()];
+      };
+      out[i] = {std::max(std::min(at(0).real(), at(2).real()), at(1).real()),
+                std::max(std::min(at(0).imag(), at(2).imag()), at(1).imag())};
+    }
+    return absl::OkStatus();
+  }
+};
+
 // Scales the first input where the last is not positive. LeakyRelu has one input for both.
 template <typename T>
 class LeakyReluKernel final : public Kernel {
@@ -144,6 +161,7 @@ class FakeQuantKernel final : public Kernel {
 
 void RegisterClipKernels(KernelRegistry& kernels) {
   kernels.Add<ClipKernel>("ClipByValue");
+  kernels.Add<ComplexClipKernel>("ClipByValue", kComplexTypes);
   kernels.Add("LeakyRelu", {}, ForAllFloats<LeakyReluKernel>());
   kernels.Add("LeakyReluGrad", {}, ForAllFloats<LeakyReluKernel>());
   for (const char* range : {"Args", "Vars", "VarsPerChannel"}) {

@@ -53,6 +53,7 @@ class ScanKernel final : public Kernel {
 void RegisterScanKernels(KernelRegistry& kernels) {
   kernels.Add("Cumsum", {}, ViaFloat(FactoryOf<ScanKernel>("Add")));
   kernels.Add("Cumprod", {}, ViaFloat(FactoryOf<ScanKernel>("Mul")));
+  kernels.Add("CumulativeLogsumexp", {}, ViaFloat(FactoryOf<ScanKernel>("LogAddExp")));
 }
 
 }  // namespace sluice::internal

@@ -1,6 +1,8 @@
 // Kernels that draw a few classes out of many.
 #include <cmath>
 #include <limits>
+#include <mutex>
+#include <numeric>
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
@@ -31,6 +33,8 @@ class SamplerKernel final : public Kernel {
     SLUICE_ASSIGN_OR_RETURN(Tensor* const sampled, c.AllocateOutput(0));
     SLUICE_ASSIGN_OR_RETURN(Tensor* const true_counts, c.AllocateOutput(1));
     SLUICE_ASSIGN_OR_RETURN(Tensor* const sampled_counts, c.AllocateOutput(2));
+    std::unique_lock lock(learning_, std::defer_lock);
+    if (distribution_->learns()) lock.lock();
     SLUICE_ASSIGN_OR_RETURN(const int64_t tries, Draw(sampled->mutable_values<int64_t>()));
 
     const auto expected_count = [&, draws = static_cast<float>(tries)](int64_t id) {
@@ -40,6 +44,7 @@ class SamplerKernel final : public Kernel {
     std::ranges::transform(true_classes, MutableElements<float>(*true_counts), expected_count);
     std::ranges::transform(sampled->values<int64_t>(), MutableElements<float>(*sampled_counts),
                            expected_count);
+    for (const int64_t id : true_classes) distribution_->Learn(id);
     return absl::OkStatus();
   }
 
@@ -64,6 +69,7 @@ class SamplerKernel final : public Kernel {
   }
 
   std::unique_ptr<ClassDistribution> distribution_;
+  mutable std::mutex learning_;
   SharedStream stream_;
   int64_t range_;
   bool is_unique_;
@@ -80,6 +86,18 @@ KernelFactory SamplerOf(DistributionOrError (*make)(const Attrs&, const Readable
     }
     return std::make_unique<SamplerKernel>(std::move(distribution), setup.attrs);
   };
+}
+
+absl::Status TakeAllClasses(KernelContext& c) {
+  SLUICE_RETURN_IF_ERROR(Indices::FromInput(c, 0, c.output_shape(0).dim(0)));
+  SLUICE_ASSIGN_OR_RETURN(Tensor* const classes, c.AllocateOutput(0));
+  const absl::Span<int64_t> ids = classes->mutable_values<int64_t>();
+  std::iota(ids.begin(), ids.end(), 0);
+  for (const int index : {1, 2}) {
+    SLUICE_ASSIGN_OR_RETURN(Tensor* const counts, c.AllocateOutput(index));
+    std::ranges::fill(counts->mutable_values<float>(), 1);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status FindAccidentalHits(KernelContext& c) {
@@ -108,6 +126,9 @@ void RegisterCandidateKernels(KernelRegistry& kernels) {
   kernels.Add("LogUniformCandidateSampler", {}, SamplerOf(MakeLogUniform));
   kernels.Add("UniformCandidateSampler", {}, SamplerOf(MakeUniform));
   kernels.Add("FixedUnigramCandidateSampler", {}, SamplerOf(MakeUnigram));
+  kernels.Add("LearnedUnigramCandidateSampler", {}, SamplerOf(MakeLearned));
+  kernels.Add("ThreadUnsafeUnigramCandidateSampler", {}, SamplerOf(MakeLearned));
+  kernels.Add("AllCandidateSampler", TakeAllClasses);
   kernels.Add("ComputeAccidentalHits", FindAccidentalHits);
 }
 

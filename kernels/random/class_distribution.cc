@@ -17,15 +17,6 @@
 namespace sluice::internal {
 namespace {
 
-// Draws again where the remainder would favour small numbers.
-template <typename Bits>
-Bits Below(Bits limit, PhiloxStream& stream, Bits (PhiloxStream::*next)()) {
-  Bits bits = (stream.*next)();
-  if (std::has_single_bit(limit)) return bits % limit;
-  while (bits <= std::numeric_limits<Bits>::max() % limit) bits = (stream.*next)();
-  return bits % limit;
-}
-
 class LogUniformClasses final : public ClassDistribution {
  public:
   explicit LogUniformClasses(int64_t range)
@@ -50,7 +41,7 @@ class UniformClasses final : public ClassDistribution {
   explicit UniformClasses(int64_t range) : range_(range) {}
 
   int64_t Draw(PhiloxStream& stream) const override {
-    return static_cast<int64_t>(Below<uint64_t>(range_, stream, &PhiloxStream::Next64));
+    return static_cast<int64_t>(stream.Below<uint64_t>(range_));
   }
   float Probability(int64_t /*id*/) const override {
     return static_cast<float>(1 / static_cast<double>(range_));
@@ -88,7 +79,7 @@ class UnigramClasses final : public ClassDistribution {
 
   int64_t Draw(PhiloxStream& stream) const override {
     const float height = stream.NextFloat();
-    const auto id = Below<uint32_t>(columns_.size(), stream, &PhiloxStream::Next32);
+    const auto id = stream.Below<uint32_t>(columns_.size());
     return height < columns_[id].own_share ? id : columns_[id].alias;
   }
   float Probability(int64_t id) const override { return static_cast<float>(weights_[id] / total_); }
@@ -105,6 +96,49 @@ class UnigramClasses final : public ClassDistribution {
   std::vector<float> weights_;
   double total_;
   std::vector<Column> columns_;
+};
+
+// Each class counts once, and once more for each time that it has been a true class. The counts are
+// in a Fenwick tree: element i has the sum of the LowestBit(i) counts that end with class i - 1.
+class LearnedClasses final : public ClassDistribution {
+ public:
+  explicit LearnedClasses(int64_t range) : sums_(range + 1), total_(range) {
+    for (int64_t i = 1; i <= range; ++i) sums_[i] = static_cast<int32_t>(LowestBit(i));
+  }
+
+  int64_t Draw(PhiloxStream& stream) const override {
+    int64_t rest = stream.Below<uint32_t>(total_);
+    size_t id = 0;
+    for (size_t step = std::bit_floor(sums_.size()); step > 0; step /= 2) {
+      if (id + step >= sums_.size() || sums_[id + step] > rest) continue;
+      id += step;
+      rest -= sums_[id];
+    }
+    return static_cast<int64_t>(id);
+  }
+  float Probability(int64_t id) const override {
+    return static_cast<float>(CountBefore(id + 1) - CountBefore(id)) / static_cast<float>(total_);
+  }
+  int64_t support() const override { return std::ssize(sums_) - 1; }
+
+  bool learns() const override { return true; }
+  void Learn(int64_t id) override {
+    if (total_ == std::numeric_limits<int32_t>::max()) return;
+    ++total_;
+    for (int64_t i = id + 1; i < std::ssize(sums_); i += LowestBit(i)) ++sums_[i];
+  }
+
+ private:
+  static int64_t LowestBit(uint64_t i) { return static_cast<int64_t>(i & -i); }
+
+  int64_t CountBefore(int64_t id) const {
+    int64_t count = 0;
+    for (; id > 0; id -= LowestBit(id)) count += sums_[id];
+    return count;
+  }
+
+  std::vector<int32_t> sums_;
+  int64_t total_;
 };
 
 // A line for each word, whose last field after a comma is its count.
@@ -169,6 +203,15 @@ DistributionOrError MakeLogUniform(const Attrs& attrs, const ReadableFiles& /*fi
 
 DistributionOrError MakeUniform(const Attrs& attrs, const ReadableFiles& /*files*/) {
   return std::make_unique<UniformClasses>(attrs.get<int64_t>("range_max"));
+}
+
+DistributionOrError MakeLearned(const Attrs& attrs, const ReadableFiles& /*files*/) {
+  const auto range = attrs.get<int64_t>("range_max");
+  if (range >= std::numeric_limits<int32_t>::max()) {
+    return InvalidArgument("range_max is %d, but must be less than 2^31 - 1", range);
+  }
+  SLUICE_RETURN_IF_ERROR(CheckRoomFor(range, "classes", {sizeof(int32_t)}));
+  return std::make_unique<LearnedClasses>(range);
 }
 
 DistributionOrError MakeUnigram(const Attrs& attrs, const ReadableFiles& files) {

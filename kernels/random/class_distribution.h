@@ -21,12 +21,17 @@ class ClassDistribution {
   virtual float Probability(int64_t id) const = 0;
   // How many classes have a probability above 0.
   virtual int64_t support() const = 0;
+
+  // One that learns is told of each true class, after the draws of the call that had it.
+  virtual bool learns() const { return false; }
+  virtual void Learn(int64_t /*id*/) {}
 };
 
 using DistributionOrError = absl::StatusOr<std::unique_ptr<ClassDistribution>>;
 
 DistributionOrError MakeLogUniform(const Attrs& attrs, const ReadableFiles& files);
 DistributionOrError MakeUniform(const Attrs& attrs, const ReadableFiles& files);
+DistributionOrError MakeLearned(const Attrs& attrs, const ReadableFiles& files);
 DistributionOrError MakeUnigram(const Attrs& attrs, const ReadableFiles& files);
 
 }  // namespace sluice::internal

@@ -3,6 +3,8 @@
 #include <random>
 #include <utility>
 
+#include "core/tensor/integers.h"
+
 namespace sluice::internal {
 namespace {
 
@@ -10,24 +12,32 @@ uint32_t Low(uint64_t bits) { return static_cast<uint32_t>(bits); }
 uint32_t High(uint64_t bits) { return static_cast<uint32_t>(bits >> 32U); }
 
 PhiloxStream StreamOfNode(const Attrs& attrs) {
-  auto key = static_cast<uint64_t>(attrs.get<int64_t>("seed"));
-  auto start = static_cast<uint64_t>(attrs.get<int64_t>("seed2"));
-  if (key == 0 && start == 0) {
-    std::random_device entropy;
-    std::uniform_int_distribution<uint64_t> any;
-    key = any(entropy);
-    start = any(entropy);
-  }
+  const auto key = static_cast<uint64_t>(attrs.get<int64_t>("seed"));
+  const auto start = static_cast<uint64_t>(attrs.get<int64_t>("seed2"));
+  if (key == 0 && start == 0) return PhiloxStream::FromEntropy();
   return {key, absl::MakeUint128(start, 0)};
 }
 
 }  // namespace
 
-PhiloxStream PhiloxStream::FromSeeds(int64_t first, int64_t second) {
+PhiloxStream PhiloxStream::FromSeeds(const Tensor& seeds) {
+  const Integers words(seeds);
   constexpr uint64_t kScramblingKey = 0x02461E293EC8F720;
-  PhiloxStream scrambled(kScramblingKey, absl::MakeUint128(second, first));
+  PhiloxStream scrambled(kScramblingKey, absl::MakeUint128(words[1], words[0]));
   const uint64_t key = scrambled.Next64();
   return {key, absl::MakeUint128(scrambled.Next64(), 0)};
+}
+
+PhiloxStream PhiloxStream::FromEntropy() {
+  std::random_device entropy;
+  std::uniform_int_distribution<uint64_t> any;
+  return {any(entropy), absl::MakeUint128(any(entropy), 0)};
+}
+
+void PhiloxStream::Shuffle(absl::Span<int64_t> items) {
+  for (size_t i = 0; i + 1 < items.size(); ++i) {
+    std::swap(items[i], items[i + (Next32() % (items.size() - i))]);
+  }
 }
 
 void PhiloxStream::NextBlock() {

@@ -2,11 +2,17 @@
 // equal seeds give its numbers. It is counter-based: any thread can start anywhere in a stream.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <mutex>
+#include <numbers>
 
 #include <absl/numeric/int128.h>
+#include <absl/types/span.h>
 
 #include "sluice/attrs.h"
 
@@ -18,8 +24,10 @@ class PhiloxStream {
   using Block = std::array<uint32_t, 4>;
 
   PhiloxStream(uint64_t key, absl::uint128 counter) : key_(key), counter_(counter) {}
-  // The stream of a stateless op.
-  static PhiloxStream FromSeeds(int64_t first, int64_t second);
+  // The stream of a stateless op, from its two integers.
+  static PhiloxStream FromSeeds(const Tensor& seeds);
+  // Another stream each time.
+  static PhiloxStream FromEntropy();
 
   uint64_t key() const { return key_; }
   absl::uint128 counter() const { return counter_; }
@@ -45,6 +53,35 @@ class PhiloxStream {
     return static_cast<double>((high << 32U) | Next32()) * 0x1p-52;
   }
 
+  // The same for float, double or an unsigned integer, all of whose bits are then random.
+  template <typename T>
+  T Next() {
+    if constexpr (std::is_floating_point_v<T>) {
+      return sizeof(T) == 8 ? NextDouble() : NextFloat();
+    } else {
+      return sizeof(T) == 8 ? Next64() : Next32();
+    }
+  }
+
+  // Draws again where the remainder would favour small numbers.
+  template <typename Bits>
+  Bits Below(Bits limit) {
+    Bits bits = Next<Bits>();
+    if (std::has_single_bit(limit)) return bits % limit;
+    while (bits <= std::numeric_limits<Bits>::max() % limit) bits = Next<Bits>();
+    return bits % limit;
+  }
+
+  // The transform of Box and Muller.
+  template <typename T>
+  std::array<T, 2> NextNormalPair() {
+    const T radius = std::sqrt(-2 * std::log(std::max(Next<T>(), static_cast<T>(1e-7))));
+    const auto angle = static_cast<T>(2 * std::numbers::pi * Next<T>());
+    return {radius * std::sin(angle), radius * std::cos(angle)};
+  }
+
+  void Shuffle(absl::Span<int64_t> items);
+
  private:
   void NextBlock();
 
@@ -58,6 +95,7 @@ class PhiloxStream {
 class SharedStream {
  public:
   explicit SharedStream(const Attrs& attrs);
+  explicit SharedStream(const PhiloxStream& start) : next_(start) {}
 
   // Sets blocks aside for one call.
   PhiloxStream Reserve(absl::uint128 blocks) const;

@@ -1,11 +1,11 @@
 // Kernels that draw random numbers. How much of a stream each takes is TensorFlow's choice.
 #include <cmath>
-#include <numbers>
+#include <limits>
 #include <numeric>
 
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
-#include "kernels/random/philox.h"
+#include "kernels/random/sampler.h"
 
 namespace sluice::internal {
 namespace {
@@ -41,16 +41,6 @@ Wide<T> NextUniform(PhiloxStream& stream) {
   }
 }
 
-// The transform of Box and Muller.
-template <typename T>
-std::array<T, 2> NextNormalPair(PhiloxStream& stream) {
-  const T radius = std::sqrt(-2 * std::log(std::max(NextUniform<T>(stream), static_cast<T>(1e-7))));
-  const auto angle = static_cast<T>(2 * std::numbers::pi * NextUniform<T>(stream));
-  return {radius * std::sin(angle), radius * std::cos(angle)};
-}
-
-using Distribution = absl::Status (*)(const KernelContext&, const PhiloxStream&, Tensor& output);
-
 absl::Status Uniform(const KernelContext& c, const PhiloxStream& stream, Tensor& output) {
   return WithElementType(output.dtype(), kFloatTypes, [&]<typename T>() {
     return DrawGroups<T>(c, stream, 1, output, [](PhiloxStream& own, Group<T>& group) {
@@ -66,7 +56,7 @@ absl::Status Normal(const KernelContext& c, const PhiloxStream& stream, Tensor& 
     return DrawGroups<T>(c, stream, blocks_per_group, output,
                          [](PhiloxStream& own, Group<T>& group) {
                            for (size_t kept = 0; kept < group.size();) {
-                             for (const Wide<T> value : NextNormalPair<Wide<T>>(own)) {
+                             for (const Wide<T> value : own.NextNormalPair<Wide<T>>()) {
                                if (kept == group.size() || (kIsTruncated && std::abs(value) >= 2))
                                  continue;
                                group[kept++] = static_cast<T>(value);
@@ -87,111 +77,133 @@ absl::Status UniformInteger(const KernelContext& c, const PhiloxStream& stream, 
     using Bits = std::make_unsigned_t<T>;
     const Bits range = static_cast<Bits>(high) - static_cast<Bits>(low);
     return DrawGroups<T>(c, stream, 1, output, [=](PhiloxStream& own, Group<T>& group) {
-      for (T& value : group) {
-        const uint64_t bits = sizeof(T) == 8 ? own.Next64() : own.Next32();
-        value = static_cast<T>(static_cast<Bits>(low) + (bits % range));
-      }
+      for (T& value : group)
+        value = static_cast<T>(static_cast<Bits>(low) + (own.Next<Bits>() % range));
     });
   });
 }
 
-absl::Status DrawOutput(KernelContext& c, Distribution distribution, const PhiloxStream& stream) {
-  SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0));
-  return distribution(c, stream, *output);
-}
-
-class StatefulKernel final : public Kernel {
- public:
-  StatefulKernel(Distribution distribution, const Attrs& attrs)
-      : distribution_(distribution), stream_(attrs) {}
-
-  absl::Status Compute(KernelContext& c) const override {
-    const absl::uint128 count = c.output_shape(0).num_elements();
-    return DrawOutput(c, distribution_, stream_.Reserve(count * 256));
-  }
-
- private:
-  Distribution distribution_;
-  SharedStream stream_;
-};
-
-PhiloxStream StreamOfSeeds(const Tensor& seed) {
-  const Integers seeds(seed);
-  return PhiloxStream::FromSeeds(seeds[0], seeds[1]);
-}
-
-// Input 1 is the seed, or else the key, which the counter and the algorithm follow.
-class StatelessKernel final : public Kernel {
- public:
-  StatelessKernel(Distribution distribution, const Attrs& /*attrs*/)
-      : distribution_(distribution) {}
-
-  absl::Status Compute(KernelContext& c) const override {
-    if (c.input(1).dtype() != DType::kUInt64) {
-      return DrawOutput(c, distribution_, StreamOfSeeds(c.input(1)));
-    }
-    if (const int64_t algorithm = ToInteger(c.input(3)); algorithm != 1 && algorithm != 3) {
-      return Unimplemented("alg is %d, but only 1 (Philox) and 3 (automatic) are implemented",
-                           algorithm);
-    }
-    const auto* counter = Elements<uint64_t>(c.input(2));
-    return DrawOutput(c, distribution_,
-                      {c.input(1).scalar<uint64_t>(), absl::MakeUint128(counter[1], counter[0])});
-  }
-
- private:
-  Distribution distribution_;
-};
-
-absl::Status TellKeyAndCounter(KernelContext& c) {
-  const PhiloxStream stream = StreamOfSeeds(c.input(0));
-  c.SetOutput(0, Tensor::Vector<uint64_t>({stream.key()}));
-  c.SetOutput(1, Tensor::Vector<uint64_t>({absl::Uint128Low64(stream.counter()),
-                                           absl::Uint128High64(stream.counter())}));
+// The words of the stream as they come, which is right for integers of either width.
+absl::Status AnyInteger(const KernelContext& c, const PhiloxStream& stream, Tensor& output) {
+  auto* const words = MutableElements<uint32_t>(output);
+  const auto count = static_cast<int64_t>(output.byte_size() / sizeof(uint32_t));
+  c.ParallelFor(DivideRoundingUp(count, 4), /*cost_per_item=*/64, [&](int64_t begin, int64_t end) {
+    PhiloxStream own = stream.Ahead(begin);
+    for (int64_t i = 4 * begin; i < std::min(4 * end, count); ++i) words[i] = own.Next32();
+  });
   return absl::OkStatus();
 }
 
-class ShuffleKernel final : public Kernel {
- public:
-  explicit ShuffleKernel(const Attrs& attrs) : stream_(attrs) {}
+absl::uint128 BlocksToShuffle(const KernelContext& c) {
+  return c.input(0).size() > 1 ? DivideRoundingUp(c.input(0).dim(0) - 1, 4) : 0;
+}
 
-  absl::Status Compute(KernelContext& c) const override {
-    const Tensor& input = c.input(0);
-    if (input.size() <= 1 || input.dim(0) <= 1) return SetOutput(c, 0, c.TakeInput(0));
-    const int64_t rows = input.dim(0);
-    PhiloxStream stream = stream_.Reserve(DivideRoundingUp(rows - 1, 4));
-    std::vector<int64_t> order(rows);
-    std::iota(order.begin(), order.end(), 0);
-    for (int64_t i = 0; i + 1 < rows; ++i) {
-      std::swap(order[i], order[i + (stream.Next32() % (rows - i))]);
-    }
-
-    SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0));
-    const RowCopier copy_row(input.dtype(), SubDims(input.shape().dims(), 1));
-    for (int64_t i = 0; i < rows; ++i) copy_row(input, order[i], *output, i);
+absl::Status ShuffledRows(const KernelContext& c, const PhiloxStream& stream, Tensor& output) {
+  const Tensor& input = c.input(0);
+  if (input.size() <= 1) {
+    output = input;
     return absl::OkStatus();
   }
+  std::vector<int64_t> order(input.dim(0));
+  std::iota(order.begin(), order.end(), 0);
+  PhiloxStream(stream).Shuffle(absl::MakeSpan(order));
+  const RowCopier copy_row(input.dtype(), SubDims(input.shape().dims(), 1));
+  for (int64_t i = 0; i < input.dim(0); ++i) copy_row(input, order[i], output, i);
+  return absl::OkStatus();
+}
 
- private:
-  SharedStream stream_;
+absl::uint128 BlocksForClasses(const KernelContext& c) {
+  const Shape& draws = c.output_shape(0);
+  return absl::uint128(draws.dim(0)) * DivideRoundingUp(draws.dim(1), 4) * 8 * kBlocksPerDraw;
+}
+
+// A logit that is not finite has no chance. As in TensorFlow, a row of only those gives the number
+// of classes.
+absl::Status Categorical(const KernelContext& c, const PhiloxStream& stream, Tensor& output) {
+  SLUICE_ASSIGN_OR_RETURN(const Tensor logits, c.input(0).Cast(DType::kDouble));
+  SLUICE_ASSIGN_OR_RETURN(Tensor draws, Tensor::Allocate(DType::kInt64, output.shape()));
+  auto* const out = MutableElements<int64_t>(draws);
+  const int64_t classes = logits.dim(1);
+  const int64_t count = draws.dim(1);
+  c.ParallelFor(draws.dim(0), 32 * (classes + count), [&](int64_t begin, int64_t end) {
+    PhiloxStream own = stream.Ahead(begin * count / 2);  // A block makes two draws.
+    if (begin * count % 2 == 1) own.NextDouble();
+    std::vector<double> sums(classes);
+    for (int64_t row = begin; row < end; ++row) {
+      constexpr double kNever = std::numeric_limits<double>::lowest();
+      std::ranges::transform(logits.values<double>().subspan(row * classes, classes), sums.begin(),
+                             [](double logit) { return std::isfinite(logit) ? logit : kNever; });
+      const double greatest = std::ranges::max(sums);
+      double total = 0;
+      for (double& sum : sums) sum = total += sum == kNever ? 0 : std::exp(sum - greatest);
+      for (int64_t i = row * count; i < (row + 1) * count; ++i) {
+        out[i] = std::ranges::upper_bound(sums, own.NextDouble() * total) - sums.begin();
+      }
+    }
+  });
+  SLUICE_ASSIGN_OR_RETURN(output, draws.Cast(output.dtype()));
+  return absl::OkStatus();
+}
+
+absl::Status TellKeyAndCounter(KernelContext& c) {
+  const PhiloxStream stream = PhiloxStream::FromSeeds(c.input(0));
+  c.SetOutput(0, Tensor::Vector<uint64_t>({stream.key()}));
+  c.SetOutput(1, Tensor::Vector<uint64_t>({absl::Uint128Low64(stream.counter()),
+                                           absl::Uint128High64(stream.counter())}));
+  if (c.num_outputs() > 2) c.SetOutput(2, Tensor::Scalar(kPhiloxAlgorithm));
+  return absl::OkStatus();
+}
+
+absl::Status TellAlgorithm(KernelContext& c) {
+  return SetOutput(c, 0, Tensor::Scalar(kPhiloxAlgorithm));
+}
+
+absl::Status SkipDraws(KernelContext& c) {
+  const auto draws = static_cast<uint64_t>(ToInteger(c.input(2)));
+  SLUICE_ASSIGN_OR_RETURN(const PhiloxStream before, AdvanceGenerator(c, draws * kBlocksPerDraw));
+  if (c.num_outputs() > 0) c.SetOutput(0, Tensor::Vector<int64_t>(GeneratorState(before)));
+  return absl::OkStatus();
+}
+
+// An op for each source of a stream.
+struct SamplerNames {
+  const char* of_node;
+  const char* of_generator;
+  std::string of_seed;  // With "V2" after it, that of a key.
 };
 
-void AddDistribution(KernelRegistry& kernels, const char* stateful_op,
-                     const std::string& stateless_op, Distribution distribution) {
-  kernels.Add(stateful_op, {}, FactoryOf<StatefulKernel>(distribution));
-  kernels.Add(stateless_op, {}, FactoryOf<StatelessKernel>(distribution));
-  kernels.Add(stateless_op + "V2", {}, FactoryOf<StatelessKernel>(distribution));
+void AddSamplers(KernelRegistry& kernels, const SamplerNames& names, Sampler::Draw draw) {
+  AddSamplerKernel(kernels, names.of_generator, StreamSource::kGenerator, {draw});
+  AddSamplerKernel(kernels, names.of_seed, StreamSource::kSeed, {draw});
+  AddSamplerKernel(kernels, names.of_seed + "V2", StreamSource::kKey, {draw});
+  AddSamplerKernel(kernels, names.of_node, StreamSource::kNode, {draw});
 }
 
 }  // namespace
 
 void RegisterRandomKernels(KernelRegistry& kernels) {
-  AddDistribution(kernels, "RandomUniform", "StatelessRandomUniform", Uniform);
-  AddDistribution(kernels, "RandomStandardNormal", "StatelessRandomNormal", Normal<false>);
-  AddDistribution(kernels, "TruncatedNormal", "StatelessTruncatedNormal", Normal<true>);
-  AddDistribution(kernels, "RandomUniformInt", "StatelessRandomUniformInt", UniformInteger);
+  AddSamplers(kernels, {"RandomUniform", "StatefulUniform", "StatelessRandomUniform"}, Uniform);
+  AddSamplers(kernels,
+              {"RandomStandardNormal", "StatefulStandardNormalV2", "StatelessRandomNormal"},
+              Normal<false>);
+  AddSamplers(kernels, {"TruncatedNormal", "StatefulTruncatedNormal", "StatelessTruncatedNormal"},
+              Normal<true>);
+  AddSamplers(kernels, {"RandomUniformInt", "StatefulUniformInt", "StatelessRandomUniformInt"},
+              UniformInteger);
+  AddSamplers(kernels,
+              {"NonDeterministicInts", "StatefulUniformFullInt", "StatelessRandomUniformFullInt"},
+              AnyInteger);
+  AddSamplerKernel(kernels, "StatefulStandardNormal", StreamSource::kGenerator, {Normal<false>});
+  AddSamplerKernel(kernels, "RandomShuffle", StreamSource::kNode, {ShuffledRows, BlocksToShuffle});
+  AddSamplerKernel(kernels, "StatelessShuffle", StreamSource::kKey, {ShuffledRows});
+  AddSamplerKernel(kernels, "Multinomial", StreamSource::kNode, {Categorical, BlocksForClasses});
+  AddSamplerKernel(kernels, "StatelessMultinomial", StreamSource::kSeed,
+                   {.draw = Categorical, .seed_input = 2});
   kernels.Add("StatelessRandomGetKeyCounter", TellKeyAndCounter);
-  kernels.Add<ShuffleKernel>("RandomShuffle");
+  kernels.Add("StatelessRandomGetKeyCounterAlg", TellKeyAndCounter);
+  kernels.Add("StatelessRandomGetAlg", TellAlgorithm);
+  kernels.Add("RngSkip", SkipDraws);
+  kernels.Add("RngReadAndSkip", SkipDraws);
 }
 
 }  // namespace sluice::internal

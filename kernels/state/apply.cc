@@ -60,6 +60,13 @@ void ApplyToRun(const Rule rule, const std::array<Wide<T>, Rule::kSettings> sett
   }
 }
 
+// A count of steps is an int64, and every other setting a T.
+template <typename T>
+Wide<T> SettingOf(const Tensor& setting) {
+  return setting.dtype() == DType::kInt64 ? static_cast<Wide<T>>(*Elements<int64_t>(setting))
+                                          : static_cast<Wide<T>>(*Elements<T>(setting));
+}
+
 template <typename Rule>
 Rule MakeRule(const Attrs& attrs) {
   if constexpr (std::is_empty_v<Rule>) {
@@ -82,7 +89,7 @@ class ApplyKernel final : public UpdateKernel {
     return WithElementType(dtype(), kFloatTypes, [&]<typename T>() {
       std::array<Wide<T>, Rule::kSettings> settings{};
       for (int i = 0; i < Rule::kSettings; ++i) {
-        settings[i] = static_cast<Wide<T>>(*Elements<T>(c.input(inputs.settings[i])));
+        settings[i] = SettingOf<T>(c.input(inputs.settings[i]));
       }
       if constexpr (requires { rule_.Check(settings); }) {
         if (const char* problem = rule_.Check(settings)) return absl::InvalidArgumentError(problem);
@@ -121,6 +128,9 @@ void RegisterApplyKernels(KernelRegistry& kernels) {
   AddAllForms<AdamRule>(kernels, "Adam");
   AddAllForms<AmsgradRule>(kernels, "AdamWithAmsgrad");
   AddAllForms<AdaMaxRule>(kernels, "AdaMax");
+  AddAllForms<SignRule<false>>(kernels, "AddSign");
+  AddAllForms<SignRule<true>>(kernels, "PowerSign");
+  AddAllForms<DualAveragingRule>(kernels, "AdagradDA");
   AddAllForms<FtrlRule<false>>(kernels, "Ftrl");
   AddAllForms<FtrlRule<true>>(kernels, "FtrlV2");
 }

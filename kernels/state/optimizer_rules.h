@@ -222,6 +222,39 @@ struct AdaMaxRule {
   }
 };
 
+// Bello and others (2017): a step is longer where the gradient has the sign of its average.
+template <bool kIsPower>
+struct SignRule {
+  static constexpr int kVariables = 2;
+  static constexpr int kSettings = 4;
+
+  template <typename T>
+  void operator()(std::array<T, kVariables>& state, T gradient,
+                  const std::array<T, kSettings>& settings) const {
+    auto& [variable, mean] = state;
+    const auto [rate, base, sign_decay, decay] = settings;
+    Blend(mean, gradient, decay);
+    const T agreement =
+        mean == 0 ? 0 : sign_decay * std::copysign(T{1}, gradient) * std::copysign(T{1}, mean);
+    variable -= rate * gradient * (kIsPower ? std::exp(base * agreement) : base + agreement);
+  }
+};
+
+struct DualAveragingRule {
+  static constexpr int kVariables = 3;
+  static constexpr int kSettings = 4;
+
+  template <typename T>
+  void operator()(std::array<T, kVariables>& state, T gradient,
+                  const std::array<T, kSettings>& settings) const {
+    auto& [variable, sum, squares] = state;
+    const auto [rate, l1, l2, steps] = settings;
+    sum += gradient;
+    squares += gradient * gradient;
+    variable = -rate * Shrunk<T>(sum, steps, l1, 0) / ((l2 * steps * rate) + std::sqrt(squares));
+  }
+};
+
 template <bool kHasShrinkage>
 struct FtrlRule {
   static constexpr int kVariables = 3;

@@ -310,6 +310,7 @@ void RegisterPoolingKernels(KernelRegistry& kernels) {
   add(FactoryOf<AvgPoolKernel>(/*is_gradient=*/false), {"AvgPool", "AvgPool3D"});
   add(FactoryOf<AvgPoolKernel>(/*is_gradient=*/true), {"AvgPoolGrad", "AvgPool3DGrad"});
   kernels.Add<ImagePatchesKernel>("ExtractImagePatches");
+  kernels.Add<ImagePatchesKernel>("ExtractVolumePatches");
 }
 
 }  // namespace sluice::internal

@@ -119,7 +119,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .name = "Const",
       .summary = "A tensor that is stored in the graph.",
       .outputs = {"output: dtype"},
-      .attrs = {"value: tensor", "dtype: type"},
+      .attrs = {"value: tensor", "dtype: {type, quantized}"},
       .shape = ConstShape,
       .cost = NoCost,
   });
@@ -136,7 +136,7 @@ void RegisterSourceOps(OpRegistry& ops) {
       .summary = "Its input, unless it is fed.",
       .inputs = {"input: dtype"},
       .outputs = {"output: dtype"},
-      .attrs = {"dtype: type", "shape: shape"},
+      .attrs = {"dtype: {type, quantized}", "shape: shape"},
       .shape = PlaceholderWithDefaultShape,
       .gradient = PassThroughGradient,
       .cost = NoCost,

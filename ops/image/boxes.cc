@@ -97,8 +97,7 @@ void AddCropOps(OpRegistry& ops) {
   });
 }
 
-absl::Status SuppressionShape(ShapeContext& c) {
-  SLUICE_RETURN_IF_ERROR(BoxCount(c, 0));
+absl::Status PicksShape(ShapeContext& c) {
   for (int i = 2; i < c.num_inputs(); ++i) SLUICE_RETURN_IF_ERROR(RequireScalar(c, i));
   SLUICE_ASSIGN_OR_RETURN(const std::optional<int64_t> most, IntegerInput(c, 2));
   if (most.value_or(0) < 0) {
@@ -107,6 +106,65 @@ absl::Status SuppressionShape(ShapeContext& c) {
   const bool is_padded = c.attr<bool>("pad_to_max_output_size");
   SLUICE_RETURN_IF_ERROR(SetAllOutputs(c, {is_padded ? most.value_or(kUnknownDim) : kUnknownDim}));
   return c.num_outputs() > 1 ? c.set_output(c.num_outputs() - 1, {}) : absl::OkStatus();
+}
+
+absl::Status SuppressionShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(BoxCount(c, 0));
+  return PicksShape(c);
+}
+
+absl::Status GivenOverlapsShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape scores, c.input(1, Rank::Exactly(1)));
+  SLUICE_RETURN_IF_ERROR(
+      InputLike(c, 0, {scores.dim(0), scores.dim(0)}, "an element for each pair of boxes"));
+  return PicksShape(c);
+}
+
+absl::Status CombinedSuppressionShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape scores, c.input(1, Rank::Exactly(3)));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape boxes,
+                          InputLike(c, 0, {scores.dim(0), scores.dim(1), kUnknownDim, 4},
+                                    "two corners for each scored box"));
+  if (!Compatible(boxes.dim(2), 1) && !Compatible(boxes.dim(2), scores.dim(2))) {
+    return InvalidArgument(
+        "boxes has shape %s, but its third size must be 1, or %d for the classes", boxes,
+        scores.dim(2));
+  }
+  for (int i = 2; i < c.num_inputs(); ++i) SLUICE_RETURN_IF_ERROR(RequireScalar(c, i));
+  SLUICE_ASSIGN_OR_RETURN(const Dim per_class, SizeInput(c, 2));
+  SLUICE_ASSIGN_OR_RETURN(Dim room, SizeInput(c, 3));
+  if (per_class == 0 || room == 0) {
+    return InvalidArgument("%s is 0, but must be positive", c.input_name(room == 0 ? 3 : 2));
+  }
+  // An unknown size is the least.
+  if (c.attr<bool>("pad_per_class")) room = std::min(room, MultiplyDims(per_class, scores.dim(2)));
+  SLUICE_RETURN_IF_ERROR(SetAllOutputs(c, {boxes.dim(0), room}));
+  SLUICE_RETURN_IF_ERROR(c.set_output(0, {boxes.dim(0), room, 4}));
+  return c.set_output(3, {boxes.dim(0)});
+}
+
+void AddOtherSuppressionOps(OpRegistry& ops) {
+  ops.Add({
+      .name = "NonMaxSuppressionWithOverlaps",
+      .summary = "NonMaxSuppression by a given matrix of overlaps.",
+      .inputs = {"overlaps: float", "scores: float", "max_output_size: int32",
+                 "overlap_threshold: float", "score_threshold: float"},
+      .outputs = {"selected_indices: int32"},
+      .shape = GivenOverlapsShape,
+      .gradient = NoGradient,
+      .on_host = {"max_output_size"},
+  });
+  ops.Add({
+      .name = "CombinedNonMaxSuppression",
+      .summary = "NonMaxSuppression in each class of each image, and the best of all its picks.",
+      .inputs = {"boxes: float", "scores: float", "max_output_size_per_class: int32",
+                 "max_total_size: int32", "iou_threshold: float", "score_threshold: float"},
+      .outputs = {"nmsed_boxes: float", "nmsed_scores: float", "nmsed_classes: float",
+                  "valid_detections: int32"},
+      .attrs = {"pad_per_class: bool = false", "clip_boxes: bool = true"},
+      .shape = CombinedSuppressionShape,
+      .on_host = {"max_output_size_per_class", "max_total_size"},
+  });
 }
 
 // Each version adds to the one before.
@@ -149,9 +207,84 @@ void AddSuppressionOps(OpRegistry& ops) {
   ops.Add(spec);
 }
 
+absl::Status DrawnBoxesShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const ImageDims images, ImagesInput(c, 0));
+  if (images.channels == 0 || images.channels == 2 || images.channels > 4) {
+    return InvalidArgument("images has shape %s, but must have 1, 3 or 4 channels", c.input(0));
+  }
+  SLUICE_RETURN_IF_ERROR(InputLike(c, 1, {images.batch, kUnknownDim, 4}, "boxes for each image"));
+  if (c.num_inputs() > 2) {
+    SLUICE_ASSIGN_OR_RETURN(const PartialShape colors, c.input(2, Rank::Exactly(2)));
+    if (colors.dim(1) != kUnknownDim && colors.dim(1) < images.channels) {
+      return InvalidArgument("colors has shape %s, but the images have %d channels", colors,
+                             images.channels);
+    }
+  }
+  return c.set_output(0, ImagesShape(c, images));
+}
+
+void AddDrawingOps(OpRegistry& ops) {
+  OpSpec spec = {
+      .name = "DrawBoundingBoxes",
+      .summary = "Draws the outline of each box. Corners are fractions of the image's size.",
+      .inputs = {"images: T", "boxes: float"},
+      .outputs = {"output: T"},
+      .attrs = {"T: {float, half} = float"},
+      .shape = DrawnBoxesShape,
+      .gradient = NoGradient,
+  };
+  ops.Add(spec);
+  spec.name = "DrawBoundingBoxesV2";
+  spec.inputs.emplace_back("colors: float");
+  ops.Add(std::move(spec));
+}
+
+absl::Status DistortedBoxShape(ShapeContext& c) {
+  const auto ratios = c.attr<std::vector<float>>("aspect_ratio_range");
+  if (ratios.size() != 2 || !(ratios[0] > 0 && ratios[1] > 0)) {
+    return InvalidArgument("aspect_ratio_range must be two positive numbers");
+  }
+  const auto areas = c.attr<std::vector<float>>("area_range");
+  if (areas.size() != 2 || !(areas[0] > 0 && areas[0] <= 1 && areas[1] > 0 && areas[1] <= 1)) {
+    return InvalidArgument("area_range must be two numbers above 0, and at most 1");
+  }
+  SLUICE_RETURN_IF_ERROR(InputLike(c, 0, {3}, "a height, a width and channels"));
+  SLUICE_RETURN_IF_ERROR(InputLike(c, 1, {kUnknownDim, kUnknownDim, 4}, "two corners for a box"));
+  if (c.num_inputs() > 2) SLUICE_RETURN_IF_ERROR(RequireScalar(c, 2));
+  if (c.num_inputs() > 3) SLUICE_RETURN_IF_ERROR(InputLike(c, 3, {2}, "two numbers"));
+  SLUICE_RETURN_IF_ERROR(SetAllOutputs(c, {3}));
+  return c.set_output(2, {1, 1, 4});
+}
+
+void AddDistortedBoxOp(OpRegistry& ops, const char* name, std::vector<std::string> inputs,
+                       std::vector<std::string> attrs) {
+  const bool is_stateful = inputs.size() < 2;  // It is given no seed.
+  if (is_stateful) attrs.insert(attrs.end(), {"seed: int = 0", "seed2: int = 0"});
+  inputs.insert(inputs.begin(), {"image_size: T", "bounding_boxes: float"});
+  attrs.insert(attrs.end(), {"T: integer", "aspect_ratio_range: list(float) = [0.75, 1.33]",
+                             "area_range: list(float) = [0.05, 1]", "max_attempts: int >= 1 = 100",
+                             "use_image_if_no_bounding_boxes: bool = false"});
+  ops.Add({
+      .name = name,
+      .summary = "A random crop that covers enough of one of the boxes, as Slice takes it.",
+      .inputs = std::move(inputs),
+      .outputs = {"begin: T", "size: T", "bboxes: float"},
+      .attrs = std::move(attrs),
+      .shape = DistortedBoxShape,
+      .gradient = NoGradient,
+      .is_stateful = is_stateful,
+  });
+}
+
 }  // namespace
 
 void RegisterBoxOps(OpRegistry& ops) {
+  AddDistortedBoxOp(ops, "SampleDistortedBoundingBox", {}, {"min_object_covered: float = 0.1"});
+  AddDistortedBoxOp(ops, "SampleDistortedBoundingBoxV2", {"min_object_covered: float"}, {});
+  AddDistortedBoxOp(ops, "StatelessSampleDistortedBoundingBox",
+                    {"min_object_covered: float", "seed: Tseed"}, {"Tseed: index"});
+  AddDrawingOps(ops);
+  AddOtherSuppressionOps(ops);
   AddCropOps(ops);
   AddSuppressionOps(ops);
 }

@@ -75,9 +75,46 @@ void AddInterpolatingOps(OpRegistry& ops, const std::string& op, const std::stri
   });
 }
 
+absl::Status ScaledShape(bool is_gradient, ShapeContext& c) {
+  for (const int index : {2, 3}) SLUICE_RETURN_IF_ERROR(InputLike(c, index, {2}, "a y and an x"));
+  return is_gradient ? ResizeGradShape(c) : ResizeShape(c);
+}
+
+Gradients ScaleAndTranslateGradient(const GradientContext& c) {
+  const Output images = Cast(c.input(0), DType::kFloat);
+  return {Cast(Apply("ScaleAndTranslateGrad", {c.upstream(), images, c.input(2), c.input(3)},
+                     AttrsNamed(c, {"kernel_type", "antialias"})),
+               c.input(0).dtype())};
+}
+
+void AddScalingOps(OpRegistry& ops) {
+  const std::string filter =
+      "kernel_type: {lanczos1, lanczos3, lanczos5, gaussian, box, triangle, keyscubic, "
+      "mitchellcubic} = lanczos3";
+  ops.Add({
+      .name = "ScaleAndTranslate",
+      .summary = "Scales and shifts images through a filter, which can prevent aliasing.",
+      .inputs = {"images: T", "size: int32", "scale: float", "translation: float"},
+      .outputs = {"resized_images: float"},
+      .attrs = {"T: numeric", filter, "antialias: bool = true"},
+      .shape = std::bind_front(ScaledShape, /*is_gradient=*/false),
+      .gradient = ScaleAndTranslateGradient,
+      .on_host = {"size"},
+  });
+  ops.Add({
+      .name = "ScaleAndTranslateGrad",
+      .summary = "The gradient of ScaleAndTranslate by its images.",
+      .inputs = {"grads: T", "original_image: T", "scale: float", "translation: float"},
+      .outputs = {"output: T"},
+      .attrs = {"T: {float}", filter, "antialias: bool = true"},
+      .shape = std::bind_front(ScaledShape, /*is_gradient=*/true),
+  });
+}
+
 }  // namespace
 
 void RegisterResizeOps(OpRegistry& ops) {
+  AddScalingOps(ops);
   // TensorFlow has no op for this gradient.
   AddInterpolatingOps(ops, "ResizeArea", "_ResizeAreaGrad",
                       "Resizes images: a pixel is the mean of the area that it covers.",

@@ -1,20 +1,14 @@
-// Ops that factor, invert or solve with the square matrices in the last two axes.
+// Ops that factor, invert or solve with the matrices in the last two axes.
 
+#include "ops/linalg/matrix_rules.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {
 namespace {
 
-absl::Status SquareShape(ShapeContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape input, c.input(0, Rank::AtLeast(2)));
-  if (Compatible(input.dim(-2), input.dim(-1))) return UnchangedShape(c);
-  return InvalidArgument("%s has shape %s, but its matrices must be square", c.input_name(0),
-                         input);
-}
-
 absl::Status DeterminantShape(ShapeContext& c) {
   SLUICE_RETURN_IF_ERROR(SquareShape(c));
-  return c.set_output(0, DropLastAxes(c.input(0), 2));
+  return SetAllOutputs(c, DropLastAxes(c.input(0), 2));
 }
 
 absl::Status BroadcastSolveShape(ShapeContext& c) {
@@ -36,8 +30,18 @@ absl::Status SolveShape(ShapeContext& c) {
                          c.input(1));
 }
 
-Output Triangle(const Output& matrices, bool is_lower) {
-  return Apply("MatrixBandPart", {matrices, is_lower ? -1 : 0, is_lower ? 0 : -1});
+absl::Status LeastSquaresShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape rhs, RightHandSide(c, 1, c.input(0).dim(-2)));
+  SLUICE_RETURN_IF_ERROR(RequireScalar(c, 2));
+  return c.set_output(0, JoinShapes(DropLastAxes(rhs, 2), {c.input(0).dim(-1), rhs.dim(-1)}));
+}
+
+absl::Status CrossProductShape(ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape, CommonShape(c));
+  if (shape == PartialShape() || !Compatible(shape.dim(-1), 3)) {
+    return InvalidArgument("a has shape %s, but its last size must be 3", shape);
+  }
+  return c.set_output(0, shape);
 }
 
 // Murray, "Differentiation of the Cholesky decomposition" (2016). As in TensorFlow, the input is
@@ -54,9 +58,21 @@ Gradients CholeskyGradient(const GradientContext& c) {
   return {(one_sided + Adjoint(one_sided)) / 2};
 }
 
+// The gradient of the input, from that of the logarithm of its determinant.
+Output ThroughLogDeterminant(const GradientContext& c, const Output& by_log) {
+  return ExpandDims(ExpandDims(by_log, -1), -1) *
+         Apply("MatrixInverse", {c.input(0)}, {{"adjoint", true}});
+}
+
 Gradients DeterminantGradient(const GradientContext& c) {
-  const Output scale = ExpandDims(ExpandDims(c.upstream() * Conjugate(c.output()), -1), -1);
-  return {scale * Apply("MatrixInverse", {c.input(0)}, {{"adjoint", true}})};
+  return {ThroughLogDeterminant(c, c.upstream() * Conjugate(c.output()))};
+}
+
+// The sign has the imaginary part of that logarithm as its angle.
+Gradients LogDeterminantGradient(const GradientContext& c) {
+  const Output by_sign = c.upstream(0) * Conjugate(c.output(0));
+  return {ThroughLogDeterminant(
+      c, WithoutImaginary(c.upstream(1)) + (by_sign - WithoutImaginary(by_sign)))};
 }
 
 Gradients InverseGradient(const GradientContext& c) {
@@ -79,54 +95,58 @@ Gradients SolveGradient(const GradientContext& c) {
   return {Unbroadcast(c, 0, by_matrix), SumToShapeOf(by_rhs, c.input(1))};
 }
 
+// For matrices of full rank, through the normal equations of whichever side is shorter.
+Gradients LeastSquaresGradient(const GradientContext& c) {
+  const Output a = c.input(0);
+  const Output x = c.output();
+  const Output dx = c.upstream();
+  const Output by_rhs = Apply("MatrixSolveLs", {Adjoint(a), dx, c.input(2)}, DeclaredAttrs(c));
+  const Output penalty = Cast(c.input(2), a.dtype()) * (c.attr<bool>("fast") ? 1 : 0);
+  const auto solve = [&](const Output& gram, const Output& rhs) {
+    const Output diagonal = Apply("MatrixDiagPart", {gram}) + penalty;
+    return Apply("MatrixSolve", {Apply("MatrixSetDiag", {gram, diagonal}), rhs});
+  };
+  const Output by_residual = If(
+      Less(SizeAlong(a, -2), SizeAlong(a, -1)),
+      [&] {
+        return TimesAdjoint(solve(TimesAdjoint(a, a), c.input(1)), dx - AdjointTimes(a, by_rhs));
+      },
+      [&] { return TimesAdjoint(c.input(1) - BatchMatMul(a, x), solve(AdjointTimes(a, a), dx)); });
+  return {by_residual - TimesAdjoint(by_rhs, x), by_rhs};
+}
+
+Gradients CrossProductGradient(const GradientContext& c) {
+  return {Apply("Cross", {c.input(1), c.upstream()}), Apply("Cross", {c.upstream(), c.input(0)})};
+}
+
 }  // namespace
 
 void RegisterSolveOps(OpRegistry& ops) {
-  ops.Add({
-      .name = "Cholesky",
-      .summary = "The lower triangle L with L * adjoint(L) = input, or NaN if there is none.",
-      .inputs = {"input: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: {floating, complex}"},
-      .shape = SquareShape,
-      .gradient = CholeskyGradient,
+  const std::string adjoint = "adjoint: bool = false";
+  // clang-format off
+  AddMatrixOps(ops, {
+      {"Cholesky",
+       "The lower triangle L with L * adjoint(L) = input, or NaN if there is none.",
+       {"input"}, {"output"}, {}, SquareShape, CholeskyGradient},
+      {"MatrixDeterminant", "The determinant of each matrix.",
+       {"input"}, {"output"}, {}, DeterminantShape, DeterminantGradient},
+      {"LogMatrixDeterminant", "The sign of each determinant, and the logarithm of its magnitude.",
+       {"input"}, {"sign", "log_abs_determinant"}, {}, DeterminantShape, LogDeterminantGradient},
+      {"MatrixInverse", "The inverse of each matrix, or of its adjoint.",
+       {"input"}, {"output"}, {adjoint}, SquareShape, InverseGradient},
+      {"MatrixSolve", "The x with matrix * x = rhs, or with the adjoint of the matrix.",
+       {"matrix", "rhs"}, {"output"}, {adjoint}, SolveShape, SolveGradient},
+      {"MatrixTriangularSolve",
+       "MatrixSolve with one triangle of the matrix, and the other axes broadcast.",
+       {"matrix", "rhs"}, {"output"}, {"lower: bool = true", adjoint}, BroadcastSolveShape, SolveGradient},
+      {"MatrixSolveLs",
+       "The shortest x that brings matrix * x closest to rhs, with a penalty if fast.",
+       {"matrix", "rhs", "l2_regularizer: double"}, {"output"}, {"fast: bool = true"},
+       LeastSquaresShape, LeastSquaresGradient},
+      {"Cross", "The cross product of the vectors along the last axis.",
+       {"a", "b"}, {"product"}, {}, CrossProductShape, CrossProductGradient, "numeric"},
   });
-  ops.Add({
-      .name = "MatrixDeterminant",
-      .summary = "The determinant of each matrix.",
-      .inputs = {"input: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: {floating, complex}"},
-      .shape = DeterminantShape,
-      .gradient = DeterminantGradient,
-  });
-  ops.Add({
-      .name = "MatrixInverse",
-      .summary = "The inverse of each matrix, or of its adjoint.",
-      .inputs = {"input: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: {floating, complex}", "adjoint: bool = false"},
-      .shape = SquareShape,
-      .gradient = InverseGradient,
-  });
-  ops.Add({
-      .name = "MatrixSolve",
-      .summary = "The x with matrix * x = rhs, or with the adjoint of the matrix.",
-      .inputs = {"matrix: T", "rhs: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: {floating, complex}", "adjoint: bool = false"},
-      .shape = SolveShape,
-      .gradient = SolveGradient,
-  });
-  ops.Add({
-      .name = "MatrixTriangularSolve",
-      .summary = "MatrixSolve with one triangle of the matrix, and the other axes broadcast.",
-      .inputs = {"matrix: T", "rhs: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: {floating, complex}", "lower: bool = true", "adjoint: bool = false"},
-      .shape = BroadcastSolveShape,
-      .gradient = SolveGradient,
-  });
+  // clang-format on
 }
 
 }  // namespace sluice::internal

@@ -42,13 +42,16 @@ Output ByExponent(const Terms& t) {
 
 // For the ops that take the gradient of an activation, and are linear in it.
 Output ByNegativeActivation(const Terms& t) { return Select(Less(t.y, 0), t.dz * t.x, 0); }
-Output ByReciprocal(const Terms& t) { return t.dz * t.y * t.x * -2; }
+// The result is y times the conjugate of a function of x, which has this slope.
+Output ByOutput(const Terms& t, const Output& slope) { return Conjugate(t.dz * t.y) * slope; }
+Output ByReciprocal(const Terms& t) { return ByOutput(t, t.x * -2); }
 Output ByGradientOfReciprocal(const Terms& t) { return Apply("ReciprocalGrad", {t.x, t.dz}); }
 
 // clang-format off
 #define SLUICE_DERIVATIVE(...) [](const Terms& t) { return __VA_ARGS__; }
 
 constexpr const char* kNumbers = "{numeric, complex}";
+constexpr const char* kAnalyticTypes = "{floating, complex}";
 
 // A tie gives the gradient of Maximum and Minimum to x.
 constexpr auto kArithmeticOps = std::to_array<BinaryOp>({
@@ -101,7 +104,8 @@ constexpr auto kArithmeticOps = std::to_array<BinaryOp>({
     {"RightShift", "x >> y", "integer"},
 });
 
-// These take the gradient through a unary op in one pass, and do not broadcast.
+// These take the gradient through a unary op in one pass, and do not broadcast. Of a complex x they
+// take the conjugate.
 constexpr auto kBackpropOps = std::to_array<BinaryOp>({
     {"ReluGrad", "x where y is positive, and 0 elsewhere", "numeric",
      SLUICE_DERIVATIVE(Apply("ReluGrad", {t.dz, t.y}))},
@@ -120,18 +124,16 @@ constexpr auto kBackpropOps = std::to_array<BinaryOp>({
     {"SoftsignGrad", "x / (1 + |y|) squared", "floating",
      SLUICE_DERIVATIVE(Apply("SoftsignGrad", {t.dz, t.y})),
      SLUICE_DERIVATIVE(t.dz * t.z * Sign(t.y) * -2 / (1 + Abs(t.y)))},
-    {"SigmoidGrad", "y * x * (1 - x)", "floating",
-     SLUICE_DERIVATIVE(t.dz * t.y * (1 - t.x * 2)),
-     SLUICE_DERIVATIVE(Apply("SigmoidGrad", {t.x, t.dz}))},
-    {"TanhGrad", "y * (1 - x * x)", "floating",
-     SLUICE_DERIVATIVE(t.dz * t.y * t.x * -2), SLUICE_DERIVATIVE(Apply("TanhGrad", {t.x, t.dz}))},
-    {"SqrtGrad", "y / (2 * x)", "floating",
-     SLUICE_DERIVATIVE(-t.dz * t.z / t.x), SLUICE_DERIVATIVE(Apply("SqrtGrad", {t.x, t.dz}))},
-    {"RsqrtGrad", "-y * x * x * x / 2", "floating",
-     SLUICE_DERIVATIVE(t.dz * t.y * Square(t.x) * -1.5),
-     SLUICE_DERIVATIVE(Apply("RsqrtGrad", {t.x, t.dz}))},
-    {"ReciprocalGrad", "-y * x * x", "floating", ByReciprocal, ByGradientOfReciprocal},
-    {"InvGrad", "-y * x * x", "floating", ByReciprocal, ByGradientOfReciprocal},
+    {"SigmoidGrad", "y * x * (1 - x)", kAnalyticTypes,
+     SLUICE_DERIVATIVE(ByOutput(t, 1 - t.x * 2)), SLUICE_DERIVATIVE(Apply("SigmoidGrad", {t.x, t.dz}))},
+    {"TanhGrad", "y * (1 - x * x)", kAnalyticTypes,
+     SLUICE_DERIVATIVE(ByOutput(t, t.x * -2)), SLUICE_DERIVATIVE(Apply("TanhGrad", {t.x, t.dz}))},
+    {"SqrtGrad", "y / (2 * x)", kAnalyticTypes,
+     SLUICE_DERIVATIVE(ByOutput(t, -0.5 / Square(t.x))), SLUICE_DERIVATIVE(Apply("SqrtGrad", {t.x, t.dz}))},
+    {"RsqrtGrad", "-y * x * x * x / 2", kAnalyticTypes,
+     SLUICE_DERIVATIVE(ByOutput(t, Square(t.x) * -1.5)), SLUICE_DERIVATIVE(Apply("RsqrtGrad", {t.x, t.dz}))},
+    {"ReciprocalGrad", "-y * x * x", kAnalyticTypes, ByReciprocal, ByGradientOfReciprocal},
+    {"InvGrad", "-y * x * x", kAnalyticTypes, ByReciprocal, ByGradientOfReciprocal},
 });
 
 #undef SLUICE_DERIVATIVE

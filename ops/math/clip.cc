@@ -1,6 +1,9 @@
 // Ops that are linear in pieces, with settings that say where the pieces lie.
 
+#include <array>
+
 #include "core/graph/annotations.h"
+#include "core/tensor/element_types.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {
@@ -14,14 +17,38 @@ absl::Status ClipShape(ShapeContext& c) {
   return UnchangedShape(c);
 }
 
+// Deals each element of `dy` to whichever of t, the minimum and the maximum the result came from.
+std::array<Output, 3> DealToSources(const std::array<Output, 3>& sources, const Output& dy) {
+  const Output is_below = Less(sources[0], sources[1]);
+  const Output is_above = Less(sources[2], sources[0]);
+  return {Select(LogicalOr(is_below, is_above), 0, dy), Select(is_below, dy, 0),
+          Select(is_above, dy, 0)};
+}
+
+std::array<Output, 3> DealPartByPart(const GradientContext& c) {
+  const DType dtype = c.input(0).dtype();
+  const auto deal = [&](const char* op) {
+    const Attrs real = {{"Tout", dtype == DType::kComplex64 ? DType::kFloat : DType::kDouble}};
+    const auto part = [&](const Output& z) { return Apply(op, {z}, real); };
+    return DealToSources({part(c.input(0)), part(c.input(1)), part(c.input(2))},
+                         part(c.upstream()));
+  };
+  std::array<Output, 3> shares = deal("Real");
+  std::ranges::transform(shares, deal("Imag"), shares.begin(),
+                         [&](const Output& x, const Output& y) {
+                           return Apply("Complex", {x, y}, {{"Tout", dtype}});
+                         });
+  return shares;
+}
+
 Gradients ClipGradient(const GradientContext& c) {
   if (c.attr<bool>(annotation::kPassesGradient)) return PassThroughGradient(c);
-  const Output dy = c.upstream();
-  const Output is_below = Less(c.input(0), c.input(1));
-  const Output is_above = Less(c.input(2), c.input(0));
-  return {Select(Apply("LogicalOr", {is_below, is_above}), 0, dy),
-          Unbroadcast(c, 1, [&] { return Select(is_below, dy, 0); }),
-          Unbroadcast(c, 2, [&] { return Select(is_above, dy, 0); })};
+  const std::array<Output, 3> shares =
+      IsComplex(c.input(0).dtype())
+          ? DealPartByPart(c)
+          : DealToSources({c.input(0), c.input(1), c.input(2)}, c.upstream());
+  return {shares[0], Unbroadcast(c, 1, [&] { return shares[1]; }),
+          Unbroadcast(c, 2, [&] { return shares[2]; })};
 }
 
 // Both LeakyRelu and its Grad are linear in their first input, at a slope that the last one picks.
@@ -97,10 +124,10 @@ void AddFakeQuant(OpRegistry& ops, const std::string& name, QuantRange range) {
 void RegisterClipOps(OpRegistry& ops) {
   ops.Add({
       .name = "ClipByValue",
-      .summary = "Each element, or the bound that it lies beyond.",
+      .summary = "Each element, or the bound that it lies beyond. Complex ones go part by part.",
       .inputs = {"t: T", "clip_value_min: T", "clip_value_max: T"},
       .outputs = {"output: T"},
-      .attrs = {"T: numeric"},
+      .attrs = {"T: {numeric, complex}"},
       .shape = ClipShape,
       .gradient = ClipGradient,
       .is_elementwise = true,

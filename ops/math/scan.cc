@@ -1,5 +1,7 @@
 // Running sums and products.
 
+#include <limits>
+
 #include "ops/op_kit.h"
 
 namespace sluice::internal {
@@ -13,8 +15,8 @@ absl::Status ScanShape(ShapeContext& c) {
 }
 
 // For each element, the sum of `terms` over the outputs that it went into.
-Output SumOverUses(const GradientContext& c, const Output& terms) {
-  return Apply("Cumsum", {terms, c.input(1)},
+Output SumOverUses(const GradientContext& c, const Output& terms, const char* sum = "Cumsum") {
+  return Apply(sum, {terms, c.input(1)},
                {{"exclusive", c.attr<bool>("exclusive")}, {"reverse", !c.attr<bool>("reverse")}});
 }
 
@@ -26,13 +28,25 @@ Gradients CumprodGradient(const GradientContext& c) {
   return {Apply("DivNoNan", {sums, Conjugate(c.input(0))})};
 }
 
-void AddScan(OpRegistry& ops, const char* name, const char* result, GradientFunction gradient) {
+// An element's gradient is the sum of upstream * exp(x - output) over its uses. To keep that from
+// overflowing, the positive and the negative terms are each summed as logarithms.
+Gradients LogsumexpGradient(const GradientContext& c) {
+  const auto sum_of_positive = [&](const Output& dy) {
+    const double none = -std::numeric_limits<double>::infinity();
+    const Output terms = Select(Greater(dy, 0), Log(dy) - c.output(), none);
+    return Exp(SumOverUses(c, terms, "CumulativeLogsumexp") + c.input(0));
+  };
+  return {sum_of_positive(c.upstream()) - sum_of_positive(-c.upstream())};
+}
+
+void AddScan(OpRegistry& ops, const char* name, const char* result, GradientFunction gradient,
+             const std::string& types = "{numeric, complex}") {
   ops.Add({
       .name = name,
       .summary = absl::StrFormat("The running %s along an axis.", result),
       .inputs = {"x: T", "axis: Tidx"},
       .outputs = {"out: T"},
-      .attrs = {"T: {numeric, complex}", "Tidx: index = int32", "exclusive: bool = false",
+      .attrs = {"T: " + types, "Tidx: index = int32", "exclusive: bool = false",
                 "reverse: bool = false"},
       .shape = ScanShape,
       .gradient = std::move(gradient),
@@ -45,6 +59,7 @@ void AddScan(OpRegistry& ops, const char* name, const char* result, GradientFunc
 void RegisterScanOps(OpRegistry& ops) {
   AddScan(ops, "Cumsum", "sum", CumsumGradient);
   AddScan(ops, "Cumprod", "product", CumprodGradient);
+  AddScan(ops, "CumulativeLogsumexp", "ln(sum(exp(x)))", LogsumexpGradient, "floating");
 }
 
 }  // namespace sluice::internal

@@ -204,18 +204,19 @@ void AddAvgPoolOps(OpRegistry& ops, const std::string& pool, PoolForm form) {
   });
 }
 
-absl::Status ImagePatchesShape(ShapeContext& c) {
-  SLUICE_ASSIGN_OR_RETURN(const ImageDims input, ImagesInput(c, 0));
+absl::Status PatchesShape(int spatial_rank, ShapeContext& c) {
+  SLUICE_ASSIGN_OR_RETURN(const ImageDims input, ImagesInput(c, 0, spatial_rank));
   SLUICE_ASSIGN_OR_RETURN(const Window window, ResolveWindow(WindowSettings(c.attrs()), input));
-  const Dim depth = MultiplyDims(window[0].window_size * window[1].window_size, input.channels);
+  Dim depth = input.channels;
+  for (const WindowAxis& axis : window) depth = MultiplyDims(depth, axis.window_size);
   return c.set_output(0, ImagesShape(c, {input.batch, OutputSizes(window), depth}));
 }
 
-Gradients ImagePatchesGradient(const GradientContext& c) {
+Gradients PatchesGradient(const GradientContext& c) {
   const Attrs window = AttrsNamed(c, {"ksizes", "strides", "rates", "padding"});
   // Padding comes out as position -1, which is left out of the sums.
   return {GradientOfMove(c.input(0), c.upstream(), [&](const Output& positions) {
-    return AddOp("ExtractImagePatches", {positions + 1}, window).output() - 1;
+    return AddOp(c.output().operation().op(), {positions + 1}, window).output() - 1;
   })};
 }
 
@@ -239,8 +240,18 @@ void RegisterPoolingOps(OpRegistry& ops) {
       .outputs = {"patches: T"},
       .attrs = {"T: {numeric, complex, bool}", "ksizes: list(int)", "strides: list(int)",
                 "rates: list(int)", kImplicitPadding},
-      .shape = ImagePatchesShape,
-      .gradient = ImagePatchesGradient,
+      .shape = std::bind_front(PatchesShape, /*spatial_rank=*/2),
+      .gradient = PatchesGradient,
+      .cost = MovingCost,
+  });
+  ops.Add({
+      .name = "ExtractVolumePatches",
+      .summary = "ExtractImagePatches for volumes.",
+      .inputs = {"input: T"},
+      .outputs = {"patches: T"},
+      .attrs = {"T: numeric", "ksizes: list(int)", "strides: list(int)", kImplicitPadding},
+      .shape = std::bind_front(PatchesShape, /*spatial_rank=*/3),
+      .gradient = PatchesGradient,
       .cost = MovingCost,
   });
 }

@@ -26,9 +26,9 @@ absl::Status AccidentalHitsShape(ShapeContext& c) {
 }
 
 void AddSampler(OpRegistry& ops, const char* name, const char* distribution,
-                std::vector<std::string> attrs = {}) {
+                std::vector<std::string> attrs = {"range_max: int >= 1"}) {
   attrs.insert(attrs.end(), {"num_true: int >= 1", "num_sampled: int >= 1", "unique: bool",
-                             "range_max: int >= 1", "seed: int = 0", "seed2: int = 0"});
+                             "seed: int = 0", "seed2: int = 0"});
   ops.Add({
       .name = name,
       .summary = absl::StrFormat("Classes drawn %s, with their expected counts.", distribution),
@@ -67,9 +67,15 @@ int64_t NumTrue(const Output& true_classes) {
 void RegisterCandidateOps(OpRegistry& ops) {
   AddSampler(ops, "LogUniformCandidateSampler", "by Zipf's law");
   AddSampler(ops, "UniformCandidateSampler", "uniformly");
+  for (const char* name :
+       {"LearnedUnigramCandidateSampler", "ThreadUnsafeUnigramCandidateSampler"}) {
+    AddSampler(ops, name, "by how often each has been a true class");
+  }
+  AddSampler(ops, "AllCandidateSampler", "one after the other, from 0", {});
   AddSampler(ops, "FixedUnigramCandidateSampler", "by given weights",
-             {"unigrams: list(float) = []", "vocab_file: string = ''", "distortion: float = 1",
-              "num_reserved_ids: int >= 0 = 0", "num_shards: int >= 1 = 1", "shard: int >= 0 = 0"});
+             {"range_max: int >= 1", "unigrams: list(float) = []", "vocab_file: string = ''",
+              "distortion: float = 1", "num_reserved_ids: int >= 0 = 0", "num_shards: int >= 1 = 1",
+              "shard: int >= 0 = 0"});
   ops.Add({
       .name = "ComputeAccidentalHits",
       .summary = "The sampled classes that are true ones too, with weights that cancel them.",

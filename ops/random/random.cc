@@ -3,79 +3,139 @@
 #include <array>
 
 #include "ops/op_kit.h"
+#include "ops/random/streams.h"
 
 namespace sluice {
 namespace internal {
 namespace {
 
-using Specs = std::vector<std::string>;
-
-Specs operator+(Specs a, const Specs& b) {
-  a.insert(a.end(), b.begin(), b.end());
-  return a;
-}
-
-// Every op here takes the shape first. What follows is told by its name.
 absl::Status RandomShape(ShapeContext& c) {
-  for (int i = 1; i < c.num_inputs(); ++i) {
-    const std::string name = c.input_name(i);
-    if (name == "seed" || name == "counter") {
-      SLUICE_RETURN_IF_ERROR(InputLike(c, i, {2}, "two numbers"));
-    } else if (name == "key") {
-      SLUICE_RETURN_IF_ERROR(InputLike(c, i, {1}, "one number"));
-    } else {
-      SLUICE_RETURN_IF_ERROR(RequireScalar(c, i));
-    }
-  }
-  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape, ShapeInput(c, 0));
+  SLUICE_ASSIGN_OR_RETURN(const PartialShape shape, RequestedDraws(c));
   return c.set_output(0, shape);
 }
 
 absl::Status KeyCounterShape(ShapeContext& c) {
-  SLUICE_RETURN_IF_ERROR(InputLike(c, 0, {2}, "two numbers"));
+  SLUICE_RETURN_IF_ERROR(CheckStreamInputs(c));
+  SLUICE_RETURN_IF_ERROR(SetAllOutputs(c, {}));
   SLUICE_RETURN_IF_ERROR(c.set_output(0, {1}));
   return c.set_output(1, {2});
 }
 
-// Each distribution has three ops: one with a stream of its own, one that is given a seed, and one
-// that is given a key and a counter.
+absl::Status ShuffledShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(CheckStreamInputs(c));
+  return UnchangedShape(c);
+}
+
+absl::Status SkipShape(ShapeContext& c) {
+  SLUICE_RETURN_IF_ERROR(CheckStreamInputs(c));
+  SLUICE_RETURN_IF_ERROR(RequireScalar(c, 2));
+  return SetAllOutputs(c, {3});
+}
+
+// Each distribution has four ops: one with a stream of its own, one with a generator in a
+// variable, one that is given a seed, and one that is given a key and a counter.
 struct Distribution {
-  const char* stateful_name;
-  const char* stateless_name;
+  const char* of_node;
+  const char* of_generator;
+  const char* of_seed;
   const char* summary;
-  bool is_integer = false;
+  const char* types = "floating = float";
+  bool has_bounds = false;
 };
 
 constexpr auto kDistributions = std::to_array<Distribution>({
-    {"RandomUniform", "StatelessRandomUniform", "Uniform numbers from 0 up to 1"},
-    {"RandomStandardNormal", "StatelessRandomNormal", "Standard normal numbers"},
-    {"TruncatedNormal", "StatelessTruncatedNormal", "Standard normal numbers between -2 and 2"},
-    {"RandomUniformInt", "StatelessRandomUniformInt", "Integers from minval up to maxval", true},
+    {"RandomUniform", "StatefulUniform", "StatelessRandomUniform",
+     "Uniform numbers from 0 up to 1"},
+    {"RandomStandardNormal", "StatefulStandardNormalV2", "StatelessRandomNormal",
+     "Standard normal numbers"},
+    {"TruncatedNormal", "StatefulTruncatedNormal", "StatelessTruncatedNormal",
+     "Standard normal numbers between -2 and 2"},
+    {"RandomUniformInt", "StatefulUniformInt", "StatelessRandomUniformInt",
+     "Integers from minval up to maxval", "{index, uint32, uint64} = int64", true},
+    {nullptr, "StatefulUniformFullInt", "StatelessRandomUniformFullInt", "Integers of random bits",
+     "{index, uint32, uint64} = uint64"},
 });
 
 void AddDistribution(OpRegistry& ops, const Distribution& d) {
-  const auto add = [&](const std::string& name, const char* source, const std::string& dtype,
-                       const Specs& inputs, const Specs& attrs, bool is_stateful) {
-    ops.Add({
+  const auto add = [&](const std::string& name, Stream stream, const std::string& shape_type,
+                       const std::string& dtype = "dtype") {
+    OpSpec spec = {
         .name = name,
-        .summary = absl::StrFormat("%s, %s.", d.summary, source),
-        .inputs = d.is_integer ? inputs + Specs{"minval: " + dtype, "maxval: " + dtype} : inputs,
+        .summary = d.summary,
+        .inputs = {"shape: " + shape_type},
         .outputs = {"output: " + dtype},
-        .attrs = attrs +
-                 Specs{dtype + (d.is_integer ? ": {index, uint32, uint64}" : ": floating = float")},
+        .attrs = {shape_type + ": index = " + (stream == Stream::kGenerator ? "int64" : "int32"),
+                  dtype + ": " + d.types},
         .shape = RandomShape,
-        .is_stateful = is_stateful,
         .on_host = {"shape"},
-        .cost = MovingCost,
-    });
+        .cost = MovingCost};
+    if (d.has_bounds)
+      spec.inputs.insert(spec.inputs.end(), {"minval: " + dtype, "maxval: " + dtype});
+    AddSamplerOp(ops, stream, std::move(spec));
   };
-  add(d.stateful_name, "new in each run", d.is_integer ? "Tout" : "dtype", {"shape: T"},
-      {"T: index", "seed: int = 0", "seed2: int = 0"}, true);
-  add(d.stateless_name, "from a seed", "dtype", {"shape: T", "seed: Tseed"},
-      {"T: index = int32", "Tseed: index = int64"}, false);
-  add(std::string(d.stateless_name) + "V2", "from a key and a counter", "dtype",
-      {"shape: Tshape", "key: uint64", "counter: uint64", "alg: int32"}, {"Tshape: index = int32"},
-      false);
+  if (d.of_node != nullptr) add(d.of_node, Stream::kNode, "T", d.has_bounds ? "Tout" : "dtype");
+  add(d.of_generator, Stream::kGenerator, "shape_dtype");
+  add(d.of_seed, Stream::kSeed, "T");
+  add(std::string(d.of_seed) + "V2", Stream::kKey, "Tshape");
+}
+
+void AddGeneratorOps(OpRegistry& ops) {
+  const OpTraits updates = {.state = StateRole::kUpdates};
+  ops.Add({.name = "StatefulStandardNormal",
+           .summary = "StatefulStandardNormalV2 without a choice of algorithm.",
+           .inputs = {"resource: resource", "shape: shape_dtype"},
+           .outputs = {"output: dtype"},
+           .attrs = {"dtype: floating = float", "shape_dtype: index = int64"},
+           .shape = RandomShape,
+           .is_stateful = true,
+           .on_host = {"shape"},
+           .cost = MovingCost},
+          updates);
+  ops.Add({.name = "RngSkip",
+           .summary = "Moves the generator in a variable past that many draws.",
+           .inputs = {"resource: resource", "algorithm: int64", "delta: int64"},
+           .shape = SkipShape,
+           .is_stateful = true},
+          updates);
+  ops.Add({.name = "RngReadAndSkip",
+           .summary = "RngSkip, which also gives the state that the generator had.",
+           .inputs = {"resource: resource", "alg: int32", "delta: uint64"},
+           .outputs = {"value: int64"},
+           .shape = SkipShape,
+           .is_stateful = true},
+          updates);
+  ops.Add({
+      .name = "NonDeterministicInts",
+      .summary = "Integers of random bits, which no seed repeats.",
+      .inputs = {"shape: shape_dtype"},
+      .outputs = {"output: dtype"},
+      .attrs = {"dtype: {index, uint32, uint64} = int64", "shape_dtype: index = int64"},
+      .shape = RandomShape,
+      .is_stateful = true,
+      .on_host = {"shape"},
+      .cost = MovingCost,
+  });
+}
+
+void AddKeyOps(OpRegistry& ops) {
+  OpSpec spec = {
+      .name = "StatelessRandomGetKeyCounter",
+      .summary = "The key and the counter that the stateless ops derive from a seed.",
+      .inputs = {"seed: Tseed"},
+      .outputs = {"key: uint64", "counter: uint64"},
+      .attrs = {"Tseed: index = int64"},
+      .shape = KeyCounterShape,
+  };
+  ops.Add(spec);
+  spec.name += "Alg";
+  spec.outputs.emplace_back("alg: int32");
+  ops.Add(std::move(spec));
+  ops.Add({
+      .name = "StatelessRandomGetAlg",
+      .summary = "The number of the algorithm that the stateless ops use, which is Philox.",
+      .outputs = {"alg: int32"},
+      .shape = ScalarShape,
+  });
 }
 
 // offset + scale * draws, under the name and in the scope that TensorFlow uses.
@@ -93,24 +153,19 @@ Output Scaled(const GraphBuilder& graph, const std::string& name, const char* op
 
 void RegisterRandomOps(OpRegistry& ops) {
   for (const Distribution& distribution : kDistributions) AddDistribution(ops, distribution);
-  ops.Add({
-      .name = "StatelessRandomGetKeyCounter",
-      .summary = "The key and the counter that the stateless ops derive from a seed.",
-      .inputs = {"seed: Tseed"},
-      .outputs = {"key: uint64", "counter: uint64"},
-      .attrs = {"Tseed: index = int64"},
-      .shape = KeyCounterShape,
-  });
-  ops.Add({
-      .name = "RandomShuffle",
-      .summary = "The rows of its input in a random order.",
-      .inputs = {"value: T"},
-      .outputs = {"output: T"},
-      .attrs = {"T: type", "seed: int = 0", "seed2: int = 0"},
-      .shape = UnchangedShape,
-      .is_stateful = true,
-      .cost = MovingCost,
-  });
+  AddGeneratorOps(ops);
+  AddKeyOps(ops);
+  for (const auto& [name, stream] :
+       {std::pair{"RandomShuffle", Stream::kNode}, {"StatelessShuffle", Stream::kKey}}) {
+    AddSamplerOp(ops, stream,
+                 {.name = name,
+                  .summary = "The rows of its input in a random order",
+                  .inputs = {"value: T"},
+                  .outputs = {"output: T"},
+                  .attrs = {"T: type"},
+                  .shape = ShuffledShape,
+                  .cost = MovingCost});
+  }
 }
 
 }  // namespace internal

@@ -43,6 +43,10 @@ constexpr auto kApplyOps = std::to_array<ApplyOp>({
     {"AdamWithAmsgrad", "AMSGrad", "var m v vhat",
      "beta1_power beta2_power lr beta1 beta2 epsilon grad", "", false, false},
     {"AdaMax", "AdaMax", "var m v", "beta1_power lr beta1 beta2 epsilon grad", "", false},
+    {"AddSign", "AddSign", "var m", "lr alpha sign_decay beta grad", "", false},
+    {"PowerSign", "PowerSign", "var m", "lr logbase sign_decay beta grad", "", false},
+    {"AdagradDA", "Adagrad with dual averaging",
+     "var gradient_accumulator gradient_squared_accumulator", "grad lr l1 l2 global_step"},
     {"Ftrl", "FTRL-proximal", "var accum linear", "grad lr l1 l2 lr_power", kLinearByRate},
     {"FtrlV2", "FTRL-proximal with L2 shrinkage", "var accum linear",
      "grad lr l1 l2 l2_shrinkage lr_power", kLinearByRate},
@@ -79,7 +83,7 @@ void AddApplyOp(OpRegistry& ops, const ApplyOp& apply, bool is_sparse) {
                  .attrs = {"use_locking: bool = false"},
                  .role = StateRole::kAppliesGradient};
   for (const absl::string_view input : absl::StrSplit(apply.inputs, ' ')) {
-    op.inputs.push_back(absl::StrCat(input, ": T"));
+    op.inputs.push_back(absl::StrCat(input, input == "global_step" ? ": int64" : ": T"));
     if (is_sparse && IsGradientName(input)) op.inputs.emplace_back("indices: Tindices");
   }
   if (is_sparse) op.attrs.emplace_back("Tindices: index");

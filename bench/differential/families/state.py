@@ -25,6 +25,9 @@ OPTIMIZERS = {
     "Adam": (2, ADAM_INPUTS, "use_nesterov"),
     "AdamWithAmsgrad": (3, ADAM_INPUTS, None),
     "AdaMax": (2, "beta1_power lr beta1 beta2 epsilon grad", None),
+    "AddSign": (1, "lr alpha sign_decay beta grad", None),
+    "PowerSign": (1, "lr logbase sign_decay beta grad", None),
+    "AdagradDA": (2, "grad lr l1 l2 global_step", None),
     "Ftrl": (2, "grad lr l1 l2 lr_power", "multiply_linear_by_lr"),
     "FtrlV2": (2, "grad lr l1 l2 l2_shrinkage lr_power", "multiply_linear_by_lr"),
 }
@@ -51,6 +54,8 @@ def _optimize(d: Draw, prefix: str) -> Outputs:
     for setting in settings.split():
         if setting == "lr_power":
             inputs.append(constant(d.choice([-0.5, -0.7, 0]), dtype))
+        elif setting == "global_step":
+            inputs.append(constant(d.integer(1, 4), tf.int64))
         elif setting != "grad":
             inputs.append(constant(d.values([], dtype, 0.2, 0.8), dtype))
         elif prefix == "Apply":

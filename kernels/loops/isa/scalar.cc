@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <limits>
 #include <numbers>
+#include <numeric>
 
 #include <unsupported/Eigen/SpecialFunctions>
 
@@ -56,6 +58,23 @@ void ListSpecialFunctions(LoopSink& sink) {
   AddUnary(sink, "IsNan", kFloatTypes, [](auto x) { return std::isnan(x); });
   AddUnary(sink, "IsInf", kFloatTypes, [](auto x) { return std::isinf(x); });
   AddUnary(sink, "IsFinite", kFloatTypes, [](auto x) { return std::isfinite(x); });
+}
+
+// For CumulativeLogsumexp.
+void ListLogAddExp(LoopSink& sink) {
+  const auto sum = []<typename T>(T x, T y) {
+    return x == y ? x + std::numbers::ln2_v<T>
+                  : std::max(x, y) + std::log1p(std::exp(-std::abs(x - y)));
+  };
+  AddBinary(sink, "LogAddExp", kWideFloatTypes, sum);
+  AddLoops(sink, "LogAddExp", kWideFloatTypes, []<typename T>() {
+    return FoldLoop{[](const void* x, int64_t count, void* result) {
+      const T* const terms = static_cast<const T*>(x);
+      *static_cast<T*>(result) =
+          std::accumulate(terms, terms + count, -std::numeric_limits<T>::infinity(),
+                          std::remove_const_t<decltype(sum)>());
+    }};
+  });
 }
 
 template <typename T>
@@ -121,6 +140,44 @@ void ListComplexArithmetic(LoopSink& sink) {
   AddUnary(sink, "Log", kComplexTypes, [](auto x) { return std::log(x); });
 }
 
+// These two keep the digits of a small z.
+std::complex<double> ComplexExpm1(std::complex<double> z) {
+  const double half_sine = std::sin(z.imag() / 2);
+  return {(std::expm1(z.real()) * std::cos(z.imag())) - (2 * half_sine * half_sine),
+          std::exp(z.real()) * std::sin(z.imag())};
+}
+
+std::complex<double> ComplexLog1p(std::complex<double> z) {
+  if (!(std::abs(z) < 0.5)) return std::log(1.0 + z);
+  return {std::log1p((2 * z.real()) + std::norm(z)) / 2, std::arg(1.0 + z)};
+}
+
+void ListComplexFunctions(LoopSink& sink) {
+  using Z = std::complex<double>;
+  AddUnary(sink, "Expm1", kComplexTypes, []<typename T>(T x) { return T(ComplexExpm1(x)); });
+  AddUnary(sink, "Log1p", kComplexTypes, []<typename T>(T x) { return T(ComplexLog1p(x)); });
+  AddUnary(sink, "Rsqrt", kComplexTypes, []<typename T>(T x) { return T{1} / std::sqrt(x); });
+  AddUnary(sink, "Tanh", kComplexTypes, [](auto x) { return std::tanh(x); });
+  AddUnary(sink, "Sigmoid", kComplexTypes,
+           []<typename T>(T x) { return T(0.5 + (std::tanh(Z(x) / 2.0) / 2.0)); });
+  AddUnary(sink, "Sign", kComplexTypes,
+           []<typename T>(T x) { return x == T{0} ? x : x / std::abs(x); });
+  // A gradient goes back by the conjugate of the derivative.
+  AddBinary(sink, "SigmoidGrad", kComplexTypes,
+            []<typename T>(T y, T dy) { return dy * std::conj(y * (T{1} - y)); });
+  AddBinary(sink, "TanhGrad", kComplexTypes,
+            []<typename T>(T y, T dy) { return dy * std::conj(T{1} - (y * y)); });
+  AddBinary(sink, "SqrtGrad", kComplexTypes,
+            []<typename T>(T y, T dy) { return dy == T{0} ? dy : dy / std::conj(y + y); });
+  AddBinary(sink, "RsqrtGrad", kComplexTypes, []<typename T>(T y, T dy) {
+    return dy == T{0} ? dy : dy * std::conj(y * y * y) * T{-0.5};
+  });
+  for (const char* op : {"ReciprocalGrad", "InvGrad"}) {
+    AddBinary(sink, op, kComplexTypes,
+              []<typename T>(T y, T dy) { return dy == T{0} ? dy : -dy * std::conj(y * y); });
+  }
+}
+
 void ListComplexParts(LoopSink& sink) {
   AddBinary(sink, "Complex", kWideFloatTypes, [](auto x, auto y) { return std::complex(x, y); });
   AddUnary(sink, "Conj", kComplexTypes, [](auto x) { return std::conj(x); });
@@ -135,9 +192,11 @@ void ListComplexParts(LoopSink& sink) {
 void ListScalarLoops(LoopSink& sink) {
   ListTrigonometry(sink);
   ListSpecialFunctions(sink);
+  ListLogAddExp(sink);
   ListPowers(sink);
   ListBitwise(sink);
   ListComplexArithmetic(sink);
+  ListComplexFunctions(sink);
   ListComplexParts(sink);
 }
 

@@ -1,0 +1,10 @@
+// The ops on quantized tensors.
+#pragma once
+
+#include "sluice/op.h"
+
+namespace sluice::internal {
+
+void RegisterQuantizeOps(OpRegistry& ops);
+
+}  // namespace sluice::internal
