@@ -44,6 +44,11 @@ if(NOT SLUICE_BUILD_PROGRAMS)
   return()
 endif()
 
+# The part of the library that sluice-word2vec uses, so that `./dev demo` compiles no more.
+sluice_add_library_of_layers(sluice_base WITHOUT domain_kernels inspect)
+target_sources(sluice_base PRIVATE kernels/no_domains.cc)
+target_include_directories(sluice_base PRIVATE .)
+
 add_subdirectory(testing)
 add_subdirectory(cli)
 add_subdirectory(examples/common)

@@ -6,7 +6,7 @@ function(sluice_add_benchmark name)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 endfunction()
 
-sluice_add_benchmark(basic_step sluice_word2vec benchmark::benchmark_main)
+sluice_add_benchmark(basic_step sluice_word2vec Sluice::sluice benchmark::benchmark_main)
 foreach(name cluster growth towers)
   sluice_add_benchmark(${name} Sluice::sluice)
 endforeach()

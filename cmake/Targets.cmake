@@ -46,9 +46,13 @@ function(sluice_add_layer name)
   set_property(GLOBAL APPEND PROPERTY SLUICE_PRIVATE_DEPENDENCIES ${ARG_USES})
 endfunction()
 
-# Joins the layers into the library that users link. They see only include/.
+# sluice_add_library_of_layers(name [WITHOUT layer...]) joins the layers into a library. Those who
+# link it see only include/.
 function(sluice_add_library_of_layers target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" WITHOUT)
   get_property(layers GLOBAL PROPERTY SLUICE_LAYERS)
+  list(TRANSFORM ARG_WITHOUT PREPEND sluice_)
+  list(REMOVE_ITEM layers ${ARG_WITHOUT})
   get_property(dependencies GLOBAL PROPERTY SLUICE_PRIVATE_DEPENDENCIES)
   list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
   add_library(${target} STATIC ${objects})

@@ -1,9 +1,6 @@
 sluice_add_layer(
   kernels
   SOURCES
-    alignment/ctc_decoders.cc
-    alignment/ctc_loss.cc
-    alignment/edit_distance.cc
     array/concat.cc
     array/dynamic.cc
     array/gather.cc
@@ -22,6 +19,63 @@ sluice_add_layer(
     flow/tensor_map.cc
     flow/tensor_tree.cc
     flow/variant.cc
+    image_format.cc
+    indices.cc
+    kernel_kit.cc
+    linalg/batch_product.cc
+    linalg/cross.cc
+    linalg/diagonal.cc
+    linalg/einsum.cc
+    loops/loops.cc
+    math/clip.cc
+    math/combine.cc
+    math/elementwise.cc
+    math/fused.cc
+    math/matmul.cc
+    math/order.cc
+    math/reducer.cc
+    math/reduction.cc
+    math/scan.cc
+    math/segment.cc
+    math/segments.cc
+    math/select.cc
+    nn/batch_norm.cc
+    nn/bias.cc
+    nn/local_response.cc
+    nn/softmax.cc
+    parameters.cc
+    product/attention.cc
+    product/block_matmul.cc
+    product/fusion.cc
+    product/multiplier.cc
+    product/packed_weights.cc
+    random/candidates.cc
+    random/class_distribution.cc
+    random/distributions.cc
+    random/index_shuffle.cc
+    random/philox.cc
+    random/random.cc
+    random/sampler.cc
+    random/truncated_normal.cc
+    registration.cc
+    rows.cc
+    state/apply.cc
+    state/assign.cc
+    state/saver.cc
+    state/variable.cc
+    via_float.cc
+  DEPENDS core storage
+  USES absl::int128
+  PRECOMPILE <kernels/kernel_kit.h>)
+
+# See domains.h.
+sluice_add_layer(
+  domain_kernels
+  SOURCES
+    alignment/ctc_decoders.cc
+    alignment/ctc_loss.cc
+    alignment/edit_distance.cc
+    domains.cc
     ggml/codec.cc
     ggml/gated.cc
     ggml/norm.cc
@@ -48,63 +102,23 @@ sluice_add_layer(
     image/space.cc
     image/suppression.cc
     image/warp.cc
-    image_format.cc
-    indices.cc
-    kernel_kit.cc
-    linalg/banded.cc
-    linalg/batch_product.cc
-    linalg/cross.cc
-    linalg/decompose.cc
-    linalg/dense.cc
-    linalg/diagonal.cc
-    linalg/einsum.cc
-    linalg/schur.cc
-    linalg/singular_values.cc
-    linalg/solve.cc
-    loops/loops.cc
-    math/clip.cc
-    math/combine.cc
-    math/elementwise.cc
-    math/fused.cc
-    math/matmul.cc
-    math/order.cc
-    math/reducer.cc
-    math/reduction.cc
-    math/scan.cc
-    math/segment.cc
-    math/segments.cc
-    math/select.cc
-    nn/batch_norm.cc
-    nn/bias.cc
-    nn/local_response.cc
-    nn/softmax.cc
-    parameters.cc
-    product/attention.cc
-    product/block_matmul.cc
-    product/fusion.cc
-    product/multiplier.cc
-    product/packed_weights.cc
     quantized/quantize.cc
     quantized/round_trip.cc
     ragged/ragged.cc
     ragged/ragged_tensor.cc
     ragged/variants.cc
-    random/candidates.cc
-    random/class_distribution.cc
-    random/distributions.cc
-    random/index_shuffle.cc
-    random/philox.cc
-    random/random.cc
-    random/sampler.cc
-    random/truncated_normal.cc
     recurrent/block_gru.cc
     recurrent/block_lstm.cc
     recurrent/cudnn.cc
-    registration.cc
-    rows.cc
     signal/fourier.cc
     signal/spectrogram.cc
     signal/wav.cc
+    solvers/banded.cc
+    solvers/decompose.cc
+    solvers/dense.cc
+    solvers/schur.cc
+    solvers/singular_values.cc
+    solvers/solve.cc
     sparse/arithmetic.cc
     sparse/counts.cc
     sparse/cross.cc
@@ -116,10 +130,6 @@ sluice_add_layer(
     sparse/sparse_tensor.cc
     special/functions.cc
     special/integrals.cc
-    state/apply.cc
-    state/assign.cc
-    state/saver.cc
-    state/variable.cc
     text/convert.cc
     text/edit.cc
     text/hashes.cc
@@ -138,7 +148,6 @@ sluice_add_layer(
     text/tables/table_file.cc
     text/tables/tables.cc
     text/unicode.cc
-    via_float.cc
     window/convolution.cc
     window/dense_convolver.cc
     window/depthwise_convolver.cc
@@ -149,13 +158,17 @@ sluice_add_layer(
     window/winograd/convolver.cc
     window/winograd/filter_gradient.cc
     window/winograd/tiling.cc
-  DEPENDS core storage
-  USES absl::int128 Sluice::farmhash Sluice::gif Sluice::icuuc Sluice::isal Sluice::jpeg
-       Sluice::png Sluice::re2 Sluice::sodium Sluice::unistring
-  PRECOMPILE <kernels/kernel_kit.h>)
-# At -O2, GCC leaves scalar any loop that needs a check for overlap or a remainder.
-target_compile_options(sluice_kernels PRIVATE -fno-math-errno
-                       $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+  DEPENDS kernels
+  USES Sluice::farmhash Sluice::gif Sluice::icuuc Sluice::isal Sluice::jpeg Sluice::png Sluice::re2
+       Sluice::sodium Sluice::unistring)
+target_precompile_headers(sluice_domain_kernels REUSE_FROM sluice_kernels)
+
+foreach(target sluice_kernels sluice_domain_kernels)
+  # At -O2, GCC leaves scalar any loop that needs a check for overlap or a remainder.
+  target_compile_options(${target} PRIVATE -fno-math-errno
+                                           $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+  sluice_announce_isas(${target})
+endforeach()
 
 foreach(isa IN LISTS SLUICE_ISAS)
   sluice_add_layer(
@@ -175,4 +188,3 @@ foreach(isa IN LISTS SLUICE_ISAS)
   endif()
 endforeach()
 set_source_files_properties(loops/isa/codecs/encode.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
-sluice_announce_isas(sluice_kernels)

@@ -12,7 +12,6 @@
 #include "core/tensor/copy.h"
 #include "core/tensor/element_types.h"
 #include "core/tensor/integers.h"
-#include "kernels/registration.h"
 #include "sluice/kernel.h"
 #include "sluice/status.h"
 

@@ -15,7 +15,6 @@
 #include "ops/builder_rules.h"
 #include "ops/cost_rules.h"
 #include "ops/gradient_rules.h"
-#include "ops/registration.h"
 #include "ops/shape_rules.h"
 #include "sluice/op.h"
 #include "sluice/ops.h"

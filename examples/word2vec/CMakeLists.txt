@@ -48,8 +48,8 @@ add_library(
   word_choice.cc)
 sluice_configure(sluice_word2vec)
 target_link_libraries(sluice_word2vec PUBLIC sluice_examples_common
-                      PRIVATE Eigen3::Eigen Sluice::re2 Sluice::unistring Sluice::zip
-                              TBB::tbb ZLIB::ZLIB)
+                      PRIVATE Eigen3::Eigen Sluice::farmhash Sluice::re2 Sluice::unistring
+                              Sluice::zip TBB::tbb ZLIB::ZLIB)
 target_compile_definitions(sluice_word2vec PRIVATE ZLIB_CONST)
 
 foreach(isa IN LISTS SLUICE_ISAS)
@@ -64,4 +64,4 @@ sluice_announce_isas(sluice_word2vec)
 
 add_executable(sluice-word2vec main.cc)
 sluice_configure(sluice-word2vec)
-target_link_libraries(sluice-word2vec PRIVATE sluice_word2vec CLI11::CLI11)
+target_link_libraries(sluice-word2vec PRIVATE sluice_word2vec sluice_base CLI11::CLI11)

@@ -1,4 +1,4 @@
-// The functions that add the kernels of this folder to a registry.
+// The functions that add the kernels of this folder to a registry, one for each file.
 #pragma once
 
 #include "sluice/kernel.h"
@@ -8,5 +8,11 @@ namespace sluice::internal {
 void RegisterCtcDecoderKernels(KernelRegistry& kernels);
 void RegisterCtcLossKernels(KernelRegistry& kernels);
 void RegisterEditDistanceKernels(KernelRegistry& kernels);
+
+inline void RegisterAlignmentKernels(KernelRegistry& kernels) {
+  RegisterCtcDecoderKernels(kernels);
+  RegisterCtcLossKernels(kernels);
+  RegisterEditDistanceKernels(kernels);
+}
 
 }  // namespace sluice::internal

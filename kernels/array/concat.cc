@@ -1,5 +1,6 @@
 // Kernels that join tensors along an axis, or take one apart. Each tensor is viewed as a matrix
 // with a row for each position before that axis, so the parts are blocks of columns.
+#include "kernels/array/registration.h"
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 

@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "kernels/array/registration.h"
 #include "kernels/blocks.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"

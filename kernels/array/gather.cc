@@ -1,6 +1,7 @@
 // Kernels that pick slices by index.
 #include "core/geometry/gather.h"
 
+#include "kernels/array/registration.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/pinned_input.h"

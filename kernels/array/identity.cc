@@ -6,6 +6,7 @@
 #include "core/runtime/kernel_call.h"
 #include "core/tensor/print.h"
 #include "core/tensor/tensor_access.h"
+#include "kernels/array/registration.h"
 #include "kernels/kernel_kit.h"
 
 namespace sluice::internal {

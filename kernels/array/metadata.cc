@@ -1,6 +1,7 @@
 // Kernels that tell about shapes.
 #include "core/geometry/broadcast.h"
 #include "core/state/variable.h"
+#include "kernels/array/registration.h"
 #include "kernels/kernel_kit.h"
 
 namespace sluice::internal {

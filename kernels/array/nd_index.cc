@@ -1,6 +1,7 @@
 // Kernels that read or write slices by their coordinates. The axes that those index are viewed as
 // one, so that each slice is a row.
 #include "kernels/array/copy_of_input.h"
+#include "kernels/array/registration.h"
 #include "kernels/blocks.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"

@@ -1,4 +1,5 @@
 // Kernels that repeat or reorder a whole tensor.
+#include "kernels/array/registration.h"
 #include "kernels/blocks.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"

@@ -1,6 +1,7 @@
 // Kernels that flip, rotate or reflect a tensor along its axes.
 #include <ranges>
 
+#include "kernels/array/registration.h"
 #include "kernels/blocks.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"

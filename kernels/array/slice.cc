@@ -1,6 +1,7 @@
 // Kernels that take a block out of a tensor, or put a tensor into a larger one.
 #include "core/geometry/strided_slice.h"
 #include "kernels/array/copy_of_input.h"
+#include "kernels/array/registration.h"
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/state/update_kernel.h"

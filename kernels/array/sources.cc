@@ -1,6 +1,7 @@
 // Kernels that bring tensors into a graph.
 #include "core/tensor/tensor_access.h"
 #include "core/tensor/transfer.h"
+#include "kernels/array/registration.h"
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/via_float.h"

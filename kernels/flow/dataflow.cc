@@ -1,4 +1,5 @@
 // Kernels that steer tensors. The executor does the rest; see core/runtime/execution_plan.h.
+#include "kernels/flow/registration.h"
 #include "kernels/kernel_kit.h"
 
 namespace sluice::internal {

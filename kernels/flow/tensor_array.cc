@@ -7,6 +7,7 @@
 #include "core/runtime/kernel_call.h"
 #include "core/state/variable.h"
 #include "core/tensor/tensor_access.h"
+#include "kernels/flow/registration.h"
 #include "kernels/flow/sequence.h"
 #include "kernels/kernel_kit.h"
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/flow/registration.h"
 #include "kernels/flow/sequence.h"
-#include "kernels/flow/tensor_map.h"
 #include "kernels/kernel_kit.h"
 
 namespace sluice::internal {
@@ -187,8 +187,6 @@ void RegisterTensorListKernels(KernelRegistry& kernels) {
   kernels.Add("OptionalFromValue", MakeOptional);
   kernels.Add("OptionalHasValue", ReadList<TellIfHeld>);
   kernels.Add("OptionalGetValue", ReadList<TakeHeld>);
-  RegisterTensorMapKernels(kernels);
-  RegisterVariantKernels(kernels);
 }
 
 }  // namespace sluice::internal

@@ -1,11 +1,11 @@
 // Kernels on maps from tensors to tensors. A map that nothing else holds is changed in place.
-#include "kernels/flow/tensor_map.h"
 
 #include <map>
 #include <numeric>
 
 #include <absl/strings/str_cat.h>
 
+#include "kernels/flow/registration.h"
 #include "kernels/flow/sequence.h"
 #include "kernels/kernel_kit.h"
 

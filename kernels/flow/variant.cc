@@ -1,6 +1,7 @@
 #include "kernels/flow/variant.h"
 
 #include "core/tensor/tensor_access.h"
+#include "kernels/flow/registration.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
@@ -85,7 +86,6 @@ absl::StatusOr<Tensor> AddValues(const KernelContext& c, const Tensor& x, const 
   return sum;
 }
 
-// These come after the kernels for numbers, and so win where they fit.
 void RegisterVariantKernels(KernelRegistry& kernels) {
   kernels.Add<VariantKernel<ZeroVariants>>("ZerosLike", {{"T", DType::kVariant}});
   kernels.Add<VariantKernel<AddVariants>>("AddN", {{"T", DType::kVariant}});

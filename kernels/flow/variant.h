@@ -29,6 +29,4 @@ absl::StatusOr<Tensor> ZerosLikeValue(const Tensor& x);
 absl::StatusOr<Tensor> AddValues(const KernelContext& c, const Tensor& x, const Tensor& y,
                                  int depth = 0);
 
-void RegisterVariantKernels(KernelRegistry& kernels);
-
 }  // namespace sluice::internal

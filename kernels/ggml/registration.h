@@ -1,4 +1,4 @@
-// The kernels of the ops that come from ggml. Their activations are loops, like TensorFlow's.
+// The functions that add the kernels of this folder to a registry, one for each file.
 #pragma once
 
 #include "sluice/kernel.h"
@@ -11,5 +11,14 @@ void RegisterPlaneKernels(KernelRegistry& kernels);
 void RegisterRangeKernels(KernelRegistry& kernels);
 void RegisterRowKernels(KernelRegistry& kernels);
 void RegisterStateSpaceKernels(KernelRegistry& kernels);
+
+inline void RegisterGgmlKernels(KernelRegistry& kernels) {
+  RegisterGatedKernels(kernels);
+  RegisterNormKernels(kernels);
+  RegisterPlaneKernels(kernels);
+  RegisterRangeKernels(kernels);
+  RegisterRowKernels(kernels);
+  RegisterStateSpaceKernels(kernels);
+}
 
 }  // namespace sluice::internal

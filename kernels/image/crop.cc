@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "kernels/image/registration.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
 

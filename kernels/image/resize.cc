@@ -1,5 +1,6 @@
 // Resizing images, down the columns and then along the rows.
 #include "kernels/blocks.h"
+#include "kernels/image/registration.h"
 #include "kernels/image/resampling.h"
 #include "kernels/kernel_kit.h"
 

@@ -1,6 +1,7 @@
 // Moving blocks of pixels into the channels or the batch, and back. Each is a transposition, once
 // the spatial axes are split into which block and where in it.
 #include "kernels/blocks.h"
+#include "kernels/image/registration.h"
 #include "kernels/image_format.h"
 #include "kernels/kernel_kit.h"
 

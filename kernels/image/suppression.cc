@@ -4,6 +4,7 @@
 #include <limits>
 #include <queue>
 
+#include "kernels/image/registration.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/via_float.h"
 

@@ -1,6 +1,7 @@
 // Kernels on the diagonals of matrices. A diagonal is a block whose step is a row and one element.
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/linalg/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/linalg/registration.h"
 #include "kernels/math/reducer.h"
 #include "kernels/product/multiplier.h"
 #include "kernels/via_float.h"

@@ -6,6 +6,7 @@
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
+#include "kernels/math/registration.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {
@@ -142,6 +143,7 @@ void RegisterElementwiseKernels(KernelRegistry& kernels) {
   for (const auto& [key, loop] : AllLoops<BinaryLoop>()) {
     AddForType(kernels, key.first, key.second, FactoryOf<BinaryKernel>(loop, key.first));
   }
+  kernels.Add<AddNKernel>("AccumulateNV2");
   kernels.Add<AddNKernel>("AddN");
   kernels.Add<CastKernel>("Cast");
 }

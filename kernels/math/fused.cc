@@ -6,6 +6,7 @@
 #include "core/words.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
+#include "kernels/math/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -2,6 +2,7 @@
 #include "kernels/kernel_kit.h"
 #include "kernels/linalg/batch_product.h"
 #include "kernels/math/combine.h"
+#include "kernels/math/registration.h"
 #include "kernels/product/fusion.h"
 #include "kernels/via_float.h"
 

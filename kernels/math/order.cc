@@ -8,6 +8,7 @@
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
+#include "kernels/math/registration.h"
 #include "kernels/rows.h"
 
 namespace sluice::internal {

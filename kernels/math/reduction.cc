@@ -3,6 +3,7 @@
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
 #include "kernels/math/reducer.h"
+#include "kernels/math/registration.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {

@@ -1,6 +1,7 @@
 // Running sums and products.
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
+#include "kernels/math/registration.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {

@@ -5,6 +5,7 @@
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
+#include "kernels/math/registration.h"
 #include "kernels/math/segments.h"
 #include "kernels/via_float.h"
 

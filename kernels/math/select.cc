@@ -2,6 +2,7 @@
 #include "core/geometry/broadcast.h"
 #include "core/geometry/strided_walk.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/math/registration.h"
 
 namespace sluice::internal {
 namespace {

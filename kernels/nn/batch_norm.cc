@@ -3,6 +3,7 @@
 
 #include "kernels/image_format.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/nn/registration.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {

@@ -3,6 +3,7 @@
 
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
+#include "kernels/nn/registration.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {

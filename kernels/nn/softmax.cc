@@ -7,6 +7,7 @@
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
+#include "kernels/nn/registration.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {

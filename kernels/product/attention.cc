@@ -7,6 +7,7 @@
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/product/multiplier.h"
+#include "kernels/product/registration.h"
 #include "kernels/product/tile_grid.h"
 
 namespace sluice::internal {

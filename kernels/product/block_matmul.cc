@@ -11,6 +11,7 @@
 #include "kernels/loops/loops.h"
 #include "kernels/product/fusion.h"
 #include "kernels/product/multiplier.h"
+#include "kernels/product/registration.h"
 #include "kernels/product/tile_grid.h"
 
 namespace sluice::internal {

@@ -151,7 +151,7 @@ absl::Status RaggedToDense(KernelContext& c) {
 
 }  // namespace
 
-void RegisterRaggedKernels(KernelRegistry& kernels) {
+void RegisterRaggedTensorKernels(KernelRegistry& kernels) {
   kernels.Add("RaggedGather", GatherRagged);
   kernels.Add("RaggedRange", MakeRanges);
   kernels.Add("RaggedTensorToSparse", RaggedToSparse);

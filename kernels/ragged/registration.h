@@ -1,11 +1,16 @@
-// The functions that add the kernels of this folder to a registry.
+// The functions that add the kernels of this folder to a registry, one for each file.
 #pragma once
 
 #include "sluice/kernel.h"
 
 namespace sluice::internal {
 
-void RegisterRaggedKernels(KernelRegistry& kernels);
+void RegisterRaggedTensorKernels(KernelRegistry& kernels);
 void RegisterRaggedVariantKernels(KernelRegistry& kernels);
+
+inline void RegisterRaggedKernels(KernelRegistry& kernels) {
+  RegisterRaggedTensorKernels(kernels);
+  RegisterRaggedVariantKernels(kernels);
+}
 
 }  // namespace sluice::internal

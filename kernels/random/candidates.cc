@@ -12,6 +12,7 @@
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/random/class_distribution.h"
+#include "kernels/random/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
+#include "kernels/random/registration.h"
 #include "kernels/random/sampler.h"
 
 namespace sluice::internal {
@@ -181,7 +182,7 @@ void AddSamplers(KernelRegistry& kernels, const SamplerNames& names, Sampler::Dr
 
 }  // namespace
 
-void RegisterRandomKernels(KernelRegistry& kernels) {
+void RegisterBasicRandomKernels(KernelRegistry& kernels) {
   AddSamplers(kernels, {"RandomUniform", "StatefulUniform", "StatelessRandomUniform"}, Uniform);
   AddSamplers(kernels,
               {"RandomStandardNormal", "StatefulStandardNormalV2", "StatelessRandomNormal"},

@@ -1,4 +1,4 @@
-// The kernels of recurrent networks.
+// The functions that add the kernels of this folder to a registry, one for each file.
 #pragma once
 
 #include "sluice/kernel.h"
@@ -8,5 +8,11 @@ namespace sluice::internal {
 void RegisterBlockGruKernels(KernelRegistry& kernels);
 void RegisterBlockLstmKernels(KernelRegistry& kernels);
 void RegisterCudnnKernels(KernelRegistry& kernels);
+
+inline void RegisterRecurrentKernels(KernelRegistry& kernels) {
+  RegisterBlockGruKernels(kernels);
+  RegisterBlockLstmKernels(kernels);
+  RegisterCudnnKernels(kernels);
+}
 
 }  // namespace sluice::internal

@@ -4,6 +4,7 @@
 #include "kernels/blocks.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/signal/fourier_transform.h"
+#include "kernels/signal/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "kernels/kernel_kit.h"
+#include "kernels/signal/registration.h"
 
 namespace sluice::internal {
 namespace {

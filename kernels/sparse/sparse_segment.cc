@@ -4,6 +4,7 @@
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/segments.h"
+#include "kernels/sparse/registration.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {

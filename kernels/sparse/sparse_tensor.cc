@@ -8,6 +8,7 @@
 #include "kernels/linalg/batch_product.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
+#include "kernels/sparse/registration.h"
 #include "kernels/sparse/sparse.h"
 #include "kernels/via_float.h"
 

@@ -1,4 +1,4 @@
-// The kernels of special functions.
+// The functions that add the kernels of this folder to a registry, one for each file.
 #pragma once
 
 #include "sluice/kernel.h"
@@ -6,5 +6,9 @@
 namespace sluice::internal {
 
 void RegisterSpecialFunctionKernels(KernelRegistry& kernels);
+
+inline void RegisterSpecialKernels(KernelRegistry& kernels) {
+  RegisterSpecialFunctionKernels(kernels);
+}
 
 }  // namespace sluice::internal

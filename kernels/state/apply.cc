@@ -2,6 +2,7 @@
 #include "core/runtime/kernel_call.h"
 #include "kernels/indices.h"
 #include "kernels/state/optimizer_rules.h"
+#include "kernels/state/registration.h"
 #include "kernels/state/update_kernel.h"
 
 namespace sluice::internal {

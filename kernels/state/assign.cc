@@ -5,6 +5,7 @@
 #include "kernels/indices.h"
 #include "kernels/loops/loops.h"
 #include "kernels/math/combine.h"
+#include "kernels/state/registration.h"
 #include "kernels/state/update_kernel.h"
 
 namespace sluice::internal {

@@ -1,5 +1,6 @@
 // Kernels for the ops of TensorFlow's savers.
 #include "kernels/kernel_kit.h"
+#include "kernels/state/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -5,6 +5,7 @@
 #include "core/state/variable_store.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/state/handle_kernel.h"
+#include "kernels/state/registration.h"
 
 namespace sluice::internal {
 namespace {

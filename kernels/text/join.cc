@@ -6,6 +6,7 @@
 #include "kernels/blocks.h"
 #include "kernels/indices.h"
 #include "kernels/text/map_strings.h"
+#include "kernels/text/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -3,6 +3,7 @@
 
 #include "core/words.h"
 #include "kernels/text/map_strings.h"
+#include "kernels/text/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -4,6 +4,7 @@
 #include "kernels/product/fusion.h"
 #include "kernels/via_float.h"
 #include "kernels/window/convolver.h"
+#include "kernels/window/registration.h"
 
 namespace sluice::internal {
 namespace {

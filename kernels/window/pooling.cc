@@ -5,6 +5,7 @@
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 #include "kernels/via_float.h"
+#include "kernels/window/registration.h"
 #include "kernels/window/stencil.h"
 
 namespace sluice::internal {

@@ -5,6 +5,7 @@
 #include "kernels/product/fusion.h"
 #include "kernels/product/multiplier.h"
 #include "kernels/window/line_convolver.h"
+#include "kernels/window/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -1,5 +1,6 @@
 // Ops that join tensors along an axis, or take one apart.
 
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

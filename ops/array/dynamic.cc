@@ -1,5 +1,6 @@
 // Ops whose output sizes depend on the values of their inputs.
 
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

@@ -2,6 +2,7 @@
 
 #include "core/geometry/gather.h"
 
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

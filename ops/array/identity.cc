@@ -1,6 +1,7 @@
 // Ops that compute nothing: they pass a tensor on, order other nodes, or stop a run.
 
 #include "core/graph/annotations.h"
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

@@ -1,5 +1,6 @@
 // Ops that tell about shapes.
 
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 #include "ops/state/update_op.h"
 

@@ -1,5 +1,6 @@
 // Ops that repeat or reorder a whole tensor.
 
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

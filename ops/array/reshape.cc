@@ -1,5 +1,6 @@
 // Ops that give the same elements another shape.
 
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

@@ -1,5 +1,6 @@
 // Ops that flip, rotate or reflect a tensor along its axes.
 
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

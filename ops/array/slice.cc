@@ -1,6 +1,7 @@
 // Ops that take a block out of a tensor, or put a tensor into a larger one.
 
 #include "core/geometry/strided_slice.h"
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 #include "ops/state/update_op.h"
 

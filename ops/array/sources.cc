@@ -4,6 +4,7 @@
 
 #include "core/tensor/tensor_access.h"
 #include "core/wire/compact_tensor.h"
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

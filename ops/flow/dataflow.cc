@@ -1,4 +1,5 @@
 // Ops that steer tensors: into branches, and around loops. See core/flow/roles.h.
+#include "ops/flow/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

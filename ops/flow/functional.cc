@@ -1,6 +1,7 @@
 // Ops that call the functions of a graph's library. They have no kernels: before a run they are
 // spelled out (core/flow/lower.h), and all but While before gradients are taken too.
 #include "ops/flow/loops/while_gradient.h"
+#include "ops/flow/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -3,6 +3,7 @@
 // their gradients travel along it, in a second array.
 #include <absl/strings/str_cat.h>
 
+#include "ops/flow/registration.h"
 #include "ops/flow/sequence_rules.h"
 #include "ops/op_kit.h"
 

@@ -1,8 +1,8 @@
 // Ops on lists of tensors, which are values of the dtype variant. The gradient of a list is a list.
 //
 // An element that was never set reads as zeros. An element_shape input is -1, or sizes that may be.
+#include "ops/flow/registration.h"
 #include "ops/flow/sequence_rules.h"
-#include "ops/flow/tensor_map.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {
@@ -211,7 +211,6 @@ void RegisterTensorListOps(OpRegistry& ops) {
   }) AddListOp(ops, op);
   // clang-format on
   RegisterOptionalOps(ops);
-  RegisterTensorMapOps(ops);
 }
 
 }  // namespace sluice::internal

@@ -1,7 +1,7 @@
 // Ops on maps from tensors to tensors, which are values of the dtype variant. The gradient of a map
 // is a map, in which a key that is absent stands for zeros.
-#include "ops/flow/tensor_map.h"
 
+#include "ops/flow/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -1,4 +1,4 @@
-// The ops that come from ggml, but for the activations, which are rows of the tables in math/.
+// The functions that add the ops of this folder to a registry, one for each file.
 #pragma once
 
 #include "sluice/op.h"
@@ -11,5 +11,14 @@ void RegisterPlaneOps(OpRegistry& ops);
 void RegisterRangeOps(OpRegistry& ops);
 void RegisterRowOps(OpRegistry& ops);
 void RegisterStateSpaceOps(OpRegistry& ops);
+
+inline void RegisterGgmlOps(OpRegistry& ops) {
+  RegisterGatedOps(ops);
+  RegisterNormOps(ops);
+  RegisterPlaneOps(ops);
+  RegisterRangeOps(ops);
+  RegisterRowOps(ops);
+  RegisterStateSpaceOps(ops);
+}
 
 }  // namespace sluice::internal

@@ -1,5 +1,6 @@
 // Ops on boxes within images, each of which is [y1, x1, y2, x2].
 
+#include "ops/image/registration.h"
 #include "ops/nn/image_rules.h"
 #include "ops/op_kit.h"
 

@@ -1,5 +1,6 @@
 // Resizing images. It is linear, so each op and its Grad op are each other's gradients.
 
+#include "ops/image/registration.h"
 #include "ops/nn/image_rules.h"
 #include "ops/op_kit.h"
 

@@ -1,6 +1,7 @@
 // Moving blocks of pixels into the channels or the batch, and back. The gradient of each op is its
 // inverse.
 
+#include "ops/image/registration.h"
 #include "ops/nn/image_rules.h"
 #include "ops/op_kit.h"
 

@@ -1,6 +1,7 @@
 // Ops on the diagonals of matrices. Diagonal 0 is the main one, and those above it count upward. A
 // band of them is packed as [..., diagonals from the highest, length of the longest].
 
+#include "ops/linalg/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

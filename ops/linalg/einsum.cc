@@ -6,6 +6,7 @@
 
 #include <absl/strings/match.h>
 
+#include "ops/linalg/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

@@ -1,6 +1,7 @@
 // Ops that factor, invert or solve with the matrices in the last two axes.
 
 #include "ops/linalg/matrix_rules.h"
+#include "ops/linalg/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -4,6 +4,7 @@
 
 #include "core/graph/annotations.h"
 #include "core/tensor/element_types.h"
+#include "ops/math/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "ops/math/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

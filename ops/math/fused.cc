@@ -1,4 +1,5 @@
 // The op that a graph pass makes of several elementwise ones.
+#include "ops/math/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

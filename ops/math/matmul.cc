@@ -1,5 +1,6 @@
 // The matrix product.
 
+#include "ops/math/registration.h"
 #include "ops/nn/fused_product.h"
 #include "ops/op_kit.h"
 

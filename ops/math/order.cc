@@ -1,5 +1,6 @@
 // Ops that tell where elements stand in an order.
 
+#include "ops/math/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 
+#include "ops/math/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

@@ -1,5 +1,6 @@
 // Ops that choose between two tensors by a condition.
 
+#include "ops/math/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

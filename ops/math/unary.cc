@@ -3,6 +3,7 @@
 #include <array>
 #include <numbers>
 
+#include "ops/math/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ops/nn/image_rules.h"
+#include "ops/nn/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

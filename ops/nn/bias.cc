@@ -1,5 +1,6 @@
 // Adding a bias to each channel.
 
+#include "ops/nn/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

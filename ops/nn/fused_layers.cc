@@ -4,6 +4,7 @@
 
 #include "core/geometry/broadcast.h"
 #include "ops/nn/image_rules.h"
+#include "ops/nn/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

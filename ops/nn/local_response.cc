@@ -1,6 +1,7 @@
 // Local response normalisation.
 
 #include "ops/nn/image_rules.h"
+#include "ops/nn/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -1,6 +1,7 @@
 // The greatest or the mean element under a sliding window.
 
 #include "ops/nn/image_rules.h"
+#include "ops/nn/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -1,10 +1,28 @@
-// The ops of neural networks that ops/registration.h does not list.
+// The functions that add the ops of this folder to a registry, one for each file.
 #pragma once
 
 #include "sluice/op.h"
 
 namespace sluice::internal {
 
+void RegisterBatchNormOps(OpRegistry& ops);
+void RegisterBiasOps(OpRegistry& ops);
 void RegisterCompoundOps(OpRegistry& ops);
+void RegisterConvolutionOps(OpRegistry& ops);
+void RegisterFusedLayerOps(OpRegistry& ops);
+void RegisterLocalResponseOps(OpRegistry& ops);
+void RegisterPoolingOps(OpRegistry& ops);
+void RegisterSoftmaxOps(OpRegistry& ops);
+
+inline void RegisterNnOps(OpRegistry& ops) {
+  RegisterBatchNormOps(ops);
+  RegisterBiasOps(ops);
+  RegisterCompoundOps(ops);
+  RegisterConvolutionOps(ops);
+  RegisterFusedLayerOps(ops);
+  RegisterLocalResponseOps(ops);
+  RegisterPoolingOps(ops);
+  RegisterSoftmaxOps(ops);
+}
 
 }  // namespace sluice::internal

@@ -1,5 +1,6 @@
 // Softmax, and the cross-entropy losses on it.
 
+#include "ops/nn/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice {

@@ -1,4 +1,4 @@
-// The ops on quantized tensors.
+// The functions that add the ops of this folder to a registry, one for each file.
 #pragma once
 
 #include "sluice/op.h"
@@ -6,5 +6,7 @@
 namespace sluice::internal {
 
 void RegisterQuantizeOps(OpRegistry& ops);
+
+inline void RegisterQuantizedOps(OpRegistry& ops) { RegisterQuantizeOps(ops); }
 
 }  // namespace sluice::internal

@@ -3,6 +3,7 @@
 #include "ops/random/candidates.h"
 
 #include "ops/op_kit.h"
+#include "ops/random/registration.h"
 
 namespace sluice {
 namespace internal {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ops/op_kit.h"
+#include "ops/random/registration.h"
 #include "ops/random/streams.h"
 
 namespace sluice {
@@ -151,7 +152,7 @@ Output Scaled(const GraphBuilder& graph, const std::string& name, const char* op
 
 }  // namespace
 
-void RegisterRandomOps(OpRegistry& ops) {
+void RegisterBasicRandomOps(OpRegistry& ops) {
   for (const Distribution& distribution : kDistributions) AddDistribution(ops, distribution);
   AddGeneratorOps(ops);
   AddKeyOps(ops);

@@ -1,4 +1,4 @@
-// The ops of recurrent networks.
+// The functions that add the ops of this folder to a registry, one for each file.
 #pragma once
 
 #include "sluice/op.h"
@@ -7,5 +7,10 @@ namespace sluice::internal {
 
 void RegisterBlockCellOps(OpRegistry& ops);
 void RegisterCudnnOps(OpRegistry& ops);
+
+inline void RegisterRecurrentOps(OpRegistry& ops) {
+  RegisterBlockCellOps(ops);
+  RegisterCudnnOps(ops);
+}
 
 }  // namespace sluice::internal

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "ops/op_kit.h"
+#include "ops/signal/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -1,5 +1,6 @@
 // Discrete Fourier transforms along the last one, two or three axes.
 #include "ops/op_kit.h"
+#include "ops/signal/registration.h"
 
 namespace sluice::internal {
 namespace {

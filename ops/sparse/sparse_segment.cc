@@ -1,6 +1,7 @@
 // Ops that gather rows and sum them by segment in one step, as a bag of embeddings needs.
 
 #include "ops/op_kit.h"
+#include "ops/sparse/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -1,6 +1,7 @@
 // Ops on sparse tensors, each given as coordinates [entries, rank], values [entries] and a shape.
 
 #include "ops/op_kit.h"
+#include "ops/sparse/registration.h"
 #include "ops/sparse/sparse_rules.h"
 
 namespace sluice::internal {

@@ -6,6 +6,7 @@
 #include <absl/strings/str_split.h>
 
 #include "ops/op_kit.h"
+#include "ops/state/registration.h"
 #include "ops/state/update_op.h"
 
 namespace sluice::internal {

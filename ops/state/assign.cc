@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ops/op_kit.h"
+#include "ops/state/registration.h"
 #include "ops/state/update_op.h"
 
 namespace sluice {

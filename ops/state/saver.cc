@@ -1,6 +1,7 @@
 // The ops of TensorFlow's savers. Those that would touch a file can be placed, but do not run; see
 // session/saving/saver.h.
 #include "ops/op_kit.h"
+#include "ops/state/registration.h"
 
 namespace sluice::internal {
 namespace {

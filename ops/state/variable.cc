@@ -8,6 +8,7 @@
 #include "core/builder/builder_state.h"
 #include "core/graph/shard.h"
 #include "ops/op_kit.h"
+#include "ops/state/registration.h"
 #include "sluice/cluster.h"
 
 namespace sluice {

@@ -1,6 +1,7 @@
 // Ops that take features out of serialised tf.train.Example and SequenceExample messages.
 #include "ops/op_kit.h"
 #include "ops/sparse/sparse_rules.h"
+#include "ops/text/registration.h"
 
 namespace sluice::internal {
 namespace {

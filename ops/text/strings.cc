@@ -1,5 +1,6 @@
 // Ops on strings, which are bytes unless an attr says otherwise.
 #include "ops/op_kit.h"
+#include "ops/text/registration.h"
 
 namespace sluice::internal {
 namespace {

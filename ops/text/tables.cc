@@ -1,5 +1,6 @@
 // Ops on lookup tables. The forms without "V2" pass a reference, where the others pass a resource.
 #include "ops/op_kit.h"
+#include "ops/text/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -1,10 +1,12 @@
 #include "word2vec/vectors/lookup_graph.h"
 
+#include <farmhash.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "sluice/ops.h"
-#include "sluice/session.h"
+#include "sluice/status.h"
 
 namespace word2vec {
 namespace {
@@ -13,23 +15,26 @@ using sluice::DType;
 using sluice::Output;
 using sluice::Tensor;
 
+constexpr int64_t kBuckets = INT64_MAX;
+
 Output HashOf(const Output& words) {
-  return sluice::AddOp("StringToHashBucketFast", {words}, {{"num_buckets", INT64_MAX}}).output();
+  return sluice::AddOp("StringToHashBucketFast", {words}, {{"num_buckets", kBuckets}}).output();
 }
 
-absl::StatusOr<Tensor> Hashes(const std::vector<std::string>& words) {
-  const sluice::GraphBuilder graph;
-  const Output hashes = HashOf(Const(graph, Tensor::Vector<std::string>(words)));
-  SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph, {.threads = 1}));
-  SLUICE_ASSIGN_OR_RETURN(const auto fetched, session.Run({}, {hashes}));
-  return fetched[0];
+// What HashOf gives when the graph runs.
+Tensor Hashes(const std::vector<std::string>& words) {
+  std::vector<int64_t> hashes(words.size());
+  std::ranges::transform(words, hashes.begin(), [](const std::string& word) {
+    return util::Fingerprint64(word.data(), word.size()) % kBuckets;
+  });
+  return Tensor::Vector<int64_t>(hashes);
 }
 
 }  // namespace
 
 // A table would have to be filled first, so it searches the sorted hashes of the words instead.
 absl::StatusOr<sluice::Graph> LookupGraph(const WordVectors& vectors) {
-  SLUICE_ASSIGN_OR_RETURN(Tensor hashes, Hashes(vectors.words));
+  Tensor hashes = Hashes(vectors.words);
   std::vector<int32_t> ids(vectors.size());
   std::iota(ids.begin(), ids.end(), 0);
   std::ranges::sort(ids, {}, [&](int32_t id) { return hashes.values<int64_t>()[id]; });

@@ -9,6 +9,7 @@
 #include "core/words.h"
 #include "kernels/text/map_strings.h"
 #include "kernels/text/records/features.h"
+#include "kernels/text/registration.h"
 #include "proto/sluice_example.pb.h"
 
 namespace sluice::internal {

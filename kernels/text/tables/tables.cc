@@ -1,6 +1,7 @@
 // Kernels on lookup tables.
 #include "core/state/variable_store.h"
 #include "kernels/state/handle_kernel.h"
+#include "kernels/text/registration.h"
 #include "kernels/text/tables/bucket_table.h"
 #include "kernels/text/tables/compact_table.h"
 #include "kernels/text/tables/table_file.h"

@@ -1,9 +1,9 @@
 // Kernels that split matrices into unitary factors and simpler ones.
 #include <Eigen/Eigenvalues>
 
-#include "kernels/linalg/householder.h"
-#include "kernels/linalg/registration.h"
-#include "kernels/linalg/singular_values.h"
+#include "kernels/solvers/householder.h"
+#include "kernels/solvers/registration.h"
+#include "kernels/solvers/singular_values.h"
 
 namespace sluice::internal {
 namespace {

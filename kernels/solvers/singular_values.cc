@@ -1,8 +1,8 @@
-#include "kernels/linalg/singular_values.h"
+#include "kernels/solvers/singular_values.h"
 
 #include <Eigen/SVD>
 
-#include "kernels/linalg/householder.h"
+#include "kernels/solvers/householder.h"
 
 namespace sluice::internal {
 namespace {

@@ -1,8 +1,8 @@
 // Eigenvalues and functions of any square matrix, by way of its complex Schur form.
 #include <Eigen/Eigenvalues>
 
-#include "kernels/linalg/householder.h"
-#include "kernels/linalg/registration.h"
+#include "kernels/solvers/householder.h"
+#include "kernels/solvers/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -1,4 +1,4 @@
-#include "kernels/linalg/dense.h"
+#include "kernels/solvers/dense.h"
 
 #include <limits>
 #include <mutex>

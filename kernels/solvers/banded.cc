@@ -3,8 +3,8 @@
 #include <array>
 #include <limits>
 
-#include "kernels/linalg/dense.h"
-#include "kernels/linalg/registration.h"
+#include "kernels/solvers/dense.h"
+#include "kernels/solvers/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -4,8 +4,9 @@
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
 
-#include "kernels/linalg/dense.h"
-#include "kernels/linalg/singular_values.h"
+#include "kernels/solvers/dense.h"
+#include "kernels/solvers/registration.h"
+#include "kernels/solvers/singular_values.h"
 
 namespace sluice::internal {
 namespace {

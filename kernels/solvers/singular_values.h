@@ -1,7 +1,7 @@
 // The singular value decomposition.
 #pragma once
 
-#include "kernels/linalg/dense.h"
+#include "kernels/solvers/dense.h"
 
 namespace sluice::internal {
 

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "core/threads/run_limits.h"
-#include "kernels/linalg/dense.h"
+#include "kernels/solvers/dense.h"
 
 namespace sluice::internal {
 

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "sluice/kernel.h"
-
-namespace sluice::internal {
-
-void RegisterTensorMapKernels(KernelRegistry& kernels);
-
-}  // namespace sluice::internal
