@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "sluice/graph.h"
 
@@ -27,6 +28,9 @@ struct ModelInfo {
   std::filesystem::path checkpoint;
   std::string init_node;
   std::map<std::string, std::filesystem::path> assets;  // By tensor.
+
+  // By the name of a queue's node, the nodes that fill it.
+  std::map<std::string, std::vector<std::string>> queue_runners;
 
   std::string meta_graph;  // Serialised without its graph, so that saving loses nothing.
 };

@@ -36,6 +36,15 @@ enum class StateRole : uint8_t {
   kRestores,
 };
 
+// What an op has to do with input pipelines and summaries.
+enum class DataRole : uint8_t {
+  kNone,
+  kTakes,       // It takes elements from an iterator or a queue, and fails at their end.
+  kSupplies,    // It starts an iterator anew, or adds to a queue.
+  kSummarizes,  // It makes a summary of values, for the caller to write.
+  kOther,
+};
+
 struct OpTraits {
   bool declares_variable() const {
     return state == StateRole::kDeclaresReference || state == StateRole::kDeclaresResource;
@@ -50,6 +59,7 @@ struct OpTraits {
 
   FlowRole flow = FlowRole::kNone;
   StateRole state = StateRole::kNone;
+  DataRole data = DataRole::kNone;
   // Each output is the value of the input at its place, and the op does nothing else.
   bool is_identity = false;
   // It is there to fail on bad values, so it runs even if nothing takes its result.

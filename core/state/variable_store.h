@@ -16,12 +16,17 @@
 
 namespace sluice::internal {
 
+class KernelServices;
+
 class VariableStore {
  public:
-  explicit VariableStore(ReadableFiles files) : files_(std::move(files)) {}
+  explicit VariableStore(ReadableFiles files, KernelServices* services = nullptr)
+      : files_(std::move(files)), services_(services) {}
 
   // What tables may be filled from.
   const ReadableFiles& files() const { return files_; }
+  // Null outside a session.
+  KernelServices* services() const { return services_; }
 
   // The variable of the node with this name and these attrs.
   absl::StatusOr<std::shared_ptr<VariableState>> Declare(VariableState::Kind kind,
@@ -43,6 +48,7 @@ class VariableStore {
 
  private:
   const ReadableFiles files_;
+  KernelServices* const services_;
   std::mutex mutex_;
   absl::flat_hash_map<std::tuple<std::type_index, std::string, std::string>, ResourcePtr>
       resources_;

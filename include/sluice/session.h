@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -89,6 +90,11 @@ struct SessionOptions {
   std::vector<Device*> devices = {};
   // How nodes are spread over the devices that they may go to.
   PlacerOptions placer = {};
+  // The one folder that the graph may write to: its summaries go there. Without it they are lost.
+  std::filesystem::path logdir = {};
+  // Lets a run wait for another thread's run to fill or empty a queue. Otherwise a run that has
+  // nothing left to do but wait for a queue fails.
+  bool threads_share_queues = false;
 };
 
 // The devices that a session with these options has in this process, the CPUs first.
@@ -98,11 +104,16 @@ struct SaveOptions {
   // Makes the folder's `checkpoint` file name this checkpoint as the latest. Turn it off for one
   // that will be deleted again.
   bool becomes_latest = true;
+  // The number of steps so far. With it, the checkpoint also has the job's position: where each
+  // iterator, queue, reader and seeded random op stands.
+  std::optional<int64_t> steps = {};
 };
 
 struct RestoreOptions {
   // Lets the variables and tables that the checkpoint has nothing for stay as they are.
   bool allow_missing = false;
+  // Ignores the checkpoint's position, so that the data is read from its start.
+  bool rewind = false;
 };
 
 // What a graph declares of a tensor.
@@ -125,6 +136,9 @@ class Plan {
   absl::Span<const TensorSpec> feeds() const;
   // Whether a run may write to a variable or a table. In a cluster, to one of this task's.
   bool may_change_state() const;
+  // Whether each run takes further elements from an iterator or a queue. Once there are no more,
+  // a run fails with absl::StatusCode::kOutOfRange.
+  bool reads_data() const;
   // Where each node of the run was placed. PlacedGraph, in sluice/placement.h, says why.
   DeviceAssignment placement() const;
 
@@ -184,6 +198,8 @@ class Session {
   // the variables in which an optimizer keeps its state, which then stay as they are.
   absl::Status Restore(const std::filesystem::path& checkpoint,
                        const RestoreOptions& options = {}) const;
+  // SaveOptions::steps of the position that was restored last, or 0.
+  int64_t restored_steps() const;
 
  private:
   friend class internal::SessionAccess;

@@ -198,6 +198,12 @@ struct ScanLoop {
   void (*run)(const HeadScan& scan);
 };
 
+// A step of word2vec's negative sampling. See word_block.h.
+struct WordBlock;
+struct WordLoop {
+  void (*train)(const WordBlock& block);
+};
+
 // Takes the loops of one instruction set.
 class LoopSink {
  public:
@@ -210,6 +216,7 @@ class LoopSink {
   virtual void Add(const char* op, DType dtype, CodecLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, NormLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, ScanLoop loop) = 0;
+  virtual void Add(const char* op, DType dtype, WordLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, BytePanelLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, DepthwiseLoop loop) = 0;
   virtual void Add(const char* op, DType dtype, SoftmaxLoop loop) = 0;

@@ -71,6 +71,7 @@ class Tables final : public LoopSink {
   void Add(const char* op, DType dtype, CodecLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, NormLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, ScanLoop loop) override { Put(op, dtype, loop); }
+  void Add(const char* op, DType dtype, WordLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, BytePanelLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, DepthwiseLoop loop) override { Put(op, dtype, loop); }
   void Add(const char* op, DType dtype, SoftmaxLoop loop) override { Put(op, dtype, loop); }
@@ -84,7 +85,7 @@ class Tables final : public LoopSink {
   std::tuple<LoopTable<UnaryLoop>, LoopTable<BinaryLoop>, LoopTable<FoldLoop>, LoopTable<PanelLoop>,
              LoopTable<StencilLoop>, LoopTable<TransposeLoop>, LoopTable<CodecLoop>,
              LoopTable<NormLoop>, LoopTable<ScanLoop>, LoopTable<BytePanelLoop>,
-             LoopTable<DepthwiseLoop>, LoopTable<SoftmaxLoop>>
+             LoopTable<DepthwiseLoop>, LoopTable<SoftmaxLoop>, LoopTable<WordLoop>>
       tables_;
 };
 
@@ -103,6 +104,7 @@ template const LoopTable<TransposeLoop>& AllLoops();
 template const LoopTable<CodecLoop>& AllLoops();
 template const LoopTable<NormLoop>& AllLoops();
 template const LoopTable<ScanLoop>& AllLoops();
+template const LoopTable<WordLoop>& AllLoops();
 template const LoopTable<BytePanelLoop>& AllLoops();
 template const LoopTable<DepthwiseLoop>& AllLoops();
 template const LoopTable<SoftmaxLoop>& AllLoops();

@@ -53,6 +53,7 @@ void ListDepthwiseLoops(LoopSink& sink);
 void ListStencilLoops(LoopSink& sink);
 void ListTransposeLoops(LoopSink& sink);
 void ListWinogradLoops(LoopSink& sink);
+void ListWordLoops(LoopSink& sink);
 void ListScalarLoops(LoopSink& sink);  // The baseline alone has these.
 
 }  // namespace sluice::internal::SLUICE_ISA
