@@ -67,6 +67,26 @@ TEST(TimePlan, TimesTheRunsThatWereAskedForAndCountsTheCallsOfEachNode) {
   EXPECT_THAT(timing.Print(Timing::Report::kJson), IsOkAndHolds(HasSubstr("\"runs\":7")));
 }
 
+TEST(TimePlan, CountsThePiecesOfAKernelAsParallelAndAChainAsNot) {
+  const auto measure = [](const Plan& plan, const Tensor& x) {
+    return TimePlan(plan, {x}, {.runs = 1}).value().parallelism;
+  };
+  const Timing::Parallelism of_product = measure(PlanOfSquare(), Random<float>({256, 256}));
+  EXPECT_LT(of_product.critical_path_seconds, of_product.work_seconds);
+
+  const GraphBuilder graph;
+  const Output x = Placeholder(graph, DType::kFloat, {});
+  const Plan chain = Session::Create(graph, {.optimize = false})->Compile({.feeds = {x}, .fetches = {Exp(-x)}}).value();
+  const Timing::Parallelism of_chain = measure(chain, Tensor::Scalar(1.0F));
+  EXPECT_DOUBLE_EQ(of_chain.critical_path_seconds, of_chain.work_seconds);
+}
+
+TEST(TimePlan, BoundsTheSpeedUpByTheCoresAndByTheCriticalPath) {
+  const Timing::Parallelism parallelism = {.work_seconds = 10, .critical_path_seconds = 1};
+  EXPECT_EQ(parallelism.SpeedUpBound(4), 4);
+  EXPECT_EQ(parallelism.SpeedUpBound(64), 10);
+}
+
 TEST(TimePlan, EndsWhenItsCallerSaysSoOrThrows) {
   const std::vector<Tensor> feeds = {Random<float>({8, 8})};
   EXPECT_THAT(

@@ -40,7 +40,7 @@ if(TARGET sluice_loops_avx2 AND NOT SLUICE_SANITIZERS)
   foreach(isa avx2 avx512)
     add_test(NAME Loops.KeepTheirCodeToThemselves_${isa}
              COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=${isa}
-                     "-DOBJECTS=$<TARGET_OBJECTS:sluice_loops_${isa}>"
+                     "-DOBJECTS=$<TARGET_OBJECTS:sluice_loops_${isa}>;$<TARGET_OBJECTS:sluice_word2vec_${isa}>"
                      -P ${CMAKE_CURRENT_SOURCE_DIR}/check_isa_symbols.cmake)
   endforeach()
 endif()

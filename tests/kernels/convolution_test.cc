@@ -84,6 +84,15 @@ TEST(Convolution, DepthwiseMatchesThePlainSums) {
   ExpectPlainSumsForAnyWindow(kDepthwise, {DType::kFloat, DType::kDouble, DType::kBFloat16});
 }
 
+TEST(Convolution, DepthwiseWithASquareFilterMatchesThePlainSums) {
+  for (int seed = 0; seed < 16; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    const Sliding sliding = Sliding::Square(dice, seed % 2 == 0 ? 3 : 5, 1 + (seed / 2 % 2));
+    ExpectPlainSums(kDepthwise, sliding, {dice.Between(1, 19), 1, 1}, DType::kFloat);
+  }
+}
+
 TEST(Convolution, GivesEqualBitsOnAnyNumberOfThreads) {
   const Attrs attrs = {{"strides", List{1, 1, 1, 1}}, {"padding", "SAME"}};
   const Tensor x = Random<float>({2, 24, 24, 64});

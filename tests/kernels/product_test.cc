@@ -1,6 +1,7 @@
 // Blocked, packed and fused products. Whole numbers make every order of summing exact.
 #include <cmath>
 
+#include "storage/blocks/format.h"
 #include "tests/kernels/sliding.h"
 
 namespace sluice::testing {
@@ -99,6 +100,56 @@ TEST(Product, GivesEqualBitsPackedOrNotOnAnyNumberOfThreads) {
   EXPECT_THAT(RunWithConstantWeights("MatMul", inputs, {}, /*threads=*/2), Gives(alone));
 }
 
+TEST(Product, ReadsConstantWeightsThatAreNarrowFloats) {
+  for (const DType dtype : {DType::kHalf, DType::kBFloat16}) {
+    for (const bool tb : {false, true}) {
+      const Tensor a = Whole({7, 600});
+      const Tensor b = Whole(tb ? Shape{70, 600} : Shape{600, 70});
+      EXPECT_THAT(RunWithConstantWeights("MatMul", {As(dtype, a), As(dtype, b)}, {{"transpose_b", tb}}),
+                  Gives(As(dtype, PlainProduct(a, b, false, tb))));
+    }
+  }
+}
+
+// Gives the blocks of [columns, depth] random weights, and the values that they stand for.
+std::pair<Tensor, Tensor> WeightsInBlocks(const internal::BlockFormat& format, Dim columns, Dim depth) {
+  const Attrs attrs = {{"format", format.name}};
+  const Dim padded = (depth + format.values - 1) / format.values * format.values;
+  const Tensor blocks = RunOp("BlockQuantize", {Random<float>({columns, padded})}, attrs).value();
+  const Tensor values = RunOp("BlockDequantize", {blocks}, attrs).value();
+  return {blocks, As(DType::kDouble,
+                     RunOp("Slice", {values, Longs({0, 0}), Longs({columns, depth})}).value())};
+}
+
+TEST(Product, WithWeightsInBlocksIsThatWithTheirValues) {
+  for (int seed = 0; seed < 18; ++seed) {
+    Dice dice(seed);
+    const char* const name = seed % 3 > 0 ? "q8_0" : seed % 2 == 0 ? "q4_0" : "q6_K";
+    SCOPED_TRACE(absl::StrCat(name, ", seed ", seed));
+    const Dim depth = dice.Between(2, seed < 6 ? 1100 : 100);
+    const auto [blocks, values] = WeightsInBlocks(*internal::FindBlockFormat(name), dice.Between(1, 80), depth);
+    // Whole numbers that span 255 are not rounded when they become bytes.
+    Tensor a = As(DType::kFloat, Random<int32_t>({dice.Between(1, 20), depth}, -100, 156));
+    for (Dim row = 0; row < a.dim(0); ++row) {
+      std::ranges::copy(std::array{-100.0F, 155.0F}, &a.mutable_values<float>()[row * depth]);
+    }
+    const Tensor product = As(DType::kFloat, PlainProduct(As(DType::kDouble, a), values, false, true));
+    std::vector<Tensor> inputs = {a, blocks};
+    Attrs attrs = {{"format", name}};
+    const Tolerance rounding = {.absolute = 0.01};  // The sums are in the thousands.
+    EXPECT_THAT(RunOp("BlockMatMul", inputs, attrs), GivesNear(product, rounding));
+    const Tensor fused = Fuse(dice, product, 1, inputs, attrs);
+    EXPECT_THAT(RunWithConstantWeights("_BiasedBlockMatMul", inputs, attrs, /*threads=*/2),
+                GivesNear(fused, rounding));
+  }
+}
+
+TEST(Product, OfBytesKeepsARowOfZerosAndDoesNotHideNan) {
+  const auto [blocks, values] = WeightsInBlocks(*internal::FindBlockFormat("q8_0"), 1, 2);
+  EXPECT_THAT(RunOp("BlockMatMul", {Floats({2, 2}, {0, 0, 1, NAN}), blocks}, {{"format", "q8_0"}}),
+              Gives(Floats({2, 1}, {0, NAN})));
+}
+
 TEST(Product, PassesNanThroughItsActivation) {
   EXPECT_THAT(
       RunOp("_BiasedMatMul", {Floats({2, 1}, {NAN, 9}), Floats({1, 1}, {1}), Floats({1}, {0})},
@@ -171,6 +222,24 @@ TEST(Product, ByWinogradsMethodKeepsAnOutlierWithinItsWindows) {
     const Tensor fused = Fuse(dice, product, 3, inputs, attrs);
     EXPECT_THAT(RunWithConstantWeights("_BiasedConv2D", inputs, attrs),
                 GivesNear(fused, {.absolute = 5e-5}));
+  }
+}
+
+TEST(Product, ByWinogradsMethodGivesTheGradientOfAFilter) {
+  for (int seed = 0; seed < 8; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    const Shape filter = {3, 3, dice.Between(32, 40), dice.Between(32, 70)};
+    Tensor x = Random<float>({dice.Between(4, 8), 16, dice.Between(15, 20), filter.dim(2)});
+    if (seed >= 4) x.mutable_values<float>()[dice.Between(0, x.size() - 1)] = std::array{NAN, INFINITY, 1e7F, -1e4F}[seed - 4];
+    const std::vector<Tensor> inputs = {
+        x, SizesOf(filter), Random<float>({x.dim(0), x.dim(1), x.dim(2), filter.dim(3)})};
+    const Attrs attrs = {{"strides", List{1, 1, 1, 1}}, {"padding", "SAME"}};
+    ASSERT_OK_AND_ASSIGN(const Tensor plain, RunOp("Conv2DBackpropFilter", inputs, attrs));
+    ASSERT_OK_AND_ASSIGN(const Tensor tiled, RunOp("_TiledConv2DBackpropFilter", inputs, attrs, {.threads = 1}));
+    // Each is a sum of some two thousand terms.
+    EXPECT_THAT(tiled, TensorNear(plain, {.relative = 1e-5, .absolute = 5e-4}));
+    EXPECT_THAT(RunOp("_TiledConv2DBackpropFilter", inputs, attrs, {.threads = 3}), Gives(tiled));
   }
 }
 

@@ -23,10 +23,19 @@ inline Tensor Whole(const Shape& shape) {
 
 class Sliding {
  public:
-  Sliding(Dice& dice, int rank, bool is_dilated, bool may_pad_explicitly)
-      : batch_(dice.Between(1, 2)), channels_first_(dice.Between(0, 3) == 0) {
-    padding_ = std::array{"SAME", "VALID", "EXPLICIT"}[dice.Between(0, may_pad_explicitly ? 2 : 1)];
-    for (int i = 0; i < rank; ++i) AddAxis(dice, rank == 3 ? 4 : 11, is_dilated);
+  Sliding(Dice& dice, int rank, bool is_dilated, bool may_pad_explicitly) : Sliding(dice) {
+    padding_ = kPaddings[dice.Between(0, may_pad_explicitly ? 2 : 1)];
+    for (int i = 0; i < rank; ++i) {
+      const Dim size = dice.Between(1, 3);
+      AddAxis(dice, rank == 3 ? 4 : 11, is_dilated, size, dice.Between(1, 3));
+    }
+  }
+
+  static Sliding Square(Dice& dice, Dim side, Dim stride) {
+    Sliding sliding(dice);
+    sliding.padding_ = kPaddings[dice.Between(0, 2)];
+    for (const Dim most : {7, 20}) sliding.AddAxis(dice, most, /*is_dilated=*/false, side, stride);
+    return sliding;
   }
 
   const Dims& window() const { return window_; }
@@ -57,9 +66,14 @@ class Sliding {
   }
 
  private:
-  void AddAxis(Dice& dice, Dim most, bool is_dilated) {
-    const Dim size = window_.emplace_back(dice.Between(1, 3));
-    const Dim stride = strides_.emplace_back(dice.Between(1, 3));
+  static constexpr std::array kPaddings = {"SAME", "VALID", "EXPLICIT"};
+
+  explicit Sliding(Dice& dice)
+      : batch_(dice.Between(1, 2)), channels_first_(dice.Between(0, 3) == 0) {}
+
+  void AddAxis(Dice& dice, Dim most, bool is_dilated, Dim size, Dim stride) {
+    window_.push_back(size);
+    strides_.push_back(stride);
     const Dim reach =
         ((size - 1) * dilations_.emplace_back(dice.Between(1, is_dilated ? 3 : 1))) + 1;
     if (padding_ == "SAME") {

@@ -23,6 +23,8 @@ std::map<std::string, Hint> Hints() {
                         {"Tpaddings", DType::kInt32},
                         {"block_size", 2}};
   const Tensor q8 = Random<uint8_t>({1, 2, 34}, 0, 60);
+  const Tensor rows = Random<float>({3, 30});
+  const Tensor blocks_of_rows = Random<uint8_t>({2, 34}, 0, 60);
   const Tensor state = Random<float>({2, 2, 2, 2});
   const Tensor table = Random<float>({1, 2, 3, 4});
   const std::vector<int64_t> pair = {2, 1};
@@ -35,6 +37,19 @@ std::map<std::string, Hint> Hints() {
   const Hint scan_hint = {floats, scan};
   scan.insert(scan.end(), {state, state});
   return {
+      {"BlockMatMul", {{{"format", "q8_0"}}, {rows, blocks_of_rows}}},
+      {"_BiasedBlockMatMul",
+       {{{"format", "q8_0"}, {"num_addends", 0}}, {rows, blocks_of_rows, Random<float>({2})}}},
+      {"_Attention",
+       {{{"head_axes", std::vector<int64_t>{1, 2, 1, 2}}, {"num_biases", 0}, {"num_masks", 0}},
+        {state, state, state}}},
+      {"_SeparableConv2D",
+       {{{"strides", std::vector<int64_t>(4, 1)},
+         {"padding", "SAME"},
+         {"num_expansion_weights", 0},
+         {"num_addends", 0}},
+        {images, Random<float>({3, 3, 3, 1}), Random<float>({3}), Random<float>({1, 1, 3, 2}),
+         Random<float>({2})}}},
       {"BlockDequantize", {{{"format", "q8_0"}}, {q8}}},
       {"BlockQuantize", {{{"format", "bf16"}}}},
       {"GetRows", {{{"T", DType::kUInt8}, {"format", "q8_0"}}, {q8}}},

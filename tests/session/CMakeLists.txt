@@ -8,8 +8,10 @@ sluice_add_test(
     freeze_test.cc
     limits_test.cc
     model_files_test.cc
-    passes_property_test.cc
-    passes_test.cc
+    passes/layers_test.cc
+    passes/loops_test.cc
+    passes/property_test.cc
+    passes/rules_test.cc
     quantize_test.cc
     saver_test.cc
     sequences_test.cc

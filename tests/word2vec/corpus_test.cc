@@ -76,6 +76,23 @@ TEST_F(Word2vecText, NumbersWordsByFallingCountAndThenByFirstAppearance) {
   EXPECT_THAT(Words(Of("a c b\nd\na b a"), /*min_count=*/2), IsOkAndHolds("a b | a b a |"));
 }
 
+TEST_F(Word2vecText, GivesEachWordOnceAnEpochInItsMixedOrder) {
+  std::string content;
+  for (int i = 0; i < 40'000; ++i) absl::StrAppend(&content, i, " ");
+  word2vec::Text text = Of(content);
+  ASSERT_OK_AND_ASSIGN(const word2vec::WordCounts counts, CountWords(text, 100'000));
+  ASSERT_OK_AND_ASSIGN(const auto corpus, word2vec::Corpus::Encode(text, counts.vocabulary));
+  std::vector<int32_t> plain(corpus.size());
+  std::vector<int32_t> mixed(corpus.size());
+  ASSERT_THAT(corpus.Read(0, absl::MakeSpan(plain)), IsOk());
+  ASSERT_THAT(corpus.ReadMixed(corpus.size(), absl::MakeSpan(mixed).first(5000)), IsOk());
+  ASSERT_THAT(corpus.ReadMixed(corpus.size() + 5000, absl::MakeSpan(mixed).subspan(5000)), IsOk());
+  EXPECT_NE(mixed, plain);
+  std::ranges::sort(plain);
+  std::ranges::sort(mixed);
+  EXPECT_EQ(mixed, plain);
+}
+
 TEST_F(Word2vecText, IsReadAsPeopleSaveIt) {
   const std::vector<std::string> forms = {
       "x é\né\n",
