@@ -164,8 +164,9 @@ sluice_add_layer(
 target_precompile_headers(sluice_domain_kernels REUSE_FROM sluice_kernels)
 
 foreach(target sluice_kernels sluice_domain_kernels)
-  # At -O2, GCC leaves scalar any loop that needs a check for overlap or a remainder.
-  target_compile_options(${target} PRIVATE -fno-math-errno
+  # At -O2, GCC leaves scalar any loop that needs a check for overlap or a remainder, or that
+  # chooses between two results.
+  target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math
                                            $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
   sluice_announce_isas(${target})
 endforeach()

@@ -12,7 +12,7 @@ namespace {
 // A few microseconds.
 constexpr int64_t kCostPerPiece = int64_t{1} << 14;
 // Less than this costs more to move to another core's cache than to do.
-const int64_t kLeastCostToShare = getenv("LEAST") ? atol(getenv("LEAST")) : int64_t{1} << 16;
+constexpr int64_t kLeastCostToShare = int64_t{1} << 15;
 // Some milliseconds, after which a run that is cancelled stops.
 constexpr int64_t kMostPiecesAtOnce = 4096;
 

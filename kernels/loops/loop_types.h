@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <typeinfo>
 
 #include "sluice/dtype.h"
 
@@ -147,7 +148,7 @@ struct StencilOperands {
   void* result;
   Epilogue epilogue = {};
 };
-// Combines what the taps show, channel by channel. See isa/stencil.cc and isa/winograd.cc.
+// Combines what the taps show, channel by channel. See isa/stencil.cc.
 struct StencilLoop {
   void (*run)(const StencilOperands& operands, const PixelRun& pixels);
 };
@@ -204,25 +205,19 @@ struct WordLoop {
   void (*train)(const WordBlock& block);
 };
 
-// Takes the loops of one instruction set.
+// Takes the loops of one instruction set. A kind of loop is any struct of pointers and numbers.
 class LoopSink {
  public:
-  virtual void Add(const char* op, DType dtype, UnaryLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, BinaryLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, FoldLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, PanelLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, StencilLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, TransposeLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, CodecLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, NormLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, ScanLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, WordLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, BytePanelLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, DepthwiseLoop loop) = 0;
-  virtual void Add(const char* op, DType dtype, SoftmaxLoop loop) = 0;
+  template <typename Loop>
+  [[gnu::always_inline]] void Add(const char* op, DType dtype, Loop loop) {
+    Take(typeid(Loop), op, dtype, &loop);
+  }
 
  protected:
   ~LoopSink() = default;
+
+ private:
+  virtual void Take(const std::type_info& kind, const char* op, DType dtype, const void* loop) = 0;
 };
 
 // The files of isa/ are compiled once for each of these.

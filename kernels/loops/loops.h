@@ -13,9 +13,24 @@ namespace sluice::internal {
 template <typename Loop>
 using LoopTable = std::map<std::pair<std::string, DType>, Loop>;
 
-// For each kind of loop in loop_types.h.
+// Gives the loops of the baseline, and then those of the widest set that is allowed. That set has
+// loops only where it gains.
+void ListActiveLoops(LoopSink& sink);
+
 template <typename Loop>
-const LoopTable<Loop>& AllLoops();
+const LoopTable<Loop>& AllLoops() {
+  struct Collector final : LoopSink {
+    Collector() { ListActiveLoops(*this); }
+    void Take(const std::type_info& kind, const char* op, DType dtype, const void* loop) override {
+      if (kind == typeid(Loop))
+        table.insert_or_assign({op, dtype}, *static_cast<const Loop*>(loop));
+    }
+
+    LoopTable<Loop> table;
+  };
+  static const Collector& collector = *new Collector;
+  return collector.table;
+}
 
 // For a kernel's constructor, not for each call. The op's signature must have made sure that the
 // loop exists.

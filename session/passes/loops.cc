@@ -1,5 +1,8 @@
-// Moving out of a loop what is the same in each of its turns.
+// What is the same in each turn of a loop: shapes, and values that can be computed before it.
 #include <algorithm>
+#include <ranges>
+
+#include <absl/container/flat_hash_set.h>
 
 #include "core/flow/roles.h"
 #include "session/passes/passes.h"
@@ -109,15 +112,62 @@ void HoistProductOfItems(GraphEditor& graph, int id) {
       graph.Add(id, "TensorListFromTensor",
                 {graph.AddReshape(id, *all, {shape->dim(0), shape->dim(1), columns}), any_shape},
                 of_items));
-  if (products && graph.Replace(id, "TensorListGetItem", {*products, item.inputs[1], any_shape},
-                                {{"element_dtype", weights->dtype()}})) {
-    auto& waits_for = graph[id].control_inputs;
-    waits_for.insert(waits_for.end(), item.control_inputs.begin(), item.control_inputs.end());
-    waits_for.push_back(item.inputs[0].node);
+  if (!products) return;
+  const std::optional<Endpoint> product_of_item =
+      graph.Add(id, "TensorListGetItem", {*products, item.inputs[1], any_shape},
+                {{"element_dtype", weights->dtype()}});
+  if (!product_of_item) return;
+  auto& waits_for = graph[product_of_item->node].control_inputs;
+  waits_for = item.control_inputs;
+  waits_for.push_back(item.inputs[0].node);
+  // The Reshape only tells the passes its shape.
+  graph.ReplaceByIdentity(id, {graph.AddReshape(id, *product_of_item, {shape->dim(1), columns})});
+}
+
+// The Merges whose shapes are not those that the next turn gives them.
+std::vector<std::string> MergesThatChangeShape(const GraphEditor& graph) {
+  absl::flat_hash_map<absl::string_view, int> next_iterations;
+  for (int id = 0; id < graph.size(); ++id) {
+    if (RoleOf(graph[id]) == FlowRole::kNextIteration) next_iterations[graph[id].name] = id;
   }
+  std::vector<std::string> changing;
+  for (int id = 0; id < graph.size(); ++id) {
+    const auto changes = [&](const BackEdge& edge) {
+      const PartialShape& assumed = graph.shape({id, 0});
+      return assumed.has_rank() &&
+             assumed != graph.shape({next_iterations.at(edge.next_iteration), 0});
+    };
+    if (std::ranges::any_of(graph[id].back_edges, changes)) changing.emplace_back(graph[id].name);
+  }
+  return changing;
 }
 
 }  // namespace
+
+// By induction: it assumes that each variable keeps its first shape, and checks that a turn then
+// gives that shape back. Those that fail are taken for unknown in the next round.
+bool InferShapesInLoops(GraphEditor& graph) {
+  constexpr int kMostRounds = 4;
+  if (std::ranges::all_of(std::views::iota(0, graph.size()),
+                          [&](int id) { return graph[id].back_edges.empty(); }))
+    return false;
+  absl::flat_hash_set<std::string> changing;
+  for (int round = 0; round <= kMostRounds; ++round) {
+    graph.Sweep({[&](GraphEditor& /*graph*/, int id) {
+      graph.Infer(id);
+      TypedNode& node = graph[id];
+      if (node.back_edges.empty()) return;
+      const bool may_keep = round < kMostRounds && graph.op(id) == "Merge" &&
+                            node.inputs.size() == 1 && !IsHandle(node.output_ports[0].dtype) &&
+                            !changing.contains(node.name);
+      node.outputs[0].shape = may_keep ? graph.shape(node.inputs[0]) : PartialShape::Unknown();
+    }});
+    const std::vector<std::string> failed = MergesThatChangeShape(graph);
+    if (failed.empty()) break;
+    changing.insert(failed.begin(), failed.end());
+  }
+  return true;
+}
 
 void HoistInvariants(GraphEditor& graph, int id) {
   if (graph.bond(id) != Bond::kSteered || !graph.is_pure(id) || !graph.may_take_constants(id) ||

@@ -10,6 +10,11 @@ namespace {
 // How many edges are followed for a node, so that a sweep stays linear.
 constexpr int kSearchLimit = 256;
 
+// Whether a node runs once after all of its inputs, and only if none of them is dead.
+bool WaitsPlainly(const GraphEditor& graph, int id) {
+  return graph.bond(id) != Bond::kSteered || graph.may_take_constants(id);
+}
+
 // Hands what its constants wait for to a node itself, and gives it constants that wait for nothing.
 void TakeOverOrderOfConstants(GraphEditor& graph, int id) {
   TypedNode& node = graph[id];
@@ -34,15 +39,18 @@ void TakeOverOrderOfConstants(GraphEditor& graph, int id) {
 void SkipUnusedNodes(GraphEditor& graph, int id) {
   constexpr size_t kMostInputsTakenOver = 16;
   auto& waits_for = graph[id].control_inputs;
+  // No control edge can stand for one output of a Switch.
+  const auto is_of_switch = [&](Endpoint at) {
+    return RoleOf(graph[at.node]) == FlowRole::kSwitch;
+  };
   auto pending = std::exchange(waits_for, {});
   for (auto edges_left = kSearchLimit + std::ssize(pending); !pending.empty(); --edges_left) {
     const int input = pending.back();
     pending.pop_back();
     const TypedNode& other = graph[input];
-    // No control edge can stand for one output of a Switch, so under one only constants are
-    // skipped.
-    const bool may_skip = graph.bond(input) == Bond::kSteered ? graph.op(input) == "Const"
-                                                              : graph.is_only_waited_for(input);
+    const bool may_skip = (graph.is_only_waited_for(input) || graph.op(input) == "Const") &&
+                          WaitsPlainly(graph, input) &&
+                          std::ranges::none_of(other.inputs, is_of_switch);
     if (edges_left <= 0 || !may_skip || !graph.is_pure(input) || IsTransfer(other) ||
         other.inputs.size() + other.control_inputs.size() > kMostInputsTakenOver) {
       waits_for.push_back(input);
@@ -53,7 +61,8 @@ void SkipUnusedNodes(GraphEditor& graph, int id) {
   }
 }
 
-// Some of the nodes that end before `id` starts, even without a control edge of its own to them.
+// Some of the nodes that end alive before `id` starts, even without a control edge of its own to
+// them.
 absl::flat_hash_set<int> ImpliedPredecessors(const GraphEditor& graph, int id, int earliest) {
   absl::flat_hash_set<int> found;
   std::vector<int> queue(graph[id].control_inputs.begin(), graph[id].control_inputs.end());
@@ -64,6 +73,7 @@ absl::flat_hash_set<int> ImpliedPredecessors(const GraphEditor& graph, int id, i
   };
   bool goes_on = std::ranges::all_of(graph[id].inputs, follow, &Endpoint::node);
   for (size_t next = 0; goes_on && next < queue.size(); ++next) {
+    if (!WaitsPlainly(graph, queue[next])) continue;
     const TypedNode& node = graph[queue[next]];
     goes_on = std::ranges::all_of(node.inputs, follow, &Endpoint::node) &&
               std::ranges::all_of(node.control_inputs, follow);
@@ -74,8 +84,8 @@ absl::flat_hash_set<int> ImpliedPredecessors(const GraphEditor& graph, int id, i
 }  // namespace
 
 void DropNeedlessOrder(GraphEditor& graph, int id) {
-  const bool is_steered = graph.bond(id) == Bond::kSteered;
-  if (!is_steered || graph.may_take_constants(id)) {
+  const bool waits_plainly = WaitsPlainly(graph, id);
+  if (waits_plainly) {
     TakeOverOrderOfConstants(graph, id);
     SkipUnusedNodes(graph, id);
   }
@@ -86,7 +96,7 @@ void DropNeedlessOrder(GraphEditor& graph, int id) {
   drop([&](int input) { return graph.bond(input) == Bond::kFree; });
   std::ranges::sort(waits_for);
   waits_for.erase(std::ranges::unique(waits_for).begin(), waits_for.end());
-  if (is_steered || waits_for.empty()) return;
+  if (!waits_plainly || waits_for.empty()) return;
   const absl::flat_hash_set<int> implied = ImpliedPredecessors(graph, id, waits_for.front());
   drop([&](int input) { return implied.contains(input); });
 }

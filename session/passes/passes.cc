@@ -19,6 +19,7 @@ void Optimize(GraphEditor& graph) {
     if (graph.Sweep(rules) || has_changed) has_changed = Reduce(graph);
   };
   apply({HoistInvariants, FuseFormulas, NormalizeProducts, FuseAttention});
+  has_changed |= InferShapesInLoops(graph);
   apply({FuseProducts});
   apply({FuseSeparable, AllowWinograd});
   graph.Sweep({FuseElementwise});

@@ -34,6 +34,10 @@ class MergeDuplicates {
   mutable absl::flat_hash_map<size_t, int> first_by_hash_;
 };
 
+// Finds the variables of loops that keep their shapes, so that the other passes know them. Returns
+// whether there is a loop.
+bool InferShapesInLoops(GraphEditor& graph);
+
 // Computes before a loop what is the same in each turn, and the products of all the items that a
 // loop reads from a list.
 void HoistInvariants(GraphEditor& graph, int id);

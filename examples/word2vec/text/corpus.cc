@@ -62,17 +62,17 @@ absl::Status Corpus::Read(int64_t position, absl::Span<int32_t> ids) const {
 }
 
 absl::Status Corpus::ReadMixed(int64_t position, absl::Span<int32_t> ids) const {
-  const auto block =
-      static_cast<int64_t>(std::bit_floor<uint64_t>(std::clamp<int64_t>(size() >> 10, 1 << 12, 1 << 17)));
+  const auto block = static_cast<int64_t>(
+      std::bit_floor<uint64_t>(std::clamp<int64_t>(size() >> 10, 1 << 12, 1 << 17)));
   // Steps of the golden ratio stay evenly spread at all times. A last, short block stays last.
   const int64_t blocks = size() / block;
   auto step = static_cast<int64_t>(static_cast<double>(blocks) / std::numbers::phi);
   while (std::gcd(step, blocks) != 1) ++step;
-  if (getenv("NOMIX")) step = 1;
   while (!ids.empty()) {
     position %= size();
     const int64_t turn = position / block;
-    const int64_t count = std::min({std::ssize(ids), block - (position % block), size() - position});
+    const int64_t count =
+        std::min({std::ssize(ids), block - (position % block), size() - position});
     const int64_t first = (turn < blocks ? turn * step % blocks : turn) * block;
     SLUICE_RETURN_IF_ERROR(Read(first + (position % block), ids.first(count)));
     ids.remove_prefix(count);

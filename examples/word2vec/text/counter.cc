@@ -16,15 +16,15 @@ void Counter::Add(const Counter& later) {
 }
 
 Vocabulary Counter::Sorted() const {
-  std::vector<const std::pair<const std::string, Entry>*> order;
+  std::vector<std::pair<Entry, const std::string*>> order;
   order.reserve(entries_.size());
-  for (const auto& entry : entries_) order.push_back(&entry);
-  std::ranges::sort(order, {}, [](const auto* entry) { return entry->second.rank(); });
+  for (const auto& [word, entry] : entries_) order.emplace_back(entry, &word);
+  std::ranges::sort(order, {}, [](const auto& item) { return item.first.rank(); });
   Vocabulary vocabulary;
   vocabulary.words.reserve(order.size());
-  for (const auto* entry : order) {
-    vocabulary.words.push_back(entry->first);
-    vocabulary.counts.push_back(entry->second.count);
+  for (const auto& [entry, word] : order) {
+    vocabulary.words.push_back(*word);
+    vocabulary.counts.push_back(entry.count);
   }
   return vocabulary;
 }

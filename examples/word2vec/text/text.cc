@@ -5,6 +5,7 @@
 
 #include <absl/strings/str_cat.h>
 #include <oneapi/tbb/parallel_for_each.h>
+#include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include "sluice/device.h"
@@ -23,15 +24,22 @@ absl::Status Text::Pass(absl::FunctionRef<Conclusion(absl::string_view)> work) {
     Conclusion conclude = {};
   };
   std::vector<Task> batch;
+  std::vector<Task> worked;
   size_t batch_size = 0;
+  // One thread concludes a batch while the others work on the next.
   const auto finish_batch = [&]() -> absl::Status {
-    arena.execute([&] {
+    absl::Status status;
+    const auto conclude_last = [&] {
+      for (size_t i = 0; status.ok() && i < worked.size(); ++i) status = worked[i].conclude();
+    };
+    const auto work_on_next = [&] {
       tbb::parallel_for_each(
           batch, [&](Task& task) { task.conclude = work(Cleaned(std::move(task.stretch))); });
-    });
+    };
+    arena.execute([&] { tbb::parallel_invoke(conclude_last, work_on_next); });
     batch_size = 0;
-    for (const Task& task : std::exchange(batch, {})) SLUICE_RETURN_IF_ERROR(task.conclude());
-    return absl::OkStatus();
+    worked = std::exchange(batch, {});
+    return status;
   };
   const size_t full_batch_size = ((4 * arena.max_concurrency()) - 1) * kStretchSize / 2;
   const auto read_file = [&](const std::string& name, NextBytes next) {
@@ -47,6 +55,7 @@ absl::Status Text::Pass(absl::FunctionRef<Conclusion(absl::string_view)> work) {
   SLUICE_RETURN_IF_ERROR(input_.ForEachFile(read_file));
   options_.is_known_to_be_plain = true;
   encoding_is_checked_for_ = reading_.normalization;
+  SLUICE_RETURN_IF_ERROR(finish_batch());
   return finish_batch();
 }
 

@@ -27,7 +27,7 @@ class Text {
   Reading& reading() { return reading_; }
 
   // `work` is called on several threads, with stretches whose white space is ASCII. What it returns
-  // is called on one, in the order of the text.
+  // is called on one at a time, in the order of the text, while `work` goes on.
   using Conclusion = std::function<absl::Status()>;
   absl::Status Pass(absl::FunctionRef<Conclusion(absl::string_view)> work);
 

@@ -57,12 +57,16 @@ template <typename T, int kRows, int kVectors>
   finish(kVectors - 1, FirstLanes<T>(p.columns - ((kVectors - 1) * kLanes<T>)));
 }
 
-// Takes as many tiles of kRows as fit, and leaves the rest to lower ones.
-template <typename T, int kRows, int kVectors>
-void MultiplyTiles(const PanelProduct& p, int64_t row, Lookahead& lookahead) {
-  for (; p.rows - row >= kRows; row += kRows) MultiplyTile<T, kRows, kVectors>(p, row, lookahead);
-  if constexpr (kRows > 1) {
-    if (row < p.rows) MultiplyTiles<T, kRows - 1, kVectors>(p, row, lookahead);
+template <typename T, int kVectors, int... kRows>
+void MultiplyTiles(const PanelProduct& p, Lookahead& lookahead,
+                   std::integer_sequence<int, kRows...> /*heights*/) {
+  constexpr Several<decltype(&MultiplyTile<T, 1, 1>), kTileRows> kByHeight = {
+      MultiplyTile<T, kRows + 1, kVectors>...};
+  for (int64_t row = 0, height = 0; row < p.rows; row += height) {
+    // A very low tile waits for its own sums, so the last two share their rows evenly.
+    const int64_t left = p.rows - row;
+    height = left > kTileRows && left < 2 * kTileRows - 2 ? (left + 1) / 2 : Least(left, kTileRows);
+    kByHeight[height - 1](p, row, lookahead);
   }
 }
 
@@ -80,7 +84,7 @@ void MultiplyPanel(const PanelProduct& p) {
     lookahead = {.next = static_cast<const char*>(p.next_b),
                  .step = Least(((kVectors * kVectorBytes) + tiles - 1) / tiles, kCacheLine)};
   }
-  MultiplyTiles<T, kTileRows, kVectors>(p, 0, lookahead);
+  MultiplyTiles<T, kVectors>(p, lookahead, std::make_integer_sequence<int, kTileRows>());
 }
 
 template <typename T>

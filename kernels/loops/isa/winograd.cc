@@ -1,9 +1,8 @@
-// The transforms of Winograd's convolution, for one tile and all its channels. A tap's weight is
-// its position in the patch or the tile, and its source is its pixel in the images. Positions
-// outside the images have no tap. The 36 points of a tile lie `result_step` elements apart.
+// The transforms of Winograd's convolution, for one tile and all its channels.
+#include "kernels/loops/winograd.h"
+
 #include "kernels/loops/isa/epilogue.h"
 #include "kernels/loops/isa/isa.h"
-#include "kernels/loops/winograd_points.h"
 
 namespace sluice::internal::SLUICE_ISA {
 namespace {
@@ -11,12 +10,17 @@ namespace {
 using winograd::kFar;
 using winograd::kNear;
 using winograd::kPatchSide;
-using winograd::kPatchSize;
 using winograd::kTileSide;
+using winograd::Square;
 
 using Floats = Vector<float>;
 constexpr float kNear2 = kNear * kNear;
 constexpr float kFar2 = kFar * kFar;
+
+// No sum of the transform can overflow with values below this.
+constexpr float kGreatestValue = 1e20F;
+// How many times larger a value of a patch may be than the largest in one of the patch's windows.
+constexpr float kGreatestContrast = 64;
 
 // In these three, `get(i)` gives element i of a line, and `put(i, value)` takes one of the result.
 struct Evaluate {
@@ -64,94 +68,113 @@ void Interpolate(const auto& get, const auto& put) {
   put(3, m[5] + (kNear2 * kNear * near_odd) + (kFar2 * kFar * far_odd));
 }
 
-// Where each position's channels start in the images, or -1.
-template <int kCount>
-void LocateTaps(const PixelRun& run, int64_t channels, Several<int64_t, kCount>& starts) {
-  for (int64_t& start : starts) start = -1;
-  for (int64_t i = 0; i < run.num_taps; ++i)
-    starts[run.taps[i].weight] = run.taps[i].source * channels;
+// Where a pixel starts, or else the nearest one that is in the images.
+int64_t StartOfPixel(const Square& square, int64_t y, int64_t x) {
+  return square.origin + (Greater()(Least(y, square.bottom - 1), square.top) * square.line_step) +
+         (Greater()(Least(x, square.right - 1), square.left) * square.channels);
 }
 
-// The greatest magnitude in the taps' pixels, or NaN if they have one. Without their signs, floats
-// have the order of their bits, in which NaN comes last.
-[[gnu::flatten]] void FindPeak(const StencilOperands& operands, const PixelRun& run) {
-  const int64_t channels = operands.channels;
-  const auto* const images = static_cast<const int32_t*>(operands.source);
-  Vector<int32_t> peaks = {};
-  ForEachVector<int32_t>(channels, [&](int64_t channel, const auto& lanes) {
-    for (int64_t i = 0; i < run.num_taps; ++i) {
-      const Vector<int32_t> bits = lanes.Load(images + (run.taps[i].source * channels) + channel);
-      peaks = Greater()(peaks, bits & INT32_MAX);
-    }
-  });
-  const auto peak = FoldHalves<int32_t, Greater>(peaks);
-  std::memcpy(operands.result, &peak, sizeof(peak));
+// Keeps the greatest magnitude. Without their signs, floats have the order of their bits, in which
+// NaN comes last.
+class Peak {
+ public:
+  void Meet(Floats x) {
+    bits_ = Greater()(bits_, reinterpret_cast<Vector<int32_t>>(x) & INT32_MAX);
+  }
+  Floats of_lanes() const { return reinterpret_cast<Floats>(bits_); }
+  float value() const { return __builtin_bit_cast(float, (FoldHalves<int32_t, Greater>(bits_))); }
+
+ private:
+  Vector<int32_t> bits_ = {};
+};
+
+[[gnu::always_inline]] inline Peak PeakOfLanes(const float* values, int64_t count) {
+  Peak peak;
+  ForEachVector<float>(count,
+                       [&](int64_t i, const auto& lanes) { peak.Meet(lanes.Load(values + i)); });
+  return peak;
 }
 
-// From a square of the images in `source` to the 36 points in `result`. `Line` takes one line of
-// the square to six points.
+// `Line` takes one line of the square to six points.
 template <int kSide, typename Line>
-[[gnu::flatten]] void TransformSquare(const StencilOperands& operands, const PixelRun& run) {
-  const int64_t channels = operands.channels;
-  const int64_t step = run.result_step;
-  const auto* const images = static_cast<const float*>(operands.source);
-  auto* const result = static_cast<float*>(operands.result);
-  Several<int64_t, kSide * kSide> starts;
-  LocateTaps(run, channels, starts);
-  ForEachVector<float>(channels, [&](int64_t channel, const auto& lanes) {
-    Several<Several<Floats, kPatchSide>, kSide> columns;
-    for (int x = 0; x < kSide; ++x) {
+Peak TransformSquare(const float* images, const Square square, float* points, int64_t step) {
+  Peak peak;
+  ForEachVector<float>(square.channels, [&](int64_t channel, const auto& lanes) {
+    Several<Several<Floats, kPatchSide>, kSide> lines = {};
+    for (int64_t y = square.top; y < square.bottom; ++y) {
+      const int64_t start = square.origin + (y * square.line_step) + channel;
+      Peak of_line;
       Line()(
-          [&](int y) {
-            const int64_t start = starts[(y * kSide) + x];
-            return start < 0 ? Floats{} : lanes.Load(images + start + channel);
+          [&](int x) {
+            if (x < square.left || x >= square.right) return Floats{};
+            const Floats value = lanes.Load(images + start + (x * square.channels));
+            of_line.Meet(value);
+            return value;
           },
-          [&](int y, Floats value) { columns[x][y] = value; });
+          [&](int x, Floats value) { lines[y][x] = value; });
+      peak.Meet(of_line.of_lanes());
     }
-    for (int y = 0; y < kPatchSide; ++y) {
-      Line()([&](int x) { return columns[x][y]; },
-             [&](int x, Floats value) {
-               lanes.Store(value, result + (((y * kPatchSide) + x) * step) + channel);
+    for (int x = 0; x < kPatchSide; ++x) {
+      Line()([&](int y) { return lines[y][x]; },
+             [&](int y, Floats value) {
+               lanes.Store(value, points + (((y * kPatchSide) + x) * step) + channel);
              });
     }
   });
+  return peak;
 }
 
-// From the 36 points in `source` to the first `run.count` channels of the images in `result`.
-[[gnu::flatten]] void TransformTile(const StencilOperands& operands, const PixelRun& run) {
-  const int64_t step = run.result_step;
-  const auto* const products = static_cast<const float*>(operands.source);
-  auto* const images = static_cast<float*>(operands.result);
-  const Epilogue epilogue = operands.epilogue;
-  Several<int64_t, kTileSide * kTileSide> starts;
-  LocateTaps(run, operands.channels, starts);
-  ForEachVector<float>(run.count, [&](int64_t channel, const auto& lanes) {
+// Each window has one of the four pixels in the middle of the patch, or where the image ends before
+// them, the nearest that there is. So no window's peak is below the least of theirs.
+[[gnu::flatten]] bool EvaluatePatch(const float* images, const Square& patch, float* points,
+                                    int64_t step) {
+  const float peak = TransformSquare<kPatchSide, Evaluate>(images, patch, points, step).value();
+  bool is_even = peak <= kGreatestValue;
+  for (int i = 0; i < 4; ++i) {
+    const Peak middle =
+        PeakOfLanes(images + StartOfPixel(patch, 2 + (i / 2), 2 + (i % 2)), patch.channels);
+    is_even &= !IsAll<float>(kGreatestContrast * middle.of_lanes() < peak);
+  }
+  return is_even;
+}
+
+[[gnu::flatten]] void SpreadTile(const float* images, const Square& tile, float* points,
+                                 int64_t step) {
+  TransformSquare<kTileSide, Spread>(images, tile, points, step);
+}
+
+[[gnu::flatten]] void InterpolateTile(const float* points, int64_t step, int64_t count,
+                                      const Epilogue& given, const Square& square, float* images) {
+  const Epilogue epilogue = given;  // No store can change a copy.
+  const Square tile = square;
+  ForEachVector<float>(count, [&](int64_t channel, const auto& lanes) {
     Several<Several<Floats, kTileSide>, kPatchSide> columns;
     for (int x = 0; x < kPatchSide; ++x) {
       Interpolate(
-          [&](int y) { return lanes.Load(products + (((y * kPatchSide) + x) * step) + channel); },
+          [&](int y) { return lanes.Load(points + (((y * kPatchSide) + x) * step) + channel); },
           [&](int y, Floats value) { columns[x][y] = value; });
     }
-    for (int y = 0; y < kTileSide; ++y) {
-      Interpolate([&](int x) { return columns[x][y]; },
-                  [&](int x, Floats value) {
-                    const int64_t start = starts[(y * kTileSide) + x];
-                    if (start < 0) return;
-                    Several<Floats, 1> sum = {value};
-                    Finish<float, 1>(sum, epilogue, lanes, channel, images,
-                                     [&](int /*row*/) { return start + channel; });
-                  });
+    for (int y = 0; y < tile.bottom; ++y) {
+      Several<Floats, kTileSide> sums;
+      Interpolate([&](int x) { return columns[x][y]; }, [&](int x, Floats sum) { sums[x] = sum; });
+      const auto at = [&](int x) { return StartOfPixel(tile, y, x) + channel; };
+      ApplyEpilogue<float, kTileSide>(sums, epilogue, lanes, channel, at);
+      Unrolled<kTileSide>([&](int x) {
+        if (x < tile.right) lanes.Store(sums[x], images + at(x));
+      });
     }
   });
+}
+
+[[gnu::flatten]] float FindPeak(const float* values, int64_t count) {
+  return PeakOfLanes(values, count).value();
 }
 
 }  // namespace
 
 void ListWinogradLoops(LoopSink& sink) {
-  sink.Add("WinogradPeak", DType::kFloat, StencilLoop{FindPeak});
-  sink.Add("WinogradPatch", DType::kFloat, StencilLoop{TransformSquare<kPatchSide, Evaluate>});
-  sink.Add("WinogradTileGrad", DType::kFloat, StencilLoop{TransformSquare<kTileSide, Spread>});
-  sink.Add("WinogradTile", DType::kFloat, StencilLoop{TransformTile});
+  sink.Add("Winograd", DType::kFloat,
+           winograd::Transforms{EvaluatePatch, InterpolateTile, SpreadTile, FindPeak});
 }
 
 }  // namespace sluice::internal::SLUICE_ISA

@@ -5,7 +5,6 @@
 #include "core/runtime/sharing.h"
 #include "core/tensor/derived.h"
 #include "core/tensor/tensor_access.h"
-#include "kernels/loops/loops.h"
 #include "kernels/product/tile_grid.h"
 #include "kernels/window/winograd/tiling.h"
 
@@ -28,7 +27,9 @@ class Filter {
   // no memory for it.
   const PanelMatrix* AtPoints(const KernelContext& c, const Multiplier& multiplier) const {
     std::call_once(is_evaluated_, [&] {
-      if (PeakOf(weights_) <= kGreatestWeight) evaluated_ = Evaluate(c, multiplier);
+      if (Loops().peak(Elements<float>(weights_), weights_.size()) <= kGreatestWeight) {
+        evaluated_ = Evaluate(c, multiplier);
+      }
       TensorAccess::Evict(weights_);
     });
     return evaluated_.ok() ? &*evaluated_ : nullptr;
@@ -115,19 +116,19 @@ struct Call {
   }
 
   void Interpolate(int64_t tile, const float* products, int64_t step, int64_t column) const {
-    interpolate.run(
-        {outs, products, nullptr, output + column, FromColumn(epilogue, DType::kFloat, column)},
-        RunOf(tiling.PixelsOf(tile), ColumnsFrom(column), step));
+    Loops().interpolate(products, step, ColumnsFrom(column),
+                        FromColumn(epilogue, DType::kFloat, column), tiling.TileAt(tile),
+                        output + column);
   }
 
   void SumPlainly(int64_t tile, int64_t column) const {
     const Tensor patch = tiling.CopyOfPatch(tile);
     absl::InlinedVector<int64_t, kPatchSize> windows;
     absl::InlinedVector<int64_t, kPatchSize> pixels;
-    for (const Tap& pixel : tiling.PixelsOf(tile)) {
-      windows.push_back(Tiling::WindowOf(pixel) * ins);
-      pixels.push_back(pixel.source * outs);
-    }
+    ForEachPixel(tiling.TileAt(tile), [&](int64_t start, int64_t place) {
+      windows.push_back(place * ins);
+      pixels.push_back(start);
+    });
     std::array<DepthRun, 3> lines;
     for (int y = 0; y < 3; ++y) {
       lines[y] = {.a_offset = y * ins * kPatchSide, .b_row = y * ins * 3, .length = ins * 3};
@@ -149,7 +150,6 @@ struct Call {
 
   const KernelContext& c;
   const PanelLoop& loop;
-  StencilLoop interpolate;
   Tiling tiling;
   const Filter& filter;
   const PanelMatrix& evaluated;
@@ -180,7 +180,6 @@ class WinogradConvolver final : public Convolver {
       return plain_->Convolve(c, convolution, input, weights, epilogue, output);
     const Call call = {.c = c,
                        .loop = multiplier_.loop(),
-                       .interpolate = interpolate_,
                        .tiling = Tiling(convolution, input),
                        .filter = filter,
                        .evaluated = *evaluated,
@@ -216,7 +215,6 @@ class WinogradConvolver final : public Convolver {
  private:
   std::unique_ptr<Convolver> plain_;
   Multiplier multiplier_{DType::kFloat};
-  StencilLoop interpolate_ = FindLoop<StencilLoop>("WinogradTile", DType::kFloat);
   std::shared_ptr<const Filter> constant_filter_;  // All kernels of the same filter share it.
 };
 

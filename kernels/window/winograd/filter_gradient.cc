@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/runtime/sharing.h"
-#include "kernels/loops/loops.h"
 #include "kernels/window/winograd/tiling.h"
 
 namespace sluice::internal::winograd {
@@ -68,8 +67,8 @@ class FilterGradient {
     const std::array<bool, kTilesPerBlock> is_even = tiling_.Evaluate(c_, block, patches);
     ShareRanges(c_, tiles, kPatchSize * outs_, [&](int64_t i, int64_t end) {
       for (; i < end; ++i) {
-        spread_.run({outs_, output_.data(), nullptr, gradients.At(0, i)},
-                    RunOf(tiling_.PixelsOf(first + i), outs_, gradients.step()));
+        Loops().spread(Elements<float>(output_), tiling_.TileAt(first + i), gradients.At(0, i),
+                       gradients.step());
       }
     });
     ShareRanges(c_, kPatchSize, Multiplier::CostOf(ins_, outs_, tiles),
@@ -93,14 +92,13 @@ class FilterGradient {
 
   void AddPlainly(int64_t tile, float* sums) const {
     const Tensor patch = tiling_.CopyOfPatch(tile);
-    const Tiling::Taps pixels = tiling_.PixelsOf(tile);
-    Tensor gradients = Scratch(DType::kFloat, {std::ssize(pixels), outs_});
+    Tensor gradients = Scratch(DType::kFloat, {int64_t{kTileSide} * kTileSide, outs_});
     absl::InlinedVector<DepthRun, kPatchSize> runs;
-    for (const Tap& pixel : pixels) {
-      std::copy_n(Elements<float>(output_) + (pixel.source * outs_), outs_,
+    ForEachPixel(tiling_.TileAt(tile), [&](int64_t start, int64_t place) {
+      std::copy_n(Elements<float>(output_) + start, outs_,
                   MutableElements<float>(gradients) + (std::ssize(runs) * outs_));
-      runs.push_back({Tiling::WindowOf(pixel) * ins_, std::ssize(runs), 1});
-    }
+      runs.push_back({place * ins_, std::ssize(runs), 1});
+    });
     multiplier_.Multiply(
         c_, GatheredProduct{.rows = StridedWalk(
                                 {3, 3 * ins_}, {{kPatchSide * ins_, 1}, {3 * ins_ * outs_, outs_}}),
@@ -119,7 +117,6 @@ class FilterGradient {
   int64_t ins_;
   int64_t outs_;
   Multiplier multiplier_{DType::kFloat};
-  StencilLoop spread_ = FindLoop<StencilLoop>("WinogradTileGrad", DType::kFloat);
 };
 
 }  // namespace
@@ -127,7 +124,7 @@ class FilterGradient {
 bool BackpropFilter(const KernelContext& c, const Convolution& convolution, const Tensor& input,
                     const Tensor& output, Tensor& filter) {
   FilterGradient(c, convolution, input, output).Compute(filter);
-  return std::isfinite(PeakOf(filter));
+  return std::isfinite(Loops().peak(Elements<float>(filter), filter.size()));
 }
 
 }  // namespace sluice::internal::winograd

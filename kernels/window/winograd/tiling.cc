@@ -1,7 +1,6 @@
 #include "kernels/window/winograd/tiling.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/runtime/sharing.h"
 #include "kernels/loops/loops.h"
@@ -15,21 +14,9 @@ namespace {
 constexpr int64_t kLeastChannels = 32;
 constexpr int64_t kMostWeightsPerTap = int64_t{256} * 256;
 
-// No sum of the transform can overflow with values below this.
-constexpr float kGreatestValue = 1e20F;
-// How many times larger a value of a patch may be than the largest in one of the patch's windows.
-constexpr float kGreatestContrast = 64;
-
 constexpr int64_t kFloatsPerCacheLine = 16;
 
 int64_t TilesAlong(const WindowAxis& axis) { return DivideRoundingUp(axis.output_size, kTileSide); }
-
-float PeakOfPixels(const void* pixels, int64_t channels, absl::Span<const Tap> taps) {
-  static const auto loop = FindLoop<StencilLoop>("WinogradPeak", DType::kFloat);
-  float peak = 0;
-  loop.run({channels, pixels, nullptr, &peak}, RunOf(taps, channels, 0));
-  return peak;
-}
 
 }  // namespace
 
@@ -58,7 +45,10 @@ const std::array<std::array<float, 9>, kPatchSize>& PointCoefficients() {
   return kCoefficients;
 }
 
-float PeakOf(const Tensor& floats) { return PeakOfPixels(floats.data(), floats.size(), {Tap{}}); }
+const Transforms& Loops() {
+  static const auto loops = FindLoop<Transforms>("Winograd", DType::kFloat);
+  return loops;
+}
 
 // The extra line keeps the points out of one another's sets of the cache.
 Points::Points(int64_t tiles, int64_t channels)
@@ -88,60 +78,38 @@ int64_t Tiling::TilesOf(const Convolution& convolution) {
 Tiling::Tiling(const Convolution& convolution, const Tensor& input)
     : window_(convolution.window),
       input_(input),
-      channels_(convolution.in_channels),
-      num_tiles_(TilesOf(convolution)),
-      transform_(FindLoop<StencilLoop>("WinogradPatch", DType::kFloat)) {}
+      ins_(convolution.in_channels),
+      outs_(convolution.out_channels),
+      num_tiles_(TilesOf(convolution)) {}
 
-Tiling::Taps Tiling::TapsOf(int64_t tile, bool is_patch) const {
+Square Tiling::SquareAt(int64_t tile, bool is_patch) const {
   const WindowAxis& down = window_[0];
   const WindowAxis& across = window_[1];
   const int64_t side = is_patch ? kPatchSide : kTileSide;
+  const int64_t channels = is_patch ? ins_ : outs_;
   const int64_t height = is_patch ? down.input_size : down.output_size;
   const int64_t width = is_patch ? across.input_size : across.output_size;
   const int64_t line = tile / TilesAlong(across);
   const int64_t image = line / TilesAlong(down);
-  const int64_t top = (line % TilesAlong(down) * kTileSide) - (is_patch ? down.padding_before : 0);
-  const int64_t left =
+  const int64_t y = (line % TilesAlong(down) * kTileSide) - (is_patch ? down.padding_before : 0);
+  const int64_t x =
       (tile % TilesAlong(across) * kTileSide) - (is_patch ? across.padding_before : 0);
-  Taps taps;
-  for (int64_t y = std::max<int64_t>(top, 0); y < std::min(top + side, height); ++y) {
-    for (int64_t x = std::max<int64_t>(left, 0); x < std::min(left + side, width); ++x) {
-      taps.push_back({.source = (((image * height) + y) * width) + x,
-                      .weight = ((y - top) * side) + x - left});
-    }
-  }
-  return taps;
-}
-
-// Each window has one of the four pixels in the middle of the patch, or where the image ends before
-// them, the nearest that there is. So no window's peak is below the least of theirs.
-bool Tiling::IsEven(const Taps& patch) const {
-  const float peak = PeakOfPixels(input_.data(), channels_, patch);
-  if (std::isnan(peak) || peak > kGreatestValue) return false;
-  const int64_t top = patch.front().weight / kPatchSide;
-  const int64_t left = patch.front().weight % kPatchSide;
-  const int64_t bottom = patch.back().weight / kPatchSide;
-  const int64_t right = patch.back().weight % kPatchSide;
-  for (const int64_t y : {2, 3}) {
-    for (const int64_t x : {2, 3}) {
-      const Tap& middle =
-          patch[((std::min(y, bottom) - top) * (right - left + 1)) + std::min(x, right) - left];
-      if (peak > kGreatestContrast * PeakOfPixels(input_.data(), channels_, {&middle, 1})) {
-        return false;
-      }
-    }
-  }
-  return true;
+  return {.origin = ((((image * height) + y) * width) + x) * channels,
+          .line_step = width * channels,
+          .channels = channels,
+          .top = std::max<int64_t>(-y, 0),
+          .bottom = std::min(height - y, side),
+          .left = std::max<int64_t>(-x, 0),
+          .right = std::min(width - x, side)};
 }
 
 Tensor Tiling::CopyOfPatch(int64_t tile) const {
-  Tensor patch = Scratch(DType::kFloat, {kPatchSize, channels_});
+  Tensor patch = Scratch(DType::kFloat, {kPatchSize, ins_});
   auto* const pixels = MutableElements<float>(patch);
   std::fill_n(pixels, patch.size(), 0.0F);
-  for (const Tap& tap : TapsOf(tile, /*is_patch=*/true)) {
-    std::copy_n(Elements<float>(input_) + (tap.source * channels_), channels_,
-                pixels + (tap.weight * channels_));
-  }
+  ForEachPixel(SquareAt(tile, /*is_patch=*/true), [&](int64_t start, int64_t place) {
+    std::copy_n(Elements<float>(input_) + start, ins_, pixels + (place * ins_));
+  });
   return patch;
 }
 
@@ -151,15 +119,23 @@ std::array<bool, kTilesPerBlock> Tiling::Evaluate(const KernelContext& c, int64_
   std::array<bool, kTilesPerBlock> is_even = {};
   const auto evaluate = [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
-      Taps taps = TapsOf(first + i, /*is_patch=*/true);
-      is_even[i] = IsEven(taps);
-      if (!is_even[i]) taps.clear();
-      transform_.run({channels_, input_.data(), nullptr, patches.At(0, i)},
-                     RunOf(taps, channels_, patches.step()));
+      is_even[i] = Loops().evaluate(Elements<float>(input_), SquareAt(first + i, /*is_patch=*/true),
+                                    patches.At(0, i), patches.step());
+      for (int point = 0; !is_even[i] && point < kPatchSize; ++point) {
+        std::fill_n(patches.At(point, i), ins_, 0.0F);
+      }
     }
   };
-  ShareRanges(c, FirstTileOf(block + 1) - first, 2 * kPatchSize * channels_, evaluate);
+  ShareRanges(c, FirstTileOf(block + 1) - first, 2 * kPatchSize * ins_, evaluate);
   return is_even;
+}
+
+void ForEachPixel(const Square& square, absl::FunctionRef<void(int64_t, int64_t)> visit) {
+  for (int64_t y = square.top; y < square.bottom; ++y) {
+    for (int64_t x = square.left; x < square.right; ++x) {
+      visit(square.origin + (y * square.line_step) + (x * square.channels), (y * kPatchSide) + x);
+    }
+  }
 }
 
 }  // namespace sluice::internal::winograd

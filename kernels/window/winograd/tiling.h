@@ -1,4 +1,4 @@
-// A 3 x 3 convolution in a quarter of the products; see loops/winograd_points.h.
+// A 3 x 3 convolution in a quarter of the products; see loops/winograd.h.
 //
 // The transform mixes all pixels of a patch, so a NaN, or the rounding error of a huge value, would
 // reach outputs whose windows do not have it. A tile whose patch is so uneven gets the plain sum.
@@ -6,10 +6,8 @@
 
 #include <array>
 
-#include <absl/container/inlined_vector.h>
-
 #include "kernels/kernel_kit.h"
-#include "kernels/loops/winograd_points.h"
+#include "kernels/loops/winograd.h"
 #include "kernels/product/multiplier.h"
 #include "kernels/window/convolver.h"
 
@@ -20,8 +18,7 @@ inline constexpr int64_t kTilesPerBlock = 30;
 // What each of a filter's 9 taps counts for at each of the 36 points.
 const std::array<std::array<float, 9>, kPatchSize>& PointCoefficients();
 
-// The greatest magnitude, or NaN if there is one.
-float PeakOf(const Tensor& floats);
+const Transforms& Loops();
 
 // Room for a matrix of [tiles, channels] at each point.
 class Points {
@@ -42,8 +39,6 @@ class Points {
 // The output of a convolution as tiles, and its input as their patches.
 class Tiling {
  public:
-  using Taps = absl::InlinedVector<Tap, kPatchSize>;
-
   // Zero if the convolution is not one that gains.
   static int64_t TilesOf(const Convolution& convolution);
 
@@ -52,12 +47,8 @@ class Tiling {
   int64_t num_blocks() const { return DivideRoundingUp(num_tiles_, kTilesPerBlock); }
   int64_t FirstTileOf(int64_t block) const { return block * num_tiles_ / num_blocks(); }
 
-  // The pixels of the output that a tile has, each with its place in the tile.
-  Taps PixelsOf(int64_t tile) const { return TapsOf(tile, /*is_patch=*/false); }
-  // Where the window of one of those starts in a copy of the patch, in pixels.
-  static int64_t WindowOf(const Tap& pixel) {
-    return (pixel.weight / kTileSide * kPatchSide) + (pixel.weight % kTileSide);
-  }
+  // Where a tile lies in the output.
+  Square TileAt(int64_t tile) const { return SquareAt(tile, /*is_patch=*/false); }
   // With zeros for the padding.
   Tensor CopyOfPatch(int64_t tile) const;
 
@@ -66,20 +57,17 @@ class Tiling {
                                             const Points& patches) const;
 
  private:
-  Taps TapsOf(int64_t tile, bool is_patch) const;
-  bool IsEven(const Taps& patch) const;
+  Square SquareAt(int64_t tile, bool is_patch) const;
 
   const Window& window_;
   const Tensor& input_;
-  int64_t channels_;
+  int64_t ins_;
+  int64_t outs_;
   int64_t num_tiles_;
-  StencilLoop transform_;
 };
 
-// For the loops of the transforms.
-inline PixelRun RunOf(absl::Span<const Tap> taps, int64_t channels, int64_t point_step) {
-  return {channels, 0, 0, point_step, taps.data(), std::ssize(taps)};
-}
+// Calls `visit(where it starts in the images, its place in a patch)` for each pixel of a square.
+void ForEachPixel(const Square& square, absl::FunctionRef<void(int64_t, int64_t)> visit);
 
 // Returns false if a sum is not finite, since that may have spread to other taps.
 bool BackpropFilter(const KernelContext& c, const Convolution& convolution, const Tensor& input,

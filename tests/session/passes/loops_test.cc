@@ -26,15 +26,39 @@ TEST_F(Passes, ComputeWhatALoopDoesNotChangeOnlyOnce) {
 TEST_F(Passes, LeaveInALoopWhatItChangesOrWhatCouldFail) {
   const Output x = Fed({2});
   const Output v = ResourceVariable(graph, Weights({2}));
-  const std::vector<std::string> ops = OpsRunFor(Repeated(3, x, [&](const Output&, const Output& sum) {
-    const auto after = graph.ControlDependencies({AssignAdd(v, x)});
-    return AddN({sum, Exp(ReadVariable(v))});
-  }));
+  const std::vector<std::string> ops =
+      OpsRunFor(Repeated(3, x, [&](const Output&, const Output& sum) {
+        const auto after = graph.ControlDependencies({AssignAdd(v, x)});
+        return AddN({sum, Exp(ReadVariable(v))});
+      }));
   EXPECT_EQ(std::ranges::count(ops, "Exp"), 3);
 
   const Output zeros = Cast(x * 0, DType::kInt32);
-  EXPECT_THAT(OpsRunFor(Repeated(0, zeros, [&](const Output&, const Output&) { return FloorDiv(1, zeros); })),
+  EXPECT_THAT(OpsRunFor(Repeated(0, zeros,
+                                 [&](const Output&, const Output&) { return FloorDiv(1, zeros); })),
               Not(Contains("FloorDiv")));
+}
+
+TEST_F(Passes, KnowTheShapesThatALoopKeepsAndNoOthers) {
+  const Output x = Fed({2});
+  EXPECT_THAT(OpsRunFor(Repeated(2, x, [](const Output&, const Output& y) { return Tanh(y * y); })),
+              Contains("_FusedElementwise"));
+
+  // Each variable gets the shape of the one before it, and the first grows.
+  for (const int count : {1, 3, 6}) {
+    Values start(count, x);
+    start.push_back(Const(graph, Int(0)));
+    const Values ends = While(
+        start, [](const Values& v) { return Less(v.back(), 100); },
+        [&](const Values& v) {
+          Values next = {Concat({v[0], x}, 0)};
+          next.insert(next.end(), v.begin(), v.end() - 2);
+          next.push_back(v.back() + AddOp("Size", {v[count - 1]}).output());
+          return next;
+        },
+        {.shapes = std::vector(count + 1, PartialShape::Unknown())});
+    EXPECT_THAT(OpsRunFor(ends[0]), Contains("Size"));
+  }
 }
 
 TEST_F(Passes, MultiplyAllInputsOfARecurrentLayerAtOnce) {
