@@ -17,3 +17,8 @@ sluice_link_internals(placement_benchmark)
 sluice_add_benchmark(kernels Sluice::sluice benchmark::benchmark)
 # Its measure of the core's peak needs the optimiser in every build.
 target_compile_options(kernels_benchmark PRIVATE -O2)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_library(hide_avx512 MODULE hide_avx512.cc)
+  sluice_configure(hide_avx512)
+endif()

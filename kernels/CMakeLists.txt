@@ -188,4 +188,9 @@ foreach(isa IN LISTS SLUICE_ISAS)
     target_compile_definitions(${target} PRIVATE SLUICE_ISA_IS_BASELINE=false Eigen=Eigen_${isa})
   endif()
 endforeach()
+# An optimizer's rule may depend on an attr, which would keep its loop scalar. A precompiled header
+# would override the option.
+set_source_files_properties(
+  state/apply.cc PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-funswitch-loops>
+                            SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(loops/isa/codecs/encode.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -81,6 +81,9 @@ void Store(Vector<T> vector, T* to) {
   std::memcpy(to, &vector, sizeof(vector));
 }
 
+// Starts to bring memory into the cache. Any address is safe.
+inline void Prefetch(const void* address) { __builtin_prefetch(address); }
+
 template <typename T>
 Mask<T> LaneNumbers() {
   return []<int... kLane>(std::integer_sequence<int, kLane...>) {
@@ -215,6 +218,7 @@ template <typename T>
   Several<Vector<T>, kSide> square;
   SLUICE_UNROLL
   for (int i = 0; i < kSide; ++i) {
+    Prefetch(from + (i * from_stride) + (2 * kSide));
     square[i] = i < rows ? read.Load(from + (i * from_stride)) : Vector<T>{};
   }
   // A perfect shuffle rotates the bits of an element's position by one.

@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -85,7 +86,10 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--turns", type=int, default=2)
+    parser.add_argument("--avx2", action="store_true", help="hide AVX-512 from all runtimes")
     args = parser.parse_args()
+    if args.avx2:
+        os.environ["LD_PRELOAD"] = str(Path("build/bench/libhide_avx512.so").resolve(strict=True))
     folders = [args.folder / name for name in args.workloads]
     if not all((folder / "workload.json").exists() for folder in folders):
         subprocess.check_call([sys.executable, "-m", f"{__package__}.build", *folders], stdout=2)

@@ -105,6 +105,7 @@ BUILDERS: dict[str, Callable[[Path], Workload]] = {
     "chain": partial(trivial, True),
     "fan": partial(trivial, False),
     "mlp": partial(inference, networks.mlp, batches=(1,)),
+    "one-row": partial(inference, networks.wide_layer, batches=(1,)),
     "lstm": partial(inference, networks.lstm),
     "transformer": partial(inference, small_encoder, batches=(1,)),
     "mobilenet": partial(inference, partial(networks.image_model, "MobileNetV2"), batches=(1, 8)),

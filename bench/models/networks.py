@@ -11,6 +11,11 @@ def mlp() -> keras.Model:
     return keras.Model(x, layers.Dense(10, "softmax")(hidden))
 
 
+def wide_layer() -> keras.Model:
+    x = keras.Input([4096])
+    return keras.Model(x, layers.Dense(4096)(x))
+
+
 def lstm() -> keras.Model:
     x = keras.Input([32, 128])
     return keras.Model(x, layers.Dense(10)(layers.LSTM(128)(x)))

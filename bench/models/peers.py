@@ -62,14 +62,19 @@ def time_tensorflow(folder: Path, threads: int) -> float:
         return median_seconds(lambda: step(*feeds))
 
 
-def time_onnx(folder: Path, threads: int) -> float:
+def onnx_runner(model: Path, x: Any, threads: int) -> Callable[[], Any]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    (x,) = feeds_of(folder)
-    session = onnxruntime.InferenceSession(folder / f"{len(x)}.onnx", options)
+    session = onnxruntime.InferenceSession(model, options)
     feeds = {"x": np.ascontiguousarray(x.transpose(0, 3, 1, 2)) if x.ndim == 4 else x}
-    np.save(folder / "onnx.npy", session.run(None, feeds)[0])
-    return median_seconds(lambda: session.run(None, feeds))
+    return lambda: session.run(None, feeds)[0]
+
+
+def time_onnx(folder: Path, threads: int) -> float:
+    (x,) = feeds_of(folder)
+    run = onnx_runner(folder / f"{len(x)}.onnx", x, threads)
+    np.save(folder / "onnx.npy", run())
+    return median_seconds(run)
 
 
 def time_xnnpack(folder: Path, threads: int) -> float:

@@ -26,11 +26,12 @@ void Copy(const void* from_bytes, int64_t from_step, void* to_bytes, int64_t to_
   if (to_step == 1 && from_step == 1) {
     std::copy_n(from, count, to);
   } else if (to_step == 1 && from_step == 0 && count > 0) {
-    // At -O2, GCC uses vectors only for a fixed count.
-    constexpr int64_t kAtOnce = 16;
-    const T value = *from;
-    for (; count >= kAtOnce; count -= kAtOnce) to = std::fill_n(to, kAtOnce, value);
-    std::fill_n(to, count, value);
+    // GCC fills one element at a time, but copies many.
+    constexpr int64_t kFilled = 32;
+    std::fill_n(to, std::min(count, kFilled), T(*from));
+    for (int64_t done = kFilled; done < count; done *= 2) {
+      std::copy_n(to, std::min(count - done, done), to + done);
+    }
   } else {
     for (int64_t i = 0; i < count; ++i) to[i * to_step] = from[i * from_step];
   }

@@ -8,8 +8,6 @@
 namespace sluice::internal {
 namespace {
 
-constexpr int kMeasuredRuns = 3;
-
 // The seconds of one call of a step.
 struct StepTime {
   double work = std::numeric_limits<double>::infinity();
@@ -64,11 +62,12 @@ class Replay {
 }  // namespace
 
 absl::StatusOr<Timing::Parallelism> MeasureParallelism(const CompiledRun& run,
-                                                       absl::Span<const Tensor> feeds) {
+                                                       absl::Span<const Tensor> feeds,
+                                                       int64_t runs) {
   std::shared_ptr<const Program> program;
   std::vector<StepTime> least;
   Timing::Parallelism parallelism;
-  for (int i = 0; i < kMeasuredRuns; ++i) {
+  for (int64_t i = 0; i < runs; ++i) {
     TracedRun traced;
     traced.trace.measures_overlap = true;
     SLUICE_RETURN_IF_ERROR(run.Run(feeds, &traced));

@@ -9,9 +9,10 @@
 
 namespace sluice::internal {
 
-// Makes a few runs in which each kernel runs on one thread, in its smallest pieces. A node counts
+// Makes runs in which each kernel runs on one thread, in its smallest pieces. A node counts
 // with the least of its times in those runs, since noise only adds to them.
 absl::StatusOr<Timing::Parallelism> MeasureParallelism(const CompiledRun& run,
-                                                       absl::Span<const Tensor> feeds);
+                                                       absl::Span<const Tensor> feeds,
+                                                       int64_t runs);
 
 }  // namespace sluice::internal

@@ -22,6 +22,7 @@ namespace internal {
 namespace {
 
 constexpr int kWarmUpRuns = 3;
+constexpr int kMostRunsInPieces = 20;
 constexpr int kTracedRuns = 3;
 constexpr int64_t kFewestRuns = 5;
 constexpr double kUsualSeconds = 2;
@@ -56,7 +57,9 @@ absl::Status AddCosts(const CompiledRun& run, absl::Span<const Tensor> feeds, Ti
     SLUICE_RETURN_IF_ERROR(run.Run(feeds, &traced));
     for (const Trace::Event& event : traced.trace.events()) {
       const TypedNode& node = traced.program->graph().nodes[event.step];
-      by_node[node.name].op = node.op->name;
+      // A pass may have put reshapes around a node, under its name.
+      std::string& op = by_node[node.name].op;
+      if (op.empty() || op == "Reshape") op = node.op->name;
       for (Timing::Cost* cost : {&by_op[node.op->name], &by_node[node.name]}) {
         ++cost->calls;
         cost->seconds += InSeconds(event.end - event.start);
@@ -143,7 +146,8 @@ absl::StatusOr<Timing> TimeRuns(const CompiledRun& run, absl::Span<const Tensor>
   }
   std::ranges::sort(timing.seconds);
   SLUICE_RETURN_IF_ERROR(AddCosts(run, feeds, timing));
-  SLUICE_ASSIGN_OR_RETURN(timing.parallelism, MeasureParallelism(run, feeds));
+  const int64_t runs = std::clamp<int64_t>(std::ssize(timing.seconds) / 2, 1, kMostRunsInPieces);
+  SLUICE_ASSIGN_OR_RETURN(timing.parallelism, MeasureParallelism(run, feeds, runs));
   return timing;
 }
 

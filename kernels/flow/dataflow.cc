@@ -19,7 +19,10 @@ absl::Status PassFirstLiveInput(KernelContext& c) {
   int32_t live = 0;
   while (!c.input(live).has_value()) ++live;
   c.SetOutput(0, c.TakeInput(live));
-  c.SetOutput(1, Tensor::Scalar(live));
+  // Loops have two inputs, and so allocate nothing.
+  static constexpr std::array<int32_t, 2> kNumbers = {0, 1};
+  c.SetOutput(1,
+              live < 2 ? Tensor::Borrow<int32_t>({}, {&kNumbers[live], 1}) : Tensor::Scalar(live));
   return absl::OkStatus();
 }
 

@@ -36,7 +36,7 @@ absl::StatusOr<EncodedMatrix> Encode(const StoredMatrix& matrix, const BlockForm
   const Output given = Placeholder(graph, stored.dtype(), stored.shape());
   const Output floats = Cast(given, DType::kFloat);
   const Output values =
-      matrix.is_transposed ? Transpose(Reshape(floats, {dims[1], dims[0]}), {1, 0}) : floats;
+      matrix.is_transposed ? Transpose(Reshape(floats, {dims[1], dims[0]}), {1, 0}) : Reshape(floats, dims);
   const Dim padding = (format.values - (matrix.width % format.values)) % format.values;
   const Output padded = Pad(values, Tensor::Of<int64_t>({2, 2}, {0, 0, 0, padding}));
   const Output blocks = AddOp("BlockQuantize", {padded}, attrs).output();
@@ -80,9 +80,8 @@ class BlockRewriter {
     if (encoded.matrix.is_transposed) {
       values = Add("Transpose", {values, Integers({1, 0})},
                    {{"T", DType::kFloat}, {"Tperm", DType::kInt64}});
-      values = Reshaped(values, Integers(value.shape().dims()));
     }
-    Finish(values, value.dtype());
+    Finish(Reshaped(values, Integers(value.shape().dims())), value.dtype());
   }
 
   void ReplaceUse(Node node, const MatrixUse& use, const EncodedMatrix& encoded) {

@@ -204,6 +204,10 @@ void GraphEditor::Infer(int id) {
     Classify(id);
   } else if (!node.Connect([&](int input) -> auto& { return (*this)[input]; }).ok()) {
     std::ranges::fill(node.outputs, TensorFacts());
+  } else if (op(id) == "Switch") {
+    // Its own rule keeps the shape back, so that a branch that suits other shapes does not fail to
+    // load. Here such a failure does no harm.
+    std::ranges::fill(node.outputs, TensorFacts{shape(node.inputs[0])});
   }
 }
 

@@ -46,7 +46,7 @@ TEST(QuantizeTables, MultipliesWeightsAsTheyAreStored) {
   const Output rows = Reshape(x, {-1, 40});
   const std::vector<Name> products = {
       MatMul(rows, weights({40, 50})), MatMul(rows, weights({50, 40}), {.transpose_b = true}),
-      BatchMatMul(x, weights({40, 50})), Einsum("abc,cde->abde", {x, weights({40, 2, 25})}),
+      BatchMatMul(x, Reshape(weights({40, 2, 25}), {40, -1})), Einsum("abc,cde->abde", {x, weights({40, 2, 25})}),
       Einsum("abc,bcd->ad", {x, weights({3, 40, 50})})};
   const Tensor fed = Random<float>({2, 3, 40});
   const auto run = [&](const Graph& model) {

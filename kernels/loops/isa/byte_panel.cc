@@ -39,7 +39,7 @@ Quads MultiplyPairs(Pairs a, Pairs b) {
 
 // Adds the four products of each lane. The bytes of `a` have no sign, and those of `b` have.
 template <bool kHasVnni>
-void AddQuads(Quads& sums, Quads a, Quads b) {
+Quads AddQuads(Quads sums, Quads a, Quads b) {
   if constexpr (kHasVnni) {
     // An intrinsic would need this file compiled for yet another instruction set.
     asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));  // NOLINT(portability-no-assembler)
@@ -49,6 +49,7 @@ void AddQuads(Quads& sums, Quads a, Quads b) {
     sums += MultiplyPairs(reinterpret_cast<Pairs>(x & 255), y << 8 >> 8) +
             MultiplyPairs(reinterpret_cast<Pairs>(x >> 8), y >> 8);
   }
+  return sums;
 }
 
 template <bool kHasVnni, int kRows>
@@ -66,7 +67,7 @@ template <bool kHasVnni, int kRows>
       Unrolled<kRows>([&](int i) {
         const Quads codes = Splat(a[i * quads_per_row]);
         Unrolled<kByteTileVectors>(
-            [&](int j) { AddQuads<kHasVnni>(of_block[j][i], codes, weights[j]); });
+            [&](int j) { of_block[j][i] = AddQuads<kHasVnni>(of_block[j][i], codes, weights[j]); });
       });
     }
     Unrolled<kByteTileVectors>([&](int j) {

@@ -24,6 +24,14 @@ template <typename T, int kRows, int kVectors>
   SLUICE_UNROLL
   for (int i = 0; i < kRows; ++i) a[i] = static_cast<const T*>(p.a) + p.a_rows[first_row + i];
 
+  // The addends come while the sums are taken.
+  if (const T* const addend = static_cast<const T*>(p.epilogue.addend)) {
+    Unrolled<kRows>([&](int i) {
+      const T* const row = addend + p.result_rows[first_row + i];
+      Unrolled<kVectors>([&](int j) { Prefetch(row + (j * kLanes<T>)); });
+    });
+  }
+
   const char* next = lookahead.next;
   for (const DepthRun* run = p.runs; run != p.runs + p.num_runs; ++run) {
     const T* b = static_cast<const T*>(p.b) + (run->b_row * p.b_stride);

@@ -41,8 +41,10 @@ template <typename T, TapFold kFold, int kPixels>
 
   ForEachVector<T>(channels, [&](int64_t channel, const auto& lanes) {
     const auto seen = [&](const Tap* tap, int pixel) {
-      return lanes.Load(source + (source_start + (tap->source * channels) + channel) +
-                        (pixel * source_step));
+      const T* const at =
+          source + (source_start + (tap->source * channels) + channel) + (pixel * source_step);
+      Prefetch(at + (kPixels * source_step));
+      return lanes.Load(at);
     };
     Several<Vector<T>, kPixels> totals;
     SLUICE_UNROLL
@@ -92,7 +94,9 @@ void ForEachWinner(const StencilOperands& operands, const PixelRun& run, const V
     const T* const source = static_cast<const T*>(operands.source);
     ForEachVector<T>(channels, [&](int64_t channel, const auto& lanes) {
       const auto seen = [&](int tap) {
-        return lanes.Load(source + SourceOf(run, i, tap) * channels + channel);
+        const T* const at = source + (SourceOf(run, i, tap) * channels) + channel;
+        Prefetch(at + (kPixelsAtOnce * run.source_step * channels));
+        return lanes.Load(at);
       };
       Vector<T> best = seen(0);
       Mask<T> winners = {};

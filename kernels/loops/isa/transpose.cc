@@ -8,8 +8,8 @@ namespace {
 template <typename T>
 void TransposeMatrix(const void* from, int64_t from_stride, void* to, int64_t to_stride,
                      int64_t rows, int64_t columns) {
-  for (int64_t j = 0; j < columns; j += kLanes<T>) {
-    for (int64_t i = 0; i < rows; i += kLanes<T>) {
+  for (int64_t i = 0; i < rows; i += kLanes<T>) {
+    for (int64_t j = 0; j < columns; j += kLanes<T>) {
       const int64_t height = Least(kLanes<T>, rows - i);
       TransposeSquare(static_cast<const T*>(from) + (i * from_stride) + j, from_stride,
                       static_cast<T*>(to) + (j * to_stride) + i, to_stride, height,

@@ -100,14 +100,17 @@ template <int kSide, typename Line>
 Peak TransformSquare(const float* images, const Square square, float* points, int64_t step) {
   Peak peak;
   ForEachVector<float>(square.channels, [&](int64_t channel, const auto& lanes) {
-    Several<Several<Floats, kPatchSide>, kSide> lines = {};
-    for (int64_t y = square.top; y < square.bottom; ++y) {
+    Several<Several<Floats, kPatchSide>, kSide> lines;
+    for (int y = 0; y < kSide; ++y) {
       const int64_t start = square.origin + (y * square.line_step) + channel;
+      const int64_t right = y >= square.top && y < square.bottom ? square.right : 0;
       Peak of_line;
       Line()(
           [&](int x) {
-            if (x < square.left || x >= square.right) return Floats{};
-            const Floats value = lanes.Load(images + start + (x * square.channels));
+            if (x < square.left || x >= right) return Floats{};
+            const float* const pixel = images + (start + (x * square.channels));
+            Prefetch(pixel + (kTileSide * square.channels));
+            const Floats value = lanes.Load(pixel);
             of_line.Meet(value);
             return value;
           },
@@ -160,6 +163,7 @@ Peak TransformSquare(const float* images, const Square square, float* points, in
       const auto at = [&](int x) { return StartOfPixel(tile, y, x) + channel; };
       ApplyEpilogue<float, kTileSide>(sums, epilogue, lanes, channel, at);
       Unrolled<kTileSide>([&](int x) {
+        Prefetch(images + at(x) + (kTileSide * tile.channels));
         if (x < tile.right) lanes.Store(sums[x], images + at(x));
       });
     }
