@@ -23,17 +23,6 @@ void Optimize(GraphEditor& graph) {
   apply({FuseProducts});
   apply({FuseSeparable, AllowWinograd});
   graph.Sweep({FuseElementwise});
-  if (getenv("DUMP"))
-    for (int i = 0; i < graph.size(); ++i) {
-      if (graph.constant({i, 0})) continue;
-      printf("%d %s(", i, graph[i].op->name.c_str());
-      for (auto e : graph[i].inputs)
-        graph.constant(e) ? printf("c ") : printf("%d:%d ", e.node, e.index);
-      for (int e : graph[i].control_inputs) printf("^%d ", e);
-      printf(") %s\n", graph[i].outputs.empty()
-                           ? ""
-                           : absl::StrFormat("%s", graph[i].outputs[0].shape).c_str());
-    }
 }
 
 }  // namespace sluice::internal

@@ -11,7 +11,7 @@ namespace {
 
 // A negative is a random row of a large table, which has to come from memory or from another core.
 // So each one that is drawn serves several windows, far apart, while it is in the cache.
-const int64_t kUsesPerNegative = getenv("USES") ? atoi(getenv("USES")) : 8;
+constexpr int64_t kUsesPerNegative = 8;
 
 // SplitMix64. The standard engines are slow to seed, and Abseil's differ from process to process.
 class Random {
