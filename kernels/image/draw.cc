@@ -8,8 +8,10 @@
 namespace sluice::internal {
 namespace {
 
-// Yellow, blue, red, lime, purple, olive, maroon, navy, aqua and fuchsia, as in TensorFlow.
-Tensor DefaultBoxColors() {
+// Yellow, blue, red, lime, purple, olive, maroon, navy, aqua and fuchsia, as in TensorFlow. On a
+// grey image, every box is white.
+Tensor DefaultBoxColors(int64_t channels) {
+  if (channels == 1) return Tensor::Of<float>({1, 1}, {1});
   return Tensor::Of<float>(
       {10, 4}, {1,   1,   0, 1, 0,   0, 1, 1, 1, 0, 0,   1, 0, 1, 0, 1, 0.5, 0, 0.5, 1,
                 0.5, 0.5, 0, 1, 0.5, 0, 0, 1, 0, 0, 0.5, 1, 0, 1, 1, 1, 1,   0, 1,   1});
@@ -42,18 +44,15 @@ absl::Status DrawBoxes(KernelContext& c) {
   float* const pixels = images.mutable_values<float>().data();
   if (pixels == nullptr || images.size() == 0) return c.AllocateOutput(0).status();
   const Tensor& boxes = c.input(1);
-  const Tensor colors =
-      c.num_inputs() > 2 && c.input(2).size() > 0 ? c.input(2) : DefaultBoxColors();
   const int64_t channels = images.dim(3);
-  static constexpr float kWhite = 1;  // On a grey image, every box is.
+  const Tensor colors =
+      c.num_inputs() > 2 && c.input(2).size() > 0 ? c.input(2) : DefaultBoxColors(channels);
   for (int64_t i = 0; i < boxes.size() / 4; ++i) {
     const int64_t row = i % boxes.dim(1) % colors.dim(0);
-    DrawOutline(
-        Elements<float>(boxes) + (4 * i),
-        absl::MakeSpan(channels == 1 ? &kWhite : Elements<float>(colors) + (row * colors.dim(1)),
-                       channels),
-        {images.dim(1), images.dim(2)},
-        pixels + (i / boxes.dim(1) * images.shape().num_elements(1, 4)));
+    DrawOutline(Elements<float>(boxes) + (4 * i),
+                colors.values<float>().subspan(row * colors.dim(1), channels),
+                {images.dim(1), images.dim(2)},
+                pixels + (i / boxes.dim(1) * images.shape().num_elements(1, 4)));
   }
   return SetOutput(c, 0, images.Cast(OutputType(c, 0)));
 }

@@ -30,6 +30,7 @@ class RowSplits {
   int64_t start(int64_t row) const { return starts_[row]; }
   int64_t length(int64_t row) const { return starts_[row + 1] - starts_[row]; }
   int64_t longest() const;
+  bool operator==(const RowSplits&) const = default;
 
   // An overflow gives more items than any tensor can have.
   void AddRow(int64_t length);

@@ -13,14 +13,13 @@ namespace sluice::internal {
 namespace {
 
 // Hands out the numbers of each block last first, as these samplers do in TensorFlow.
-template <typename T>
 class BlockDraws {
  public:
   explicit BlockDraws(PhiloxStream& stream) : stream_(stream) {}
 
-  T Uniform() {
+  double Uniform() {
     if (left_ == 0) {
-      for (T& value : block_) value = stream_.Next<T>();
+      for (double& value : block_) value = stream_.NextDouble();
       left_ = block_.size();
     }
     return block_[--left_];
@@ -28,13 +27,13 @@ class BlockDraws {
 
  private:
   PhiloxStream& stream_;
-  std::array<T, sizeof(PhiloxStream::Block) / sizeof(T)> block_ = {};
+  std::array<double, 2> block_ = {};
   size_t left_ = 0;
 };
 
 // Marsaglia and Tsang, "A simple method for generating gamma variables" (2000).
 double DrawGamma(double alpha, PhiloxStream stream) {
-  BlockDraws<double> draws(stream);
+  BlockDraws draws(stream);
   if (std::abs(alpha - 1) < std::numeric_limits<double>::epsilon()) {
     return -std::log(1 - draws.Uniform());
   }
@@ -63,31 +62,29 @@ double LogFactorial(double k) {
 
 // Knuth's product of uniform numbers for a low rate, and else Hörmann, "The transformed rejection
 // method for generating Poisson random variables" (1993). No result is above `most`.
-template <typename T>
-T DrawPoisson(T rate, T most, PhiloxStream stream) {
-  BlockDraws<T> draws(stream);
+double DrawPoisson(double rate, double most, PhiloxStream stream) {
+  BlockDraws draws(stream);
   if (rate < 10) {
-    const T floor = std::exp(-rate);
-    T count = 0;
-    for (T product = draws.Uniform(); product > floor; product *= draws.Uniform()) ++count;
+    const double floor = std::exp(-rate);
+    double count = 0;
+    for (double product = draws.Uniform(); product > floor; product *= draws.Uniform()) ++count;
     return count;
   }
   if (!(rate < most)) return std::min(rate, most);
-  const auto constant = [](double value) { return static_cast<T>(value); };
-  const T b = constant(0.931) + (constant(2.53) * std::sqrt(rate));
-  const T a = constant(-0.059) + (constant(0.02483) * b);
-  const T hat_area = constant(1.1239) + (constant(1.1328) / (b - constant(3.4)));
-  const T sure_below = constant(0.9277) - (constant(3.6224) / (b - 2));
+  const double b = 0.931 + (2.53 * std::sqrt(rate));
+  const double a = -0.059 + (0.02483 * b);
+  const double hat_area = 1.1239 + (1.1328 / (b - 3.4));
+  const double sure_below = 0.9277 - (3.6224 / (b - 2));
   while (true) {
-    const T u = draws.Uniform() - constant(0.5);
-    const T v = draws.Uniform();
-    const T margin = constant(0.5) - std::abs(u);
-    const T k = std::floor((((2 * a / margin) + b) * u) + rate + constant(0.43));
+    const double u = draws.Uniform() - 0.5;
+    const double v = draws.Uniform();
+    const double margin = 0.5 - std::abs(u);
+    const double k = std::floor((((2 * a / margin) + b) * u) + rate + 0.43);
     if (k > most) continue;
-    if (margin >= constant(0.07) && v <= sure_below) return k;
-    if (k < 0 || (margin < constant(0.013) && v > margin)) continue;
-    const T log_height = std::log(v * hat_area / ((a / (margin * margin)) + b));
-    if (log_height <= -rate + (k * std::log(rate)) - constant(LogFactorial(k))) return k;
+    if (margin >= 0.07 && v <= sure_below) return k;
+    if (k < 0 || (margin < 0.013 && v > margin)) continue;
+    const double log_height = std::log(v * hat_area / ((a / (margin * margin)) + b));
+    if (log_height <= -rate + (k * std::log(rate)) - LogFactorial(k)) return k;
   }
 }
 
@@ -100,7 +97,7 @@ double StirlingError(double k) {
 
 // Hörmann, "The generation of binomial random variates" (1993), for a mean of at least 10.
 double DrawBinomialByRejection(double n, double p, PhiloxStream stream) {
-  BlockDraws<double> draws(stream);
+  BlockDraws draws(stream);
   const double deviation = std::sqrt(n * p * (1 - p));
   const double b = 1.15 + (2.53 * deviation);
   const double a = -0.0873 + (0.0248 * b) + (0.01 * p);
@@ -126,7 +123,7 @@ double DrawBinomialByRejection(double n, double p, PhiloxStream stream) {
 
 // Counts how many waits for a success fit into n trials.
 double DrawBinomialByWaiting(double n, double p, PhiloxStream stream) {
-  BlockDraws<double> draws(stream);
+  BlockDraws draws(stream);
   double successes = -1;
   for (double trials = 0; trials <= n; ++successes) {
     trials += std::ceil(std::log(draws.Uniform()) / std::log1p(-p));
@@ -172,12 +169,8 @@ absl::Status Poisson(const KernelContext& c, const PhiloxStream& stream, Tensor&
   double most = std::numeric_limits<double>::infinity();
   if (output.dtype() == DType::kInt32) most = std::numeric_limits<int32_t>::max();
   if (output.dtype() == DType::kInt64) most = std::nextafter(0x1p63, 0);
-  const DType of_rate = c.input(c.num_inputs() - 1).dtype();
-  const bool is_single = of_rate == DType::kFloat || IsNarrowFloat(of_rate);
   return DrawEach(c, 1, output, [&](const Parameters::Set& rate, absl::uint128 position) {
-    const PhiloxStream own = stream.Ahead(position * kBlocksPerDraw);
-    return std::min(
-        is_single ? DrawPoisson<float>(rate[0], most, own) : DrawPoisson(rate[0], most, own), most);
+    return DrawPoisson(rate[0], most, stream.Ahead(position * kBlocksPerDraw));
   });
 }
 

@@ -1,7 +1,6 @@
 // Where an index goes in a random permutation that is never stored. It is enciphered, by the Simon
 // cipher of Beaulieu and others (2013), until it lands in the range.
 #include <bit>
-#include <random>
 
 #include "kernels/kernel_kit.h"
 #include "kernels/random/registration.h"
@@ -9,18 +8,26 @@
 namespace sluice::internal {
 namespace {
 
-uint64_t ShuffledIndex(uint64_t index, uint64_t last, absl::Span<const uint32_t> round_keys) {
+// `round_keys` is working space, with an element for each round.
+uint64_t ShuffledIndex(uint64_t index, uint64_t last, const int64_t* seed,
+                       absl::Span<uint64_t> round_keys) {
   const auto half = static_cast<unsigned>(std::max<int>((std::bit_width(last) + 1) / 2, 8));
   const uint64_t mask = (uint64_t{1} << half) - 1;
-  const auto mixed = [&](uint64_t x) {
-    const auto turned = [&](unsigned by) { return (x << by) | (x >> (half - by)); };
-    return (turned(1) & turned(8)) ^ turned(2);
-  };
+  const auto turned = [&](uint64_t x, unsigned by) { return (x << by) | (x >> (half - by)); };
+
+  std::transform(seed, seed + 3, round_keys.begin(), [&](uint64_t word) { return word & mask; });
+  uint64_t sequence = 0x192C0EF5 & mask;  // The start of the cipher's constant bits.
+  for (size_t i = 3; i < round_keys.size(); ++i, sequence >>= 1U) {
+    const uint64_t mixed =
+        turned(round_keys[i - 1], half - 3) ^ turned(round_keys[i - 1], half - 4);
+    round_keys[i] = (~uint64_t{3} ^ (sequence & 1U) ^ round_keys[i - 3] ^ mixed) & mask;
+  }
   do {
     uint64_t left = index >> half;
     uint64_t right = index & mask;
-    for (const uint32_t key : round_keys) {
-      left = std::exchange(right, (left ^ mixed(right) ^ key) & mask);
+    for (const uint64_t key : round_keys) {
+      const uint64_t mixed = (turned(right, 1) & turned(right, 8)) ^ turned(right, 2);
+      left = std::exchange(right, (left ^ mixed ^ key) & mask);
     }
     index = (left << half) | right;
   } while (index > last);
@@ -44,11 +51,10 @@ absl::Status ShuffleIndices(KernelContext& c) {
   const auto rounds = AttrOf<int64_t>(c, "rounds");
   auto* const out = MutableElements<uint64_t>(places);
   c.ParallelFor(places.size(), /*cost_per_item=*/rounds * 1024, [&](int64_t begin, int64_t end) {
-    std::vector<uint32_t> round_keys(rounds);
+    std::vector<uint64_t> round_keys(rounds);
     for (int64_t i = begin; i < end; ++i) {
-      const auto* const seed = seeds.begin() + (3 * i % seeds.size());
-      std::seed_seq(seed, seed + 3).generate(round_keys.begin(), round_keys.end());
-      out[i] = ShuffledIndex(indices[i % indices.size()], lasts[i % lasts.size()], round_keys);
+      out[i] = ShuffledIndex(indices[i % indices.size()], lasts[i % lasts.size()],
+                             seeds.begin() + (3 * i % seeds.size()), absl::MakeSpan(round_keys));
     }
   });
   return SetOutput(c, 0, places.Cast(OutputType(c, 0)));

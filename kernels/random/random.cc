@@ -194,7 +194,6 @@ void RegisterBasicRandomKernels(KernelRegistry& kernels) {
   AddSamplers(kernels,
               {"NonDeterministicInts", "StatefulUniformFullInt", "StatelessRandomUniformFullInt"},
               AnyInteger);
-  AddSamplerKernel(kernels, "StatefulStandardNormal", StreamSource::kGenerator, {Normal<false>});
   AddSamplerKernel(kernels, "RandomShuffle", StreamSource::kNode, {ShuffledRows, BlocksToShuffle});
   AddSamplerKernel(kernels, "StatelessShuffle", StreamSource::kKey, {ShuffledRows});
   AddSamplerKernel(kernels, "Multinomial", StreamSource::kNode, {Categorical, BlocksForClasses});

@@ -61,8 +61,7 @@ std::array<int64_t, 3> GeneratorState(const PhiloxStream& stream) {
 }
 
 absl::StatusOr<PhiloxStream> AdvanceGenerator(KernelContext& c, absl::uint128 blocks) {
-  // The oldest op has only the variable and a shape.
-  if (c.num_inputs() > 2) SLUICE_RETURN_IF_ERROR(CheckAlgorithm(c.input(1)));
+  SLUICE_RETURN_IF_ERROR(CheckAlgorithm(c.input(1)));
   PhiloxStream stream(0, 0);
   SLUICE_RETURN_IF_ERROR(
       c.UpdateVariables({.dtype = DType::kInt64}, [&](absl::Span<const VariableView> variables) {

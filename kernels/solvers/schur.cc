@@ -44,11 +44,29 @@ ComplexMatrix EigenvectorOf(const ComplexMatrix& triangle, int64_t k, double lea
   return x;
 }
 
-// In the order of their magnitudes.
+absl::Status NoEigenvalues() {
+  return InvalidArgument("a matrix has an element that is not finite, or did not converge");
+}
+
+// As in TensorFlow, they are in the order in which the iteration leaves them.
+absl::Status EigenvaluesOfReal(const KernelContext& c, Matrices<ComplexNumber>& m) {
+  if (!std::isfinite(GreatestMagnitude(m[0]))) return NoEigenvalues();
+  Eigen::MatrixXd a(m[0].rows(), m[0].cols());
+  for (int64_t i = 0; i < a.size(); ++i) a(i) = m[0](i).real();
+  const bool has_vectors = AttrOf<bool>(c, "compute_v");
+  const Eigen::EigenSolver<Eigen::MatrixXd> solver(a, has_vectors);
+  if (solver.info() != Eigen::Success) return NoEigenvalues();
+  m = {ComplexMatrix(a.rows(), 1)};
+  std::copy_n(solver.eigenvalues().data(), a.rows(), m[0].data());
+  if (has_vectors) m.push_back(solver.eigenvectors());
+  return absl::OkStatus();
+}
+
+// Those of a complex matrix are in the order of their magnitudes.
 absl::Status Eigenvalues(const KernelContext& c, Matrices<ComplexNumber>& m) {
+  if (!IsComplex(c.input(0).dtype())) return EigenvaluesOfReal(c, m);
   const std::optional<SchurForm> form = SchurFormOf(m[0]);
-  if (!form)
-    return InvalidArgument("a matrix has an element that is not finite, or did not converge");
+  if (!form) return NoEigenvalues();
   const ComplexMatrix& triangle = form->triangle;
   const int64_t size = triangle.rows();
   std::vector<std::pair<double, int64_t>> order(size);

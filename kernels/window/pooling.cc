@@ -277,7 +277,8 @@ class ImagePatchesKernel final : public Kernel {
     SLUICE_ASSIGN_OR_RETURN(Tensor patches, Tensor::Zeros(input.dtype(), c.output_shape(0)));
     if (patches.size() == 0) return SetOutput(c, 0, std::move(patches));
     const ImageDims images = ImageDims::From(input.shape().dims(), /*channels_first=*/false);
-    SLUICE_ASSIGN_OR_RETURN(const Window window, ResolveWindow(settings_, images));
+    SLUICE_ASSIGN_OR_RETURN(Window window, ResolveWindow(settings_, images));
+    if (window.size() == 3 && settings_.padding == "SAME") Center(window);
     const int64_t taps = patches.dim(-1) / images.channels;
     const RowCopier copy_pixel(input.dtype(), {images.channels});
     SLUICE_ASSIGN_OR_RETURN(const Stencil stencil, Stencil::Create(images.batch, window));
@@ -293,6 +294,14 @@ class ImagePatchesKernel final : public Kernel {
   }
 
  private:
+  // TensorFlow centers the patches of a volume even where they need no padding, but leave a margin.
+  static void Center(Window& window) {
+    for (WindowAxis& axis : window) {
+      const Dim reach = ((axis.output_size - 1) * axis.stride) + axis.window_size;
+      axis.padding_before = (reach - axis.input_size) / 2;
+    }
+  }
+
   WindowSettings settings_;
 };
 

@@ -192,7 +192,7 @@ void RegisterDecompositionOps(OpRegistry& ops) {
        {"input"}, {"e", "v"}, {vectors}, EigenShape, HermitianEigenGradient},
       {"SelfAdjointEig", "SelfAdjointEigV2, with the values in a row above the vectors.",
        {"input"}, {"output"}, {}, StackedEigenShape, {}, "floating"},
-      {"Eig", "The eigenvalues by rising magnitude, and eigenvectors of length 1.",
+      {"Eig", "The eigenvalues, and eigenvectors of length 1.",
        {"input"}, {"e: Tout", "v: Tout"}, {vectors, "Tout: complex"}, EigenShape, EigenGradient},
       {"MatrixSquareRoot", "The principal square root, or NaN if there is none.",
        {"input"}, {"output"}, {}, SquareShape, MatrixFunctionGradient},

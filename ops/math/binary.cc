@@ -105,8 +105,8 @@ constexpr auto kArithmeticOps = std::to_array<BinaryOp>({
     {"RightShift", "x >> y", "integer"},
 });
 
-// These take the gradient through a unary op in one pass, and do not broadcast. Of a complex x they
-// take the conjugate.
+// These take the gradient through a unary op in one pass, and do not broadcast. The last four take the
+// conjugate of a complex x.
 constexpr auto kBackpropOps = std::to_array<BinaryOp>({
     {"ReluGrad", "x where y is positive, and 0 elsewhere", "numeric",
      SLUICE_DERIVATIVE(Apply("ReluGrad", {t.dz, t.y}))},
@@ -126,9 +126,9 @@ constexpr auto kBackpropOps = std::to_array<BinaryOp>({
      SLUICE_DERIVATIVE(Apply("SoftsignGrad", {t.dz, t.y})),
      SLUICE_DERIVATIVE(t.dz * t.z * Sign(t.y) * -2 / (1 + Abs(t.y)))},
     {"SigmoidGrad", "y * x * (1 - x)", kAnalyticTypes,
-     SLUICE_DERIVATIVE(ByOutput(t, 1 - t.x * 2)), SLUICE_DERIVATIVE(Apply("SigmoidGrad", {t.x, t.dz}))},
+     SLUICE_DERIVATIVE(t.dz * t.y * (1 - t.x * 2)), SLUICE_DERIVATIVE(Apply("SigmoidGrad", {t.x, t.dz}))},
     {"TanhGrad", "y * (1 - x * x)", kAnalyticTypes,
-     SLUICE_DERIVATIVE(ByOutput(t, t.x * -2)), SLUICE_DERIVATIVE(Apply("TanhGrad", {t.x, t.dz}))},
+     SLUICE_DERIVATIVE(t.dz * t.y * t.x * -2), SLUICE_DERIVATIVE(Apply("TanhGrad", {t.x, t.dz}))},
     {"SqrtGrad", "y / (2 * x)", kAnalyticTypes,
      SLUICE_DERIVATIVE(ByOutput(t, -0.5 / Square(t.x))), SLUICE_DERIVATIVE(Apply("SqrtGrad", {t.x, t.dz}))},
     {"RsqrtGrad", "-y * x * x * x / 2", kAnalyticTypes,

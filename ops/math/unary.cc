@@ -27,11 +27,6 @@ Output Chained(const Output& dy, const Output& derivative) {
   return Apply("MulNoNan", {derivative, dy});
 }
 
-// A derivative is given the conjugate of y, which the Grad ops take for themselves.
-Output Backprop(const char* grad_op, const Output& y, const Output& dy) {
-  return Apply(grad_op, {Conjugate(y), dy});
-}
-
 Output ReciprocalDerivative(const Output& /*x*/, const Output& y, const Output& dy) {
   return Chained(dy, -Square(y));
 }
@@ -73,7 +68,7 @@ constexpr auto kUnaryOps = std::to_array<UnaryOp>({
     {"Round",      "x rounded to even",    "signed",             nullptr},
 
     {"Sqrt",  "the square root of x", kAnalytic, SLUICE_DERIVATIVE(Chained(dy, 0.5 / y))},
-    {"Rsqrt", "1 / sqrt(x)",          kAnalytic, SLUICE_DERIVATIVE(Backprop("RsqrtGrad", y, dy))},
+    {"Rsqrt", "1 / sqrt(x)",          kAnalytic, SLUICE_DERIVATIVE(Apply("RsqrtGrad", {Conjugate(y), dy}))},
     {"Exp",   "e to the power x",     kAnalytic, SLUICE_DERIVATIVE(dy * y)},
     {"Expm1", "exp(x) - 1",           kAnalytic, SLUICE_DERIVATIVE(dy * Exp(x))},
     {"Log",   "ln(x)",                kAnalytic, SLUICE_DERIVATIVE(dy / x)},
@@ -87,7 +82,7 @@ constexpr auto kUnaryOps = std::to_array<UnaryOp>({
     {"Atan",  "arctan(x)",  kAnalytic, SLUICE_DERIVATIVE(dy / (1 + Square(x)))},
     {"Sinh",  "sinh(x)",    kAnalytic, SLUICE_DERIVATIVE(dy * Apply("Cosh", {x}))},
     {"Cosh",  "cosh(x)",    kAnalytic, SLUICE_DERIVATIVE(dy * Apply("Sinh", {x}))},
-    {"Tanh",  "tanh(x)",    kAnalytic, SLUICE_DERIVATIVE(Backprop("TanhGrad", y, dy))},
+    {"Tanh",  "tanh(x)",    kAnalytic, SLUICE_DERIVATIVE(Apply("TanhGrad", {y, dy}))},
     {"Asinh", "arsinh(x)",  kAnalytic, SLUICE_DERIVATIVE(dy / Apply("Cosh", {y}))},
     {"Acosh", "arcosh(x)",  kAnalytic, SLUICE_DERIVATIVE(dy / Apply("Sinh", {y}))},
     {"Atanh", "artanh(x)",  kAnalytic, SLUICE_DERIVATIVE(dy / (1 - Square(x)))},
@@ -100,7 +95,7 @@ constexpr auto kUnaryOps = std::to_array<UnaryOp>({
     {"Lgamma",  "ln(|gamma(x)|)",          kReal, SLUICE_DERIVATIVE(dy * Apply("Digamma", {x}))},
     {"Digamma", "the slope of Lgamma",     kReal, SLUICE_DERIVATIVE(dy * Apply("Polygamma", {1, x}))},
 
-    {"Sigmoid",  "1 / (1 + exp(-x))",    kAnalytic, SLUICE_DERIVATIVE(Backprop("SigmoidGrad", y, dy))},
+    {"Sigmoid",  "1 / (1 + exp(-x))",    kAnalytic, SLUICE_DERIVATIVE(Apply("SigmoidGrad", {y, dy}))},
     {"Softplus", "ln(1 + exp(x))",       kReal,     SLUICE_DERIVATIVE(dy * Sigmoid(x))},
     {"Softsign", "x / (1 + |x|)",        kReal,     SLUICE_DERIVATIVE(Apply("SoftsignGrad", {dy, x}))},
     {"Relu",     "max(x, 0)",            "numeric", SLUICE_DERIVATIVE(Apply("ReluGrad", {dy, x}))},

@@ -82,16 +82,6 @@ void AddDistribution(OpRegistry& ops, const Distribution& d) {
 
 void AddGeneratorOps(OpRegistry& ops) {
   const OpTraits updates = {.state = StateRole::kUpdates};
-  ops.Add({.name = "StatefulStandardNormal",
-           .summary = "StatefulStandardNormalV2 without a choice of algorithm.",
-           .inputs = {"resource: resource", "shape: shape_dtype"},
-           .outputs = {"output: dtype"},
-           .attrs = {"dtype: floating = float", "shape_dtype: index = int64"},
-           .shape = RandomShape,
-           .is_stateful = true,
-           .on_host = {"shape"},
-           .cost = MovingCost},
-          updates);
   ops.Add({.name = "RngSkip",
            .summary = "Moves the generator in a variable past that many draws.",
            .inputs = {"resource: resource", "algorithm: int64", "delta: int64"},

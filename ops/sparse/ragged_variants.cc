@@ -43,12 +43,9 @@ absl::Status FromVariantShape(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-Gradients FromVariantGradient(const GradientContext& c) {
+// The upstream gradient, packed as the input is if that has this rank.
+Output PackedGradient(const GradientContext& c, int64_t rank) {
   const int levels = c.num_outputs() - 1;
-  const Output packed = c.input(0);
-  const auto own_levels = c.attr<int64_t>("input_ragged_rank");
-  int64_t rank = own_levels >= 0 ? levels - own_levels : std::min(levels, 1);
-  if (packed.shape().has_rank()) rank = packed.shape().rank();
   std::vector<Operand> operands;
   for (auto i = static_cast<int>(std::max<int64_t>(rank - 1, 0)); i < levels; ++i) {
     operands.emplace_back(c.output(i));
@@ -57,7 +54,20 @@ Gradients FromVariantGradient(const GradientContext& c) {
   operands.emplace_back(c.upstream(levels));
   const Output variants = Apply("RaggedTensorToVariant", operands,
                                 {{"RAGGED_RANK", inner_levels}, {"batched_input", rank > 0}});
-  return {rank > 1 ? Reshape(variants, ShapeOf(packed)) : variants};
+  return rank > 1 ? Reshape(variants, ShapeOf(c.input(0))) : variants;
+}
+
+Gradients FromVariantGradient(const GradientContext& c) {
+  const int levels = c.num_outputs() - 1;
+  const Output packed = c.input(0);
+  if (packed.shape().has_rank()) return {PackedGradient(c, packed.shape().rank())};
+  if (const auto own_levels = c.attr<int64_t>("input_ragged_rank"); own_levels >= 0 && levels > 0) {
+    return {PackedGradient(c, levels - own_levels)};
+  }
+  // A ragged tensor goes through a loop or a list as one variant, or as one for each row.
+  return {If(
+      Equal(RankOf(packed), 0), [&] { return PackedGradient(c, 0); },
+      [&] { return PackedGradient(c, 1); })};
 }
 
 absl::Status ToVariantGradShape(ShapeContext& c) {

@@ -1,6 +1,6 @@
 add_library(sluice_fuzz_targets STATIC exercise_model.cc mutate_graph.cc mutator.cc targets.cc)
 sluice_configure_test(sluice_fuzz_targets)
-target_link_libraries(sluice_fuzz_targets PRIVATE sluice_test_kit sluice_word2vec)
+target_link_libraries(sluice_fuzz_targets PRIVATE sluice_test_kit sluice_word2vec ZLIB::ZLIB)
 
 sluice_add_test(fuzz SOURCES findings_test.cc)
 target_link_libraries(fuzz_test PRIVATE sluice_fuzz_targets)

@@ -1,5 +1,7 @@
 #include "tests/fuzz/targets.h"
 
+#include <zlib.h>
+
 #include <fstream>
 #include <sstream>
 
@@ -108,6 +110,36 @@ void MutateInteger(std::string& input, Mutator& mutator) {
   input.replace(mutator.Below(input.size() + 1), size, reinterpret_cast<const char*>(&value), size);
 }
 
+// The size of the input picks the op and its attrs.
+absl::Status ReadImage(const std::string& input) {
+  const std::array<std::pair<const char*, Attrs>, 5> decoders = {{
+      {"DecodeImage", {}},
+      {"DecodeImage", {{"dtype", DType::kFloat}, {"expand_animations", false}}},
+      {"DecodePng", {{"dtype", DType::kUInt16}}},
+      {"DecodeJpeg", {{"try_recover_truncated", true}, {"ratio", 2}}},
+      {"DecodeAndCropJpeg", {}},
+  }};
+  auto [op, attrs] = decoders[input.size() % decoders.size()];
+  attrs.Set("channels", std::array{0, 1, 3, 4}[input.size() % 4]);
+  std::vector<Tensor> inputs = {Tensor::Scalar(input)};
+  if (op == decoders.back().first) inputs.push_back(IntVector({1, 2, 3, 4}));
+  return RunOp(op, inputs, attrs, {.threads = 1, .memory_limit = kFuzzMemoryLimit}).status();
+}
+
+// The checksums of a PNG's chunks would stop nearly every change.
+void MutateImage(std::string& input, Mutator& mutator) {
+  mutator.OneIn(2) ? mutator.Bytes(input) : MutateInteger(input, mutator);
+  if (!input.starts_with("\x89PNG")) return;
+  auto* const bytes = reinterpret_cast<unsigned char*>(input.data());
+  for (size_t at = 8; at + 12 <= input.size();) {
+    const size_t length = (size_t{bytes[at + 2]} << 8U) | bytes[at + 3];
+    if (at + length + 12 > input.size()) return;
+    const uLong sum = crc32(0, bytes + at + 4, length + 4);
+    at += length + 12;
+    for (size_t i = 0; i < 4; ++i) bytes[at - 1 - i] = static_cast<unsigned char>(sum >> (8 * i));
+  }
+}
+
 absl::Status ReadVectorFile(const std::string& input) {
   std::ostringstream messages;
   SLUICE_ASSIGN_OR_RETURN(const auto file,
@@ -169,6 +201,7 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
       {"checkpoint", {ReadCheckpoint, MutateCheckpoint}},
       {"gguf", {ReadGguf, MutateInteger}},
       {"graph", {ExerciseModel, MutateGraph, CrossGraphs}},
+      {"image", {ReadImage, MutateImage}},
       {"listing", {ReadListing, MutateText}},
       {"log", {ReadLog, MutateText}},
       {"npy", {ReadNpy, MutateText}},

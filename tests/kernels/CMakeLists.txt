@@ -6,7 +6,9 @@ sluice_add_test(
     convolution_test.cc
     elementwise_test.cc
     ggml_test.cc
-    image_test.cc
+    image/edits_test.cc
+    image/files_test.cc
+    image/resize_test.cc
     indexing_test.cc
     linalg_test.cc
     math_test.cc
@@ -14,12 +16,17 @@ sluice_add_test(
     order_test.cc
     pooling_test.cc
     product_test.cc
-    random_test.cc
+    quantized/quantized_test.cc
+    random/distributions_test.cc
+    random/random_test.cc
+    recurrent/recurrent_test.cc
     signal_test.cc
+    solvers/solvers_test.cc
     sparse/alignment_test.cc
     sparse/ragged_test.cc
     sparse/sparse_test.cc
     sparse/sparse_ops_test.cc
+    special/special_test.cc
     state_test.cc
     text/records_test.cc
     text/tables_test.cc

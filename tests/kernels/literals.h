@@ -1,4 +1,4 @@
-// Short ways to write the tensors that sparse, ragged and string ops take.
+// Short ways to write tensors of int64 and of strings.
 #pragma once
 
 #include "tests/test_kit.h"

@@ -4,7 +4,7 @@
 #include <functional>
 #include <random>
 
-#include "tests/test_kit.h"
+#include "tests/kernels/literals.h"
 
 namespace sluice::testing {
 
@@ -37,7 +37,6 @@ inline double At(const Tensor& tensor, const Dims& position) {
 }
 
 inline Tensor As(DType dtype, const Tensor& tensor) { return tensor.Cast(dtype).value(); }
-inline Tensor Longs(const Dims& values) { return Tensor::Vector<int64_t>(values); }
 
 // Seeded choices for property tests.
 class Dice {

@@ -1,4 +1,5 @@
-add_library(sluice_node_search STATIC node_hints.cc node_search.cc sparse_hints.cc)
+add_library(sluice_node_search STATIC node_hints.cc node_search.cc numeric_hints.cc
+                                      sparse_hints.cc)
 sluice_configure_test(sluice_node_search)
 target_precompile_headers(sluice_node_search REUSE_FROM sluice_test_kit)
 
@@ -12,6 +13,8 @@ sluice_add_test(
     gradient_cases/image.cc
     gradient_cases/linalg.cc
     gradient_cases/math.cc
+    gradient_cases/recurrent.cc
+    gradient_cases/solvers.cc
     gradient_cases/sparse.cc
     gradients_test.cc
     layers_test.cc

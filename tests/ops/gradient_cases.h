@@ -27,6 +27,8 @@ void AddGgmlGradientCases(GradientCases& cases);
 void AddImageGradientCases(GradientCases& cases);
 void AddLinalgGradientCases(GradientCases& cases);
 void AddMathGradientCases(GradientCases& cases);
+void AddRecurrentGradientCases(GradientCases& cases);
+void AddSolverGradientCases(GradientCases& cases);
 void AddSparseGradientCases(GradientCases& cases);
 
 }  // namespace sluice::testing

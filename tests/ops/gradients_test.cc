@@ -1,3 +1,5 @@
+#include <cmath>
+#include <numbers>
 #include <set>
 
 #include "core/registry/op_def.h"
@@ -10,7 +12,8 @@ GradientCases AllCases() {
   GradientCases cases;
   for (const auto add :
        {AddArrayGradientCases, AddFlowGradientCases, AddGgmlGradientCases, AddImageGradientCases,
-        AddLinalgGradientCases, AddMathGradientCases, AddSparseGradientCases}) {
+        AddLinalgGradientCases, AddMathGradientCases, AddRecurrentGradientCases,
+        AddSolverGradientCases, AddSparseGradientCases}) {
     add(cases);
   }
   return cases;
@@ -32,6 +35,9 @@ TEST(Gradient, OfEachOpHasACase) {
                   "FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVarsPerChannel", "GetRows",
                   "SetRows", "Imag", "Polygamma", "PreventGradient", "Real", "RefMerge",
                   "RefSwitch", "ResourceGatherNd"});
+  covered.insert({"QuantizeAndDequantize", "QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3",
+                  "QuantizeAndDequantizeV4", "RandomGamma", "StatelessRandomGammaV2",
+                  "StatelessRandomGammaV3", "StatelessParameterizedTruncatedNormal"});
   for (const std::string transform : {"FFT", "IFFT", "RFFT", "IRFFT"}) {
     covered.insert({transform, transform + "2D", transform + "3D"});
   }
@@ -141,6 +147,39 @@ TEST(Gradient, PassesStraightThroughQuantization) {
   const Output mins = Const(graph, Floats({4}, {-1, -1, -1, -1}));
   EXPECT_THAT(gradient(OutputOf("FakeQuantWithMinMaxVarsPerChannel", {x, mins, -mins}), mins),
               Gives(Floats({4}, {1, 0, -1, -1})));
+  for (const Output& y :
+       {OutputOf("QuantizeAndDequantize", {x}), OutputOf("QuantizeAndDequantizeV2", {x, -1, max}),
+        OutputOf("QuantizeAndDequantizeV3", {x, -1, max, 8})}) {
+    EXPECT_THAT(gradient(y, x), Gives(Floats({4}, {1, 1, 1, 1})));
+  }
+  EXPECT_THAT(gradient(OutputOf("QuantizeAndDequantizeV4", {x, -1, max}), x),
+              Gives(Floats({4}, {0, 1, 0, 0})));
+}
+
+// A draw by rejection jumps as its parameters move, so its gradient is right only on average.
+TEST(Gradient, OfRandomDrawsIsThatOfTheirExpectation) {
+  const GraphBuilder graph;
+  const Tensor count = IntVector({20'000});
+  const Tensor seed = IntVector({1, 2});
+  const auto slope_is = [](double slope, const Output& draws, const Output& by) {
+    EXPECT_THAT(Evaluate(AddGradients(Mean(draws), {by})[0].values),
+                GivesNear(Tensor::Scalar(slope), {.absolute = 0.02}));
+  };
+  const Output one = Const(graph, Tensor::Scalar(1.0));
+  const Operation key = graph.AddOp("StatelessRandomGetKeyCounter", {seed});
+  slope_is(1, OutputOf("RandomGamma", {count, one}, {{"seed", 1}}), one);
+  slope_is(1, OutputOf("StatelessRandomGammaV2", {count, seed, one}), one);
+  slope_is(1, OutputOf("StatelessRandomGammaV3", {count, key.output(0), key.output(1), 1, one}),
+           one);
+
+  // The upper half of a normal distribution has the mean sqrt(2 / pi).
+  const Output mean = Const(graph, Tensor::Scalar(0.0));
+  const Output low = Const(graph, Tensor::Scalar(0.0));
+  const Output half =
+      OutputOf("StatelessParameterizedTruncatedNormal", {count, seed, mean, one, low, 9});
+  slope_is(std::sqrt(2 / std::numbers::pi), half, one);
+  slope_is(2 / std::numbers::pi, half, low);
+  slope_is(1 - (2 / std::numbers::pi), half, mean);
 }
 
 // These take no doubles.

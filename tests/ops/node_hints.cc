@@ -1,5 +1,3 @@
-#include <map>
-
 #include "tests/ops/node_search.h"
 
 namespace sluice::testing {
@@ -12,7 +10,7 @@ Hint FtrlHint(int num_inputs) {
   return {{{"T", DType::kFloat}}, inputs};
 }
 
-std::map<std::string, Hint> Hints() {
+HintMap Hints() {
   using std::string_literals::operator""s;
   const std::string wav =
       "RIFF\0\0\0\0WAVEfmt \20\0\0\0\1\0\1\0\1\0\0\0\0\0\0\0\2\0\20\0data\2\0\0\0\0\0"s;
@@ -84,8 +82,14 @@ std::map<std::string, Hint> Hints() {
 }  // namespace
 
 Hint HintFor(const std::string& op) {
-  static const std::map<std::string, Hint> hints = Hints();
-  if (std::optional<Hint> hint = SparseOrTextHintFor(op)) return *std::move(hint);
+  static const HintMap hints = [] {
+    HintMap all = Hints();
+    for (const auto add : {AddGeneratorHints, AddImageHints, AddRaggedHints, AddRecordHints,
+                           AddRecurrentHints, AddSparseHints}) {
+      add(all);
+    }
+    return all;
+  }();
   return hints.contains(op) ? hints.at(op) : Hint();
 }
 

@@ -15,6 +15,13 @@ constexpr int kRedrawsPerInput = 12;
 
 }  // namespace
 
+Tensor VariableWith(const Tensor& value) {
+  auto variable = std::make_shared<internal::VariableState>(internal::VariableState::Declaration{
+      "v", internal::VariableState::Kind::kResource, value.dtype(), PartialShape::Unknown()});
+  EXPECT_THAT(variable->Assign(value), IsOk());
+  return internal::MakeHandle(std::move(variable)).value();
+}
+
 absl::StatusOr<Call> NodeSearch::Find(const internal::OpDef& op, const Hint& hint,
                                       int most_starts) {
   absl::StatusOr<Call> call;
@@ -107,11 +114,7 @@ Tensor NodeSearch::DrawInput(const internal::Port& port) {
     if (IsFloating(dtype)) value = Random(dtype, shape, 0.1, 0.9);
   }
   if (port.dtype == DType::kVariant) return internal::MakeHandle(nullptr, DType::kVariant).value();
-  if (!port.is_state()) return value;
-  auto variable = std::make_shared<internal::VariableState>(internal::VariableState::Declaration{
-      "v", internal::VariableState::Kind::kResource, dtype, PartialShape::Unknown()});
-  EXPECT_THAT(variable->Assign(value), IsOk());
-  return internal::MakeHandle(std::move(variable)).value();
+  return port.is_state() ? VariableWith(value) : value;
 }
 
 absl::StatusOr<Call> NodeSearch::Try(internal::TypedNode node, const Hint& hint) {

@@ -1,7 +1,7 @@
 // Finding attrs and inputs on which an op runs, from its signature and its complaints alone.
 #pragma once
 
-#include <optional>
+#include <map>
 #include <random>
 #include <vector>
 
@@ -25,8 +25,18 @@ struct Hint {
   std::vector<Tensor> inputs = {};
 };
 
+using HintMap = std::map<std::string, Hint>;
+void AddGeneratorHints(HintMap& hints);
+void AddImageHints(HintMap& hints);
+void AddRaggedHints(HintMap& hints);
+void AddRecordHints(HintMap& hints);
+void AddRecurrentHints(HintMap& hints);
+void AddSparseHints(HintMap& hints);
+
+// The handle of a new variable.
+Tensor VariableWith(const Tensor& value);
+
 Hint HintFor(const std::string& op);
-std::optional<Hint> SparseOrTextHintFor(const std::string& op);
 // In an order in which the search has the handles that each needs.
 std::vector<const internal::OpDef*> SearchableOps();
 

@@ -1,14 +1,11 @@
 // Hints for the ops on sparse and ragged tensors and on records, whose arguments must agree in more
 // ways than a search stumbles on.
-#include <map>
-
 #include "tests/kernels/literals.h"
 #include "tests/ops/node_search.h"
 
 namespace sluice::testing {
 namespace {
 
-using HintMap = std::map<std::string, Hint>;
 using Tensors = std::vector<Tensor>;
 
 Tensors AllOfThese(std::initializer_list<Tensors> lists) {
@@ -21,6 +18,8 @@ Attrs AttrsWith(Attrs attrs, const Attrs& more) {
   for (const auto& [name, value] : more) attrs.Set(name, value);
   return attrs;
 }
+
+}  // namespace
 
 void AddSparseHints(HintMap& hints) {
   const Tensor points = Pairs({0, 1, 0, 2, 2, 0});
@@ -147,17 +146,6 @@ void AddRecordHints(HintMap& hints) {
   hints["MutableDenseHashTable"] = {buckets, {Int(0)}};
   hints["MutableDenseHashTableV2"] =
       hints["AnonymousMutableDenseHashTable"] = {buckets, {Int(0), Int(-1)}};
-}
-
-}  // namespace
-
-std::optional<Hint> SparseOrTextHintFor(const std::string& op) {
-  static const HintMap hints = [] {
-    HintMap all;
-    for (const auto add : {AddSparseHints, AddRaggedHints, AddRecordHints}) add(all);
-    return all;
-  }();
-  return hints.contains(op) ? std::optional(hints.at(op)) : std::nullopt;
 }
 
 }  // namespace sluice::testing

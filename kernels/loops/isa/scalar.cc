@@ -162,11 +162,11 @@ void ListComplexFunctions(LoopSink& sink) {
            []<typename T>(T x) { return T(0.5 + (std::tanh(Z(x) / 2.0) / 2.0)); });
   AddUnary(sink, "Sign", kComplexTypes,
            []<typename T>(T x) { return x == T{0} ? x : x / std::abs(x); });
-  // A gradient goes back by the conjugate of the derivative.
   AddBinary(sink, "SigmoidGrad", kComplexTypes,
-            []<typename T>(T y, T dy) { return dy * std::conj(y * (T{1} - y)); });
+            []<typename T>(T y, T dy) { return dy * y * (T{1} - y); });
   AddBinary(sink, "TanhGrad", kComplexTypes,
-            []<typename T>(T y, T dy) { return dy * std::conj(T{1} - (y * y)); });
+            []<typename T>(T y, T dy) { return dy * (T{1} - (y * y)); });
+  // As in TensorFlow, these conjugate the derivative, and the two above leave that to the caller.
   AddBinary(sink, "SqrtGrad", kComplexTypes,
             []<typename T>(T y, T dy) { return dy == T{0} ? dy : dy / std::conj(y + y); });
   AddBinary(sink, "RsqrtGrad", kComplexTypes, []<typename T>(T y, T dy) {

@@ -142,12 +142,43 @@ void AddResamplingCases(GradientCases& cases) {
                              {"BatchToSpaceND", {Any({2, 1, 2}), IntVector({1, 2}), margins}}});
 }
 
+void AddEditingCases(GradientCases& cases) {
+  const Shape x = {1, 3, 4, 3};
+  AddLinearFloatCase(cases, "ScaleAndTranslate", x,
+                     {IntVector({2, 5}), Floats({2}, {0.6, 1.3}), Floats({2}, {0.2, 0})}, {});
+  // The gradient is the derivative only for a shift.
+  const Tensor shift = Floats({1, 8}, {1, 0, 0.25, 0, 1, -1, 0, 0});
+  const Attrs bilinear = {{"interpolation", "BILINEAR"}};
+  AddLinearFloatCase(cases, "ImageProjectiveTransformV2", x, {shift, IntVector({3, 4})}, bilinear);
+  AddLinearFloatCase(cases, "ImageProjectiveTransformV3", x, {shift, IntVector({3, 4}), 0},
+                     bilinear);
+  for (const char* op : {"FractionalMaxPool", "FractionalAvgPool"}) {
+    cases.push_back({op,
+                     {Any(x)},
+                     {{"pooling_ratio", std::vector{1.0F, 1.5F, 1.3F, 1.0F}},
+                      {"overlapping", true},
+                      {"deterministic", true},
+                      {"seed", 1}}});
+  }
+  cases.insert(
+      cases.end(),
+      {{"RGBToHSV", {Positive(x)}},
+       {"AdjustContrastv2", {Random<float>(x), Floats({}, {1.5})}},
+       {"Dilation2D",
+        {Any(x), Any({2, 2, 3})},
+        {{"strides", List{1, 2, 1, 1}}, {"rates", List{1, 1, 2, 1}}, {"padding", "SAME"}}},
+       {"ExtractVolumePatches",
+        {Any({1, 3, 2, 3, 1})},
+        {{"ksizes", List{1, 1, 2, 2, 1}}, {"strides", List{1, 3, 1, 2, 1}}, {"padding", "SAME"}}}});
+}
+
 }  // namespace
 
 void AddImageGradientCases(GradientCases& cases) {
   AddWindowCases(cases);
   AddNormalizationCases(cases);
   AddResamplingCases(cases);
+  AddEditingCases(cases);
 }
 
 }  // namespace sluice::testing

@@ -25,10 +25,38 @@ void AddElementwiseCases(GradientCases& cases) {
       {"ClipByValue", {Any({8}), Random<double>({}, -0.4, -0.2), Random<double>({8}, 0, 0.3)}});
 }
 
+void AddSpecialFunctionCases(GradientCases& cases) {
+  for (const std::string order :
+       {"I0", "I1", "I0e", "I1e", "J0", "J1", "K0", "K1", "K0e", "K1e", "Y0", "Y1"}) {
+    cases.push_back({"Bessel" + order, {Positive({3})}});
+  }
+  for (const char* op : {"Dawsn", "Expint", "FresnelCos", "FresnelSin", "Spence"}) {
+    cases.push_back({op, {Positive({3})}});
+  }
+  for (const char* op : {"Igamma", "Igammac", "NextAfter"}) {
+    cases.push_back({op, {Positive({2, 1}), Positive({3})}});
+  }
+  // No gradient flows to the first inputs of these.
+  const auto by_last = [&](const char* op, const std::vector<Operand>& first) {
+    cases.push_back({op, {Random<double>({3}, 0.2, 0.8)}, {}, [=](absl::Span<const Output> xs) {
+                       std::vector<Operand> inputs = first;
+                       inputs.emplace_back(xs[0]);
+                       return AddOp(op, inputs).output();
+                     }});
+  };
+  by_last("Zeta", {2.5});
+  by_last("Betainc", {1.5, 3.0});
+  const Tensor bound = Tensor::Scalar(0.5);
+  cases.push_back(
+      {"QuantizeAndDequantizeV4Grad", {Any({6}), Any({6}), Tensor::Scalar(-0.5), bound}});
+}
+
 void AddAxisCases(GradientCases& cases) {
-  for (const char* op : {"Cumsum", "Cumprod"}) {
+  for (const char* op : {"Cumsum", "Cumprod", "CumulativeLogsumexp"}) {
     cases.push_back({op, {Positive({3, 2}), Int(0)}});
-    cases.push_back({op, {Positive({2, 3}), Int(-1)}, {{"exclusive", true}, {"reverse", true}}});
+    const bool is_exclusive = op != std::string("CumulativeLogsumexp");  // That would give -inf.
+    cases.push_back(
+        {op, {Positive({2, 3}), Int(-1)}, {{"exclusive", is_exclusive}, {"reverse", true}}});
   }
   cases.push_back({"EuclideanNorm", {Any({2, 3}), Int(1)}});
   cases.push_back({"TopK", {Any({4})}, {{"k", 2}}});
@@ -39,6 +67,7 @@ void AddAxisCases(GradientCases& cases) {
 
 void AddMathGradientCases(GradientCases& cases) {
   AddElementwiseCases(cases);
+  AddSpecialFunctionCases(cases);
   AddAxisCases(cases);
   for (const char* op : {"Abs", "Neg", "Sign", "Floor", "Ceil", "Square", "Exp", "Tanh", "Sigmoid",
                          "Softplus", "Relu", "Softmax", "LogSoftmax", "BiasAddGrad"}) {
