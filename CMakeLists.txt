@@ -45,7 +45,7 @@ if(NOT SLUICE_BUILD_PROGRAMS)
 endif()
 
 # The part of the library that sluice-word2vec uses, so that `./dev demo` compiles no more.
-sluice_add_library_of_layers(sluice_base WITHOUT domain_kernels inspect)
+sluice_add_library_of_layers(sluice_base WITHOUT domain_kernels inspect lists)
 target_sources(sluice_base PRIVATE kernels/no_domains.cc)
 target_include_directories(sluice_base PRIVATE .)
 

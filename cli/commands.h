@@ -29,7 +29,7 @@ struct ModelFlags {
 };
 
 struct FeedFlags {
-  std::vector<Binding> arrays;  // Tensors and .npy files.
+  std::vector<Binding> arrays;  // Tensors, and .npy or .json files.
   // A tensor may come several times in these two, and gets a string each time.
   std::vector<Binding> strings;
   std::vector<Binding> files;

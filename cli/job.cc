@@ -73,11 +73,13 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
   SLUICE_RETURN_IF_ERROR(CheckHasNoProfile(options.placement));
   SLUICE_ASSIGN_OR_RETURN(Graph graph, LoadModel(options.model));
   SLUICE_RETURN_IF_ERROR(WithContext(options.model.path, AddDefaultFetches(graph, options)));
+  // A name that is wrong is reported when the runs are compiled.
+  const Signature signature = graph.FindSignature(options.signature).value_or(Signature());
   SLUICE_ASSIGN_OR_RETURN(Session session, CreateSession(std::move(graph), options, cluster.get()));
   SLUICE_RETURN_IF_ERROR(CheckOutputFiles(options, session));
   if (!options.restore.empty())
     SLUICE_RETURN_IF_ERROR(session.Restore(options.restore, options.restoring));
-  SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds));
+  SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds, signature));
   RunSpec spec = {.feeds = feeds.names,
                   .targets = {options.targets.begin(), options.targets.end()},
                   .signature = options.signature};
@@ -102,7 +104,7 @@ absl::StatusOr<std::optional<Plan>> Job::Compile(std::vector<Name> fetches,
     SLUICE_ASSIGN_OR_RETURN(const PlacedGraph placed, PlacedGraph::Of(plan));
     SLUICE_RETURN_IF_ERROR(Print(std::cerr, placed.Print(PlacedGraph::Report::kPrediction)));
   }
-  SLUICE_RETURN_IF_ERROR(ShapeStringFeeds(plan, feeds_));
+  SLUICE_RETURN_IF_ERROR(CompleteFeeds(plan, feeds_));
   return plan;
 }
 

@@ -179,7 +179,7 @@ void AddJobFlags(CLI::App& app, RunOptions& options) {
   AddRestoreFlags(app, options.restore, options.restoring);
   AddList(app, "--init", options.inits, "NODE", "Run this first, once; --restore prevails over it");
   AddBindings(app, "--feed", AppendTo(options.feeds.arrays), "TENSOR=FILE.npy",
-              "Give a tensor to every run");
+              "Give a tensor to every run; FILE.json has lists, for a ragged or sparse one too");
   AddBindings(app, "--feed-string", AppendTo(options.feeds.strings), "TENSOR=TEXT",
               "Give it a string; repeat for a batch");
   AddBindings(app, "--feed-file", AppendTo(options.feeds.files), "TENSOR=FILE",

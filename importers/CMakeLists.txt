@@ -11,6 +11,7 @@ sluice_add_layer(
     samediff/counterparts.cc
     samediff/listing.cc
     tensorflow/captures.cc
+    tensorflow/frozen_updates.cc
     tensorflow/keras_twins.cc
     tensorflow/node_index.cc
     tensorflow/object_nodes.cc
@@ -21,5 +22,8 @@ sluice_add_layer(
     tensorflow_names.cc
   DEPENDS core storage session
   USES Sluice::re2)
+
+# It is apart since sluice-word2vec does without it, and JSON takes long to compile.
+sluice_add_layer(lists SOURCES lists.cc DEPENDS core storage USES nlohmann_json::nlohmann_json)
 
 add_subdirectory(paddle)

@@ -9,6 +9,7 @@
 #include "core/memory/memory_budget.h"
 #include "core/wire/graph_def.h"
 #include "core/words.h"
+#include "importers/tensorflow/frozen_updates.h"
 #include "importers/tensorflow/keras_twins.h"
 #include "importers/tensorflow/saved_gradients.h"
 #include "importers/tensorflow/static_variables.h"
@@ -105,10 +106,16 @@ void PrepareForTraining(proto::MetaGraphDef& meta) {
   LinkSavedGradients(*meta.mutable_graph_def(), meta.object_graph_def(), object_nodes);
 }
 
+absl::StatusOr<Graph> DecodeGraphDef(SplitGraph split) {
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, DecodeGraph(std::move(split)));
+  DisarmFrozenUpdates(graph);
+  return graph;
+}
+
 absl::StatusOr<Graph> DecodeMetaGraph(proto::MetaGraphDef meta, ModelInfo model) {
   PrepareForTraining(meta);
   SLUICE_ASSIGN_OR_RETURN(Graph graph,
-                          DecodeGraph(SplitGraph::Of(std::move(*meta.mutable_graph_def()))));
+                          DecodeGraphDef(SplitGraph::Of(std::move(*meta.mutable_graph_def()))));
   meta.clear_graph_def();
   for (const auto& [name, signature] : meta.signature_def()) {
     if (name == kInitSignature) continue;
@@ -139,14 +146,14 @@ absl::StatusOr<Graph> DecodeModel(ParsedModel parsed, const LoadOptions& options
     return DecodeMetaGraph(std::move(*meta), std::move(model));
   }
   if (!options.tags.empty()) return InvalidArgument("it is not a SavedModel, so it has no tags");
-  if (message == nullptr) return DecodeGraph(std::get<SplitGraph>(std::move(parsed)));
+  if (message == nullptr) return DecodeGraphDef(std::get<SplitGraph>(std::move(parsed)));
   if (const auto* config = std::get_if<paddle::Config>(message)) return paddle::Import(*config);
   if (auto* meta = std::get_if<proto::MetaGraphDef>(message)) {
     return DecodeMetaGraph(std::move(*meta), {});
   }
   auto& graph = std::get<proto::GraphDef>(*message);
   LinkSavedGradients(graph);
-  return DecodeGraph(SplitGraph::Of(std::move(graph)));
+  return DecodeGraphDef(SplitGraph::Of(std::move(graph)));
 }
 
 proto::MetaGraphDef EncodeMetaGraph(const Graph& graph) {

@@ -1,3 +1,4 @@
+#include "sluice/graph_io.h"
 #include "sluice/npy.h"
 #include "tests/saved_model.h"
 #include "tests/shell.h"
@@ -37,6 +38,24 @@ TEST_F(CliOnSavedModel, FeedsStringsFromArgumentsFilesAndArrays) {
   EXPECT_EQ(Sluice("run model --feed word=words.npy --fetch line"),
             "line: string[2] [\"1\" \"0\"]\n");
   EXPECT_EQ(Sluice("run model --feed-string word=one --fetch line"), "line: string[1] [\"1\"]\n");
+}
+
+TEST_F(CliOnSavedModel, FeedsAllPartsOfARaggedInputFromOneFile) {
+  const GraphBuilder graph;
+  Placeholder(graph.Named("values"), DType::kString, {kUnknownDim});
+  Placeholder(graph.Named("splits"), DType::kInt64, {kUnknownDim});
+  ASSERT_THAT(SaveGraph(graph.Build().value(), folder.path() / "ragged.pb"), IsOk());
+  Sluice(
+      "convert ragged.pb ragged --saved-model --input x=values --input x_1=splits --output values "
+      "--output splits");
+  const std::string run = "run ragged --signature serving_default ";
+  folder.Write("rows.JSON", R"([["a", "b"], []])");
+  EXPECT_EQ(Sluice(run + "--feed x=rows.JSON"),
+            "splits: int64[3] [0 2 2]\nvalues: string[2] [\"a\" \"b\"]\n");
+  folder.Write("words.json", R"(["c"])");
+  folder.Write("ids.json", "[7]");
+  EXPECT_EQ(Sluice(run + "--feed x=words.json --feed x_1=ids.json"),
+            "splits: int64[1] [7]\nvalues: string[1] [\"c\"]\n");
 }
 
 TEST_F(CliOnSavedModel, ConvertsBetweenFormsWithoutLoss) {
@@ -140,9 +159,9 @@ TEST_F(CliOnSavedModel, BenchesOnMadeUpInputs) {
 TEST_F(CliOnSavedModel, IsFineTunedByTheEmbedExample) {
   ASSERT_THAT(SaveNpy(Floats({2}, {2.2, 28}), folder.path() / "y.npy"), IsOk());
   const Outcome outcome = Shell(folder, "'" EMBED_PROGRAM "' model x.npy y.npy tuned");
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("before: float32[2] [2 30]"), HasSubstr("restored")))
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("before: float32[2] [2 30]"), HasSubstr("after: ")))
       << outcome.err;
-  Sluice("run model --restore tuned --fetch value=w.npy");
+  Sluice("run tuned --fetch value=w.npy");
   EXPECT_THAT(LoadNpy(folder.path() / "w.npy"),
               GivesNear(Floats({2}, {2.2, 2.8}), {.absolute = 0.01}));
 }

@@ -210,5 +210,22 @@ TEST(ParseGraph, ReadsAssetsAsPythonWritesThem) {
               IsOk());
 }
 
+TEST(FrozenGraph, RunsTheUpdatesThatFreezingLeftWithoutStoringThem) {
+  const auto model = [](const std::string& reader) {
+    return R"(
+      node { name: "mean" op: "Const" attr { key: "dtype" value { type: DT_INT32 } }
+             attr { key: "value" value { tensor { dtype: DT_INT32 int_val: 5 } } } }
+      node { name: "passed" op: "RefIdentity" input: "mean" attr { key: "T" value { type: DT_INT32 } } }
+      node { name: "sum" op: "AssignAdd" input: "passed" input: ")" +
+           reader + R"("
+             attr { key: "T" value { type: DT_INT32 } } attr { key: "use_locking" value { b: true } } }
+      node { op: "Identity" input: "mean" attr { key: "T" value { type: DT_INT32 } }
+             name: ")" +
+           reader + R"(" })";
+  };
+  EXPECT_THAT(SumIn(model("mean/read")), Gives(Int(10)));
+  EXPECT_THAT(SumIn(model("copy")), FailsWith("must be a reference variable"));
+}
+
 }  // namespace
 }  // namespace sluice::testing
