@@ -1,7 +1,7 @@
 """Checks that a Keras 3 model, fine-tuned by examples/embed, learns as it does in Keras.
 
-The model has batch norm, dropout, an LSTM with dropout of its own, and a frozen layer. Its loss must
-follow Keras's, and the SavedModel that Sluice writes must have Keras's weights and statistics.
+The model has batch norm, dropout, an LSTM with dropout of its own, and a frozen layer. Its loss
+must follow Keras's, and the SavedModel that Sluice writes must have Keras's weights and statistics.
 """
 
 import argparse

@@ -49,7 +49,10 @@ class Tagger(tf.Module):  # type: ignore[misc]
 
     def __call__(self, x: Any) -> Arrays:  # noqa: ANN401
         y = tf.gather(self.scores, self.lines.lookup(x)) + self.bonus.lookup(x)
-        return {"y": y, "found": tf.strings.regex_full_match(self.vocabulary, ".*written/assets/.*")}
+        return {
+            "y": y,
+            "found": tf.strings.regex_full_match(self.vocabulary, ".*written/assets/.*"),
+        }
 
 
 def with_assets(folder: Path, _: Sluice) -> Iterator[Conversion]:
@@ -65,7 +68,11 @@ def with_assets(folder: Path, _: Sluice) -> Iterator[Conversion]:
 
 
 def from_keras(folder: Path, sluice: Sluice) -> Iterator[Conversion]:
-    layers = [keras.layers.LSTM(3), keras.layers.BatchNormalization(), keras.layers.Dense(2, "silu")]
+    layers = [
+        keras.layers.LSTM(3),
+        keras.layers.BatchNormalization(),
+        keras.layers.Dense(2, "silu"),
+    ]
     model = keras.Sequential([keras.Input([4, 2], name="x"), *layers])
     model.export(str(folder / "lstm"), verbose=False)
     x = tf.random.normal([2, 4, 2])
@@ -78,7 +85,11 @@ def from_keras(folder: Path, sluice: Sluice) -> Iterator[Conversion]:
     derived = folder / "slope.meta"
     sluice("grad", folder / "lstm", "--of=StatefulPartitionedCall", "--wrt=serve_x", "-o", derived)
     signature = ["--input", "x=serve_x", "--output", "slope=grad/serve_x"]
-    yield [derived, "--restore", folder / "lstm", *signature], {"x": x.numpy()}, {"slope": tape.gradient(y, x)}
+    yield (
+        [derived, "--restore", folder / "lstm", *signature],
+        {"x": x.numpy()},
+        {"slope": tape.gradient(y, x)},
+    )
 
 
 def from_tensorflow_1(folder: Path, _: Sluice) -> Iterator[Conversion]:

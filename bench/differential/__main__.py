@@ -8,6 +8,7 @@ import importlib
 import inspect
 import pkgutil
 import re
+import subprocess
 import sys
 import zlib
 from collections import Counter
@@ -36,6 +37,11 @@ def draw_cases(name: str, generator: Generator, count: int, seed: int) -> Iterat
             yield case
 
 
+def ops_of_build(sluice: Path) -> set[str]:
+    page = subprocess.check_output([sluice, "ops", "--markdown"], text=True)
+    return set(re.findall(r"^\| ([A-Z]\w*) \|", page, re.MULTILINE))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.differential", description=__doc__)
     parser.add_argument("--sluice", type=Path, default=Path("build/bin/sluice"))
@@ -45,6 +51,7 @@ def main() -> int:
     options = parser.parse_args()
 
     totals: Counter[str] = Counter()
+    compared_ops: set[str] = set()
     for name, generator in generators():
         if not re.search(options.only, name):
             continue
@@ -60,9 +67,12 @@ def main() -> int:
             "differ": len(problems),
         }
         totals.update(counts)
+        compared_ops.update(*(case.ops for case in cases))
         print(f"{name}:", ", ".join(f"{n} {what}" for what, n in counts.items()), flush=True)
         for problem in problems:
             print(f"  {problem}", flush=True)
+    if not options.only:
+        print("in no case:", *sorted(ops_of_build(options.sluice) - compared_ops))
     print("in all:", ", ".join(f"{n} {what}" for what, n in totals.items()))
     return 0 if totals["compared"] > 0 and totals["differ"] == 0 else 1
 

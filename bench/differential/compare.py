@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from .draw import Array
+from .draw import FILES, Array
 from .oracle import Case, Expected, Refusal
 
 # Relative and absolute. TensorFlow rounds narrow floats after each step, and Sluice once.
@@ -49,7 +49,8 @@ def run(sluice: Path, cases: Sequence[Case]) -> dict[str, Array]:
             call("grad", model, "--of", "loss", "-o", model, "--wrt", *wrt)
         nodes = [node for case in cases for node in case.expected]
         files = {node: Path(folder, f"{number}.npy") for number, node in enumerate(nodes)}
-        call("run", model, *(f"--fetch={node}={file}" for node, file in files.items()))
+        fetches = (f"--fetch={node}={file}" for node, file in files.items())
+        call("run", model, "--allow-read", FILES.name, *fetches)
         return {node: np.load(file) for node, file in files.items()}
 
 
@@ -98,7 +99,9 @@ def acceptances(sluice: Path, refusals: Sequence[Refusal]) -> Iterator[str]:
             model.write_bytes(refusal.graph.SerializeToString())
             fetches = (f"--fetch={node}" for node in refusal.targets)
             result = subprocess.run(
-                [sluice, "run", model, *fetches], capture_output=True, errors="replace"
+                [sluice, "run", model, "--allow-read", FILES.name, *fetches],
+                capture_output=True,
+                errors="replace",
             )
             if result.returncode != 1 or LACKS_OP.search(result.stderr):
                 ours = f"exit {result.returncode} {result.stderr.strip()}"

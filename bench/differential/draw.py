@@ -1,6 +1,8 @@
 """The seeded choices that a case is made of."""
 
+import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -21,12 +23,15 @@ INTEGERS = [*SIGNED_INTEGERS, tf.uint8]
 NUMBERS = [*FLOATS, *INTEGERS]
 ANY = [*NUMBERS, *COMPLEX, tf.bool]
 
+FILES = tempfile.TemporaryDirectory()  # The one folder that a case may read.
+
 
 class Draw:
     def __init__(self, seed: Sequence[int]) -> None:
         self.random = np.random.default_rng(seed)
         self.inputs: list[Tensor] = []  # Gradients are taken by these.
         self.compares_refusal = True
+        self.substitutes: dict[str, str] = {}  # What a node reads instead, in Sluice.
 
     def integer(self, low: int, high: int) -> int:
         """Both ends are included."""
@@ -89,6 +94,15 @@ class Draw:
         """Those of the rows of a ragged tensor."""
         return np.cumsum([0, *self.integers([rows], 0, 3)])
 
+    def substitute(self, plain: Tensor, tested: Tensor) -> Tensor:
+        """For an op that TensorFlow cannot run here. It computes `plain`, and Sluice `tested`."""
+        result = tf.identity(plain)
+        self.substitutes[result.op.name] = tested.name
+        return result
+
+    def new_path(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=FILES.name), "file")
+
     def skip_gradients(self) -> None:
         """For a case in which TensorFlow's are wrong. Sluice's tests use finite differences."""
         self.inputs.clear()
@@ -109,6 +123,11 @@ class Draw:
 def constant(values: Array, dtype: DType) -> Tensor:
     """A tensor that no gradient is taken by."""
     return tf.constant(np.asarray(values).astype(dtype.as_numpy_dtype), dtype)
+
+
+def as_of_version(version: int) -> None:
+    """TensorFlow runs some ops only in a graph that says that it is old."""
+    tf.import_graph_def(tf.GraphDef(versions={"producer": version}))
 
 
 def op(name: str, /, *inputs: object, **attrs: object) -> Any:  # noqa: ANN401

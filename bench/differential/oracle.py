@@ -18,6 +18,7 @@ DIFFERENTIABLE = [*WIDE_FLOATS, *COMPLEX]
 CONFIG = tf.ConfigProto(intra_op_parallelism_threads=1, inter_op_parallelism_threads=-1)
 CONFIG.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
 CONFIG.graph_options.rewrite_options.disable_meta_optimizer = True
+CONFIG.graph_options.place_pruned_graph = True  # A substitute has no kernel.
 
 BAD_ARGUMENT = (tf.errors.InvalidArgumentError, tf.errors.OutOfRangeError)
 # TensorFlow calls it a bad argument too when it merely lacks a kernel, or has it only for a GPU.
@@ -39,6 +40,7 @@ class Case:
     expected: dict[str, Expected] = field(default_factory=dict)  # By node.
     loss: str | None = None
     wrt: list[str] = field(default_factory=list)
+    ops: set[str] = field(default_factory=set)  # With those of TensorFlow's gradients.
 
 
 @dataclass
@@ -137,6 +139,9 @@ def consult(name: str, generator: Generator, draw: Draw) -> Case | Refusal:
             return Refusal(name, graph.as_graph_def(), [x.op.name for x in fetches], reason)
         case = Case(name)
         expect(case, draw, outputs, fetches, values)
+        whole = graph.as_graph_def()
+        bodies = [whole.node, *(function.node_def for function in whole.library.function)]
+        case.ops = {node.op for nodes in bodies for node in nodes}
         return case
 
 
@@ -149,6 +154,9 @@ def build(name: str, generator: Generator, draw: Draw) -> Case | Refusal | None:
     if isinstance(case, Refusal) and not draw.compares_refusal:
         return None
 
+    for node in case.graph.node:
+        if node.name in draw.substitutes:
+            node.input[0] = draw.substitutes[node.name]
     if draw.flip():
         hidden = {x.op.name for x in draw.inputs}
         for node in case.graph.node:

@@ -1,4 +1,4 @@
-"""A model of each family in keras.applications, with few and narrow blocks where it has a choice."""
+"""A model of each family in keras.applications, with few and narrow blocks where it can."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,7 +11,9 @@ from .instance import Instance, floats
 
 
 def residual(stack: Callable[..., Any], preact: bool) -> Callable[..., Any]:
-    return partial(resnet.ResNet, lambda x: stack(stack(x, 8, 2, name="a"), 8, 2, name="b"), preact, True)
+    return partial(
+        resnet.ResNet, lambda x: stack(stack(x, 8, 2, name="a"), 8, 2, name="b"), preact, True
+    )
 
 
 def applications() -> dict[str, Instance]:

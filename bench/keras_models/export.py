@@ -1,5 +1,6 @@
 """Writes a SavedModel of each instance, with what TensorFlow computes from it."""
 
+import random as python_random
 import re
 import shutil
 import zlib
@@ -45,11 +46,14 @@ def write_model(instance: Instance, layer: keras.Layer, inputs: list[Any], path:
     """Returns the function that the signature calls."""
 
     def serve(*arguments: Any) -> dict[str, Any]:  # noqa: ANN401
+        python_random.seed(0)  # AugMix draws its steps anew each time that it is traced.
         outputs = tf.nest.flatten(instance.call(layer, list(arguments)))
         return {"loss": weighted_sum(outputs)} | {f"y{i}": y for i, y in enumerate(outputs)}
 
     specs = [
-        tf.TensorSpec([x.shape[0] if instance.fixed_batch else None, *x.shape[1:]], x.dtype, f"x{i}")
+        tf.TensorSpec(
+            [x.shape[0] if instance.fixed_batch else None, *x.shape[1:]], x.dtype, f"x{i}"
+        )
         for i, x in enumerate(inputs)
     ]
     archive = keras.export.ExportArchive()
@@ -72,7 +76,9 @@ def evaluate(
     except LookupError:  # An op has no gradient, which shows before anything runs.
         return function(*inputs), {}
     gradients = tape.gradient(outputs["loss"], sources)
-    return outputs, {name: tf.convert_to_tensor(g) for name, g in gradients.items() if g is not None}
+    return outputs, {
+        name: tf.convert_to_tensor(g) for name, g in gradients.items() if g is not None
+    }
 
 
 def export(name: str, instance: Instance, folder: Path) -> None:

@@ -140,7 +140,10 @@ def recurrent() -> Instances:
     cells = of("GRUCell", [ROWS] * 2, 4) | of("LSTMCell", [ROWS] * 3, 4)
     return joined(
         *(of(kind, STEPS, 3, return_sequences=True, return_state=True) for kind in kinds),
-        *(training(of(f"{k}.dropout", STEPS, 3, dropout=0.3, recurrent_dropout=0.3)) for k in kinds),
+        *(
+            training(of(f"{k}.dropout", STEPS, 3, dropout=0.3, recurrent_dropout=0.3))
+            for k in kinds
+        ),
         {"LSTM.masked": Instance(masked, [IDS])},
         called(cells | of("SimpleRNNCell", [ROWS] * 2, 4), arrange=with_states),
         of("Bidirectional", STEPS, keras.layers.GRU(2, return_sequences=True)),
@@ -197,7 +200,9 @@ def images() -> Instances:
 
 def layers() -> Instances:
     grids = [windows(rank) for rank in GRIDS]
-    instances = joined(core(), *grids, regularizing(), attention(), recurrent(), features(), images())
+    instances = joined(
+        core(), *grids, regularizing(), attention(), recurrent(), features(), images()
+    )
     instances["RNN"].fixed_batch = True  # Its state has a row for each sequence.
     return instances
 

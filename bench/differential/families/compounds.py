@@ -1,7 +1,7 @@
 """Ops that stand for a chain of plainer ones."""
 
 import tensorflow.compat.v1 as tf
-from tensorflow.python.framework import op_def_library
+from tensorflow.python.framework import op_def_library, op_def_registry
 
 from ..draw import WIDE_FLOATS, Draw, Outputs, Tensor, op
 
@@ -10,12 +10,17 @@ ACTIVATIONS = [[], ["Relu"], ["Relu6"], ["Elu"], ["LeakyRelu"]]
 
 def _hidden_op(name: str, **arguments: object) -> Outputs:
     """One that tf.raw_ops leaves out."""
-    return op_def_library.apply_op(name, name="fused", **arguments)
+    signature = op_def_registry.get(name)
+    inferred = {
+        a for x in signature.input_arg for a in (x.type_attr, x.type_list_attr, x.number_attr)
+    }
+    defaults = {attr.name: None for attr in signature.attr if attr.name not in inferred}
+    return op_def_library.apply_op(name, **defaults | arguments)
 
 
-def _images_and_filter(d: Draw, dtype: tf.DType) -> tuple[Tensor, Tensor]:
-    channels = d.integer(1, 3)
-    images = d.tensor([d.integer(1, 2), d.integer(3, 6), d.integer(3, 6), channels], dtype, -1, 1)
+def _images_and_filter(d: Draw, batch: int) -> tuple[Tensor, Tensor]:
+    channels, dtype = d.integer(1, 3), tf.float32
+    images = d.tensor([batch, d.integer(3, 6), d.integer(3, 6), channels], dtype, -1, 1)
     shape = [d.integer(1, 3), d.integer(1, 3), channels, d.integer(1, 4)]
     return images, d.tensor(shape, dtype, -1, 1)
 
@@ -31,7 +36,7 @@ def _steps(d: Draw, channels: int, may_normalize: bool) -> dict[str, object]:
 
 
 def fused_convolution(d: Draw) -> Outputs:
-    images, weights = _images_and_filter(d, tf.float32)
+    images, weights = _images_and_filter(d, d.integer(1, 2))
     steps = _steps(d, weights.shape[-1], may_normalize=True)
     return _hidden_op(
         "_FusedConv2D",
@@ -57,7 +62,7 @@ def fused_product(d: Draw) -> Outputs:
 
 
 def padded_convolution(d: Draw) -> Outputs:
-    images, weights = _images_and_filter(d, tf.float32)
+    images, weights = _images_and_filter(d, 1)  # TensorFlow repeats the first image of a batch.
     paddings = [[0, 0], *d.integers([2, 2], 0, d.mistake(2, 30)).tolist(), [0, 0]]
     rest = [paddings, weights, d.choice(["REFLECT", "SYMMETRIC"]), [1, d.integer(1, 2), 1, 1]]
     padding = d.choice(["SAME", "VALID"])

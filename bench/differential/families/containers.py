@@ -4,17 +4,23 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 import tensorflow.python.ops.map_ops  # noqa: F401 (it registers their gradients)
 
-from ..draw import ANY, INDICES, WIDE_FLOATS, Draw, Outputs, constant, op
+from ..draw import ANY, INDICES, WIDE_FLOATS, Draw, Outputs, as_of_version, constant, op
 
 
 def tensor_map(d: Draw) -> Outputs:
-    key_type, dtype = d.choice([*INDICES, tf.float32, tf.string]), d.choice([*ANY, *WIDE_FLOATS * 9])
+    key_type, dtype = (
+        d.choice([*INDICES, tf.float32, tf.string]),
+        d.choice([*ANY, *WIDE_FLOATS * 9]),
+    )
     key_shape, shape = d.shape(0, 1, empty=0), d.shape(0, 2)
 
     def key(number: int) -> Outputs:
-        return constant(np.full(key_shape, str(number) if key_type == tf.string else number), key_type)
+        return constant(
+            np.full(key_shape, str(number) if key_type == tf.string else number), key_type
+        )
 
-    held, present, outputs = op("EmptyTensorMap"), set(), []
+    held, outputs = op("EmptyTensorMap"), []
+    present: set[int] = set()
     for _ in range(d.integer(1, 6)):
         number = d.integer(0, 3)
         if number in present and d.flip(0.4):
@@ -32,8 +38,7 @@ def tensor_map(d: Draw) -> Outputs:
 
 
 def early_array(d: Draw) -> Outputs:
-    # TensorFlow runs these ops only in a graph that says that it is old.
-    tf.import_graph_def(tf.GraphDef(versions={"producer": 15}))
+    as_of_version(15)
     version, dtype = d.choice(["", "V2"]), d.choice(ANY)
     size, can_grow = d.integer(1, 4), d.flip()
     rows = d.tensor([size, *d.shape(0, 2)], dtype)
@@ -58,11 +63,15 @@ def early_array(d: Draw) -> Outputs:
     places = {"Read": [d.mistake(order[0], size)], "Gather": [order[: d.integer(1, size)]]}
     read_type = d.mistake(dtype, tf.string)
     read = op(f"TensorArray{reader}{version}", handle, *places.get(reader, []), flow, read_type)
-    return [read, op(f"TensorArraySize{version}", handle, flow)]
+    outputs = tf.nest.flatten([read, op(f"TensorArraySize{version}", handle, flow)])
+    with tf.control_dependencies(outputs):
+        closed = op(f"TensorArrayClose{version}", handle)
+    with tf.control_dependencies([closed]):
+        return [tf.identity(output) for output in outputs]
 
 
 def early_array_gradient(d: Draw) -> Outputs:
-    tf.import_graph_def(tf.GraphDef(versions={"producer": 15}))
+    as_of_version(15)
     version, dtype, shape = d.choice(["", "V2"]), d.choice(WIDE_FLOATS), d.shape(0, 2)
     handle, flow = op(f"TensorArray{version}", 2, dtype), tf.constant(0.0)
     for i in range(2):

@@ -6,7 +6,19 @@ Singular vectors and eigenvectors have no one sign or phase, so what is compared
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from ..draw import COMPLEX, INDICES, WIDE_FLOATS, Array, Draw, DType, Outputs, Tensor, constant, op
+from ..draw import (
+    COMPLEX,
+    INDICES,
+    WIDE_FLOATS,
+    Array,
+    Draw,
+    DType,
+    Outputs,
+    Tensor,
+    as_of_version,
+    constant,
+    op,
+)
 
 FIELDS = [*WIDE_FLOATS, *COMPLEX]
 
@@ -33,8 +45,8 @@ def _projectors(left: Tensor, right: Tensor) -> Tensor:
 
 
 def qr(d: Draw) -> Outputs:
-    dtype = d.choice(FIELDS)
-    matrices = _with_values_apart(d, d.shape(0, 2), *d.shape(2, 2), dtype)
+    dtype, (rows, columns) = d.choice(FIELDS), d.shape(2, 2)
+    matrices = _with_values_apart(d, d.shape(0, 2), rows, columns, dtype)
     is_full = d.flip(0.3)
     result = op("Qr", d.mistake(d.input(matrices, dtype), constant([1], dtype)), is_full)
     if is_full or 0 in matrices.shape:
@@ -47,6 +59,7 @@ def svd(d: Draw) -> Outputs:
     matrices = d.input(_with_values_apart(d, d.shape(0, 2), rows, columns, dtype), dtype)
     has_vectors, is_full = d.flip(0.7), d.flip()
     s, u, v = op("Svd", matrices, compute_uv=has_vectors, full_matrices=is_full)
+    s = tf.real(s)  # TensorFlow would send a gradient through its imaginary part, which is 0.
     if not has_vectors:
         return s
     if is_full and abs(rows - columns) > 1:
@@ -61,11 +74,23 @@ def self_adjoint_eig(d: Draw) -> Outputs:
     return (e, _projectors(v, v)) if has_vectors else e
 
 
+def first_self_adjoint_eig(d: Draw) -> Outputs:
+    as_of_version(10)
+    size = d.integer(1, 5)
+    halves = d.values([size, size], tf.float64, -0.1, 0.1) + np.diag(np.arange(size))
+    both = op("SelfAdjointEig", constant(halves + halves.T, d.choice(WIDE_FLOATS)))
+    return both[0], _projectors(both[1:], both[1:])
+
+
 def eig(d: Draw) -> Outputs:
     dtype, has_vectors = d.choice(FIELDS), d.flip(0.7)
     wide = tf.complex128 if dtype.real_dtype == tf.float64 else tf.complex64
     e, v = op("Eig", _with_eigenvalues_apart(d, dtype), wide, has_vectors)
-    return (e, _projectors(v, v)) if has_vectors else e
+    # Those of a real matrix are in an order that changes with the version of Eigen.
+    rises = tf.cast(tf.real(e[..., :, None]) > tf.real(e[..., None, :]), tf.int32)
+    order = tf.cast(tf.one_hot(tf.reduce_sum(rises, -1), e.shape[-1]), wide)
+    e = e[..., None, :] @ order
+    return (e, _projectors(v @ order, v @ order)) if has_vectors else e
 
 
 def lu(d: Draw) -> Outputs:
@@ -83,7 +108,11 @@ def log_determinant(d: Draw) -> Outputs:
 
 def matrix_function(d: Draw) -> Outputs:
     dtype = d.choice(FIELDS)
-    name = d.choice(["MatrixSquareRoot", "MatrixLogarithm"]) if dtype.is_complex else "MatrixSquareRoot"
+    name = (
+        d.choice(["MatrixSquareRoot", "MatrixLogarithm"])
+        if dtype.is_complex
+        else "MatrixSquareRoot"
+    )
     result = op(name, _with_eigenvalues_apart(d, dtype))
     if dtype.is_complex or result.shape.num_elements() == 0:
         d.skip_gradients()  # TensorFlow's lacks a conjugate, and fails on nothing.
@@ -98,7 +127,10 @@ def least_squares(d: Draw) -> Outputs:
         matrices[..., :1] = 0
     rhs = d.tensor([*batch, d.mistake(rows, rows + 1), count], dtype)
     penalty = constant(d.choice([0, 0.3]), tf.float64)
-    return op("MatrixSolveLs", d.input(matrices, dtype), rhs, penalty, fast=is_fast)
+    result = op("MatrixSolveLs", d.input(matrices, dtype), rhs, penalty, fast=is_fast)
+    if dtype.is_complex:
+        d.skip_gradients()  # TensorFlow's lack a conjugate.
+    return result if rows > 0 else tf.shape(result)  # TensorFlow leaves it unset.
 
 
 def banded_solve(d: Draw) -> Outputs:
@@ -107,6 +139,8 @@ def banded_solve(d: Draw) -> Outputs:
     bands = d.values([*d.broadcastable(batch), count, size], dtype, -1, 1)
     bands[..., 0 if is_lower else -1, :] += 3
     rhs = d.tensor([*d.broadcastable(batch), d.mistake(size, size + 1), d.integer(1, 3)], dtype)
+    if 0 in batch:
+        d.skip_refusal()
     return op("BandedTriangularSolve", d.input(bands, dtype), rhs, is_lower, d.flip())
 
 
@@ -120,9 +154,15 @@ def tridiagonal(d: Draw) -> Outputs:
     pivots = d.flip()
     if pivots and size == 2:
         diagonals = diagonals[..., [1, 0, 1], :]
-    return op("TridiagonalSolve", d.input(diagonals, dtype), rhs, pivots, pivots and d.flip())
+    result = op("TridiagonalSolve", d.input(diagonals, dtype), rhs, pivots, pivots and d.flip())
+    if dtype.is_complex:
+        d.skip_gradients()  # TensorFlow's lack a conjugate.
+    return result
 
 
 def cross(d: Draw) -> Outputs:
-    shape, dtype = [*d.shape(0, 3), d.mistake(3, 2)], d.choice([*WIDE_FLOATS, *INDICES, tf.int8, tf.float16])
+    shape, dtype = (
+        [*d.shape(0, 3), d.mistake(3, 2)],
+        d.choice([*WIDE_FLOATS, *INDICES, tf.int8, tf.float16]),
+    )
     return op("Cross", d.tensor(shape, dtype), d.tensor(d.mistake(shape, [7, 3]), dtype))

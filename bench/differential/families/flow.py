@@ -1,5 +1,7 @@
 """Calls, conditionals and loops, which Sluice differentiates by its own means."""
 
+from collections.abc import Callable
+
 import tensorflow.compat.v1 as tf
 
 from ..draw import ANY, WIDE_FLOATS, Draw, Outputs, Tensor, op
@@ -69,7 +71,7 @@ def reading_by_turn(d: Draw) -> Outputs:
     _either_version(d)
     turns = d.integer(0, 3)
     table = d.tensor([4, 4], d.choice(WIDE_FLOATS), -1, 1)
-    readers = [
+    readers: list[Callable[[Tensor], Tensor]] = [
         lambda i: tf.gather(table, i),
         lambda i: tf.reduce_sum(tf.gather(table, [i, 3, i]), 0),
         lambda i: table[i],

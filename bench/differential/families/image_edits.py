@@ -3,9 +3,10 @@
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from ..draw import INDICES, WIDE_FLOATS, Draw, Outputs, Tensor, constant, op
+from ..draw import INDICES, WIDE_FLOATS, Draw, Outputs, Tensor, as_of_version, constant, op
 
-FILTERS = "lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic".split()
+FILTERS = ["lanczos1", "lanczos3", "lanczos5", "gaussian"]
+FILTERS += ["box", "triangle", "keyscubic", "mitchellcubic"]
 
 
 def _image_shape(d: Draw, least: int = 1) -> list[int]:
@@ -35,12 +36,20 @@ def adjust(d: Draw) -> Outputs:
     return op(name, d.tensor(shape, tf.float32, 0, d.choice([1, 2])), setting)
 
 
+def first_adjust_contrast(d: Draw) -> Outputs:
+    as_of_version(1)
+    images = constant(d.values(_image_shape(d), tf.float32, 0, 9), d.choice([tf.uint8, tf.float32]))
+    return op("AdjustContrast", images, d.mistake(d.choice([0.5, 2.0]), [1.0]), 1.0, 8.0)
+
+
 def projective_transform(d: Draw) -> Outputs:
     shape = _image_shape(d)
     dtype = d.choice([*WIDE_FLOATS, tf.float32, tf.uint8, *INDICES, tf.float16])
     count = d.mistake(d.choice([1, shape[0]]), 3)
     spread = np.array([0.4, 0.4, 6, 0.4, 0.4, 6, 0.02, 0.02])
-    transforms = np.array([1, 0, 0, 0, 1, 0, 0, 0]) + spread * d.values([count, 8], tf.float32, -1, 1)
+    transforms = np.array([1, 0, 0, 0, 1, 0, 0, 0]) + spread * d.values(
+        [count, 8], tf.float32, -1, 1
+    )
     size = d.mistake([d.integer(1, 9), d.integer(1, 9)], [0, 2], [3])
     # TensorFlow's gradients go through an inverse in float32.
     images = d.tensor(shape, dtype, 0, 1 if dtype.is_floating else 99)
@@ -95,7 +104,9 @@ def draw_boxes(d: Draw) -> Outputs:
     d.skip_gradients()
     if d.flip():
         return op("DrawBoundingBoxes", images, boxes)
-    return op("DrawBoundingBoxesV2", images, boxes, _floats(d.values([d.integer(0, 3), 4], tf.float32)))
+    return op(
+        "DrawBoundingBoxesV2", images, boxes, _floats(d.values([d.integer(0, 3), 4], tf.float32))
+    )
 
 
 def combined_suppression(d: Draw) -> Outputs:
@@ -135,7 +146,9 @@ def distorted_box(d: Draw) -> Outputs:
     }
     seeds = d.integers([2], 1, 999).tolist()
     if d.flip():
-        return op("StatelessSampleDistortedBoundingBox", size, boxes, covered, d.index(seeds), **attrs)
+        return op(
+            "StatelessSampleDistortedBoundingBox", size, boxes, covered, d.index(seeds), **attrs
+        )
     name = "SampleDistortedBoundingBox" + d.choice(["", "V2"])
     return op(name, size, boxes, min_object_covered=covered, seed=seeds[0], seed2=seeds[1], **attrs)
 
@@ -156,16 +169,19 @@ def dilation(d: Draw) -> Outputs:
 
 def volume_patches(d: Draw) -> Outputs:
     shape = [d.integer(1, 2), *d.integers([3], 3, 5), d.integer(1, 2)]
-    sizes, strides = ([1, *d.integers([d.mistake(3, 2)], 1, 3).tolist(), 1] for _ in range(2))
+    sizes, strides = ([1, *d.integers([d.mistake(3, 4)], 1, 3).tolist(), 1] for _ in range(2))
     volumes = d.tensor(shape, d.choice([*WIDE_FLOATS, tf.int32, tf.float16]))
     return op("ExtractVolumePatches", volumes, sizes, strides, d.choice(["SAME", "VALID"]))
 
 
 def fractional_pool(d: Draw) -> Outputs:
     ratios = [d.mistake(d.choice([1, 1.3, 1.5, 2, 2.7]), 0.5, 20) for _ in range(2)]
+    shape = _image_shape(d, least=3)
+    if 0 in shape:
+        d.skip_refusal()
     return op(
         d.choice(["FractionalMaxPool", "FractionalAvgPool"]),
-        d.tensor(_image_shape(d, least=3), d.choice([*WIDE_FLOATS, *WIDE_FLOATS, *INDICES]), -9, 9),
+        d.tensor(shape, d.choice([*WIDE_FLOATS, *WIDE_FLOATS, *INDICES]), -9, 9),
         [1, *ratios, 1],
         pseudo_random=d.flip(),
         overlapping=d.flip(),

@@ -23,20 +23,30 @@ def _jpeg(d: Draw) -> Tensor:
 
 
 def _png(d: Draw) -> bytes:
-    """Of any color type. TensorFlow makes up a wrong alpha for a depth below 8, so those have one."""
+    """Of any color type. Below a depth of 8 it has an alpha, or TensorFlow makes up a wrong one."""
 
     def chunk(name: bytes, data: bytes) -> bytes:
-        return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+        return (
+            struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+        )
 
     kind, channels = d.choice([(0, 1), (2, 3), (3, 1), (4, 2), (6, 4)])
     depth = d.choice({0: [1, 2, 4, 8, 16], 3: [1, 2, 4, 8]}.get(kind, [8, 16]))
     height, width = d.integer(1, 9), d.integer(1, 9)
-    rows = b"".join(b"\0" + d.random.bytes((width * channels * depth + 7) // 8) for _ in range(height))
+    rows = b"".join(
+        b"\0" + d.random.bytes((width * channels * depth + 7) // 8) for _ in range(height)
+    )
     extras = chunk(b"PLTE", d.random.bytes(3 << depth)) if kind == 3 else b""
     if kind < 4 and (depth < 8 or d.flip()):
         extras += chunk(b"tRNS", d.random.bytes(2) if kind == 3 else b"\0\1" * channels)
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, 0))
-    return b"\x89PNG\r\n\x1a\n" + header + extras + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + header
+        + extras
+        + chunk(b"IDAT", zlib.compress(rows))
+        + chunk(b"IEND", b"")
+    )
 
 
 def _gif_pixels(indices: Array) -> bytes:
@@ -47,11 +57,16 @@ def _gif_pixels(indices: Array) -> bytes:
 
 
 def _gif(d: Draw) -> bytes:
-    file = b"GIF89a" + struct.pack("<HHBBB", 12, 12, 0x82, 0, 0) + d.random.bytes(24)
+    file: bytes = b"GIF89a" + struct.pack("<HHBBB", 12, 12, 0x82, 0, 0) + d.random.bytes(24)
     for _ in range(d.choice([1, 1, 2, 3])):
         if d.flip():
             file += b"\x21\xf9\4\1\0\0" + bytes([d.integer(0, 7), 0])  # A clear color.
-        left, top, width, height = d.integer(0, 2), d.integer(0, 2), d.integer(3, 10), d.integer(3, 10)
+        left, top, width, height = (
+            d.integer(0, 2),
+            d.integer(0, 2),
+            d.integer(3, 10),
+            d.integer(3, 10),
+        )
         palette = d.choice([b"", d.random.bytes(24)])
         flags = (0x82 if palette else 0) | d.choice([0, 0x40])  # The last interlaces it.
         file += b"," + struct.pack("<HHHHB", left, top, width, height, flags) + palette
@@ -61,7 +76,7 @@ def _gif(d: Draw) -> bytes:
 
 def _bmp(d: Draw, channels: int) -> bytes:
     height, width = d.integer(1, 9), d.integer(1, 9)
-    rows = d.random.bytes(height * ((width * channels + 3) // 4 * 4))
+    rows: bytes = d.random.bytes(height * ((width * channels + 3) // 4 * 4))
     sizes = struct.pack("<IiiHH", 40, width, d.choice([height, -height]), 1, 8 * channels)
     return b"BM" + struct.pack("<III", 54 + len(rows), 0, 54) + sizes + bytes(24) + rows
 
@@ -92,7 +107,7 @@ def encode_jpeg(d: Draw) -> Outputs:
 
 def encode_png(d: Draw) -> Outputs:
     dtype = d.choice([tf.uint8, tf.uint16])
-    shape = [*d.shape(0, 1, empty=0), *d.shape(2, 2), d.mistake(d.integer(1, 4), 0, 5)]
+    shape = [*d.shape(2, 3, empty=0), d.mistake(d.integer(1, 4), 5)]  # TensorFlow aborts at a 0.
     images = constant(d.integers(shape, 0, dtype.max), dtype)
     return op("EncodePng", images, compression=d.mistake(d.integer(-1, 9), 10))
 
@@ -114,10 +129,17 @@ def decode_jpeg(d: Draw) -> Outputs:
     return op("DecodeJpeg", _perhaps_damaged(d, whole), ratio=ratio, **attrs), shape
 
 
-def recover_jpeg(d: Draw) -> Outputs:
-    whole = op("EncodeJpeg", _pixels(d, 3))
-    file = tf.strings.substr(whole, 0, tf.strings.length(whole) - d.integer(1, 30))
-    return op("DecodeJpeg", file, try_recover_truncated=True, acceptable_fraction=d.choice([0, 0.5, 1]))
+def jpeg_with_a_gap(d: Draw) -> Outputs:
+    """It keeps its last marker, without which TensorFlow's recovery may never end."""
+    whole = op("EncodeJpeg", constant(d.integers([48, d.integer(9, 40), 3], 0, 255), tf.uint8))
+    start = tf.strings.substr(whole, 0, tf.strings.length(whole) - d.integer(3, 300))
+    fraction = d.choice([0, 0.5, 1])
+    return op(
+        "DecodeJpeg",
+        start + b"\xff\xd9",
+        try_recover_truncated=d.flip(),
+        acceptable_fraction=fraction,
+    )
 
 
 def decode_any(d: Draw) -> Outputs:
@@ -125,6 +147,7 @@ def decode_any(d: Draw) -> Outputs:
     kind = d.choice(["Jpeg", "Png", "Png", "Gif", "Bmp"])
     if kind == "Bmp" and channels == 1:
         stored = 1
+        d.skip_refusal()  # DecodeImage refuses what DecodeBmp reads.
     files = {"Jpeg": _jpeg(d), "Png": _png(d), "Gif": _gif(d), "Bmp": _bmp(d, stored)}
     file = _perhaps_damaged(d, tf.convert_to_tensor(files[kind]))
     name = d.choice([kind, "Image", "Image", d.choice(list(files))])

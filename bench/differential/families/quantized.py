@@ -2,7 +2,7 @@
 
 import tensorflow.compat.v1 as tf
 
-from ..draw import WIDE_FLOATS, Draw, DType, Outputs, Tensor, constant, op
+from ..draw import WIDE_FLOATS, Draw, DType, Outputs, Tensor, as_of_version, constant, op
 
 QUANTIZED = [tf.qint8, tf.quint8, tf.qint16, tf.quint16]
 MODES = ["MIN_COMBINED", "MIN_FIRST", "SCALED"]
@@ -23,7 +23,7 @@ def quantize(d: Draw) -> Outputs:
     shape, mode = d.shape(empty=0), d.choice(MODES)
     axis = _axis(d, shape, mode)
     to_even = d.flip() if mode == "SCALED" else d.mistake(False, True)
-    return op(
+    levels, *bounds = op(
         "QuantizeV2",
         constant(d.values(shape, tf.float32), tf.float32),
         *_ranges(d, shape, axis, tf.float32),
@@ -34,6 +34,8 @@ def quantize(d: Draw) -> Outputs:
         axis=axis,
         ensure_minimum_range=d.choice([0.01, 0, 2]),
     )
+    # Along an axis of size 1, TensorFlow gives scalars against its own shape rule.
+    return levels, tf.reshape(tf.stack(bounds), [-1])
 
 
 def dequantize(d: Draw) -> Outputs:
@@ -43,14 +45,23 @@ def dequantize(d: Draw) -> Outputs:
     levels = tf.constant(d.integers(shape, -(2**31), 2**31).astype(stored), dtype)
     result = d.choice([tf.float32, tf.bfloat16]) if mode == "MIN_COMBINED" else tf.float32
     ranges = _ranges(d, shape, axis, tf.float32)
-    return op("Dequantize", levels, *ranges, mode=mode, narrow_range=d.flip(), axis=axis, dtype=result)
+    return op(
+        "Dequantize", levels, *ranges, mode=mode, narrow_range=d.flip(), axis=axis, dtype=result
+    )
+
+
+def first_round_trip(d: Draw) -> Outputs:
+    as_of_version(21)
+    x, bits = d.tensor(d.shape(empty=0), d.choice(WIDE_FLOATS)), d.mistake(d.integer(2, 10), 0)
+    return op("QuantizeAndDequantize", x, d.flip(), bits, d.flip(), d.mistake(-1, 3), 2)
 
 
 def round_trip(d: Draw) -> Outputs:
     shape, dtype, version = d.shape(empty=0), d.choice(WIDE_FLOATS), d.choice(["V2", "V3", "V4"])
     axis, has_range = _axis(d, shape), d.flip()
-    if not has_range:
-        d.skip_refusal()  # The bounds are not read.
+    # Without a range the bounds are not read. TensorFlow refuses any along an axis, and a scalar.
+    if not has_range or axis >= 0 or not shape:
+        d.skip_refusal()
     attrs = {} if version == "V3" else {"round_mode": d.choice(["HALF_TO_EVEN", "HALF_UP"])}
     x, bounds = d.tensor(shape, dtype), _ranges(d, shape, axis, dtype)
     return op(

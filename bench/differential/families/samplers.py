@@ -5,7 +5,19 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from ..draw import ANY, FLOATS, INDICES, WIDE_FLOATS, Array, Draw, Outputs, Tensor, constant, op
+from ..draw import (
+    ANY,
+    FLOATS,
+    INDICES,
+    WIDE_FLOATS,
+    Array,
+    Draw,
+    Outputs,
+    Tensor,
+    as_of_version,
+    constant,
+    op,
+)
 
 WORDS = [*INDICES, tf.uint32, tf.uint64]
 COUNTS = [*WIDE_FLOATS, *INDICES]
@@ -26,7 +38,9 @@ def _seed_attrs(d: Draw) -> dict[str, int]:
 def _with_generator(d: Draw, draw: Callable[[Tensor], Tensor]) -> Outputs:
     """Two draws in a row, and the state that they leave."""
     state = tf.Variable(d.integers([d.mistake(3, 2)], -(2**62), 2**62), use_resource=True)
-    results = [state.initializer]
+    with tf.control_dependencies([state.initializer]):
+        # While it shares a constant's memory, TensorFlow's binomial loses its update.
+        results = [op("AssignAddVariableOp", state.handle, tf.zeros(state.shape, tf.int64))]
     for step in [lambda: draw(state.handle)] * 2 + [state.read_value]:
         with tf.control_dependencies(results[-1:]):
             results.append(step())
@@ -38,12 +52,20 @@ def _positive(d: Draw, shape: list[int], *scales: float) -> Array:
 
 
 def generator(d: Draw) -> Outputs:
-    name = d.choice(["Uniform", "StandardNormalV2", "TruncatedNormal", "UniformInt", "UniformFullInt"])
+    name = d.choice(
+        ["Uniform", "StandardNormalV2", "TruncatedNormal", "UniformInt", "UniformFullInt"]
+    )
     shape, index = d.index(d.mistake(d.shape(), [-1])), d.choice(INDICES)
     rest = [d.choice(WORDS if "Int" in name else FLOATS)]
     if name == "UniformInt":
         rest = [constant(-5, index), constant(d.mistake(999, -5), index)]
     return _with_generator(d, lambda state: op("Stateful" + name, state, 1, shape, *rest))
+
+
+def first_poisson(d: Draw) -> Outputs:
+    as_of_version(24)
+    rate = constant(_positive(d, d.shape(0, 2), 5, 500), d.choice(WIDE_FLOATS))
+    return op("RandomPoisson", d.index(d.mistake(d.shape(0, 2), [-1])), rate, **_seed_attrs(d))
 
 
 def skip(d: Draw) -> Outputs:
@@ -53,8 +75,14 @@ def skip(d: Draw) -> Outputs:
 
 def random_bits(d: Draw) -> Outputs:
     version, source = d.choice([("", [_seed(d)]), ("V2", _key(d))])
-    bits = op("StatelessRandomUniformFullInt" + version, d.index(d.shape()), *source, d.choice(WORDS))
-    return bits, op("StatelessRandomGetAlg"), tf.shape(op("NonDeterministicInts", d.index(d.shape())))
+    bits = op(
+        "StatelessRandomUniformFullInt" + version, d.index(d.shape()), *source, d.choice(WORDS)
+    )
+    return (
+        bits,
+        op("StatelessRandomGetAlg"),
+        tf.shape(op("NonDeterministicInts", d.index(d.shape()))),
+    )
 
 
 def shuffle(d: Draw) -> Outputs:
@@ -85,7 +113,9 @@ def gamma(d: Draw) -> Outputs:
     if d.flip(0.3):
         return op("RandomGamma", d.index(each), alpha, **_seed_attrs(d))
     version, source = d.choice([("V2", [_seed(d)]), ("V3", _key(d))])
-    return op("StatelessRandomGamma" + version, d.index(d.mistake(each + sets, [7])), *source, alpha)
+    return op(
+        "StatelessRandomGamma" + version, d.index(d.mistake(each + sets, [7])), *source, alpha
+    )
 
 
 def poisson(d: Draw) -> Outputs:
@@ -104,6 +134,7 @@ def binomial(d: Draw) -> Outputs:
     rest = [constant(counts, real), constant(probs, real), d.choice(COUNTS)]
     if d.flip():
         return op("StatelessRandomBinomial", shape, _seed(d), *rest)
+    shape = tf.cast(shape, tf.int32)  # TensorFlow aborts at an int64.
     return _with_generator(d, lambda state: op("StatefulRandomBinomial", state, 1, shape, *rest))
 
 
@@ -113,7 +144,11 @@ def truncated_normal(d: Draw) -> Outputs:
     low = d.values(sets, dtype, -3, 2)
     deviation = d.values(sets, dtype, 1, 2) * d.mistake(1, -1)
     values = [d.values(sets, dtype, -0.5, 0.5), deviation, low, low + _positive(d, sets, 1, 9)]
-    parameters = [d.input(value, dtype) for value in values]
+    # TensorFlow's gradients by the first two take the bounds to move with them.
+    parameters = [
+        *(constant(x, dtype) for x in values[:2]),
+        *(d.input(x, dtype) for x in values[2:]),
+    ]
     if dtype == tf.float32:
         d.skip_gradients()  # TensorFlow's lose their digits in a tail.
     if has_seed:
@@ -126,4 +161,6 @@ def candidates(d: Draw) -> Outputs:
     count, columns = d.integer(1, 6), d.integer(1, 3)
     attrs = {} if name == "All" else {"range_max": d.integer(count, 40)}
     true_classes = d.integers([d.integer(1, 3), d.mistake(columns, 4)], 0, count - 1)
-    return op(name + "CandidateSampler", true_classes, columns, count, d.flip(), **attrs, **_seed_attrs(d))
+    return op(
+        name + "CandidateSampler", true_classes, columns, count, d.flip(), **attrs, **_seed_attrs(d)
+    )

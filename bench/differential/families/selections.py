@@ -82,7 +82,9 @@ def update_slice(d: Draw) -> Outputs:
     begin, end = d.integers([2, len(shape)], -5, 5)
     steps = [d.choice([-2, -1, 1, 1, 2]) for _ in shape]
     sizes = list(np.empty(shape)[tuple(map(slice, begin, end, steps))].shape)
-    value = d.tensor(d.mistake(d.choice([sizes, d.broadcastable(sizes)]), [9] if all(sizes) else []), dtype)
+    value = d.tensor(
+        d.mistake(d.choice([sizes, d.broadcastable(sizes)]), [9] if all(sizes) else []), dtype
+    )
     bounds = [constant(x, index) for x in (begin, end, d.mistake(steps, [0] * len(shape)))]
     return op("TensorStridedSliceUpdate", d.tensor(shape, dtype), *bounds, value)
 

@@ -32,7 +32,9 @@ def at_the_edges(d: Draw) -> Outputs:
 def of_two(d: Draw) -> Outputs:
     name = d.choice(["Igamma", "Igammac", "IgammaGradA", "RandomGammaGrad", "Zeta", "NextAfter"])
     shape, dtype = d.shape(), d.choice(WIDE_FLOATS)
-    first = d.tensor(d.mistake(d.broadcastable(shape), [7]), dtype, 1.2 if name == "Zeta" else 0.3, 5)
+    first = d.tensor(
+        d.mistake(d.broadcastable(shape), [7]), dtype, 1.2 if name == "Zeta" else 0.3, 5
+    )
     return op(name, first, d.tensor(d.broadcastable(shape), dtype, 0.5, 5))
 
 

@@ -155,6 +155,15 @@ def ctc_loss(d: Draw) -> Outputs:
     return [_in_float32(d, loss), _in_float32(d, tf.stop_gradient(gradient))]
 
 
+def ctc_loss_with_blank_first(d: Draw) -> Outputs:
+    time, batch, classes = d.integer(5, 8), d.integer(1, 3), d.integer(2, 5)
+    scores, lengths = d.tensor([time, batch, classes], tf.float32), d.integers([batch], 5, time)
+    points = [[sequence, i] for sequence in range(batch) for i in range(d.integer(1, 3))]
+    labels = d.integers([len(points)], 0, classes - 2)
+    plain = op("CTCLoss", tf.roll(scores, -1, 2), points, labels, lengths)
+    return d.substitute(plain.loss, op("CTCLossV2", scores, points, labels + 1, lengths).loss)
+
+
 def ctc_decode(d: Draw) -> Outputs:
     scores, lengths = _frames(d, shortest=0)
     if d.flip(0.3):

@@ -67,3 +67,54 @@ def anonymous_table(d: Draw) -> Outputs:
         keys = _keys(d.integers(d.shape(1, 2), 0, 9), d.mistake(key_type, tf.int32))
         found = op("LookupTableFindV2", table, keys, _values(d, value_shape, value_type))
         return [found, op("LookupTableSizeV2", table)]
+
+
+def first_dense_table(d: Draw) -> Outputs:
+    """TensorFlow can no longer make one, so it answers from the second version."""
+    key_type, value_type = d.choice([tf.int64, tf.string]), d.choice([tf.int64, tf.float32])
+    marks, count = [_keys(np.array(n), key_type) for n in (0, -1)], d.integer(0, 6)
+    pairs = _keys(d.random.permutation(9)[:count] + 1, key_type), _values(d, [count], value_type)
+    question = _keys(d.integers([9], 1, 9), key_type), _values(d, [], value_type)
+
+    def found(version: str, *own: Tensor) -> Tensor:
+        table = op("MutableDenseHashTable" + version, *own, value_type, use_node_name_sharing=True)
+        with tf.control_dependencies([op("LookupTableInsert" + version, table, *pairs)]):
+            return op("LookupTableFind" + version, table, *question)
+
+    return d.substitute(found("V2", *marks), found("", marks[0]))
+
+
+def _vocabulary(d: Draw, size: int) -> str:
+    path = d.new_path()
+    path.write_text("".join(f"word{n}\n" for n in d.random.permutation(9)[:size]))
+    return str(path)
+
+
+def remap_vocabulary(d: Draw) -> Outputs:
+    new_size, old_size = d.integer(1, 9), d.integer(1, 9)
+    first = d.integer(0, new_size - 1)
+    count = d.mistake(d.integer(0, new_size - first), new_size + 1)
+    files = _vocabulary(d, new_size), _vocabulary(d, old_size)
+    return op(
+        "GenerateVocabRemapping", *files, first, count, d.choice([-1, d.integer(1, old_size)])
+    )
+
+
+def remap_matrix(d: Draw) -> Outputs:
+    (rows, columns), path = d.shape(2, 2, empty=0), str(d.new_path())
+    with tf.Graph().as_default(), tf.Session() as session:
+        session.run(op("SaveV2", path, ["old"], [""], [_values(d, [rows, columns], tf.float32)]))
+
+    def remapping(size: int) -> Array:
+        return d.random.permutation([*range(size), -1, -1])[: d.integer(1, size + 2)]
+
+    down, across = remapping(rows), d.choice([remapping(columns), np.zeros(0)])
+    width = len(across) or columns
+    missing = len(down) * width - np.sum(down >= 0) * (
+        np.sum(across >= 0) if len(across) else width
+    )
+    inputs = constant(down, tf.int64), constant(across, tf.int64)
+    fresh = _values(d, [d.mistake(missing, missing + 1)], tf.float32)
+    return op(
+        "LoadAndRemapMatrix", path, d.mistake("old", "other"), *inputs, fresh, len(down), width
+    )
