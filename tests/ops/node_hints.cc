@@ -10,6 +10,13 @@ Hint FtrlHint(int num_inputs) {
   return {{{"T", DType::kFloat}}, inputs};
 }
 
+void AddMapHints(HintMap& hints) {
+  const Tensor map = *RunOp("TensorMapInsert", {*RunOp("EmptyTensorMap", {}), Int(1), Int(2)});
+  const Attrs types = {{"key_dtype", DType::kInt32}, {"value_dtype", DType::kInt32}};
+  hints["TensorMapErase"] = hints["TensorMapLookup"] = {types, {map, Int(1)}};
+  hints["TensorMapStackKeys"] = {{{"key_dtype", DType::kInt32}}, {map}};
+}
+
 HintMap Hints() {
   using std::string_literals::operator""s;
   const std::string wav =
@@ -84,8 +91,8 @@ HintMap Hints() {
 Hint HintFor(const std::string& op) {
   static const HintMap hints = [] {
     HintMap all = Hints();
-    for (const auto add : {AddGeneratorHints, AddImageHints, AddRaggedHints, AddRecordHints,
-                           AddRecurrentHints, AddSparseHints}) {
+    for (const auto add : {AddGeneratorHints, AddImageHints, AddMapHints, AddRaggedHints,
+                           AddRecordHints, AddRecurrentHints, AddSparseHints}) {
       add(all);
     }
     return all;
@@ -97,8 +104,11 @@ Hint HintFor(const std::string& op) {
 std::vector<const internal::OpDef*> SearchableOps() {
   std::vector<const internal::OpDef*> ops;
   for (const std::string& name : GlobalOps().names()) {
-    // A Placeholder has no kernel that runs, and the search has no files for these others.
-    if (name == "GenerateVocabRemapping" || name == "LoadAndRemapMatrix") continue;
+    // A Placeholder has no kernel that runs, and the search has nothing stored for these others.
+    if (name == "GenerateVocabRemapping" || name == "LoadAndRemapMatrix" ||
+        name == "TakeManySparseFromTensorsMap") {
+      continue;
+    }
     if (name != "Placeholder") ops.push_back(GlobalOps().Find(name));
   }
   std::ranges::reverse(ops);

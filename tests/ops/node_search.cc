@@ -13,6 +13,9 @@ using internal::AttrKind;
 
 constexpr int kRedrawsPerInput = 12;
 
+// The early arrays have strings for handles.
+bool IsNamedHandle(const internal::Port& port) { return port.arg->name.ends_with("handle"); }
+
 }  // namespace
 
 Tensor VariableWith(const Tensor& value) {
@@ -95,8 +98,9 @@ Tensor NodeSearch::DrawInput(const internal::Port& port) {
   std::ranges::copy_if(handles_, std::back_inserter(handles), [&](const Tensor& handle) {
     return handle.dtype() == port.carried_dtype();
   });
-  if (!handles.empty() && (!port.is_state() || port.arg->name.ends_with("handle")))
+  if (!handles.empty() && (port.dtype == DType::kVariant || IsNamedHandle(port))) {
     return OneOf(handles);
+  }
   const DType of_variable = Below(8) == 0 ? DType::kInt32 : DType::kFloat;
   const DType dtype = internal::IsHandle(port.dtype) ? of_variable : port.dtype;
   const Shape shape = DrawShape();
@@ -137,8 +141,11 @@ absl::StatusOr<Call> NodeSearch::Try(internal::TypedNode node, const Hint& hint)
     status = Run(call);
   }
   SLUICE_RETURN_IF_ERROR(status);
-  std::ranges::copy_if(call.outputs, std::back_inserter(handles_),
-                       [](const Tensor& output) { return internal::IsHandle(output.dtype()); });
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
+    if (internal::IsHandle(call.outputs[i].dtype()) || IsNamedHandle(call.node.output_ports[i])) {
+      handles_.push_back(call.outputs[i]);
+    }
+  }
   return call;
 }
 
@@ -156,10 +163,12 @@ absl::Status NodeSearch::Run(Call& call) {
                                     shapes, pool};
   KernelContext context(arguments);
   SLUICE_RETURN_IF_ERROR(kernel->Compute(context));
-  for (Tensor& output : call.outputs) {
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
+    Tensor& output = call.outputs[i];
     call.output_shares_memory |=
         output.size() > 0 && std::ranges::count(call.inputs, output.data(), &Tensor::data) > 0;
-    output = output.Clone().value();  // It may point into the kernel.
+    // Any other may point into the kernel.
+    if (!IsNamedHandle(call.node.output_ports[i])) output = output.Clone().value();
   }
   return absl::OkStatus();
 }

@@ -44,6 +44,9 @@ class NodeSearch {
  public:
   explicit NodeSearch(int seed) : random_(seed) {}
 
+  // Enough for any op with a fitting hint, and few enough to tell soon of one without.
+  static constexpr int kManyStarts = 2'000;
+
   // It draws at random, and then draws again whatever the last error speaks of.
   absl::StatusOr<Call> Find(const internal::OpDef& op, const Hint& hint, int most_starts);
   // Sets the outputs.

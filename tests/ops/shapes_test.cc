@@ -55,7 +55,8 @@ TEST(ShapeFunction, OfEachOpAdmitsWhatItsKernelReturns) {
   for (const internal::OpDef* op : SearchableOps()) {
     if (!op->shape || op->outputs.empty()) continue;
     for (int i = 0; i < kCallsPerOp; ++i) {
-      const absl::StatusOr<Call> call = search.Find(*op, HintFor(op->name), i == 0 ? 20'000 : 50);
+      const absl::StatusOr<Call> call =
+          search.Find(*op, HintFor(op->name), i == 0 ? NodeSearch::kManyStarts : 50);
       if (!call.ok()) {
         EXPECT_GT(i, 0) << op->name << " needs a hint: " << call.status();
         break;

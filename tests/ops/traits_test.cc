@@ -43,7 +43,8 @@ class Traits : public ::testing::Test {
       SCOPED_TRACE(op->name);
       int checked = 0;
       for (int draw = 0; draw < kMostDraws && checked < wanted; ++draw) {
-        ASSERT_OK_AND_ASSIGN(const Call call, search.Find(*op, HintFor(op->name), 20'000));
+        ASSERT_OK_AND_ASSIGN(const Call call,
+                             search.Find(*op, HintFor(op->name), NodeSearch::kManyStarts));
         checked += check(call) ? 1 : 0;
       }
       EXPECT_GT(checked, 0);
@@ -142,7 +143,8 @@ TEST_F(Traits, AnOpThatNeverAliasesGivesMemoryOfItsOwn) {
     EXPECT_FALSE(call.output_shares_memory);
     return call.outputs.front().size() > 0;
   });
-  ASSERT_OK_AND_ASSIGN(const Call reshape, search.Find(*GlobalOps().Find("Reshape"), {}, 20'000));
+  ASSERT_OK_AND_ASSIGN(const Call reshape,
+                       search.Find(*GlobalOps().Find("Reshape"), {}, NodeSearch::kManyStarts));
   EXPECT_TRUE(reshape.output_shares_memory);
 }
 
