@@ -10,10 +10,12 @@ add_executable(
   loading.cc
   log.cc
   main.cc
+  monitor.cc
   ops.cc
   outputs.cc
   place.cc
-  run.cc)
+  run.cc
+  steps.cc)
 set_target_properties(sluice_cli PROPERTIES OUTPUT_NAME sluice)
 sluice_configure(sluice_cli)
 # For its own headers. tools/check-includes keeps it from those of the library's layers.

@@ -60,6 +60,15 @@ struct RunOptions {
   std::string save;
   std::vector<std::string> readable_paths;
   std::string trace;
+
+  // For training.
+  std::vector<std::string> watches;
+  std::string logdir;
+  std::vector<std::string> summaries;
+  int64_t log_every = 100;
+  int64_t save_every = 0;  // 0 is only at the end.
+  bool resume = false;
+  bool replicate = false;
 };
 absl::Status Run(const RunOptions& options);
 

@@ -8,6 +8,7 @@
 #include "cli/outputs.h"
 #include "sluice/file.h"
 #include "sluice/npy.h"
+#include "sluice/summary.h"
 
 namespace sluice::cli {
 namespace {
@@ -27,6 +28,8 @@ absl::StatusOr<Session> CreateSession(Graph graph, const RunOptions& options,
   session.memory_limit = options.model.load.memory_limit;
   session.timeout = std::chrono::duration<double>(options.timeout);
   session.cluster = cluster;
+  session.replicate = options.replicate;
+  if (!options.replicate || cluster->rank() == 0) session.logdir = options.logdir;
   return Session::Create(std::move(graph), session);
 }
 
@@ -62,11 +65,27 @@ absl::Status AddDefaultFetches(const Graph& graph, RunOptions& options) {
   return absl::OkStatus();
 }
 
+// Paddle's parameter files are a folder.
+bool HasCheckpoint(const std::string& prefix) {
+  std::error_code absent;
+  return std::filesystem::exists(prefix + ".index", absent) ||
+         (std::filesystem::is_directory(prefix, absent) &&
+          !std::filesystem::is_empty(prefix, absent));
+}
+
+// Adds the nodes that keep replicas alike, and returns their names.
+absl::StatusOr<std::pair<Name, Name>> Replicate(Graph& graph, const Cluster& cluster) {
+  const GraphBuilder builder(std::move(graph));
+  const Averaging averaging = AddAveraging(builder, cluster);
+  SLUICE_ASSIGN_OR_RETURN(graph, builder.Build());
+  return std::pair<Name, Name>(averaging.start, averaging.average);
+}
+
 }  // namespace
 
 absl::StatusOr<Job> Job::Open(RunOptions options) {
   std::unique_ptr<const Cluster> cluster;
-  if (IsLaunchedByMpi() || !options.placement.cluster.empty()) {
+  if (IsLaunchedByMpi() || !options.placement.cluster.empty() || options.replicate) {
     SLUICE_ASSIGN_OR_RETURN(Cluster joined, Cluster::Join(options.placement.cluster));
     cluster = std::make_unique<const Cluster>(std::move(joined));
   }
@@ -75,8 +94,19 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
   SLUICE_RETURN_IF_ERROR(WithContext(options.model.path, AddDefaultFetches(graph, options)));
   // A name that is wrong is reported when the runs are compiled.
   const Signature signature = graph.FindSignature(options.signature).value_or(Signature());
+  std::optional<std::pair<Name, Name>> averaging;
+  if (options.replicate) {
+    SLUICE_ASSIGN_OR_RETURN(averaging, Replicate(graph, *cluster));
+  }
+  const std::vector<std::string> summaries = FindSummaries(graph);
   SLUICE_ASSIGN_OR_RETURN(Session session, CreateSession(std::move(graph), options, cluster.get()));
   SLUICE_RETURN_IF_ERROR(CheckOutputFiles(options, session));
+  if (options.resume && HasCheckpoint(options.save)) {
+    options.restore = options.save;
+    options.restoring.allow_missing = false;
+  } else if (options.resume) {
+    options.restoring.rewind = true;  // The job starts, with the variables of another.
+  }
   if (!options.restore.empty())
     SLUICE_RETURN_IF_ERROR(session.Restore(options.restore, options.restoring));
   SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds, signature));
@@ -84,8 +114,28 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
                   .targets = {options.targets.begin(), options.targets.end()},
                   .signature = options.signature};
   for (const Binding& fetch : options.fetches) spec.fetches.emplace_back(fetch.name);
-  return Job(std::move(options), std::move(cluster), std::move(session), std::move(feeds),
-             std::move(spec));
+  Job job(std::move(options), std::move(cluster), std::move(session), std::move(feeds),
+          std::move(spec));
+  SLUICE_RETURN_IF_ERROR(job.ChooseSummaries(summaries));
+  if (averaging) {
+    SLUICE_ASSIGN_OR_RETURN(job.first_replica_to_all_, job.Compile({}, {averaging->first}));
+    SLUICE_ASSIGN_OR_RETURN(job.average_replicas_, job.Compile({}, {averaging->second}));
+  }
+  return job;
+}
+
+// By default, all that need no feed which the job lacks. A signature names none.
+absl::Status Job::ChooseSummaries(const std::vector<std::string>& of_graph) {
+  summaries_ = {options_.summaries.begin(), options_.summaries.end()};
+  if (options_.logdir.empty() || !summaries_.empty() || !spec_.signature.empty()) {
+    return absl::OkStatus();
+  }
+  for (const std::string& summary : of_graph) {
+    SLUICE_ASSIGN_OR_RETURN(const RunSpec needed,
+                            session_.WithAllFeeds({.feeds = spec_.feeds, .fetches = {summary}}));
+    if (needed.feeds.size() == spec_.feeds.size()) summaries_.emplace_back(summary);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Job::AddMissingFeeds() {
@@ -135,8 +185,17 @@ absl::Status Job::Initialize(absl::Span<const Plan> initializers) {
     SLUICE_RETURN_IF_ERROR(CheckMayGoOn());
     SLUICE_RETURN_IF_ERROR(Run(plan));
   }
-  if (initializers.empty() || options_.restore.empty()) return absl::OkStatus();
-  return session_.Restore(options_.restore, options_.restoring);
+  if (!initializers.empty() && !options_.restore.empty()) {
+    SLUICE_RETURN_IF_ERROR(session_.Restore(options_.restore, options_.restoring));
+  }
+  return first_replica_to_all_ ? first_replica_to_all_->Run(feeds_.values).status()
+                               : absl::OkStatus();
+}
+
+absl::Status Job::FinishStep() {
+  if (average_replicas_) SLUICE_RETURN_IF_ERROR(average_replicas_->Run(feeds_.values));
+  ++own_steps_;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<Tensor>> Job::Run(const Plan& plan, int64_t runs_left) {
@@ -145,10 +204,14 @@ absl::StatusOr<std::vector<Tensor>> Job::Run(const Plan& plan, int64_t runs_left
 }
 
 absl::Status Job::Save(const std::filesystem::path& checkpoint) {
-  Interruption::Postpone();
-  const auto save = [&](const std::filesystem::path& to) { return session_.Save(to); };
+  const auto save = [&](const std::filesystem::path& to) { return TrySave(to); };
   // The ranks of a cluster have no temporary folder in common.
   return has_other_tasks() ? save(checkpoint) : WriteOrRescue(checkpoint, save);
+}
+
+absl::Status Job::TrySave(const std::filesystem::path& checkpoint) {
+  Interruption::Postpone();
+  return session_.Save(checkpoint, {.steps = steps() > 0 ? std::optional(steps()) : std::nullopt});
 }
 
 absl::Status Job::WriteFiles(absl::Span<const Tensor> fetched) {

@@ -23,6 +23,11 @@ class Job {
 
   const std::vector<Name>& targets() const { return spec_.targets; }
   const std::vector<Name>& fetches() const { return spec_.fetches; }
+  // Those that a step is to write into the logdir.
+  const std::vector<Name>& summaries() const { return summaries_; }
+  const Session& session() const { return session_; }
+  // So far, with those of the job that it goes on from.
+  int64_t steps() const { return session_.restored_steps() + own_steps_; }
   // Of the feeds. After AddMissingFeeds, the caller must add the values of those.
   std::vector<Tensor>& feed_values() { return feeds_.values; }
   bool has_other_tasks() const { return cluster_ && cluster_->size() > 1; }
@@ -38,6 +43,8 @@ class Job {
   absl::Status Initialize(absl::Span<const Plan> initializers);
   // Returns the fetches. Only the last few of a series of runs are traced.
   absl::StatusOr<std::vector<Tensor>> Run(const Plan& plan, int64_t runs_left = 1);
+  // Counts a step, and makes replicas alike again.
+  absl::Status FinishStep();
   // A signal handler may call it.
   void Cancel() const { session_.Cancel(); }
 
@@ -46,8 +53,9 @@ class Job {
   // The same, with one answer for all ranks of a cluster.
   absl::Status AgreeToGoOn() const { return session_.Agree(CheckMayGoOn()); }
 
-  // No signal cuts it short.
+  // No signal cuts these short. If the first cannot write there, it writes elsewhere.
   absl::Status Save(const std::filesystem::path& checkpoint);
+  absl::Status TrySave(const std::filesystem::path& checkpoint);
   // Writes the trace, and the fetches that have files. One that fails does not stop the others.
   absl::Status WriteFiles(absl::Span<const Tensor> fetched);
   // Those that have none.
@@ -64,11 +72,17 @@ class Job {
         feeds_(std::move(feeds)),
         spec_(std::move(spec)) {}
 
+  absl::Status ChooseSummaries(const std::vector<std::string>& of_graph);
+
   RunOptions options_;
   std::unique_ptr<const Cluster> cluster_;  // The session points to it.
   Session session_;
   Feeds feeds_;
   RunSpec spec_;  // With all feeds, fetches and targets.
+  std::vector<Name> summaries_;
+  std::optional<Plan> first_replica_to_all_;
+  std::optional<Plan> average_replicas_;
+  int64_t own_steps_ = 0;
   Tracer tracer_;
   Clock::time_point start_ = Clock::now();
 };

@@ -177,6 +177,8 @@ void AddJobFlags(CLI::App& app, RunOptions& options) {
   AddModel(app, options.model);
   AddText(app, "--signature", options.signature, "NAME", "Feeds and fetches are keys of this");
   AddRestoreFlags(app, options.restore, options.restoring);
+  app.add_flag("--rewind", options.restoring.rewind,
+               "Read the data from its start, not from the checkpoint's position");
   AddList(app, "--init", options.inits, "NODE", "Run this first, once; --restore prevails over it");
   AddBindings(app, "--feed", AppendTo(options.feeds.arrays), "TENSOR=FILE.npy",
               "Give a tensor to every run; FILE.json has lists, for a ragged or sparse one too");
@@ -185,7 +187,8 @@ void AddJobFlags(CLI::App& app, RunOptions& options) {
   AddBindings(app, "--feed-file", AppendTo(options.feeds.files), "TENSOR=FILE",
               "Give it a file's bytes as a string; repeat for a batch");
   AddList(app, "--target", options.targets, "NODE", "Run this each step");
-  app.add_option("--steps", options.steps, "How many steps (run: 1; bench: 2 seconds' worth)")
+  app.add_option("--steps", options.steps,
+                 "How many steps (run: 1, or all data; bench: 2 seconds' worth)")
       ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""))
       ->type_name("N");
   AddBindings(app, "--fetch", AppendTo(options.fetches), "TENSOR[=FILE.npy]",
@@ -203,11 +206,30 @@ void AddJobFlags(CLI::App& app, RunOptions& options) {
   AddText(app, "--trace", options.trace, "FILE.json", "Write a Chrome trace of the last steps");
 }
 
+void AddTrainingFlags(CLI::App& app, RunOptions& options) {
+  const auto add_interval = [&](const char* flag, int64_t& steps, const char* description) {
+    return app.add_option(flag, steps, description)
+        ->check(CLI::PositiveNumber.description(""))
+        ->type_name("N");
+  };
+  AddList(app, "--watch", options.watches, "TENSOR", "Show this number as the steps go");
+  AddText(app, "--logdir", options.logdir, "DIR", "Write summaries and the graph for TensorBoard");
+  AddList(app, "--summary", options.summaries, "TENSOR", "Write this summary (default: all)");
+  app.get_option("--summary")->needs("--logdir");
+  add_interval("--log-every", options.log_every, "Steps between summaries (default: 100)");
+  add_interval("--save-every", options.save_every, "Steps between checkpoints")->needs("--save");
+  app.add_flag("--resume", options.resume, "Go on from --save if it is there, up to --steps in all")
+      ->needs("--save");
+  app.add_flag("--replicate", options.replicate,
+               "Each rank trains the whole graph, on its own shard of the data");
+}
+
 void AddRunFlags(CLI::App& app, RunOptions& options) {
   AddJobFlags(app, options);
+  AddTrainingFlags(app, options);
   app.parse_complete_callback([&options] {
     if (options.inits.empty() && options.targets.empty() && options.fetches.empty() &&
-        options.save.empty() && options.signature.empty()) {
+        options.watches.empty() && options.save.empty() && options.signature.empty()) {
       throw CLI::RequiredError("--fetch, --target, --init, --save or --signature");
     }
   });

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <chrono>
 
 #include <absl/strings/str_cat.h>
@@ -8,41 +7,12 @@
 #include "cli/job.h"
 #include "cli/messages.h"
 #include "cli/outputs.h"
+#include "cli/steps.h"
 
 namespace sluice::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using Clock = std::chrono::steady_clock;
-
-// How far the steps came.
-struct Progress {
-  int64_t steps = 0;
-  absl::Status end;  // Why they ended early, if they did.
-  bool is_within_a_step = false;
-};
-
-// If there is work to save, a signal lets the step finish, unless it takes far longer than any did.
-Progress TakeSteps(Job& job, const std::optional<Plan>& step, const RunOptions& options) {
-  const int64_t wanted = step ? options.steps.value_or(1) : 0;
-  const bool saves = !options.save.empty();
-  Clock::duration longest{};
-  for (int64_t done = 0; done < wanted; ++done) {
-    if (const absl::Status go = saves ? job.AgreeToGoOn() : job.CheckMayGoOn(); !go.ok()) {
-      return {.steps = done, .end = go};
-    }
-    const Clock::time_point start = Clock::now();
-    if (const auto result = job.Run(*step, /*runs_left=*/wanted - done); !result.ok()) {
-      return {.steps = done, .end = result.status(), .is_within_a_step = true};
-    }
-    longest = std::max(longest, Clock::now() - start);
-    if (saves) {
-      Interruption::SetPatience(std::chrono::ceil<std::chrono::seconds>(2 * longest) +
-                                std::chrono::seconds(1));
-    }
-  }
-  return {.steps = wanted, .end = absl::OkStatus()};
-}
 
 // It is in a folder of its own, where nothing takes it for the latest checkpoint.
 fs::path PlaceOfUnfinished(const fs::path& save) {
@@ -74,11 +44,15 @@ absl::Status Run(const RunOptions& options) {
   const Interruption interruption([&job] { job.Cancel(); });
   // All are compiled before any runs, so that a mistyped fetch does not cost an hour of training.
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Plan> inits, job.CompileInitializers());
-  SLUICE_ASSIGN_OR_RETURN(const std::optional<Plan> step, job.Compile({}, job.targets()));
+  SLUICE_ASSIGN_OR_RETURN(Steps steps, Steps::Compile(job, options));
   SLUICE_ASSIGN_OR_RETURN(const std::optional<Plan> last, job.Compile(job.fetches(), {}));
 
+  std::vector<Plan> others = inits;
+  if (last) others.push_back(*last);
+  SLUICE_RETURN_IF_ERROR(steps.StartLog(std::move(others)));
+
   SLUICE_RETURN_IF_ERROR(job.Initialize(inits));
-  const Progress progress = TakeSteps(job, step, options);
+  const Progress progress = steps.Take();
   if (!progress.end.ok()) return KeepWork(job, progress, options.save);
 
   // The steps are saved before the fetches can fail, and again if those may have changed something.
@@ -96,6 +70,9 @@ absl::Status Run(const RunOptions& options) {
     fetched = may_go_on;
   } else if (last) {
     fetched = job.Run(*last);
+  }
+  if (absl::IsOutOfRange(fetched.status()) && last->reads_data()) {
+    fetched = WithNote(fetched.status(), "A fetch has a run of its own; --watch shows the steps'.");
   }
   if (!fetched.ok()) {
     if (!saves_steps || !saved.ok()) return BothErrors(fetched.status(), saved);

@@ -36,10 +36,12 @@ sluice_add_layer(
     runtime/execution_plan.cc
     runtime/executor.cc
     runtime/kernel_context.cc
+    runtime/polling_kernel.cc
     runtime/sharing.cc
     runtime/workspace.cc
     runtime/workspace_async.cc
     runtime/workspace_flow.cc
+    state/archive.cc
     state/readable_files.cc
     state/variable.cc
     state/variable_store.cc
@@ -56,6 +58,7 @@ sluice_add_layer(
     tensor/shape.cc
     tensor/tensor.cc
     tensor/transfer.cc
+    threads/background.cc
     threads/run_limits.cc
     threads/team.cc
     ${SLUICE_THREAD_POOL}

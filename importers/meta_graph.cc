@@ -97,6 +97,20 @@ absl::Status FindFiles(const proto::MetaGraphDef& meta, const std::filesystem::p
   return absl::OkStatus();
 }
 
+// A runner names a node once for each of TensorFlow's threads that run it.
+absl::Status FindQueueRunners(const proto::MetaGraphDef& meta, ModelInfo& model) {
+  for (const std::string& bytes : Collection(meta, "queue_runners").bytes_list().value()) {
+    proto::QueueRunnerDef runner;
+    if (!runner.ParseFromString(bytes)) return InvalidArgument("its queue runners are damaged");
+    std::vector<std::string>& nodes = model.queue_runners[runner.queue_name()];
+    std::set seen(nodes.begin(), nodes.end());
+    for (const std::string& node : runner.enqueue_op_name()) {
+      if (seen.insert(node).second) nodes.push_back(node);
+    }
+  }
+  return absl::OkStatus();
+}
+
 // Writes into the graph what training needs to know of the rest of the file.
 void PrepareForTraining(proto::MetaGraphDef& meta) {
   MergeKerasTwins(meta);
@@ -124,6 +138,7 @@ absl::StatusOr<Graph> DecodeMetaGraph(proto::MetaGraphDef meta, ModelInfo model)
   model.saver = {.filename_tensor = meta.saver_def().filename_tensor_name(),
                  .save_tensor = meta.saver_def().save_tensor_name(),
                  .restore_node = meta.saver_def().restore_op_name()};
+  SLUICE_RETURN_IF_ERROR(FindQueueRunners(meta, model));
   model.meta_graph = meta.SerializeAsString();
   GraphAccess::SetModel(graph, std::move(model));
   return graph;

@@ -75,6 +75,25 @@ sluice_add_layer(
     alignment/ctc_decoders.cc
     alignment/ctc_loss.cc
     alignment/edit_distance.cc
+    data/dataset.cc
+    data/dataset_kernels.cc
+    data/files.cc
+    data/iterator.cc
+    data/iterator_kernels.cc
+    data/iterator_resource.cc
+    data/saved_tensors.cc
+    data/seeds.cc
+    data/stages/batches.cc
+    data/stages/combinations.cc
+    data/stages/epochs.cc
+    data/stages/examples.cc
+    data/stages/functions.cc
+    data/stages/nested.cc
+    data/stages/read_ahead.cc
+    data/stages/records.cc
+    data/stages/selections.cc
+    data/stages/sources.cc
+    data/tuples.cc
     domains.cc
     ggml/codec.cc
     ggml/gated.cc
@@ -104,6 +123,9 @@ sluice_add_layer(
     image/warp.cc
     quantized/quantize.cc
     quantized/round_trip.cc
+    queues/queue.cc
+    queues/queue_kernels.cc
+    queues/readers.cc
     ragged/ragged.cc
     ragged/ragged_tensor.cc
     ragged/variants.cc
@@ -130,12 +152,17 @@ sluice_add_layer(
     sparse/sparse_tensor.cc
     special/functions.cc
     special/integrals.cc
+    summary/event_file.cc
+    summary/value_kernels.cc
+    summary/values.cc
+    summary/writer_kernels.cc
     text/convert.cc
     text/edit.cc
     text/hashes.cc
     text/join.cc
     text/print.cc
     text/records/csv.cc
+    text/records/example_wire.cc
     text/records/examples.cc
     text/records/features.cc
     text/records/payloads.cc
@@ -158,6 +185,8 @@ sluice_add_layer(
     window/winograd/convolver.cc
     window/winograd/filter_gradient.cc
     window/winograd/tiling.cc
+    words/neg_train.cc
+    words/skipgram.cc
   DEPENDS kernels
   USES Sluice::farmhash Sluice::gif Sluice::icuuc Sluice::isal Sluice::jpeg Sluice::png Sluice::re2
        Sluice::sodium Sluice::unistring)
@@ -178,6 +207,7 @@ foreach(isa IN LISTS SLUICE_ISAS)
             loops/isa/codecs/decode.cc loops/isa/codecs/encode.cc loops/isa/codecs/narrow.cc
             loops/isa/depthwise.cc loops/isa/isa.cc loops/isa/panel.cc loops/isa/rows.cc
             loops/isa/stencil.cc loops/isa/transpose.cc loops/isa/unary.cc loops/isa/winograd.cc
+            loops/isa/words.cc
     DEPENDS core storage)
   set(target sluice_loops_${isa})
   sluice_compile_for_isa(${target} ${isa})

@@ -13,6 +13,13 @@ sluice_add_layer(
     array/slice.cc
     array/sources.cc
     builder_rules.cc
+    data/builder.cc
+    data/data_rules.cc
+    data/datasets.cc
+    data/iterators.cc
+    data/queues.cc
+    data/summaries.cc
+    data/words.cc
     flow/collectives.cc
     flow/control_flow.cc
     flow/dataflow.cc

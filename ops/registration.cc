@@ -2,6 +2,7 @@
 // linkers drop them from a library without a word.
 #include "ops/array/registration.h"
 
+#include "ops/data/registration.h"
 #include "ops/flow/registration.h"
 #include "ops/ggml/registration.h"
 #include "ops/image/registration.h"
@@ -22,6 +23,7 @@ namespace {
 
 OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterArrayOps(ops);
+  RegisterDataOps(ops);
   RegisterFlowOps(ops);
   RegisterGgmlOps(ops);
   RegisterImageOps(ops);

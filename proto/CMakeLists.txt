@@ -1,7 +1,8 @@
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 set(sources "")
-foreach(schema IN ITEMS sluice_checkpoint sluice_example sluice_graph sluice_model sluice_paddle)
+foreach(schema IN ITEMS sluice_checkpoint sluice_example sluice_graph sluice_model sluice_paddle
+                        sluice_summary)
   set(outputs ${generated}/proto/${schema}.pb.cc ${generated}/proto/${schema}.pb.h)
   add_custom_command(
     OUTPUT ${outputs}

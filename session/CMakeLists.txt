@@ -40,11 +40,14 @@ sluice_add_layer(
     runtime.cc
     saving/model_saver.cc
     saving/optimizer_state.cc
+    saving/position.cc
     saving/restore.cc
     saving/save.cc
     saving/tables.cc
     saving/variable_owners.cc
     saving/variable_values.cc
+    services/services.cc
+    services/subprogram.cc
     session.cc
     session_state.cc
     stateful_nodes.cc

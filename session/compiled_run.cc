@@ -46,6 +46,12 @@ absl::StatusOr<CompiledRun::Proposal> CompiledRun::Place() {
                            graph.port({id, 0}).dtype, graph.facts({id, 0}).shape});
   }
 
+  const auto has = [&](DataRole role) {
+    return std::ranges::any_of(graph.nodes,
+                               [&](const TypedNode& node) { return node.op->traits.data == role; });
+  };
+  reads_data_ = has(DataRole::kTakes) && !has(DataRole::kSupplies);
+
   Proposal proposal;
   earlier_ = runtime_->stateful_nodes().DevicesIn(graph);
   SLUICE_ASSIGN_OR_RETURN(device_of_, compiler.Place(graph, earlier_));

@@ -30,6 +30,7 @@ class CompiledRun {
   const Request& request() const { return request_; }
   int64_t num_nodes() const { return std::ssize(device_of_); }
   bool may_change_state() const { return may_change_state_; }  // In this task.
+  bool reads_data() const { return reads_data_; }
   absl::Span<const TensorSpec> feeds() const { return feed_specs_; }
   // By these, the run can be placed again just as it was.
   const std::shared_ptr<Runtime>& runtime() const { return runtime_; }
@@ -71,6 +72,7 @@ class CompiledRun {
   Kernels kernels_;             // For each node of the partitioned graph.
   std::vector<std::shared_ptr<VariableState>> aliased_and_written_;
   bool may_change_state_ = false;
+  bool reads_data_ = false;
   std::shared_ptr<ProgramCache> programs_;
 
   // The first program takes this graph over. To keep a copy for the others would double the memory

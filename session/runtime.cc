@@ -37,12 +37,19 @@ Runtime::Runtime(Graph graph, SessionOptions options, DeviceSet devices)
       devices_(std::move(devices)),
       limits_(options_.memory_limit, options_.timeout),
       graph_(LowerWithin(limits_, std::move(graph), *options_.ops)),
-      variables_(ReadableFiles(options_.readable_paths).WithFilesOf(GraphAccess::Model(graph_))),
+      services_(*this),
+      variables_(ReadableFiles(options_.readable_paths).WithFilesOf(GraphAccess::Model(graph_)),
+                 &services_),
       kernel_maker_(devices_, variables_),
       compiler_(graph_, options_, kernel_maker_) {
   if (options_.cluster != nullptr && options_.cluster->size() > 1) {
     membership_.emplace(*options_.cluster);
   }
+}
+
+Runtime::~Runtime() {
+  limits_.Cancel();
+  services_.End();
 }
 
 void Runtime::Warn(absl::string_view warning) {

@@ -13,6 +13,7 @@
 #include "core/threads/run_limits.h"
 #include "session/cluster/membership.h"
 #include "session/compile/compiler.h"
+#include "session/services/services.h"
 #include "session/stateful_nodes.h"
 #include "sluice/session.h"
 #include "storage/mapped_file.h"
@@ -23,12 +24,16 @@ namespace sluice::internal {
 class Runtime {
  public:
   static absl::StatusOr<std::shared_ptr<Runtime>> Create(Graph graph, SessionOptions options);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
 
   const Graph& graph() const { return graph_; }  // With calls and control flow spelled out.
   const SessionOptions& options() const { return options_; }
   const DeviceSet& devices() const { return devices_; }
   const Compiler& compiler() const { return compiler_; }
   Limits& limits() { return limits_; }
+  Services& services() { return services_; }
   VariableStore& variables() { return variables_; }
   MappedFiles& mapped_files() { return mapped_files_; }
   KernelMaker& kernel_maker() { return kernel_maker_; }
@@ -47,6 +52,7 @@ class Runtime {
   Limits limits_;
   const Graph graph_;
   std::optional<Membership> membership_;
+  Services services_;
   VariableStore variables_;
   MappedFiles mapped_files_;
   KernelMaker kernel_maker_;

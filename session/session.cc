@@ -48,6 +48,8 @@ absl::Span<const TensorSpec> Plan::feeds() const { return run_->feeds(); }
 
 bool Plan::may_change_state() const { return run_->may_change_state(); }
 
+bool Plan::reads_data() const { return run_->reads_data(); }
+
 DeviceAssignment Plan::placement() const {
   return CatchExceptions([&] { return run_->placement(); }).value_or(DeviceAssignment());
 }
@@ -132,5 +134,7 @@ absl::Status Session::Restore(const std::filesystem::path& checkpoint,
                               const RestoreOptions& options) const {
   return CatchExceptions([&] { return internal::RestoreVariables(*state_, checkpoint, options); });
 }
+
+int64_t Session::restored_steps() const { return state_->restored_steps(); }
 
 }  // namespace sluice

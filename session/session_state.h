@@ -2,6 +2,7 @@
 // its clients.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <utility>
@@ -34,6 +35,8 @@ class SessionState {
   const Graph& graph() const { return runtime_->graph(); }
   const OpRegistry& ops() const { return *runtime_->options().ops; }
 
+  std::atomic<int64_t>& restored_steps() { return restored_steps_; }
+
   // Null for a node that declares none.
   absl::StatusOr<std::shared_ptr<VariableState>> VariableOf(const Node& node);
 
@@ -47,6 +50,7 @@ class SessionState {
  private:
   const std::shared_ptr<Runtime> runtime_;
   PlanCache plans_;
+  std::atomic<int64_t> restored_steps_ = 0;
 };
 
 }  // namespace sluice::internal

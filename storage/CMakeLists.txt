@@ -33,6 +33,9 @@ sluice_add_layer(
     npy.cc
     npy_format.cc
     npy_strings.cc
+    records/byte_stream.cc
+    records/record_file.cc
+    records/records.cc
     text.cc
   DEPENDS core
   USES Sluice::csv Sluice::isal Sluice::leveldb Sluice::re2)

@@ -155,8 +155,12 @@ std::optional<AttrValue> ParseDefault(Text text, const AttrDef& attr) {
       return ParseDefaultOf<DType>(text, attr.is_list);
     case AttrKind::kShape:
       return ParseDefaultOf<PartialShape>(text, attr.is_list);
+    case AttrKind::kTensor:  // A vector of int64.
+      if (const auto list = ParseDefaultOf<int64_t>(text, /*is_list=*/true)) {
+        return Tensor::Vector<int64_t>(*list->get_if<std::vector<int64_t>>());
+      }
+      break;
     case AttrKind::kFunction:
-    case AttrKind::kTensor:
       break;
   }
   return std::nullopt;

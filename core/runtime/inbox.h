@@ -43,6 +43,12 @@ class Inbox {
     return steps_.empty();
   }
 
+  // Whether no step is here, and none can come but from so many kernels.
+  bool WaitsOnlyFor(int kernels) {
+    const std::scoped_lock lock(mutex_);
+    return num_busy_ == kernels && steps_.empty();
+  }
+
   void SleepUntilNews(std::chrono::microseconds longest) {
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, longest, [this] { return !steps_.empty() || num_busy_ == 0; });

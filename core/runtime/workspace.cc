@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/guard.h"
+#include "core/runtime/polling_kernel.h"
 #include "core/state/variable.h"
 #include "core/tensor/remake.h"
 #include "core/tensor/tensor_access.h"
@@ -62,6 +63,8 @@ Workspace::Workspace(const ExecutionPlan& plan)
     if (!step.finishes_later) continue;
     steps_[id].async_call = std::make_unique<AsyncCall>(CallOf(id, {}), step.num_outputs);
     async_steps_.push_back(id);
+    if (dynamic_cast<const PollingKernel*>(step.kernel.get()) != nullptr)
+      polled_steps_.push_back(id);
   }
 }
 
@@ -191,9 +194,12 @@ void Workspace::WaitForOtherThreads() {
       LookAround();
       return absl::OkStatus();
     }));
+    const bool has_advanced = !has_failed_ && PollCalls();
     if (has_failed_) CancelCalls();
-    if (inbox_.has_steps()) continue;
-    backoff.Pause([&] { inbox_.SleepUntilNews(link_ != nullptr ? Backoff::kNap : kSleepPerLook); });
+    if (has_advanced) backoff = {};
+    if (has_advanced || inbox_.has_steps()) continue;
+    const bool must_poll = link_ != nullptr || !polled_steps_.empty();
+    backoff.Pause([&] { inbox_.SleepUntilNews(must_poll ? Backoff::kNap : kSleepPerLook); });
   }
 }
 

@@ -98,6 +98,7 @@ class Workspace {
   // Kernels that finish later, in workspace_async.cc.
   absl::Status StartCall(int id, Worker& worker);
   absl::Status PublishCall(int id, Worker& worker);
+  bool PollCalls();
   void CancelCalls();
 
   // Branches and loops, in workspace_flow.cc.
@@ -115,6 +116,7 @@ class Workspace {
   std::vector<Tensor> slots_;
   std::vector<StepState> steps_;
   std::vector<int> async_steps_;
+  std::vector<int> polled_steps_;                  // Those among them that have a PollingKernel.
   std::vector<std::vector<Tensor>> loop_results_;  // What has left each loop that is running.
   int64_t runs_ = 0;
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/guard.h"
+#include "core/runtime/polling_kernel.h"
 #include "core/runtime/workspace.h"
 
 namespace sluice::internal {
@@ -58,6 +59,30 @@ absl::Status Workspace::PublishCall(int id, Worker& worker) {
   std::ranges::move(async.outputs, worker.outputs.begin());
   Publish(id, worker, is_dead);
   return absl::OkStatus();
+}
+
+// Returns whether any call has come further. If all are stuck, and nothing else of the run was
+// under way while they tried, the run fails.
+bool Workspace::PollCalls() {
+  std::vector<int> waiting;
+  for (const int id : polled_steps_) {
+    if (steps_[id].async_call->stage == AsyncCall::Stage::kStarted) waiting.push_back(id);
+  }
+  if (waiting.empty()) return false;
+  bool is_stuck = inbox_.WaitsOnlyFor(static_cast<int>(waiting.size()));
+  bool has_advanced = false;
+  Progress progress = {Progress::kDone};
+  for (const int id : waiting) {
+    const auto& kernel = static_cast<const PollingKernel&>(*plan_.steps[id].kernel);
+    progress = kernel.Poll(steps_[id].async_call->context);
+    has_advanced |= progress.state == Progress::kDone || progress.state == Progress::kAdvanced;
+    is_stuck &= progress.state == Progress::kStuck;
+  }
+  if (is_stuck) {
+    FailUnlessOk(FailedPrecondition("%s: %s", plan_.graph.nodes[waiting.back()].Describe(),
+                                    progress.why_stuck));
+  }
+  return has_advanced;
 }
 
 // The run has failed, so no thread takes these steps again, and their contexts stay as they are.

@@ -74,4 +74,12 @@ struct DataParallel {
 Operation Minimize(const Output& loss, const DataParallel& optimizer,
                    absl::Span<const Output> variables = {});
 
+// For a graph that has its own optimizer, such as a loaded one. These two keep all of its variables
+// of floating point alike. With plain gradient descent, the result is that of DataParallel.
+struct Averaging {
+  Operation start;    // Gives all tasks the first one's values. Run it after the initialisers.
+  Operation average;  // Gives all tasks the mean of their values. Run it after each step.
+};
+Averaging AddAveraging(const GraphBuilder& graph, const Cluster& cluster);
+
 }  // namespace sluice

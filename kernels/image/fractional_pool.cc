@@ -92,20 +92,20 @@ int64_t OffsetOfGreatest(const std::vector<int64_t>& offsets, const Tensor& valu
   return std::ranges::max(offsets, {}, [&](int64_t at) { return Elements<double>(values)[at]; });
 }
 
-class FractionalPoolKernel final : public Kernel {
+class FractionalPoolKernel final : public RandomKernel {
  public:
   FractionalPoolKernel(FractionalPool pool, const Attrs& attrs)
-      : pool_(pool),
+      : RandomKernel(attrs),
+        pool_(pool),
         draw_edges_(attrs.get<bool>("pseudo_random") ? DrawEvenEdges : DrawShuffledEdges),
         overlap_(attrs.get<bool>("overlapping")),
-        step_(attrs.get<bool>("deterministic") ? 0 : absl::MakeUint128(1, 0)),
-        source_(attrs) {}
+        step_(attrs.get<bool>("deterministic") ? 0 : absl::MakeUint128(1, 0)) {}
 
   absl::Status Compute(KernelContext& c) const override {
     SLUICE_ASSIGN_OR_RETURN(const Tensor input, c.input(0).Cast(DType::kDouble));
     SLUICE_ASSIGN_OR_RETURN(Tensor* const rows, c.AllocateOutput(1));
     SLUICE_ASSIGN_OR_RETURN(Tensor* const columns, c.AllocateOutput(2));
-    const SharedStream of_call(source_.Reserve(step_));
+    const SharedStream of_call(node_stream().Reserve(step_));
     draw_edges_(input.dim(1), of_call, rows->mutable_values<int64_t>());
     draw_edges_(input.dim(2), of_call, columns->mutable_values<int64_t>());
     SLUICE_ASSIGN_OR_RETURN(const FractionalWindows windows,
@@ -130,7 +130,6 @@ class FractionalPoolKernel final : public Kernel {
   void (*draw_edges_)(int64_t size, const SharedStream& source, absl::Span<int64_t> edges);
   bool overlap_;
   absl::uint128 step_;  // From the stream of one call to that of the next.
-  SharedStream source_;
 };
 
 template <FractionalPool kPool>

@@ -66,15 +66,15 @@ std::optional<PixelBox> DrawCrop(const PixelBox& image, float ratio, absl::Span<
   return PixelBox{top, left, top + crop.bottom, left + crop.right};
 }
 
-class DistortedBoxKernel final : public Kernel {
+class DistortedBoxKernel final : public RandomKernel {
  public:
   explicit DistortedBoxKernel(const Attrs& attrs)
-      : ratios_(attrs.get<std::vector<float>>("aspect_ratio_range")),
+      : RandomKernel(attrs),
+        ratios_(attrs.get<std::vector<float>>("aspect_ratio_range")),
         shares_(attrs.get<std::vector<float>>("area_range")),
         attempts_(attrs.get<int64_t>("max_attempts")),
         least_covered_(attrs.get<float>("min_object_covered")),
-        needs_boxes_(!attrs.get<bool>("use_image_if_no_bounding_boxes")),
-        source_(attrs) {}
+        needs_boxes_(!attrs.get<bool>("use_image_if_no_bounding_boxes")) {}
 
   absl::Status Compute(KernelContext& c) const override {
     const Dims size = ToDims(c.input(0));
@@ -121,7 +121,7 @@ class DistortedBoxKernel final : public Kernel {
     if (!(least >= 0)) return InvalidArgument("min_object_covered is %g, which is negative", least);
     SLUICE_ASSIGN_OR_RETURN(const std::vector<PixelBox> objects, Objects(c.input(1), image));
     PhiloxStream stream =
-        c.num_inputs() > 3 ? PhiloxStream::FromSeeds(c.input(3)) : source_.Reserve(attempts_);
+        c.num_inputs() > 3 ? PhiloxStream::FromSeeds(c.input(3)) : node_stream().Reserve(attempts_);
     for (int64_t attempt = 0; attempt < attempts_; ++attempt) {
       SLUICE_RETURN_IF_ERROR(RunLimits::Check());
       const float ratio = (stream.NextFloat() * (ratios_[1] - ratios_[0])) + ratios_[0];
@@ -140,7 +140,6 @@ class DistortedBoxKernel final : public Kernel {
   int64_t attempts_;
   float least_covered_;
   bool needs_boxes_;
-  SharedStream source_;
 };
 
 }  // namespace

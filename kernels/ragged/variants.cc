@@ -1,34 +1,11 @@
 // Kernels that pack a ragged tensor, or each of its rows, into a variant, so that it can go through
 // a list or a loop; and those that unpack them.
-#include "kernels/flow/variant.h"
 #include "kernels/kernel_kit.h"
-#include "kernels/ragged/ragged.h"
+#include "kernels/ragged/ragged_variant.h"
 #include "kernels/ragged/registration.h"
 
 namespace sluice::internal {
 namespace {
-
-struct RaggedVariant final : SummableVariant {
-  explicit RaggedVariant(Ragged tensor) : ragged(std::move(tensor)) {}
-
-  absl::StatusOr<ResourcePtr> Zeros() const override {
-    return WithValues(ZerosLikeValue(ragged.values));
-  }
-  absl::StatusOr<ResourcePtr> Plus(const KernelContext& c, const SummableVariant& other,
-                                   int depth) const override {
-    const auto* const addend = dynamic_cast<const RaggedVariant*>(&other);
-    if (addend == nullptr || addend->ragged.levels != ragged.levels) {
-      return InvalidArgument("a ragged tensor can be added only to one with the same rows");
-    }
-    return WithValues(AddValues(c, ragged.values, addend->ragged.values, depth));
-  }
-  absl::StatusOr<ResourcePtr> WithValues(absl::StatusOr<Tensor> values) const {
-    SLUICE_RETURN_IF_ERROR(values);
-    return std::make_shared<RaggedVariant>(Ragged{ragged.levels, *std::move(values)});
-  }
-
-  Ragged ragged;
-};
 
 absl::StatusOr<Ragged> FromVariant(const Tensor& variants, int64_t place, DType dtype) {
   const auto* variant =

@@ -21,11 +21,11 @@ namespace {
 constexpr int64_t kMostRepeatsInARow = 50'000'000;
 constexpr int64_t kDrawsPerLook = 1 << 14;
 
-class SamplerKernel final : public Kernel {
+class SamplerKernel final : public RandomKernel {
  public:
   SamplerKernel(std::unique_ptr<ClassDistribution> distribution, const Attrs& attrs)
-      : distribution_(std::move(distribution)),
-        stream_(attrs),
+      : RandomKernel(attrs),
+        distribution_(std::move(distribution)),
         range_(attrs.get<int64_t>("range_max")),
         is_unique_(attrs.get<bool>("unique")) {}
 
@@ -52,7 +52,7 @@ class SamplerKernel final : public Kernel {
  private:
   // Returns the number of draws, those that were dropped as repeats among them.
   absl::StatusOr<int64_t> Draw(absl::Span<int64_t> sampled) const {
-    PhiloxStream stream = stream_.Reserve(absl::uint128(sampled.size()) * 512);
+    PhiloxStream stream = node_stream().Reserve(absl::uint128(sampled.size()) * 512);
     absl::flat_hash_set<int64_t> seen(is_unique_ ? sampled.size() : 0);
     int64_t tries = 0;
     for (int64_t& id : sampled) {
@@ -71,7 +71,6 @@ class SamplerKernel final : public Kernel {
 
   std::unique_ptr<ClassDistribution> distribution_;
   mutable std::mutex learning_;
-  SharedStream stream_;
   int64_t range_;
   bool is_unique_;
 };

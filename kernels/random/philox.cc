@@ -65,4 +65,24 @@ PhiloxStream SharedStream::Reserve(absl::uint128 blocks) const {
   return std::exchange(next_, next_.Ahead(blocks));
 }
 
+RandomKernel::RandomKernel(const Attrs& attrs)
+    : stream_(attrs),
+      start_(stream_.next_),
+      is_seeded_(attrs.get<int64_t>("seed") != 0 || attrs.get<int64_t>("seed2") != 0) {}
+
+void RandomKernel::Keep(Archive& archive) const {
+  if (!is_seeded_) return;
+  const std::scoped_lock lock(stream_.mutex_);
+  const absl::uint128 blocks = stream_.next_.counter() - start_.counter();
+  uint64_t high = absl::Uint128High64(blocks);
+  uint64_t low = absl::Uint128Low64(blocks);
+  archive(high, low);
+  stream_.next_ = start_.Ahead(absl::MakeUint128(high, low));
+}
+
+void RandomKernel::Rewind() const {
+  const std::scoped_lock lock(stream_.mutex_);
+  if (is_seeded_) stream_.next_ = start_;
+}
+
 }  // namespace sluice::internal

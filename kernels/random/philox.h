@@ -14,7 +14,8 @@
 #include <absl/numeric/int128.h>
 #include <absl/types/span.h>
 
-#include "sluice/attrs.h"
+#include "core/state/archive.h"
+#include "sluice/kernel.h"
 
 namespace sluice::internal {
 
@@ -101,8 +102,27 @@ class SharedStream {
   PhiloxStream Reserve(absl::uint128 blocks) const;
 
  private:
+  friend class RandomKernel;
+
   mutable std::mutex mutex_;
   mutable PhiloxStream next_;
+};
+
+// A kernel that draws from its node's stream. If that is seeded, a checkpoint can have its place.
+class RandomKernel : public Kernel, public Resumable {
+ public:
+  explicit RandomKernel(const Attrs& attrs);
+
+  void Keep(Archive& archive) const override;
+  void Rewind() const override;
+
+ protected:
+  const SharedStream& node_stream() const { return stream_; }
+
+ private:
+  SharedStream stream_;
+  const PhiloxStream start_;
+  const bool is_seeded_;
 };
 
 }  // namespace sluice::internal

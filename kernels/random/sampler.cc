@@ -13,12 +13,10 @@ absl::Status CheckAlgorithm(const Tensor& given) {
                        algorithm);
 }
 
-class DrawKernel final : public Kernel {
+class DrawKernel final : public RandomKernel {
  public:
   DrawKernel(StreamSource source, const Sampler& sampler, const Attrs& attrs)
-      : source_(source), sampler_(sampler) {
-    if (source == StreamSource::kNode) own_.emplace(attrs);
-  }
+      : RandomKernel(attrs), source_(source), sampler_(sampler) {}
 
   absl::Status Compute(KernelContext& c) const override {
     SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0));
@@ -28,7 +26,7 @@ class DrawKernel final : public Kernel {
 
  private:
   absl::StatusOr<PhiloxStream> TakeStream(KernelContext& c) const {
-    if (own_) return own_->Reserve(sampler_.blocks(c));
+    if (source_ == StreamSource::kNode) return node_stream().Reserve(sampler_.blocks(c));
     if (source_ == StreamSource::kGenerator) return AdvanceGenerator(c, sampler_.blocks(c));
     const int first = sampler_.seed_input;
     if (source_ == StreamSource::kSeed) return PhiloxStream::FromSeeds(c.input(first));
@@ -40,7 +38,6 @@ class DrawKernel final : public Kernel {
 
   StreamSource source_;
   Sampler sampler_;
-  std::optional<SharedStream> own_;
 };
 
 }  // namespace

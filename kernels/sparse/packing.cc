@@ -10,6 +10,7 @@
 #include "kernels/kernel_kit.h"
 #include "kernels/sparse/registration.h"
 #include "kernels/sparse/sparse.h"
+#include "kernels/sparse/sparse_part.h"
 
 namespace sluice::internal {
 namespace {
@@ -55,11 +56,6 @@ absl::Status SetStacked(KernelContext& c, const Dims& batch, absl::Span<const Sp
   SLUICE_ASSIGN_OR_RETURN(const Tensor joined, Joined(OutputType(c, 1), values));
   return Sparse{std::move(points), joined, JoinDims({batch, inner})}.SetOutputs(c);
 }
-
-// What a variant holds of a sparse tensor: its indices, its values or its shape.
-struct SparsePart final : Resource {
-  Tensor tensor;
-};
 
 absl::Status PackPart(const absl::StatusOr<Tensor>& part, Tensor& packed, int64_t place) {
   SLUICE_RETURN_IF_ERROR(part);

@@ -1,5 +1,9 @@
 // Ops among the replicas of a graph. All are made of Exchange, and so is each one's gradient.
 
+#include <set>
+
+#include "core/builder/builder_state.h"
+#include "core/state/variable_store.h"
 #include "ops/op_kit.h"
 #include "sluice/cluster.h"
 
@@ -39,6 +43,28 @@ Output Broadcast(const Cluster& cluster, const Output& x, int root) {
   const auto scope = x.graph().NameScope("broadcast");
   const Output own = Slice(Reshape(x, {-1}), {0}, {cluster.rank() == root ? -1 : 0});
   return ShapedAs(AllGather(cluster, own), x);
+}
+
+Averaging AddAveraging(const GraphBuilder& graph, const Cluster& cluster) {
+  std::vector<std::string> variables;
+  std::set<std::string> shared_names;
+  for (const Node& node : internal::BuilderState::Of(graph).graph().nodes()) {
+    if (internal::TraitsOf(graph.ops(), node.op).declares_variable() &&
+        IsFloating(node.attrs.get<DType>("dtype")) &&
+        shared_names.insert(internal::VariableStore::SharedName(node.name, node.attrs)).second) {
+      variables.push_back(node.name);
+    }
+  }
+  const auto scope = graph.NameScope("replicas");
+  std::vector<Operation> starts;
+  std::vector<Operation> averages;
+  for (const std::string& name : variables) {
+    const Output variable = graph.FindOutput(name);
+    const Output value = ReadVariable(variable);
+    starts.push_back(Assign(variable, Broadcast(cluster, value)));
+    averages.push_back(Assign(variable, AllReduce(cluster, value) / cluster.size()));
+  }
+  return {Group(graph.Named("start"), starts), Group(graph.Named("average"), averages)};
 }
 
 }  // namespace sluice

@@ -17,16 +17,6 @@ Output WithShape(const Output& x, const PartialShape& shape) {
   return Apply("EnsureShape", {x}, {{"shape", shape}});
 }
 
-// What is known of a shape that is either `a` or `b`.
-PartialShape EitherShape(const PartialShape& a, const PartialShape& b) {
-  if (!a.has_rank() || !b.has_rank() || a.rank() != b.rank()) return PartialShape::Unknown();
-  Dims dims = a.dims();
-  for (int axis = 0; axis < a.rank(); ++axis) {
-    if (dims[axis] != b.dim(axis)) dims[axis] = kUnknownDim;
-  }
-  return PartialShape(std::move(dims));
-}
-
 // TensorFlow takes any tensor with elements for true, which would hide a mistake.
 Output AsCondition(const GraphBuilder& graph, const Output& x, const char* op) {
   if (x.dtype() != DType::kBool || !Merge(x.shape(), PartialShape())) {

@@ -35,7 +35,12 @@ Enclosure::Enclosure(GraphBuilder graph)
 Output Enclosure::AddArgument(const Output& example, const PartialShape& shape) {
   Attrs attrs = PlaceholderAttrsLike(example);
   attrs.Set("shape", shape);
-  arguments_.push_back(graph_.Named("loop_value").AddOp("Placeholder", {}, attrs).output());
+  return AddArgument(std::move(attrs));
+}
+
+Output Enclosure::AddArgument(Attrs of_placeholder) {
+  arguments_.push_back(
+      graph_.Named("loop_value").AddOp("Placeholder", {}, std::move(of_placeholder)).output());
   own_names_.insert(arguments_.back().operation().name());
   return arguments_.back();
 }

@@ -38,6 +38,7 @@ class Enclosure {
 
   // Of the dtype of `example`.
   Output AddArgument(const Output& example, const PartialShape& shape);
+  Output AddArgument(Attrs of_placeholder);
 
   // Takes the nodes out of the graph, but for variables, placeholders and initialisers. An error
   // goes to the graph, and Body must then not be called.

@@ -142,6 +142,15 @@ Attrs PlaceholderAttrsLike(const Output& example) {
   return attrs;
 }
 
+PartialShape EitherShape(const PartialShape& a, const PartialShape& b) {
+  if (!a.has_rank() || !b.has_rank() || a.rank() != b.rank()) return PartialShape::Unknown();
+  Dims dims = a.dims();
+  for (int axis = 0; axis < a.rank(); ++axis) {
+    if (dims[axis] != b.dim(axis)) dims[axis] = kUnknownDim;
+  }
+  return PartialShape(std::move(dims));
+}
+
 std::vector<DType> DTypesOf(absl::Span<const Output> outputs) {
   std::vector<DType> dtypes(outputs.size());
   std::ranges::transform(outputs, dtypes.begin(), &Output::dtype);

@@ -72,6 +72,9 @@ FunctionAttr AddFunction(const GraphBuilder& graph, const std::string& name,
 // Those of a placeholder of any shape that stands for `example`.
 Attrs PlaceholderAttrsLike(const Output& example);
 
+// What is known of a shape that is either `a` or `b`.
+PartialShape EitherShape(const PartialShape& a, const PartialShape& b);
+
 std::vector<DType> DTypesOf(absl::Span<const Output> outputs);
 std::vector<TensorName> NamesOf(absl::Span<const Output> outputs);
 std::vector<Output> Joined(std::initializer_list<std::vector<Output>> parts);

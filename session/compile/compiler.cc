@@ -81,10 +81,12 @@ absl::StatusOr<PartitionedGraph> Compiler::Optimize(PartitionedGraph graph,
   return graph;
 }
 
-absl::StatusOr<std::shared_ptr<const Program>> Compiler::Assemble(PartitionedGraph graph) const {
+absl::StatusOr<std::shared_ptr<const Program>> Compiler::Assemble(
+    PartitionedGraph graph, std::optional<int> callers_device) const {
   SLUICE_RETURN_IF_ERROR(kernels_.Complete(graph));
   const DeviceSet& devices = kernels_.devices();
-  ExecutionPlan plan(std::move(graph.graph), std::move(graph.kernels), devices.first_cpu(),
+  ExecutionPlan plan(std::move(graph.graph), std::move(graph.kernels),
+                     devices[callers_device.value_or(devices.first_cpu_number())],
                      [&](int node) -> Device& { return devices[graph.device_of[node]]; });
   return std::shared_ptr<const Program>(
       new Program{std::move(graph.device_of), Executor(std::move(plan))});

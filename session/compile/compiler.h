@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,9 @@ class Compiler {
   absl::StatusOr<OwnPart> Partition(TypedGraph graph, std::vector<int> device_of) const;
   absl::StatusOr<PartitionedGraph> Optimize(PartitionedGraph graph,
                                             const Assumptions& assumptions) const;
-  absl::StatusOr<std::shared_ptr<const Program>> Assemble(PartitionedGraph graph) const;
+  // The thread that runs the program counts as one of `callers_device`: by default, the first CPU.
+  absl::StatusOr<std::shared_ptr<const Program>> Assemble(
+      PartitionedGraph graph, std::optional<int> callers_device = {}) const;
 
  private:
   const Graph& graph_;

@@ -8,6 +8,7 @@
 #include "core/guard.h"
 #include "core/registry/built_in_kernels.h"
 #include "core/wire/compact_tensor.h"
+#include "core/words.h"
 #include "session/compile/transfer_kernels.h"
 
 namespace sluice::internal {
@@ -34,8 +35,50 @@ absl::StatusOr<std::shared_ptr<const Kernel>> KernelMaker::Make(
   SLUICE_ASSIGN_OR_RETURN(std::shared_ptr<const Kernel> kernel,
                           CatchExceptions([&] { return (*factory)(setup); }));
   if (kernel == nullptr) return absl::InternalError("its kernel factory returned null");
-  if (node.op->is_stateful) stateful_.emplace(std::pair(node.name, accelerator), kernel);
+  if (!node.op->is_stateful) return kernel;
+  if (const auto* resumable = dynamic_cast<const Resumable*>(kernel.get())) {
+    if (const auto state = states_to_load_.find(node.name); state != states_to_load_.end()) {
+      SLUICE_RETURN_IF_ERROR(resumable->LoadState(state->second));
+      states_to_load_.erase(state);
+    }
+  }
+  stateful_.emplace(std::pair(node.name, accelerator), kernel);
   return kernel;
+}
+
+// They are used without the lock, since one may wait for a thread that makes a kernel.
+std::vector<std::pair<std::string, const Resumable*>> KernelMaker::ResumableKernels() {
+  std::vector<std::pair<std::string, const Resumable*>> kernels;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, kernel] : stateful_) {
+    const auto* const resumable = dynamic_cast<const Resumable*>(kernel.get());
+    if (resumable != nullptr) kernels.emplace_back(key.first, resumable);
+  }
+  return kernels;
+}
+
+absl::StatusOr<KernelMaker::States> KernelMaker::SaveStates() {
+  States states;
+  for (const auto& [node, kernel] : ResumableKernels()) {
+    SLUICE_ASSIGN_OR_RETURN(std::string state,
+                            WithContext("node " + Quoted(node), kernel->SaveState()));
+    if (!state.empty()) states[node] = std::move(state);
+  }
+  const std::scoped_lock lock(mutex_);
+  states.insert(states_to_load_.begin(), states_to_load_.end());
+  return states;
+}
+
+absl::Status KernelMaker::LoadStates(States states) {
+  for (const auto& [node, kernel] : ResumableKernels()) {
+    const auto state = states.extract(node);
+    if (state)
+      SLUICE_RETURN_IF_ERROR(
+          WithContext("node " + Quoted(node), kernel->LoadState(state.mapped())));
+  }
+  const std::scoped_lock lock(mutex_);
+  states_to_load_ = std::move(states);
+  return absl::OkStatus();
 }
 
 absl::Status KernelMaker::Complete(PartitionedGraph& graph) {

@@ -1,6 +1,7 @@
 // Making the kernels of a session's nodes.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -9,6 +10,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/status/statusor.h>
 
+#include "core/state/archive.h"
 #include "session/compile/device_set.h"
 #include "session/compile/partition.h"
 #include "sluice/kernel.h"
@@ -18,6 +20,8 @@ namespace sluice::internal {
 // A stateful node gets the same kernel each time. Safe to use from many threads.
 class KernelMaker {
  public:
+  using States = std::map<std::string, std::string>;  // Those of Resumable kernels, by node.
+
   KernelMaker(const DeviceSet& devices, VariableStore& variables)
       : devices_(devices), variables_(variables) {}
 
@@ -36,7 +40,12 @@ class KernelMaker {
   // Gives each node that has a constant matrix among its inputs a kernel that knows so.
   absl::Status PrepareFromConstants(PartitionedGraph& graph);
 
+  absl::StatusOr<States> SaveStates();
+  // A kernel that is made later gets its state then.
+  absl::Status LoadStates(States states);
+
  private:
+  std::vector<std::pair<std::string, const Resumable*>> ResumableKernels();
   const KernelFactory* Find(const TypedNode& node, int device) const {
     return devices_[device].kernels().Find(node.op->name, node.attrs);
   }
@@ -47,6 +56,7 @@ class KernelMaker {
   // By node and accelerator, since saving runs on a CPU what a run may have placed elsewhere.
   absl::flat_hash_map<std::pair<std::string, const Device*>, std::shared_ptr<const Kernel>>
       stateful_;
+  States states_to_load_;
 };
 
 }  // namespace sluice::internal

@@ -53,9 +53,11 @@ Accesses FindAccesses(const TypedGraph& graph, const VariablesByNode& variables)
   for (const TypedNode& node : graph.nodes) {
     for (int i = 0; i < node.num_inputs(); ++i) {
       if (!graph.port(node.inputs[i]).is_state()) continue;
-      accesses.may_change_state |=
-          MayChange(node, i) && node.op->traits.state != StateRole::kReadsPart;
-      const auto variable = variables.find(origins.Of(node.inputs[i]).name);
+      const TypedNode& origin = origins.Of(node.inputs[i]);
+      accesses.may_change_state |= MayChange(node, i) &&
+                                   node.op->traits.state != StateRole::kReadsPart &&
+                                   origin.op->traits.data == DataRole::kNone;
+      const auto variable = variables.find(origin.name);
       if (variable == variables.end()) continue;
       if (MayChange(node, i)) accesses.written.insert(variable->second.get());
       if (!node.input_ports[i].is_state()) accesses.aliased.insert(variable->second);

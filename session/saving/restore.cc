@@ -9,6 +9,7 @@
 #include "core/words.h"
 #include "session/saving/model_saver.h"
 #include "session/saving/optimizer_state.h"
+#include "session/saving/position.h"
 #include "session/saving/saver.h"
 #include "session/saving/tables.h"
 #include "storage/checkpoint/parameter_files.h"
@@ -42,6 +43,9 @@ class Restorer {
                       missing_.empty() ? "" : ", which are " + ListOf(MissingKeys()),
                       ListOfKeys(checkpoint_.tensors()));
     }
+    if (!options.rewind) {
+      SLUICE_ASSIGN_OR_RETURN(position_, SavedPosition::Read(session_, checkpoint_));
+    }
     return options.allow_missing ? absl::OkStatus() : CheckNoWeightIsMissing();
   }
 
@@ -57,6 +61,7 @@ class Restorer {
 
   // Shapes that do not fit are found when the graph is compiled, and so before any is assigned.
   absl::Status Apply() && {
+    const Services::Pause pause(session_.runtime().services());
     if (!request_.targets.empty()) {
       SLUICE_RETURN_IF_ERROR(WithContext(
           "restoring " + prefix(), saver_.Run(restoring_graph_, request_, std::move(feeds_))));
@@ -67,7 +72,7 @@ class Restorer {
     if (!missing_.empty()) {
       session_.runtime().Warn("the checkpoint has no value for " + ListOf(MissingKeys()));
     }
-    return absl::OkStatus();
+    return std::move(position_).Apply(session_);
   }
 
  private:
@@ -226,6 +231,7 @@ class Restorer {
   const Graph& graph_;
   const Checkpoint& checkpoint_;
 
+  SavedPosition position_;
   int64_t num_found_ = 0;
   std::vector<Missing> missing_;
   std::vector<std::pair<VariableState*, Tensor>> assignments_;

@@ -3,6 +3,7 @@
 #include "core/flow/lower.h"
 #include "core/tensor/transfer.h"
 #include "session/saving/model_saver.h"
+#include "session/saving/position.h"
 #include "session/saving/saver.h"
 #include "session/saving/tables.h"
 #include "storage/checkpoint/parameter_files.h"
@@ -56,13 +57,24 @@ absl::Status Save(SessionState& session, const std::filesystem::path& prefix,
   const Writers tasks = AllTasksOf(session);
   // Replicas have equal variables, so the first one saves for all.
   absl::StatusOr<std::vector<TensorToStore>> tensors = std::vector<TensorToStore>();
-  if (session.is_spread() || tasks.rank == 0) {
-    tensors = TensorsToSave(ModelSaver(session, std::move(owners)));
+  const bool saves_position = options.steps && !files;
+  std::string position;
+  {
+    const Services::Pause pause(session.runtime().services());
+    if (session.is_spread() || tasks.rank == 0) {
+      tensors = TensorsToSave(ModelSaver(session, std::move(owners)));
+    }
+    if (saves_position) position = OwnPosition(session);
   }
   SLUICE_RETURN_IF_ERROR(tasks.share(AsReport(tensors.status())));
   SLUICE_ASSIGN_OR_RETURN(const auto counts, tasks.share(absl::StrCat(tensors->size())));
   if (std::ranges::count(counts, "0") == tasks.size) {
     return FailedPrecondition("no variable has a value to save");
+  }
+  if (saves_position) {
+    SLUICE_ASSIGN_OR_RETURN(std::vector<std::string> parts, tasks.share(std::move(position)));
+    if (tasks.rank == 0)
+      tensors->push_back(PositionToStore(session, *options.steps, std::move(parts)));
   }
   if (session.is_spread()) return WriteCheckpoint(prefix, *tensors, tasks, options.becomes_latest);
   absl::Status written;

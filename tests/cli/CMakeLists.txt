@@ -1,7 +1,8 @@
-sluice_add_test(cli SOURCES cli_test.cc completion_test.cc finished_work_test.cc models_test.cc)
+set(sources cli_test.cc completion_test.cc finished_work_test.cc models_test.cc training_test.cc)
+sluice_add_test(cli SOURCES ${sources})
 add_dependencies(cli_test sluice_cli sluice-word2vec embed)
 set_property(
-  SOURCE cli_test.cc completion_test.cc finished_work_test.cc models_test.cc
+  SOURCE ${sources}
   PROPERTY COMPILE_DEFINITIONS SLUICE_PROGRAM="$<TARGET_FILE:sluice_cli>"
            WORD2VEC_PROGRAM="$<TARGET_FILE:sluice-word2vec>"
            COMPLETION="${PROJECT_SOURCE_DIR}/cli/completion.bash"

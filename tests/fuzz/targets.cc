@@ -5,15 +5,18 @@
 #include <fstream>
 #include <sstream>
 
+#include "core/memory/memory_budget.h"
 #include "examples/word2vec/vectors/vector_file.h"
 #include "importers/proto_format.h"
 #include "inspect/op_check/row_graph.h"
 #include "inspect/placement/log_summary.h"
 #include "inspect/placement/pictures.h"
 #include "inspect/placement/placement_summary.h"
+#include "kernels/text/records/example_wire.h"
 #include "placer/devices/profile.h"
 #include "proto/sluice_checkpoint.pb.h"
 #include "proto/sluice_paddle.pb.h"
+#include "sluice/file.h"
 #include "sluice/gguf.h"
 #include "sluice/graph_io.h"
 #include "sluice/inspect.h"
@@ -21,6 +24,7 @@
 #include "storage/checkpoint/sorted_table.h"
 #include "storage/csv.h"
 #include "storage/npy_format.h"
+#include "storage/records/record_file.h"
 #include "tests/test_kit.h"
 
 namespace sluice::testing {
@@ -184,6 +188,52 @@ absl::Status ReadTable(const std::string& input) {
   return absl::OkStatus();
 }
 
+// Each record must bring the reader further. Those of a TFRecord file are also parsed as examples.
+absl::Status ReadRecordsAs(const std::string& path, const internal::RecordFormat& format) {
+  constexpr int kMostRecords = 1000;
+  SLUICE_ASSIGN_OR_RETURN(internal::RecordFile file, internal::RecordFile::Open(path, format));
+  std::string record;
+  for (int i = 0; i < kMostRecords; ++i) {
+    const int64_t offset = file.offset();
+    SLUICE_ASSIGN_OR_RETURN(const bool has_record, file.Next(record));
+    if (!has_record) break;
+    if (file.offset() < offset + std::max<int64_t>(std::ssize(record), 1)) {
+      return absl::InternalError("a record has more bytes than were read");
+    }
+    std::vector<internal::WireEntry> entries;
+    internal::FindEntries(record, internal::ExamplePart::kContext, entries);
+    for (const internal::WireEntry& entry : entries) internal::ValuesOfFeature(entry.value).IgnoreError();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadRecordFile(const std::string& input) {
+  using Format = internal::RecordFormat;
+  const std::string path = AsFile("records", input);
+  const internal::ScopedMemoryLimit limit(kFuzzMemoryLimit);
+  for (const Compression compression : {Compression::kNone, Compression::kGzip, Compression::kZlib}) {
+    for (const auto kind : {Format::kTfRecords, Format::kLines, Format::kQuotedLines, Format::kFixedLength}) {
+      absl::Status status =
+          ReadRecordsAs(path, {.kind = kind, .compression = compression, .header = 1, .length = 7, .footer = 2});
+      if (absl::IsInternal(status)) return status;
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The checksums would stop nearly every other change, so this frames the records again.
+void MutateRecords(std::string& input, Mutator& mutator) {
+  absl::StatusOr<RecordReader> reader = RecordReader::Open(AsFile("mutant", input));
+  std::vector<std::string> records;
+  while (auto record = reader->Next().value_or(std::nullopt)) records.push_back(*record);
+  mutator.Bytes(records.empty() ? records.emplace_back(input) : records[mutator.Below(records.size())]);
+  const auto compression = static_cast<Compression>(mutator.OneIn(4) ? mutator.Below(3) : 0);
+  const std::filesystem::path path = AsFile("mutant", "");
+  absl::StatusOr<RecordWriter> writer = RecordWriter::Open(path, compression);
+  for (const std::string& record : records) writer->Write(record);
+  if (std::move(*writer).Commit().ok()) input = ReadFile(path).value_or(input);
+}
+
 void MutateText(std::string& input, Mutator& mutator) { mutator.Text(input); }
 
 void MutatePaddle(std::string& input, Mutator& mutator) {
@@ -206,6 +256,7 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
       {"log", {ReadLog, MutateText}},
       {"npy", {ReadNpy, MutateText}},
       {"paddle", {ExerciseModel, MutatePaddle}},
+      {"records", {ReadRecordFile, MutateRecords}},
       {"table", {ReadTable, MutateText}},
       {"vectors", {ReadVectorFile, MutateText}},
   };

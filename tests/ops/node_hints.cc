@@ -109,6 +109,8 @@ std::vector<const internal::OpDef*> SearchableOps() {
         name == "TakeManySparseFromTensorsMap") {
       continue;
     }
+    // tests/pipelines has those that need functions, files or a run to wait in.
+    if (GlobalOps().Find(name)->traits.data != internal::DataRole::kNone) continue;
     if (name != "Placeholder") ops.push_back(GlobalOps().Find(name));
   }
   std::ranges::reverse(ops);

@@ -17,6 +17,7 @@ void ListLoops(LoopSink& sink) {
   ListStencilLoops(sink);
   ListTransposeLoops(sink);
   ListWinogradLoops(sink);
+  ListWordLoops(sink);
   if constexpr (SLUICE_ISA_IS_BASELINE) ListScalarLoops(sink);
 }
 

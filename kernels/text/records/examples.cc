@@ -8,6 +8,7 @@
 #include "core/runtime/kernel_call.h"
 #include "core/words.h"
 #include "kernels/text/map_strings.h"
+#include "kernels/text/records/example_wire.h"
 #include "kernels/text/records/features.h"
 #include "kernels/text/registration.h"
 #include "proto/sluice_example.pb.h"
@@ -28,13 +29,19 @@ struct PortRange {
   int count;
 };
 
-Tensor ValuesOf(const proto::Feature& feature) {
-  if (feature.has_float_list()) return Tensor::Vector<float>(feature.float_list().value());
-  if (feature.has_int64_list()) return Tensor::Vector<int64_t>(feature.int64_list().value());
-  if (!feature.has_bytes_list()) return {};
-  const auto& strings = feature.bytes_list().value();
-  return Tensor::Vector<std::string>(std::vector(strings.begin(), strings.end()));
-}
+// One part of each example of a batch.
+struct Entries {
+  // The last entry with this key, as in a map.
+  const WireEntry* Find(int64_t example, absl::string_view key) const {
+    for (int64_t i = rows.start(example + 1) - 1; i >= rows.start(example); --i) {
+      if (all[i].key == key) return &all[i];
+    }
+    return nullptr;
+  }
+
+  std::vector<WireEntry> all;
+  RowSplits rows;
+};
 
 // An Example has the wire format of a SequenceExample with nothing but a context.
 class ExampleParser {
@@ -42,11 +49,18 @@ class ExampleParser {
   explicit ExampleParser(KernelContext& c) : c_(c) {}
 
   absl::Status Run(bool has_sequences) {
-    const google::protobuf::LogSilencer silence;
-    for (const std::string& bytes : StringsOf(c_.input(0))) {
-      if (examples_.emplace_back().ParseFromString(bytes)) continue;
-      return InvalidArgument("string %d is not a serialised tf.train.%s", examples_.size() - 1,
-                             has_sequences ? "SequenceExample" : "Example");
+    const auto add = [](const std::string& bytes, ExamplePart part, Entries& entries) {
+      if (!FindEntries(bytes, part, entries.all)) return false;
+      entries.rows.AddRow(std::ssize(entries.all) - entries.rows.items());
+      return true;
+    };
+    for (int64_t i = 0; const std::string& bytes : StringsOf(c_.input(0))) {
+      if (!add(bytes, ExamplePart::kContext, contexts_) ||
+          (has_sequences && !add(bytes, ExamplePart::kSequences, sequences_))) {
+        return InvalidArgument("string %d is not a serialised tf.train.%s", i,
+                               has_sequences ? "SequenceExample" : "Example");
+      }
+      ++i;
     }
     SLUICE_RETURN_IF_ERROR(ExtractPart(has_sequences ? "context_" : ""));
     return has_sequences ? ExtractPart(kSequences) : absl::OkStatus();
@@ -120,7 +134,10 @@ class ExampleParser {
     return std::ranges::count(Strings(name), key) > 0;
   }
 
-  static absl::Status AddList(Tensor list, int64_t example, FeatureLists& feature) {
+  static absl::Status AddList(absl::string_view bytes, int64_t example, FeatureLists& feature) {
+    absl::StatusOr<Tensor> values = ValuesOfFeature(bytes);
+    if (!values.ok()) return WithContext(absl::StrFormat("example %d", example), values.status());
+    Tensor& list = *values;
     if (list.has_value() && list.dtype() != feature.dtype) {
       return InvalidArgument("it is %s in example %d, but must be %s", list.dtype(), example,
                              feature.dtype);
@@ -130,27 +147,26 @@ class ExampleParser {
   }
 
   absl::Status GatherContext(const std::string& key, FeatureLists& feature) const {
-    for (int64_t i = 0; i < std::ssize(examples_); ++i) {
-      const auto& features = examples_[i].context().feature();
-      const auto found = features.find(key);
-      SLUICE_RETURN_IF_ERROR(
-          AddList(found == features.end() ? Tensor() : ValuesOf(found->second), i, feature));
+    feature.lists.reserve(contexts_.rows.rows());
+    for (int64_t i = 0; i < contexts_.rows.rows(); ++i) {
+      const WireEntry* const found = contexts_.Find(i, key);
+      SLUICE_RETURN_IF_ERROR(AddList(found != nullptr ? found->value : "", i, feature));
     }
     return absl::OkStatus();
   }
 
   absl::Status GatherSteps(const std::string& key, bool may_lack, FeatureLists& feature) const {
     RowSplits& steps = feature.steps.emplace();
-    for (int64_t i = 0; i < std::ssize(examples_); ++i) {
-      const auto& sequences = examples_[i].feature_lists().feature_list();
-      const auto found = sequences.find(key);
-      if (found == sequences.end() && !may_lack) return InvalidArgument("example %d lacks it", i);
-      const proto::FeatureList& sequence =
-          found == sequences.end() ? proto::FeatureList::default_instance() : found->second;
-      for (const proto::Feature& step : sequence.feature()) {
-        SLUICE_RETURN_IF_ERROR(AddList(ValuesOf(step), i, feature));
+    for (int64_t i = 0; i < sequences_.rows.rows(); ++i) {
+      const WireEntry* const found = sequences_.Find(i, key);
+      if (found == nullptr && !may_lack) return InvalidArgument("example %d lacks it", i);
+      std::vector<absl::string_view> sequence;
+      if (found != nullptr && !FindSteps(found->value, sequence)) {
+        return InvalidArgument("it is damaged in example %d", i);
       }
-      steps.AddRow(sequence.feature_size());
+      for (const absl::string_view step : sequence)
+        SLUICE_RETURN_IF_ERROR(AddList(step, i, feature));
+      steps.AddRow(std::ssize(sequence));
     }
     return absl::OkStatus();
   }
@@ -183,7 +199,8 @@ class ExampleParser {
   }
 
   KernelContext& c_;
-  std::vector<proto::SequenceExample> examples_;
+  Entries contexts_;
+  Entries sequences_;
 };
 
 absl::StatusOr<std::string> ExampleFromJson(const std::string& json) {

@@ -1,0 +1,1 @@
+"""Whole training programs in Sluice and in TensorFlow. See docs/training.md."""

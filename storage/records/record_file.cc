@@ -1,0 +1,176 @@
+#include "storage/records/record_file.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include "sluice/status.h"
+#include "storage/checksum.h"
+
+namespace sluice::internal {
+namespace {
+
+constexpr size_t kLengthBytes = sizeof(uint64_t);
+constexpr size_t kChecksumBytes = sizeof(uint32_t);
+constexpr size_t kFrameHeadBytes = kLengthBytes + kChecksumBytes;
+
+template <typename T>
+absl::string_view BytesOfNumber(const T& number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+uint32_t MaskedChecksum(absl::string_view bytes) {
+  Checksum checksum;
+  checksum.Add(bytes);
+  return checksum.masked();
+}
+
+// Whether the first `count` bytes are followed by their checksum.
+bool IsIntact(absl::string_view bytes, size_t count) {
+  return bytes.substr(count, kChecksumBytes) ==
+         BytesOfNumber(MaskedChecksum(bytes.substr(0, count)));
+}
+
+absl::Status DamagedLength(absl::string_view bytes, bool is_first) {
+  const char* hint = "";
+  if (is_first) {
+    hint = absl::StartsWith(bytes, "\x1f\x8b")
+               ? ". The file is compressed, so its compression must be given as GZIP."
+               : ". Check that this is a TFRecord file, and whether it is compressed.";
+  }
+  return absl::DataLossError(absl::StrCat("its length does not match its checksum", hint));
+}
+
+}  // namespace
+
+absl::StatusOr<RecordFile> RecordFile::Open(const std::string& path, const RecordFormat& format,
+                                            int64_t offset) {
+  if (std::min({offset, format.header, format.footer, format.hop}) < 0 ||
+      (format.kind == RecordFormat::kFixedLength && format.length < 1)) {
+    return InvalidArgument("%s: a record must have a length, and no size or offset can be negative",
+                           path);
+  }
+  SLUICE_ASSIGN_OR_RETURN(ByteStream bytes,
+                          WithContext(path, ByteStream::Open(path, format.compression)));
+  bytes.Skip(offset);
+  RecordFile file(path, format, std::move(bytes));
+  if (offset == 0) SLUICE_RETURN_IF_ERROR(WithContext(path, file.SkipHeader()));
+  return file;
+}
+
+absl::Status RecordFile::SkipHeader() {
+  if (format_.kind == RecordFormat::kFixedLength) bytes_.Skip(format_.header);
+  if (format_.kind != RecordFormat::kLines && format_.kind != RecordFormat::kQuotedLines) {
+    return absl::OkStatus();
+  }
+  constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  SLUICE_ASSIGN_OR_RETURN(const absl::string_view start, bytes_.Peek(kByteOrderMark.size()));
+  if (absl::StartsWith(start, "\xFF\xFE") || absl::StartsWith(start, "\xFE\xFF")) {
+    return InvalidArgument("it is UTF-16. Convert it with `iconv -f UTF-16 -t UTF-8`.");
+  }
+  if (absl::StartsWith(start, kByteOrderMark)) bytes_.Skip(kByteOrderMark.size());
+  std::string line;
+  bool has_more = true;
+  for (int64_t i = 0; i < format_.header && has_more; ++i) {
+    SLUICE_ASSIGN_OR_RETURN(has_more, ReadLine(line));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> RecordFile::Next(std::string& record) {
+  absl::StatusOr<bool> has_record = Read(record);
+  if (has_record.ok()) return has_record;
+  return WithContext(Describe(offset()), has_record.status());
+}
+
+std::string RecordFile::Describe(int64_t offset) const {
+  return absl::StrCat(path_, ": the record at offset ", offset,
+                      format_.compression == Compression::kNone ? "" : " of the decompressed data");
+}
+
+absl::StatusOr<bool> RecordFile::Read(std::string& record) {
+  switch (format_.kind) {
+    case RecordFormat::kTfRecords:
+      return ReadTfRecord(record);
+    case RecordFormat::kFixedLength:
+      return ReadFixedLength(record);
+    case RecordFormat::kWholeFile:
+      return ReadWholeFile(record);
+    case RecordFormat::kLines:
+    case RecordFormat::kQuotedLines:
+      break;
+  }
+  return ReadLine(record);
+}
+
+absl::StatusOr<bool> RecordFile::ReadTfRecord(std::string& record) {
+  const auto cut_short = [] { return absl::DataLossError("the file ends within it"); };
+  SLUICE_ASSIGN_OR_RETURN(absl::string_view bytes, bytes_.Peek(kFrameHeadBytes));
+  if (bytes.empty()) return false;
+  if (bytes.size() < kFrameHeadBytes) return cut_short();
+  if (!IsIntact(bytes, kLengthBytes)) return DamagedLength(bytes, offset() == 0);
+  uint64_t length = 0;
+  std::memcpy(&length, bytes.data(), kLengthBytes);
+  const size_t framed = std::min<uint64_t>(length, INT64_MAX) + kFrameHeadBytes + kChecksumBytes;
+  SLUICE_ASSIGN_OR_RETURN(bytes, bytes_.Peek(framed));
+  if (bytes.size() < framed) return cut_short();
+  bytes.remove_prefix(kFrameHeadBytes);
+  if (!IsIntact(bytes, length)) return absl::DataLossError("it does not match its checksum");
+  record.assign(bytes.data(), length);
+  bytes_.Skip(static_cast<int64_t>(framed));
+  return true;
+}
+
+absl::StatusOr<bool> RecordFile::ReadLine(std::string& record) {
+  const bool has_quotes = format_.kind == RecordFormat::kQuotedLines;
+  absl::string_view bytes;
+  size_t length = 0;  // So far, no byte before this one ends the line.
+  for (int64_t quotes = 0;;) {
+    SLUICE_ASSIGN_OR_RETURN(bytes, bytes_.Peek(length + 1));
+    if (length == bytes.size()) break;
+    const size_t end = std::min(bytes.find('\n', length), bytes.size());
+    if (has_quotes) quotes += std::ranges::count(bytes.substr(length, end - length), '"');
+    length = end;
+    if (end == bytes.size()) continue;
+    if (quotes % 2 == 0) break;
+    ++length;
+  }
+  record.assign(bytes.data(), length);
+  if (absl::StrContains(record, '\r')) std::erase(record, '\r');
+  const bool has_line_break = length < bytes.size();
+  bytes_.Skip(static_cast<int64_t>(length) + (has_line_break ? 1 : 0));
+  return has_line_break || !record.empty();
+}
+
+absl::StatusOr<bool> RecordFile::ReadFixedLength(std::string& record) {
+  const size_t needed = static_cast<size_t>(format_.length) + static_cast<size_t>(format_.footer);
+  SLUICE_ASSIGN_OR_RETURN(const absl::string_view bytes, bytes_.Peek(needed));
+  if (bytes.size() < needed) {
+    const int64_t remainder = std::ssize(bytes) - format_.footer;
+    if (remainder <= 0 || format_.ignores_remainder) return false;
+    return absl::DataLossError(
+        absl::StrFormat("the file has only %d of its %d bytes", remainder, format_.length));
+  }
+  record.assign(bytes.data(), format_.length);
+  bytes_.Skip(format_.hop > 0 ? format_.hop : format_.length);
+  return true;
+}
+
+absl::StatusOr<bool> RecordFile::ReadWholeFile(std::string& record) {
+  if (has_read_all_ || offset() > 0) return false;
+  SLUICE_ASSIGN_OR_RETURN(const absl::string_view bytes, bytes_.Peek(SIZE_MAX));
+  record.assign(bytes.data(), bytes.size());
+  bytes_.Skip(std::ssize(bytes));
+  has_read_all_ = true;
+  return true;
+}
+
+std::string FramedRecord(absl::string_view record) {
+  const uint64_t length = record.size();
+  return absl::StrCat(BytesOfNumber(length), BytesOfNumber(MaskedChecksum(BytesOfNumber(length))),
+                      record, BytesOfNumber(MaskedChecksum(record)));
+}
+
+}  // namespace sluice::internal
