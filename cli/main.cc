@@ -261,7 +261,7 @@ void AddConvertFlags(CLI::App& app, ConvertFlags& options) {
   app.add_flag("--freeze", options.freeze, "Write a GraphDef with constants for the variables");
   app.add_flag("--saved-model", options.as_saved_model,
                "Write a SavedModel, of which OUT is the folder");
-  AddText(app, "--quantize", options.quantize, "FORMAT", "Store lookup tables as q8_0, q4_K, ...")
+  AddText(app, "--quantize", options.quantize, "FORMAT", "Store tables and weights as q8_0, ...")
       ->check([](const std::string& name) {
         return std::string(ValuesPerBlock(name).status().message());
       });

@@ -189,6 +189,29 @@ T SumOfLanes(Vector<T> x) {
   return FoldHalves<T, decltype([](auto a, auto b) { return a + b; })>(x);
 }
 
+// The sums of neighbouring lanes: first those of `a`, and then those of `b`.
+template <int... kLane>
+Vector<float> AddPairsOfLanes(Vector<float> a, Vector<float> b,
+                              std::integer_sequence<int, kLane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (2 * kLane)...) +
+         __builtin_shufflevector(a, b, ((2 * kLane) + 1)...);
+}
+
+// Stores the sum of the lanes of each vector. Adding them up together takes half the shuffles.
+template <int kCount, int kLanesPerSum = kLanes<float>>
+void StoreLaneSums(const Several<Vector<float>, kCount>& vectors, float* sums) {
+  if constexpr (kLanesPerSum == 1) {
+    Unrolled<kCount>([&](int i) { Store(vectors[i], sums + (i * kLanes<float>)); });
+  } else {
+    Several<Vector<float>, kCount / 2> halved;
+    Unrolled<kCount / 2>([&](int i) {
+      halved[i] = AddPairsOfLanes(vectors[2 * i], vectors[(2 * i) + 1],
+                                  std::make_integer_sequence<int, kLanes<float>>());
+    });
+    StoreLaneSums<kCount / 2, kLanesPerSum / 2>(halved, sums);
+  }
+}
+
 template <typename T>
 bool IsAll(Mask<T> mask) {
 #ifdef __AVX512F__

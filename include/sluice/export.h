@@ -63,8 +63,8 @@ struct QuantizedGraph {
 };
 
 // Stores the graph's tables in a block format, such as "q8_0". A table is a constant matrix of
-// floats from which some node gathers rows. Such a node then decodes those rows alone, and every
-// node keeps its name and its type. Rows are padded to whole blocks.
+// floats from which some node gathers rows, or by which one multiplies. Such a node then reads the
+// blocks, and every node keeps its name and its type. Rows are padded to whole blocks.
 absl::StatusOr<QuantizedGraph> QuantizeTables(Graph graph, absl::string_view format);
 
 // What `sluice convert --quantize` prints.

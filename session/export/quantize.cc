@@ -35,14 +35,14 @@ absl::StatusOr<EncodedMatrix> Encode(const StoredMatrix& matrix, const BlockForm
   const Attrs attrs = {{"format", format.name}};
   const Output given = Placeholder(graph, stored.dtype(), stored.shape());
   const Output floats = Cast(given, DType::kFloat);
-  const Output values =
-      matrix.is_transposed ? Transpose(Reshape(floats, {dims[1], dims[0]}), {1, 0}) : Reshape(floats, dims);
+  const Output values = matrix.is_transposed
+                            ? Transpose(Reshape(floats, {dims[1], dims[0]}), {1, 0})
+                            : Reshape(floats, dims);
   const Dim padding = (format.values - (matrix.width % format.values)) % format.values;
   const Output padded = Pad(values, Tensor::Of<int64_t>({2, 2}, {0, 0, 0, padding}));
   const Output blocks = AddOp("BlockQuantize", {padded}, attrs).output();
   const Output errors =
-      Abs(Slice(AddOp("BlockDequantize", {blocks}, attrs).output(), {0, 0}, dims) -
-          values);
+      Abs(Slice(AddOp("BlockDequantize", {blocks}, attrs).output(), {0, 0}, dims) - values);
   const std::vector<Name> fetches = {blocks, Max(errors), Sqrt(Mean(Square(errors))),
                                      Sqrt(Mean(Square(values)))};
   SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(graph));
@@ -123,7 +123,8 @@ class BlockRewriter {
   }
 
   TensorName Add(const char* op, std::vector<TensorName> inputs, Attrs attrs) {
-    nodes_.push_back({FreshName(name_ + "/" + op), op, std::move(inputs), {}, device_, std::move(attrs)});
+    nodes_.push_back(
+        {FreshName(name_ + "/" + op), op, std::move(inputs), {}, device_, std::move(attrs)});
     return {nodes_.back().name};
   }
 
@@ -156,7 +157,8 @@ class BlockRewriter {
     const TensorName kept =
         Add("StridedSlice", {shape, Integers({0}), Integers({-use.summed_axes}), Integers({1})},
             {{"T", DType::kInt64}, {"Index", DType::kInt64}});
-    const TensorName axis = Add("Const", {}, {{"dtype", DType::kInt32}, {"value", Tensor::Scalar(0)}});
+    const TensorName axis =
+        Add("Const", {}, {{"dtype", DType::kInt32}, {"value", Tensor::Scalar(0)}});
     nodes_.back().control_inputs = {first_name_};
     return Reshaped(product, Add("ConcatV2", {kept, Integers(use.result_dims), axis},
                                  {{"T", DType::kInt64}, {"N", 2}}));

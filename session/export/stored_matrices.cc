@@ -11,11 +11,13 @@ namespace {
 
 // Null unless the path ends in a Const.
 const Tensor* ValueAtEnd(absl::Span<const Node* const> path) {
-  return path.empty() || path.back()->op != "Const" ? nullptr : path.back()->attrs.get_if<Tensor>("value");
+  return path.empty() || path.back()->op != "Const" ? nullptr
+                                                    : path.back()->attrs.get_if<Tensor>("value");
 }
 
 // The Const of floats that a tensor comes from, and the shape that it has by then.
-std::optional<std::pair<const Node*, Shape>> FloatsBehind(const Graph& graph, const TensorName& input) {
+std::optional<std::pair<const Node*, Shape>> FloatsBehind(const Graph& graph,
+                                                          const TensorName& input) {
   const std::vector<const Node*> path = PathToSource(graph, input);
   const Tensor* const value = ValueAtEnd(path);
   if (value == nullptr || !IsFloating(value->dtype()) || value->size() == 0) return std::nullopt;
@@ -54,8 +56,8 @@ std::optional<MatrixUse> ProductUse(const Graph& graph, const Node& node) {
   const auto flag = [&](const char* name) { return node.attrs.get<bool>(name); };
   const int axes =
       is_matmul ? 1 : ContractedAxes(node.attrs.get<std::string>("equation")).value_or(0);
-  if (axes == 0 || shape.rank() <= axes ||
-      (is_matmul && shape.rank() != 2) || flag("transpose_a") || flag("adj_x")) {
+  if (axes == 0 || shape.rank() <= axes || (is_matmul && shape.rank() != 2) ||
+      flag("transpose_a") || flag("adj_x")) {
     return std::nullopt;
   }
   if (flag("transpose_b") || flag("adj_y")) {
@@ -82,7 +84,8 @@ std::vector<const Node*> PathToSource(const Graph& graph, TensorName tensor) {
     const Node* const node = graph.Find(tensor.node);
     if (node == nullptr) break;
     path.push_back(node);
-    const bool hands_on = node->op == "Identity" || node->op == "IdentityN" || node->op == "Reshape";
+    const bool hands_on =
+        node->op == "Identity" || node->op == "IdentityN" || node->op == "Reshape";
     if (!hands_on || std::cmp_greater_equal(tensor.index, node->inputs.size())) return path;
     tensor = node->inputs[tensor.index];
   }

@@ -18,10 +18,12 @@ class Training : public ::testing::Test {
     const Output number = ResourceVariable(graph.Named("w"), Zeros(graph, {}, DType::kDouble));
     Group(graph.Named("step"), {Assign(number, (ReadVariable(number) * 10) + digit)});
     Identity(graph.Named("number"), Cast(ReadVariable(number), DType::kInt64));
-    for (const auto& [tag, value] : {std::pair{"of_digit", digit}, {"of_feed", Placeholder(graph, DType::kFloat)}}) {
+    for (const auto& [tag, value] :
+         {std::pair{"of_digit", digit}, {"of_feed", Placeholder(graph, DType::kFloat)}}) {
       AddOp("ScalarSummary", {Tensor::Scalar<std::string>(tag), value});
     }
-    graph.Named("before_six").AddOp("CheckNumerics", {1 / (6 - digit)}, {{"message", "six has come"}});
+    graph.Named("before_six")
+        .AddOp("CheckNumerics", {1 / (6 - digit)}, {{"message", "six has come"}});
     Group(graph.Named("init"), graph.initializers());
     EXPECT_THAT(SaveGraph(graph.Build().value(), folder.path() / "model.pb"), IsOk());
   }
@@ -29,7 +31,9 @@ class Training : public ::testing::Test {
   Outcome Train(const std::string& flags) const {
     return Shell(folder, "'" SLUICE_PROGRAM "' run model.pb --init init --target step " + flags);
   }
-  std::string NumberAfter(const std::string& flags) const { return Train("--fetch number " + flags).out; }
+  std::string NumberAfter(const std::string& flags) const {
+    return Train("--fetch number " + flags).out;
+  }
   static std::string Is(int64_t number) { return absl::StrCat("number: int64[] ", number, "\n"); }
 
   ScratchFolder folder;
@@ -38,7 +42,8 @@ class Training : public ::testing::Test {
 TEST_F(Training, GoesOnUntilTheDataOrTheStepsEnd) {
   EXPECT_EQ(NumberAfter(""), Is(123456789));
   EXPECT_EQ(NumberAfter("--steps 3"), Is(123));
-  EXPECT_THAT(Train("--steps 20"), ::testing::FieldsAre(0, "", "The data has ended after 9 steps.\n"));
+  EXPECT_THAT(Train("--steps 20"),
+              ::testing::FieldsAre(0, "", "The data has ended after 9 steps.\n"));
   EXPECT_THAT(Train("--fetch digit").err, HasSubstr("--watch"));
 }
 
@@ -56,15 +61,18 @@ TEST_F(Training, ResumesFromItsLastCheckpointUpToTheStepsInAll) {
 }
 
 TEST_F(Training, LeavesTheLastOfItsRegularCheckpointsIfAStepFails) {
-  EXPECT_THAT(Train("--save job --save-every 2 --target before_six").err, HasSubstr("six has come"));
+  EXPECT_THAT(Train("--save job --save-every 2 --target before_six").err,
+              HasSubstr("six has come"));
   EXPECT_EQ(NumberAfter("--restore job --steps 0"), Is(1234));
 }
 
 TEST_F(Training, ShowsWatchedNumbersAndLogsTheSummariesThatItCanCompute) {
   const Outcome job = Train("--steps 5 --watch digit --log-every 4 --logdir logs");
-  EXPECT_THAT(job.err, ::testing::MatchesRegex("step 1 of 5 .* steps/s  digit 1 .*\nstep 4 of 5 .*  digit 4 .*\n"));
+  EXPECT_THAT(job.err, ::testing::MatchesRegex(
+                           "step 1 of 5 .* steps/s  digit 1 .*\nstep 4 of 5 .*  digit 4 .*\n"));
   // Each tag is also a constant of the graph.
-  EXPECT_EQ(Shell(folder, "grep -ao of_digit logs/* | wc -l; grep -ao of_feed logs/* | wc -l").out, "3\n1\n");
+  EXPECT_EQ(Shell(folder, "grep -ao of_digit logs/* | wc -l; grep -ao of_feed logs/* | wc -l").out,
+            "3\n1\n");
   EXPECT_THAT(Train("--watch w").err, HasSubstr("must be one number"));
   EXPECT_THAT(Train("--logdir model.pb/logs").err, HasSubstr("cannot be written"));
 }

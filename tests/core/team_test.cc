@@ -27,7 +27,8 @@ TEST(Team, GivesOutEachItemOnce) {
   const ThreadPool pool({.threads = 4});
   for (int64_t count = 0; count < 300; ++count) {
     std::vector<int> visits(count);
-    ForEachItem(pool, {.count = count, .piece = 1 + (count % 7), .most_pieces_at_once = 1 + (count % 5)},
+    ForEachItem(pool,
+                {.count = count, .piece = 1 + (count % 7), .most_pieces_at_once = 1 + (count % 5)},
                 [&](int64_t i) { ++visits[i]; });
     ASSERT_EQ(std::ranges::count(visits, 1), count);
   }

@@ -202,7 +202,8 @@ absl::Status ReadRecordsAs(const std::string& path, const internal::RecordFormat
     }
     std::vector<internal::WireEntry> entries;
     internal::FindEntries(record, internal::ExamplePart::kContext, entries);
-    for (const internal::WireEntry& entry : entries) internal::ValuesOfFeature(entry.value).IgnoreError();
+    for (const internal::WireEntry& entry : entries)
+      internal::ValuesOfFeature(entry.value).IgnoreError();
   }
   return absl::OkStatus();
 }
@@ -211,10 +212,12 @@ absl::Status ReadRecordFile(const std::string& input) {
   using Format = internal::RecordFormat;
   const std::string path = AsFile("records", input);
   const internal::ScopedMemoryLimit limit(kFuzzMemoryLimit);
-  for (const Compression compression : {Compression::kNone, Compression::kGzip, Compression::kZlib}) {
-    for (const auto kind : {Format::kTfRecords, Format::kLines, Format::kQuotedLines, Format::kFixedLength}) {
-      absl::Status status =
-          ReadRecordsAs(path, {.kind = kind, .compression = compression, .header = 1, .length = 7, .footer = 2});
+  for (const Compression compression :
+       {Compression::kNone, Compression::kGzip, Compression::kZlib}) {
+    for (const auto kind :
+         {Format::kTfRecords, Format::kLines, Format::kQuotedLines, Format::kFixedLength}) {
+      absl::Status status = ReadRecordsAs(
+          path, {.kind = kind, .compression = compression, .header = 1, .length = 7, .footer = 2});
       if (absl::IsInternal(status)) return status;
     }
   }
@@ -226,7 +229,8 @@ void MutateRecords(std::string& input, Mutator& mutator) {
   absl::StatusOr<RecordReader> reader = RecordReader::Open(AsFile("mutant", input));
   std::vector<std::string> records;
   while (auto record = reader->Next().value_or(std::nullopt)) records.push_back(*record);
-  mutator.Bytes(records.empty() ? records.emplace_back(input) : records[mutator.Below(records.size())]);
+  mutator.Bytes(records.empty() ? records.emplace_back(input)
+                                : records[mutator.Below(records.size())]);
   const auto compression = static_cast<Compression>(mutator.OneIn(4) ? mutator.Below(3) : 0);
   const std::filesystem::path path = AsFile("mutant", "");
   absl::StatusOr<RecordWriter> writer = RecordWriter::Open(path, compression);

@@ -77,7 +77,8 @@ TEST(TimePlan, CountsThePiecesOfAKernelAsParallelAndAChainAsNot) {
   const GraphBuilder graph;
   const Output x = Placeholder(graph, DType::kFloat, {});
   const Output y = Exp(-x);
-  const Plan chain = Session::Create(graph, {.optimize = false})->Compile({.feeds = {x}, .fetches = {y}}).value();
+  const Plan chain =
+      Session::Create(graph, {.optimize = false})->Compile({.feeds = {x}, .fetches = {y}}).value();
   const Timing::Parallelism of_chain = measure(chain, Tensor::Scalar(1.0F));
   EXPECT_DOUBLE_EQ(of_chain.critical_path_seconds, of_chain.work_seconds);
 }

@@ -105,14 +105,16 @@ TEST(Product, ReadsConstantWeightsThatAreNarrowFloats) {
     for (const bool tb : {false, true}) {
       const Tensor a = Whole({7, 600});
       const Tensor b = Whole(tb ? Shape{70, 600} : Shape{600, 70});
-      EXPECT_THAT(RunWithConstantWeights("MatMul", {As(dtype, a), As(dtype, b)}, {{"transpose_b", tb}}),
-                  Gives(As(dtype, PlainProduct(a, b, false, tb))));
+      EXPECT_THAT(
+          RunWithConstantWeights("MatMul", {As(dtype, a), As(dtype, b)}, {{"transpose_b", tb}}),
+          Gives(As(dtype, PlainProduct(a, b, false, tb))));
     }
   }
 }
 
 // Gives the blocks of [columns, depth] random weights, and the values that they stand for.
-std::pair<Tensor, Tensor> WeightsInBlocks(const internal::BlockFormat& format, Dim columns, Dim depth) {
+std::pair<Tensor, Tensor> WeightsInBlocks(const internal::BlockFormat& format, Dim columns,
+                                          Dim depth) {
   const Attrs attrs = {{"format", format.name}};
   const Dim padded = (depth + format.values - 1) / format.values * format.values;
   const Tensor blocks = RunOp("BlockQuantize", {Random<float>({columns, padded})}, attrs).value();
@@ -127,13 +129,15 @@ TEST(Product, WithWeightsInBlocksIsThatWithTheirValues) {
     const char* const name = seed % 3 > 0 ? "q8_0" : seed % 2 == 0 ? "q4_0" : "q6_K";
     SCOPED_TRACE(absl::StrCat(name, ", seed ", seed));
     const Dim depth = dice.Between(2, seed < 6 ? 1100 : 100);
-    const auto [blocks, values] = WeightsInBlocks(*internal::FindBlockFormat(name), dice.Between(1, 80), depth);
+    const auto [blocks, values] =
+        WeightsInBlocks(*internal::FindBlockFormat(name), dice.Between(1, 80), depth);
     // Whole numbers that span 255 are not rounded when they become bytes.
     Tensor a = As(DType::kFloat, Random<int32_t>({dice.Between(1, 20), depth}, -100, 156));
     for (Dim row = 0; row < a.dim(0); ++row) {
       std::ranges::copy(std::array{-100.0F, 155.0F}, &a.mutable_values<float>()[row * depth]);
     }
-    const Tensor product = As(DType::kFloat, PlainProduct(As(DType::kDouble, a), values, false, true));
+    const Tensor product =
+        As(DType::kFloat, PlainProduct(As(DType::kDouble, a), values, false, true));
     std::vector<Tensor> inputs = {a, blocks};
     Attrs attrs = {{"format", name}};
     const Tolerance rounding = {.absolute = 0.01};  // The sums are in the thousands.
@@ -231,12 +235,15 @@ TEST(Product, ByWinogradsMethodGivesTheGradientOfAFilter) {
     Dice dice(seed);
     const Shape filter = {3, 3, dice.Between(32, 40), dice.Between(32, 70)};
     Tensor x = Random<float>({dice.Between(4, 8), 16, dice.Between(15, 20), filter.dim(2)});
-    if (seed >= 4) x.mutable_values<float>()[dice.Between(0, x.size() - 1)] = std::array{NAN, INFINITY, 1e7F, -1e4F}[seed - 4];
+    if (seed >= 4)
+      x.mutable_values<float>()[dice.Between(0, x.size() - 1)] =
+          std::array{NAN, INFINITY, 1e7F, -1e4F}[seed - 4];
     const std::vector<Tensor> inputs = {
         x, SizesOf(filter), Random<float>({x.dim(0), x.dim(1), x.dim(2), filter.dim(3)})};
     const Attrs attrs = {{"strides", List{1, 1, 1, 1}}, {"padding", "SAME"}};
     ASSERT_OK_AND_ASSIGN(const Tensor plain, RunOp("Conv2DBackpropFilter", inputs, attrs));
-    ASSERT_OK_AND_ASSIGN(const Tensor tiled, RunOp("_TiledConv2DBackpropFilter", inputs, attrs, {.threads = 1}));
+    ASSERT_OK_AND_ASSIGN(const Tensor tiled,
+                         RunOp("_TiledConv2DBackpropFilter", inputs, attrs, {.threads = 1}));
     // Each is a sum of some two thousand terms.
     EXPECT_THAT(tiled, TensorNear(plain, {.relative = 1e-5, .absolute = 5e-4}));
     EXPECT_THAT(RunOp("_TiledConv2DBackpropFilter", inputs, attrs, {.threads = 3}), Gives(tiled));

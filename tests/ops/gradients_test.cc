@@ -31,10 +31,10 @@ TEST(Gradient, OfEachOpHasACase) {
   // Tests of training cover the ops on variables, and the rest stop gradients by design.
   std::set<std::string> covered = {"ReadVariableOp", "ResourceGather", "RefIdentity"};
   // These have tests of their own below.
-  covered.insert({"Angle", "BlockMatMul", "Cholesky", "Complex", "ComplexAbs", "Conj", "FakeQuantWithMinMaxArgs",
-                  "FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVarsPerChannel", "GetRows",
-                  "SetRows", "Imag", "Polygamma", "PreventGradient", "Real", "RefMerge",
-                  "RefSwitch", "ResourceGatherNd"});
+  covered.insert({"Angle", "BlockMatMul", "Cholesky", "Complex", "ComplexAbs", "Conj",
+                  "FakeQuantWithMinMaxArgs", "FakeQuantWithMinMaxVars",
+                  "FakeQuantWithMinMaxVarsPerChannel", "GetRows", "SetRows", "Imag", "Polygamma",
+                  "PreventGradient", "Real", "RefMerge", "RefSwitch", "ResourceGatherNd"});
   covered.insert({"QuantizeAndDequantize", "QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3",
                   "QuantizeAndDequantizeV4", "RandomGamma", "StatelessRandomGammaV2",
                   "StatelessRandomGammaV3", "StatelessParameterizedTruncatedNormal"});
@@ -64,10 +64,13 @@ TEST(Gradient, OfCholeskyIsCorrectAmongSymmetricMatrices) {
 TEST(Gradient, OfBlockMatMulIsThatOfAProductWithItsWeights) {
   const GraphBuilder graph;
   const Output a = Const(graph, Floats({1, 3}, {5, 6, 7}));
-  const Output weights = Pad(Const(graph, Floats({2, 3}, {127, 2, 3, 127, -5, 0})), Ints({2, 2}, {0, 0, 0, 29}));
+  const Output weights =
+      Pad(Const(graph, Floats({2, 3}, {127, 2, 3, 127, -5, 0})), Ints({2, 2}, {0, 0, 0, 29}));
   const Attrs format = {{"format", "q8_0"}};
-  const Output product = OutputOf("BlockMatMul", {a, OutputOf("BlockQuantize", {weights}, format)}, format);
-  EXPECT_THAT(Evaluate(ToDense(AddGradients(Sum(product), {a}).front(), a)), Gives(Floats({1, 3}, {254, -3, 3})));
+  const Output product =
+      OutputOf("BlockMatMul", {a, OutputOf("BlockQuantize", {weights}, format)}, format);
+  EXPECT_THAT(Evaluate(ToDense(AddGradients(Sum(product), {a}).front(), a)),
+              Gives(Floats({1, 3}, {254, -3, 3})));
 }
 
 TEST(Gradient, ReachesAVariableThroughRefSwitchAndRefMerge) {

@@ -25,7 +25,8 @@ TEST_F(Datasets, SliceTensorsAlongTheirFirstAxis) {
 
 TEST_F(Datasets, MapFilterAndBatchInOrder) {
   const Output factor = Const(graph, Tensor::Scalar<int64_t>(10));
-  const Dataset odd = Numbers(10).Filter([](const Tensors& x) { return Equal(FloorMod(x[0], 2), 1); });
+  const Dataset odd =
+      Numbers(10).Filter([](const Tensors& x) { return Equal(FloorMod(x[0], 2), 1); });
   const Dataset scaled = odd.Map([&](const Tensors& x) { return Tensors{x[0] * factor}; });
   EXPECT_THAT(Drain(scaled.Batch(2).Prefetch().Next()), ElementsAre("[10 30]", "[50 70]", "[90]"));
   EXPECT_THAT(Drain(scaled.Batch(3, {.drop_remainder = true}).Unbatch().Next()),
@@ -33,10 +34,13 @@ TEST_F(Datasets, MapFilterAndBatchInOrder) {
 }
 
 TEST_F(Datasets, PadElementsOfOtherShapesOnlyIfAsked) {
-  const Dataset runs = Numbers(4).Map([&](const Tensors& x) { return Tensors{Range(graph, 0, x[0]) + 1}; });
-  EXPECT_THAT(Drain(runs.Batch(2, {.pad = true}).Next()), ElementsAre("[[0] [1]]", "[[1 2 0] [1 2 3]]"));
-  EXPECT_THAT(Drain(runs.Batch(2).Next()),
-              ElementsAre(AllOf(HasSubstr("BatchDatasetV2"), HasSubstr("int64[0] in one element"))));
+  const Dataset runs =
+      Numbers(4).Map([&](const Tensors& x) { return Tensors{Range(graph, 0, x[0]) + 1}; });
+  EXPECT_THAT(Drain(runs.Batch(2, {.pad = true}).Next()),
+              ElementsAre("[[0] [1]]", "[[1 2 0] [1 2 3]]"));
+  EXPECT_THAT(
+      Drain(runs.Batch(2).Next()),
+      ElementsAre(AllOf(HasSubstr("BatchDatasetV2"), HasSubstr("int64[0] in one element"))));
 }
 
 TEST_F(Datasets, InterleaveBlocksAndOpenTheNextInThePlaceOfOneThatEnds) {
@@ -67,18 +71,21 @@ TEST_F(Datasets, ShuffleAsTensorFlowDoesAndAnewInEachPass) {
 TEST_F(Datasets, KnowTheirLengthsWhereNoFunctionDecides) {
   const auto count = [](int64_t elements) { return Gives(Tensor::Scalar(elements)); };
   EXPECT_THAT(CountOf(Numbers(10).Repeat(3).Skip(2).Shard(3, 1).Batch(4)), count(3));
-  EXPECT_THAT(CountOf(Dataset::Zip({Numbers(3).Repeat(), Dataset::Range(graph, 9, 0, -2)})), count(5));
+  EXPECT_THAT(CountOf(Dataset::Zip({Numbers(3).Repeat(), Dataset::Range(graph, 9, 0, -2)})),
+              count(5));
   EXPECT_THAT(CountOf(Numbers(3).Repeat()), count(-1));
-  EXPECT_THAT(CountOf(Numbers(3).Filter([](const Tensors& x) { return Less(x[0], 1); })), count(-2));
+  EXPECT_THAT(CountOf(Numbers(3).Filter([](const Tensors& x) { return Less(x[0], 1); })),
+              count(-2));
 }
 
 TEST_F(Datasets, ReduceWithinOneRunAndChangeVariablesOnTheWay) {
   const Output calls = ResourceVariable(graph, Zeros(graph, {}));
   const Output zero = Zeros(graph, {}, DType::kInt64);
-  const Tensors sum = Numbers(5).Prefetch().Reduce({zero}, [&](const Tensors& state, const Tensors& x) {
-    AssignAdd(calls, 1);
-    return Tensors{state[0] + x[0]};
-  });
+  const Tensors sum =
+      Numbers(5).Prefetch().Reduce({zero}, [&](const Tensors& state, const Tensors& x) {
+        AssignAdd(calls, 1);
+        return Tensors{state[0] + x[0]};
+      });
   ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.threads = 2}));
   const Plan plan = PlanOf(session, sum);
   EXPECT_FALSE(plan.reads_data());
@@ -87,7 +94,8 @@ TEST_F(Datasets, ReduceWithinOneRunAndChangeVariablesOnTheWay) {
 }
 
 TEST_F(Datasets, GiveAnErrorInThePlaceOfItsElement) {
-  const Dataset halves = Dataset::Range(graph, -2, 3).Map([](const Tensors& x) { return Tensors{4 / x[0]}; });
+  const Dataset halves =
+      Dataset::Range(graph, -2, 3).Map([](const Tensors& x) { return Tensors{4 / x[0]}; });
   const Tensors element = halves.Prefetch().Next();
   const Tensors good = Then(halves, "IgnoreErrorsDataset").Next();
   ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.threads = 3}));
@@ -112,9 +120,10 @@ TEST_F(Datasets, RefuseSizesThatCannotBe) {
 TEST_F(Datasets, StartAgainWithTheirInitialiserAndCanBeFedByName) {
   const Tensors element = Numbers(3).Next();
   const Output name = Placeholder(graph, DType::kString);
-  const Output chosen = AddOp("IteratorGetNext", {AddOp("IteratorFromStringHandleV2", {name}).output()},
-                              {{"output_types", std::vector{DType::kInt64}}})
-                            .output();
+  const Output chosen =
+      AddOp("IteratorGetNext", {AddOp("IteratorFromStringHandleV2", {name}).output()},
+            {{"output_types", std::vector{DType::kInt64}}})
+          .output();
   ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph.Build().value()));
   const Plan plan = PlanOf(session, element);
   EXPECT_TRUE(plan.reads_data());
@@ -136,7 +145,8 @@ TEST(Shards, OfReplicasAreDisjointAndEquallyLongEvenIfShuffledWithoutSeeds) {
     const Output own = all.Concatenate(Dataset::Range(graph, 50, 51)).Batch(99).Next()[0];
     const Output seen = Sum(OneHot(AllGather(cluster, own), 4 * cluster.size()), {0});
     const Tensors range = {SizeOf(own), Max(seen), -Max(-seen)};
-    EXPECT_THAT(Drain(range, {.threads = 1, .cluster = &cluster, .replicate = true}), ElementsAre("4 1 1"));
+    EXPECT_THAT(Drain(range, {.threads = 1, .cluster = &cluster, .replicate = true}),
+                ElementsAre("4 1 1"));
   });
 }
 
@@ -146,8 +156,9 @@ TEST(Averaging, GivesReplicasTheFirstOnesValuesAndThenTheirMean) {
     const Output w = ResourceVariable(graph, Fill(graph, {2}, cluster.rank() + 5.0));
     const Operation step = AssignAdd(w, Fill(graph, {2}, 2.0 * cluster.rank()));
     const Averaging averaging = AddAveraging(graph, cluster);
-    ASSERT_OK_AND_ASSIGN(const Session session,
-                         Session::Create(graph, {.threads = 1, .cluster = &cluster, .replicate = true}));
+    ASSERT_OK_AND_ASSIGN(
+        const Session session,
+        Session::Create(graph, {.threads = 1, .cluster = &cluster, .replicate = true}));
     for (const Operation& target : {averaging.start, step, averaging.average}) {
       ASSERT_THAT(session.Run({}, {}, {target}), IsOk());
     }

@@ -18,14 +18,17 @@ absl::StatusOr<std::vector<std::string>> ReadRecords(const std::filesystem::path
 
 class Files : public ::testing::Test {
  protected:
-  std::filesystem::path WriteRecords(const std::string& name, const std::vector<std::string>& records,
+  std::filesystem::path WriteRecords(const std::string& name,
+                                     const std::vector<std::string>& records,
                                      Compression compression = Compression::kNone) const {
     RecordWriter writer = RecordWriter::Open(folder.path() / name, compression).value();
     for (const std::string& record : records) writer.Write(record);
     EXPECT_THAT(std::move(writer).Commit(), IsOk());
     return folder.path() / name;
   }
-  Output FileWith(absl::string_view content) const { return Text(graph, folder.Write("file", content)); }
+  Output FileWith(absl::string_view content) const {
+    return Text(graph, folder.Write("file", content));
+  }
   Printed Read(const Dataset& dataset) const {
     return Drain(dataset.Next(), {.readable_paths = {folder.path()}});
   }
@@ -33,9 +36,10 @@ class Files : public ::testing::Test {
   Dataset Csv(absl::string_view content) const {
     const auto text = Tensor::Scalar<std::string>;
     const Tensor yes = Tensor::Scalar(true);
-    const Output rows = AddOp("CSVDataset", {FileWith(content), text(""), 0, yes, text(","), yes, text(""),
-                                             Tensor::Vector<int64_t>({}), IntVector({}), text("none")})
-                            .output();
+    const Output rows =
+        AddOp("CSVDataset", {FileWith(content), text(""), 0, yes, text(","), yes, text(""),
+                             Tensor::Vector<int64_t>({}), IntVector({}), text("none")})
+            .output();
     return {rows, {DType::kInt32, DType::kString}, {PartialShape(), PartialShape()}};
   }
 
@@ -65,8 +69,9 @@ TEST_F(Files, NameTheOffsetOfARecordInWhichAnyByteIsChangedOrMissing) {
   for (size_t at = kSecond; at < whole.size(); ++at) {
     std::string changed = whole;
     changed[at] = static_cast<char>(~changed[at]);
-    EXPECT_THAT(ReadRecords(folder.Write("bad", changed)),
-                StatusIs(absl::StatusCode::kDataLoss, HasSubstr("bad: the record at offset 21: it")));
+    EXPECT_THAT(
+        ReadRecords(folder.Write("bad", changed)),
+        StatusIs(absl::StatusCode::kDataLoss, HasSubstr("bad: the record at offset 21: it")));
     if (at == kSecond) continue;
     EXPECT_THAT(ReadRecords(folder.Write("cut", whole.substr(0, at))),
                 FailsWith("cut: the record at offset 21: the file ends within it"));
@@ -92,20 +97,23 @@ TEST_F(Files, OfExamplesAreFoundReadAndParsed) {
   };
   WriteRecords("b.tfrecord", {example(-3)});
   WriteRecords("a.tfrecord", {example(1), example(200)});
-  const Dataset batches = Dataset::FromFileNames(graph, folder.path() / "*.tfrecord")
-                              .Interleave([](const Tensors& path) { return Dataset::FromRecords(path[0]); })
-                              .Batch(3)
-                              .Map([](const Tensors& batch) {
-                                auto parsed = ParseExample(
-                                    batch[0], {{"id", {DType::kInt64}}, {"x", {DType::kFloat, {2}}}});
-                                return Tensors{parsed["id"], Sum(parsed["x"], {0})};
-                              });
+  const Dataset batches =
+      Dataset::FromFileNames(graph, folder.path() / "*.tfrecord")
+          .Interleave([](const Tensors& path) { return Dataset::FromRecords(path[0]); })
+          .Batch(3)
+          .Map([](const Tensors& batch) {
+            auto parsed =
+                ParseExample(batch[0], {{"id", {DType::kInt64}}, {"x", {DType::kFloat, {2}}}});
+            return Tensors{parsed["id"], Sum(parsed["x"], {0})};
+          });
   EXPECT_THAT(Read(batches), ElementsAre("[1 200 -3] [1.5 -3]"));
   EXPECT_THAT(SerializeExample({{"n", Int(1)}}), FailsWith("feature 'n' is int32"));
 }
 
 TEST_F(Files, OfLinesReadAlikeHoweverTheyWereSaved) {
-  for (const char* text : {"a\n\nb c\n", "a\r\n\r\nb c", "\xEF\xBB\xBF" "a\n\nb c\r\n"}) {
+  for (const char* text : {"a\n\nb c\n", "a\r\n\r\nb c",
+                           "\xEF\xBB\xBF"
+                           "a\n\nb c\r\n"}) {
     EXPECT_THAT(Read(Dataset::FromLines(FileWith(text))), ElementsAre("\"a\"", "\"\"", "\"b c\""));
   }
   EXPECT_THAT(Read(Dataset::FromLines(FileWith("\xFF\xFEz"))), ElementsAre(HasSubstr("UTF-16")));
@@ -119,15 +127,17 @@ TEST_F(Files, OfCsvMayHaveLineBreaksInQuotesAndBlankLines) {
 }
 
 TEST_F(Files, OfFixedLengthMustEndWithAWholeRecord) {
-  EXPECT_THAT(Read(Dataset::FromFixedLengthRecords(FileWith("#abcde"), 2, 1)),
-              ElementsAre("\"ab\"", "\"cd\"", HasSubstr("offset 5: the file has only 1 of its 2 bytes")));
+  EXPECT_THAT(
+      Read(Dataset::FromFixedLengthRecords(FileWith("#abcde"), 2, 1)),
+      ElementsAre("\"ab\"", "\"cd\"", HasSubstr("offset 5: the file has only 1 of its 2 bytes")));
 }
 
 TEST_F(Files, AreReadOnlyIfAllowed) {
   const Output path = FileWith("secret");
   const Dataset lines = Dataset::FromLines(path);
-  for (const Output& read : {lines.Next()[0], Then(lines, "IgnoreErrorsDataset").Next()[0],
-                             AddOp("ReadFile", {path}).output(), AddOp("MatchingFiles", {path}).output()}) {
+  for (const Output& read :
+       {lines.Next()[0], Then(lines, "IgnoreErrorsDataset").Next()[0],
+        AddOp("ReadFile", {path}).output(), AddOp("MatchingFiles", {path}).output()}) {
     EXPECT_THAT(Evaluate(read), FailsWith("--allow-read"));
   }
 }

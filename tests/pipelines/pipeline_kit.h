@@ -51,10 +51,12 @@ inline Dataset Then(const Dataset& input, const char* op, std::vector<Operand> a
 
 // Sliding windows, each as a vector.
 inline Dataset Windows(const Dataset& input, int64_t size, int64_t shift) {
-  const Output windows = Then(input, "WindowDataset", {size, shift, 1, Tensor::Scalar(false)}).handle();
-  return Dataset(windows, {DType::kVariant}, {PartialShape()}).Interleave([&](const Tensors& window) {
-    return Dataset(window[0], input.dtypes(), input.shapes()).Batch(size);
-  });
+  const Output windows =
+      Then(input, "WindowDataset", {size, shift, 1, Tensor::Scalar(false)}).handle();
+  return Dataset(windows, {DType::kVariant}, {PartialShape()})
+      .Interleave([&](const Tensors& window) {
+        return Dataset(window[0], input.dtypes(), input.shapes()).Batch(size);
+      });
 }
 
 // A queue of int64 scalars.

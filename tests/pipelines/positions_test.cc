@@ -24,14 +24,20 @@ Dataset AddRandomStage(const Dataset& x, std::mt19937& random) {
                        .output()};
   };
   const auto unpacked = [](const Tensors& each) {
-    return Tensors{Sum(AddOp("DeserializeSparse", {each[0]}, {{"dtype", DType::kInt64}}).output(1))};
+    return Tensors{
+        Sum(AddOp("DeserializeSparse", {each[0]}, {{"dtype", DType::kInt64}}).output(1))};
   };
   const std::vector<std::function<Dataset()>> stages = {
       [&] { return x.Map([&](const Tensors& each) { return Tensors{each[0] + draw({})}; }); },
-      [&] { return x.Filter([&](const Tensors& each) { return Greater(FloorMod(each[0], 5), 0); }); },
+      [&] {
+        return x.Filter([&](const Tensors& each) { return Greater(FloorMod(each[0], 5), 0); });
+      },
       [&] {
         return x.Take(12).Interleave(
-            [&](const Tensors& each) { return Dataset::FromSlices({each[0] + draw({n})}).Prefetch(); }, n, 2);
+            [&](const Tensors& each) {
+              return Dataset::FromSlices({each[0] + draw({n})}).Prefetch();
+            },
+            n, 2);
       },
       [&] { return x.Batch(n).Map(summed); },
       [&] { return x.Batch(n).Prefetch().Unbatch(); },
@@ -106,7 +112,8 @@ TEST_F(Positions, AreKeptWithinFilesThatAreCompressedOrNot) {
   }
   const Tensors element = Dataset::Zip(files).Next();
   std::mt19937 random(1);
-  EXPECT_THAT(InRelays(element, random), AllOf(::testing::SizeIs(40), Drain(PlanOf(Start(), element))));
+  EXPECT_THAT(InRelays(element, random),
+              AllOf(::testing::SizeIs(40), Drain(PlanOf(Start(), element))));
 }
 
 TEST_F(Positions, LetAShuffleWithoutASeedGiveEachElementOnce) {
@@ -119,12 +126,15 @@ TEST_F(Positions, LetAShuffleWithoutASeedGiveEachElementOnce) {
 
 TEST_F(Positions, AreRefusedForOtherDataUnlessRewound) {
   const Output stop = Placeholder(graph, DType::kInt64, {});
-  const Output range = AddOp("RangeDataset", {0, stop, 1}, {{"output_types", std::vector{DType::kInt64}}}).output();
+  const Output range =
+      AddOp("RangeDataset", {0, stop, 1}, {{"output_types", std::vector{DType::kInt64}}}).output();
   const Tensors element = Dataset(range, {DType::kInt64}, {PartialShape()}).Next();
   const auto start = [&](int64_t count) {
     Session session = Session::Create(graph.Build().value()).value();
     const std::vector<Operation> initializers = graph.initializers();
-    EXPECT_THAT(session.Run({{stop, Tensor::Scalar(count)}}, {}, {initializers.begin(), initializers.end()}), IsOk());
+    EXPECT_THAT(session.Run({{stop, Tensor::Scalar(count)}}, {},
+                            {initializers.begin(), initializers.end()}),
+                IsOk());
     return session;
   };
   const Session first = start(3);
@@ -145,8 +155,9 @@ TEST_F(Positions, ThatCannotBeSavedCostNoVariablesAndAreNotTakenForTheStart) {
   });
   const Tensors element = datasets.Shuffle(3, 1).Next();
   std::string warning;
-  ASSERT_OK_AND_ASSIGN(const Session session,
-                       Session::Create(graph, {.on_warning = [&](auto text) { warning = std::string(text); }}));
+  ASSERT_OK_AND_ASSIGN(
+      const Session session,
+      Session::Create(graph, {.on_warning = [&](auto text) { warning = std::string(text); }}));
   ASSERT_THAT(PlanOf(session, element).Run(), IsOk());
   ASSERT_THAT(session.Save(checkpoint, {.steps = 1}), IsOk());
   EXPECT_THAT(warning, HasSubstr("lacks the position"));

@@ -17,13 +17,15 @@ class Queues : public ::testing::Test {
     return AddOp("ResourceCountUpTo", {count}, {{"limit", limit}, {"T", DType::kInt64}}).output();
   }
   void AddRunner(const Output& queue, const Output& element) {
-    model.queue_runners[queue.operation().name()].push_back(AddOp("QueueEnqueueV2", {queue, element}).name());
+    model.queue_runners[queue.operation().name()].push_back(
+        AddOp("QueueEnqueueV2", {queue, element}).name());
   }
   Session Start(const SessionOptions& options = {}) const {
     Graph built = graph.Build().value();
     internal::GraphAccess::SetModel(built, model);
     Session session = Session::Create(std::move(built), options).value();
-    for (const Operation& each : graph.initializers()) EXPECT_THAT(session.Run({}, {}, {each}), IsOk());
+    for (const Operation& each : graph.initializers())
+      EXPECT_THAT(session.Run({}, {}, {each}), IsOk());
     return session;
   }
 
@@ -60,7 +62,8 @@ TEST_F(Queues, ThatNothingCanFillOrEmptyAreAnErrorThatLosesNothing) {
   const Operation too_many = Enqueue(queue, {1, 2, 3});
   const Operation one_more = Enqueue(queue, {4});
   const Session session = Start({.threads = 2});
-  EXPECT_THAT(session.Run({}, {}, {too_many}), FailsWith("(QueueEnqueueManyV2): the queue is full"));
+  EXPECT_THAT(session.Run({}, {}, {too_many}),
+              FailsWith("(QueueEnqueueManyV2): the queue is full"));
   EXPECT_THAT(session.Run({}, {three}), FailsWith("(QueueDequeueManyV2): the queue has too few"));
   ASSERT_THAT(session.Run({}, {}, {one_more}), IsOk());
   EXPECT_THAT(Drain(PlanOf(session, {three}), 1), ElementsAre("[1 2 4]"));
@@ -81,20 +84,24 @@ TEST_F(Queues, WaitForAnotherThreadIfAsked) {
 TEST_F(Queues, OrderByPriorityAndPadTheirBatches) {
   const Output urgent = QueueOf(graph, "PriorityQueueV2");
   const auto longs = [](absl::Span<const int64_t> numbers) { return Tensor::Vector(numbers); };
-  graph.AddInitializer(AddOp("QueueEnqueueManyV2", {urgent, longs({5, 1, 3}), longs({10, 20, 30})}));
+  graph.AddInitializer(
+      AddOp("QueueEnqueueManyV2", {urgent, longs({5, 1, 3}), longs({10, 20, 30})}));
   const Operation taken = AddOp("QueueDequeueManyV2", {urgent, 3},
                                 {{"component_types", std::vector(2, DType::kInt64)}});
-  const Output padding = QueueOf(graph, "PaddingFIFOQueueV2", {{"shapes", std::vector{PartialShape{kUnknownDim}}}});
+  const Output padding =
+      QueueOf(graph, "PaddingFIFOQueueV2", {{"shapes", std::vector{PartialShape{kUnknownDim}}}});
   graph.AddInitializer(AddOp("QueueEnqueueV2", {padding, longs({1})}));
   graph.AddInitializer(AddOp("QueueEnqueueV2", {padding, longs({2, 3})}));
   const Output padded = Dequeued("QueueDequeueManyV2", {padding, 2});
-  EXPECT_THAT(Drain(PlanOf(Start(), {taken.output(1), padded}), 1), ElementsAre("[20 30 10] [[1 0] [2 3]]"));
+  EXPECT_THAT(Drain(PlanOf(Start(), {taken.output(1), padded}), 1),
+              ElementsAre("[20 30 10] [[1 0] [2 3]]"));
 }
 
 TEST_F(Queues, WithRunnersShuffleAlikeOnAnyThreadsAndWhenResumed) {
   const Output first = QueueOf(graph, "FIFOQueueV2", {{"capacity", 3}});
   AddRunner(first, Counter(40));
-  const Output second = QueueOf(graph, "RandomShuffleQueueV2", {{"capacity", 9}, {"min_after_dequeue", 4}, {"seed", 1}});
+  const Output second = QueueOf(graph, "RandomShuffleQueueV2",
+                                {{"capacity", 9}, {"min_after_dequeue", 4}, {"seed", 1}});
   AddRunner(second, Dequeued("QueueDequeueV2", {first}) * 2);
   const Tensors batch = {Dequeued("QueueDequeueUpToV2", {second, 3})};
   const Printed expected = Drain(PlanOf(Start({.threads = 1}), batch));
@@ -126,8 +133,10 @@ TEST_F(Queues, ReportARunnerThatFailsOrThatNeedsItsOwnQueue) {
 TEST_F(Queues, NameTheFilesThatAReaderGoesThrough) {
   const ScratchFolder folder;
   const std::string path = folder.Write("lines", "header\na\nb\nc\n");
-  const Output names = graph.AddOp("FIFOQueueV2", {}, {{"component_types", std::vector{DType::kString}}}).output();
-  graph.AddInitializer(AddOp("QueueEnqueueManyV2", {names, Tensor::Vector<std::string>({path, path})}));
+  const Output names =
+      graph.AddOp("FIFOQueueV2", {}, {{"component_types", std::vector{DType::kString}}}).output();
+  graph.AddInitializer(
+      AddOp("QueueEnqueueManyV2", {names, Tensor::Vector<std::string>({path, path})}));
   graph.AddInitializer(AddOp("QueueCloseV2", {names}));
   const Output reader = graph.AddOp("TextLineReaderV2", {}, {{"skip_header_lines", 1}}).output();
   const Operation one = AddOp("ReaderReadV2", {reader, names});

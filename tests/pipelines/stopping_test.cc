@@ -23,12 +23,14 @@ class Stopping : public ::testing::TestWithParam<std::tuple<Endless, int>> {
     const Dataset numbers = Dataset::Range(graph, 0, INT64_MAX);
     const auto is_first = [](const Tensors& x) { return Equal(x[0], 0); };
     const auto spin = [](const Tensors& x) {
-      return While(x, [](const Tensors& y) { return Greater(y[0], 0); },
-                   [](const Tensors& y) { return Tensors{y[0] * 1}; });
+      return While(
+          x, [](const Tensors& y) { return Greater(y[0], 0); },
+          [](const Tensors& y) { return Tensors{y[0] * 1}; });
     };
     const auto sum_up = [&](const Tensors& x) {
       const Dataset many = Then(Dataset::Range(graph, 0, INT64_MAX), "TakeDataset", {0 - x[0]});
-      return many.Prefetch().Reduce(x, [](const Tensors& state, const Tensors& /*number*/) { return state; });
+      return many.Prefetch().Reduce(
+          x, [](const Tensors& state, const Tensors& /*number*/) { return state; });
     };
     switch (std::get<Endless>(GetParam())) {
       case Endless::kFilter:
@@ -41,13 +43,16 @@ class Stopping : public ::testing::TestWithParam<std::tuple<Endless, int>> {
         element = numbers.Map(sum_up).Next();
         break;
       case Endless::kSilentPipe:
-        element = Dataset::FromLines(Const(graph, Tensor::Vector<std::string>({folder.Write("line", "a"), Pipe()})))
-                      .Prefetch()
-                      .Next();
+        element =
+            Dataset::FromLines(
+                Const(graph, Tensor::Vector<std::string>({folder.Write("line", "a"), Pipe()})))
+                .Prefetch()
+                .Next();
         break;
       case Endless::kRunner:
         const Output queue = QueueOf(graph.Named("queue"), "FIFOQueueV2");
-        model.queue_runners["queue"] = {AddOp("QueueEnqueueV2", {queue, numbers.Map(spin).Next()[0]}).name()};
+        model.queue_runners["queue"] = {
+            AddOp("QueueEnqueueV2", {queue, numbers.Map(spin).Next()[0]}).name()};
         element = {Dequeued("QueueDequeueV2", {queue})};
     }
   }
@@ -61,11 +66,10 @@ class Stopping : public ::testing::TestWithParam<std::tuple<Endless, int>> {
   Session Start(std::chrono::duration<double> timeout = {}) const {
     Graph built = graph.Build().value();
     internal::GraphAccess::SetModel(built, model);
-    Session session =
-        Session::Create(std::move(built), {.threads = std::get<int>(GetParam()),
-                                           .readable_paths = {folder.path()},
-                                           .timeout = timeout})
-            .value();
+    Session session = Session::Create(std::move(built), {.threads = std::get<int>(GetParam()),
+                                                         .readable_paths = {folder.path()},
+                                                         .timeout = timeout})
+                          .value();
     // On a slow machine a short timeout can end a run that would have ended anyway.
     while (absl::IsDeadlineExceeded(session.Run({}, {}, {graph.initializers().back()}).status())) {
     }
@@ -85,7 +89,8 @@ TEST_P(Stopping, ByATimeout) {
 
 TEST_P(Stopping, ByCancelling) {
   const Session session = Start();
-  std::future<Printed> results = std::async(std::launch::async, [&] { return Drain(PlanOf(session, element), 2); });
+  std::future<Printed> results =
+      std::async(std::launch::async, [&] { return Drain(PlanOf(session, element), 2); });
   while (results.wait_for(30ms) != std::future_status::ready) session.Cancel();
   EXPECT_THAT(results.get(), ::testing::Contains(HasSubstr("cancelled")));
 }
@@ -97,22 +102,25 @@ TEST_P(Stopping, ByDroppingTheSession) {
   plan.reset();
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Pipelines, Stopping,
-    ::testing::Combine(::testing::Values(Endless::kFilter, Endless::kFunction, Endless::kInnerDataset,
-                                         Endless::kSilentPipe, Endless::kRunner),
-                       ::testing::Values(1, 3)));
+INSTANTIATE_TEST_SUITE_P(Pipelines, Stopping,
+                         ::testing::Combine(::testing::Values(Endless::kFilter, Endless::kFunction,
+                                                              Endless::kInnerDataset,
+                                                              Endless::kSilentPipe,
+                                                              Endless::kRunner),
+                                            ::testing::Values(1, 3)));
 
 TEST(Cancelling, LosesNoElementOfADataset) {
   const GraphBuilder graph;
   const auto twice = [](const Tensors& x) { return Tensors{x[0] * 2}; };
-  const Output batch = Dataset::Range(graph, 0, 3000).Map(twice).Shuffle(50, 1).Batch(100).Prefetch().Next()[0];
+  const Output batch =
+      Dataset::Range(graph, 0, 3000).Map(twice).Shuffle(50, 1).Batch(100).Prefetch().Next()[0];
   const Printed expected = Drain({batch}, {.threads = 1});
   ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.threads = 3}));
   const Plan plan = PlanOf(session, {batch});
   Printed given;
   // Between two runs, a cancellation stops only what is being read ahead.
-  for (Printed next; !(next = Drain(plan, 1)).empty(); session.Cancel()) given.push_back(next.front());
+  for (Printed next; !(next = Drain(plan, 1)).empty(); session.Cancel())
+    given.push_back(next.front());
   EXPECT_EQ(given, expected);
 }
 

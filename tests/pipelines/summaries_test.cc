@@ -25,7 +25,8 @@ std::vector<proto::Event> EventsIn(const std::filesystem::path& folder) {
     if (is_directory(file)) continue;
     EXPECT_THAT(file.filename().string(), HasSubstr("tfevents"));
     RecordReader reader = RecordReader::Open(file).value();
-    while (const auto record = reader.Next().value()) EXPECT_TRUE(events.emplace_back().ParseFromString(*record));
+    while (const auto record = reader.Next().value())
+      EXPECT_TRUE(events.emplace_back().ParseFromString(*record));
   }
   EXPECT_EQ(events.at(0).file_version(), "brain.Event:2");
   return {events.begin() + 1, events.end()};
@@ -38,13 +39,15 @@ TEST(Histogram, JoinsEmptyBucketsAndRefusesWhatIsNotFinite) {
   EXPECT_THAT(histogram.bucket(), ElementsAre(0, 1, 0, 2, 0));
   EXPECT_THAT(histogram.bucket_limit(),
               ElementsAre(0, 1e-12, DoubleNear(0.9172, 1e-4), DoubleNear(1.009, 1e-3), DBL_MAX));
-  EXPECT_EQ(std::tuple(histogram.min(), histogram.max(), histogram.num(), histogram.sum()), std::tuple(0, 1, 3, 2));
-  EXPECT_THAT(RunOp("HistogramSummary", {Tag("h"), Floats({1}, {NAN})}), FailsWith("'h' has the value nan"));
+  EXPECT_EQ(std::tuple(histogram.min(), histogram.max(), histogram.num(), histogram.sum()),
+            std::tuple(0, 1, 3, 2));
+  EXPECT_THAT(RunOp("HistogramSummary", {Tag("h"), Floats({1}, {NAN})}),
+              FailsWith("'h' has the value nan"));
 }
 
 TEST(ImageSummary, ScalesEachImageAndMarksPixelsThatAreNotFinite) {
-  const proto::Summary summary =
-      SummaryIn(RunOp("ImageSummary", {Tag("i"), Floats({2, 1, 3, 1}, {0, 1, 2, -4, 2, INFINITY})}));
+  const proto::Summary summary = SummaryIn(
+      RunOp("ImageSummary", {Tag("i"), Floats({2, 1, 3, 1}, {0, 1, 2, -4, 2, INFINITY})}));
   const auto pixels = [&](int i) {
     return RunOp("DecodePng", {Tensor::Scalar(summary.value(i).image().encoded_image_string())});
   };
@@ -70,13 +73,15 @@ TEST(GraphWriter, WritesIntoTheLogdirAloneWhateverFolderItNames) {
   for (const auto& [named, used] : {std::pair{elsewhere, logdir / "train"}, {"../..", logdir}}) {
     const GraphBuilder graph;
     const Output writer = graph.AddOp("SummaryWriter", {}).output();
-    graph.AddInitializer(AddOp("CreateSummaryFileWriter", {writer, Text(graph, named), 1, 1, Tag("/x")}));
+    graph.AddInitializer(
+        AddOp("CreateSummaryFileWriter", {writer, Text(graph, named), 1, 1, Tag("/x")}));
     graph.AddInitializer(AddOp("WriteScalarSummary", {writer, 7, Tag("loss"), 0.5}));
     ASSERT_THAT(Session::Create(graph), IsOk());
     ASSERT_THAT(Session::Create(graph, {.logdir = logdir}), IsOk());
     const std::vector<proto::Event> events = EventsIn(used);
     ASSERT_EQ(events.size(), 1);
-    EXPECT_EQ(std::tuple(events[0].step(), events[0].summary().value(0).simple_value()), std::tuple(7, 0.5));
+    EXPECT_EQ(std::tuple(events[0].step(), events[0].summary().value(0).simple_value()),
+              std::tuple(7, 0.5));
   }
   EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder.path())), 1);
 }
@@ -88,7 +93,8 @@ TEST(SummaryWriter, WritesEachKindAndTheGraphWithItsDevices) {
   const auto on_second = graph.DeviceScope("/cpu:1");
   const Output summary = graph.Named("summary").AddOp("ScalarSummary", {Tag("x"), x}).output();
   EXPECT_THAT(FindSummaries(graph.Build().value()), ElementsAre("summary"));
-  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.cpu_devices = 2, .logdir = folder.path()}));
+  ASSERT_OK_AND_ASSIGN(const Session session,
+                       Session::Create(graph, {.cpu_devices = 2, .logdir = folder.path()}));
   ASSERT_OK_AND_ASSIGN(const Plan plan, session.Compile({.feeds = {x}, .fetches = {summary}}));
   ASSERT_OK_AND_ASSIGN(const SummaryWriter writer, SummaryWriter::Of(session));
   ASSERT_THAT(writer.WriteGraph({plan}), IsOk());
@@ -100,14 +106,17 @@ TEST(SummaryWriter, WritesEachKindAndTheGraphWithItsDevices) {
 
   const std::vector<proto::Event> events = EventsIn(folder.path());
   ASSERT_EQ(events.size(), 6);
-  EXPECT_THAT(ParseGraph(events[0].graph_def())->Find("summary")->device, HasSubstr("task:0/cpu:1"));
+  EXPECT_THAT(ParseGraph(events[0].graph_def())->Find("summary")->device,
+              HasSubstr("task:0/cpu:1"));
   const auto value = [&](int step) { return events[step].summary().value(0); };
   EXPECT_EQ(value(1).simple_value(), 2);
   EXPECT_EQ(value(2).simple_value(), 0.25);
   EXPECT_EQ(value(3).histo().sum_squares(), 5);
   EXPECT_EQ(value(4).image().width(), 2);
-  EXPECT_THAT(value(5).metadata() + value(5).tensor(), AllOf(HasSubstr("text"), HasSubstr("hello")));
-  EXPECT_THAT(SummaryWriter::Open(folder.Write("file", "") / "logs"), FailsWith("cannot be written"));
+  EXPECT_THAT(value(5).metadata() + value(5).tensor(),
+              AllOf(HasSubstr("text"), HasSubstr("hello")));
+  EXPECT_THAT(SummaryWriter::Open(folder.Write("file", "") / "logs"),
+              FailsWith("cannot be written"));
 }
 
 }  // namespace

@@ -12,19 +12,24 @@ TEST(Skipgram, CountsWordsAndPairsEachWithItsNeighbours) {
   std::string text = "rare ";
   for (int i = 0; i < 10; ++i) text += "a b\r\nb\tc ";
   const std::string path = folder.Write("text", text);
-  const Attrs attrs = {{"filename", path}, {"batch_size", 7}, {"window_size", 1}, {"subsample", 0.0}};
+  const Attrs attrs = {
+      {"filename", path}, {"batch_size", 7}, {"window_size", 1}, {"subsample", 0.0}};
   for (const char* op : {"Skipgram", "SkipgramWord2vec"}) {
     const GraphBuilder graph;
-    ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph.AddOp(op, {}, attrs).graph(), {.readable_paths = {path}}));
+    ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph.AddOp(op, {}, attrs).graph(),
+                                                                {.readable_paths = {path}}));
     // It is 3,000 pairs ahead, as TensorFlow's is: 1,502 words, of two sentences of 1,000.
-    EXPECT_THAT(Drain(PlanOf(session, graph.FindOperation(op).outputs()), 1),
-                ElementsAre(R"(["UNK" "b" "a" "c"] [1 20 10 10] 41 48 1502 [0 2 2 1 1 1 1] [2 0 1 2 1 1 3])"));
+    EXPECT_THAT(
+        Drain(PlanOf(session, graph.FindOperation(op).outputs()), 1),
+        ElementsAre(
+            R"(["UNK" "b" "a" "c"] [1 20 10 10] 41 48 1502 [0 2 2 1 1 1 1] [2 0 1 2 1 1 3])"));
     EXPECT_THAT(Evaluate(graph.FindOutput(op)), FailsWith("--allow-read"));
   }
 }
 
 TEST(AliasTable, DrawsInProportionToTheWeights) {
-  for (const std::vector<double>& weights : {std::vector<double>{1, 0, 9, 2, 0.5, 7, 3.25, 3.25}, {5, 4, 4, 1}, {2}}) {
+  for (const std::vector<double>& weights :
+       {std::vector<double>{1, 0, 9, 2, 0.5, 7, 3.25, 3.25}, {5, 4, 4, 1}, {2}}) {
     const internal::AliasTable table(weights);
     constexpr uint64_t kSteps = 1 << 10;
     std::vector<double> shares(weights.size());
@@ -32,8 +37,10 @@ TEST(AliasTable, DrawsInProportionToTheWeights) {
       const uint64_t middle = (((2 * column) + 1) << 31U) / weights.size();
       for (uint64_t i = 0; i < kSteps; ++i) shares[table.Draw((middle << 32U) | (i << 22U))] += 1;
     }
-    const double per_draw = std::reduce(weights.begin(), weights.end()) / static_cast<double>(kSteps * weights.size());
-    for (size_t i = 0; i < weights.size(); ++i) EXPECT_NEAR(shares[i] * per_draw, weights[i], 0.02) << i;
+    const double per_draw =
+        std::reduce(weights.begin(), weights.end()) / static_cast<double>(kSteps * weights.size());
+    for (size_t i = 0; i < weights.size(); ++i)
+      EXPECT_NEAR(shares[i] * per_draw, weights[i], 0.02) << i;
   }
 }
 
@@ -44,12 +51,15 @@ class NegTrain : public ::testing::Test {
   static constexpr float kRate = 0.1F;
 
   // Both tables after one call.
-  absl::StatusOr<std::vector<Tensor>> Train(const std::vector<int32_t>& inputs, const std::vector<int32_t>& labels,
-                                            const std::vector<int64_t>& counts, int negatives) const {
+  absl::StatusOr<std::vector<Tensor>> Train(const std::vector<int32_t>& inputs,
+                                            const std::vector<int32_t>& labels,
+                                            const std::vector<int64_t>& counts,
+                                            int negatives) const {
     const GraphBuilder graph;
     const Output in = Variable(graph, Const(graph, w_in));
     const Output out = Variable(graph, Const(graph, w_out));
-    graph.AddInitializer(AddOp("NegTrainWord2vec", {in, out, IntVector(inputs), IntVector(labels), kRate},
+    graph.AddInitializer(AddOp("NegTrainWord2vec",
+                               {in, out, IntVector(inputs), IntVector(labels), kRate},
                                {{"vocab_count", counts}, {"num_negative_samples", negatives}}));
     SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(graph));
     return session.Run({}, {in, out});
@@ -68,7 +78,8 @@ class NegTrain : public ::testing::Test {
   }
   auto AsExpected() const {
     const Tolerance tolerance = {.relative = 1e-4, .absolute = 1e-5};
-    return IsOkAndHolds(ElementsAre(TensorNear(expected_in, tolerance), TensorNear(expected_out, tolerance)));
+    return IsOkAndHolds(
+        ElementsAre(TensorNear(expected_in, tolerance), TensorNear(expected_out, tolerance)));
   }
 
   Tensor w_in = Random<float>({kWords, kSize});

@@ -44,16 +44,18 @@ TEST(QuantizeTables, MultipliesWeightsAsTheyAreStored) {
   const Output x = Placeholder(graph.Named("x"), DType::kFloat, {kUnknownDim, 3, 40});
   const auto weights = [&](const Shape& shape) { return Const(graph, Random<float>(shape)); };
   const Output rows = Reshape(x, {-1, 40});
-  const std::vector<Name> products = {
-      MatMul(rows, weights({40, 50})), MatMul(rows, weights({50, 40}), {.transpose_b = true}),
-      BatchMatMul(x, Reshape(weights({40, 2, 25}), {40, -1})), Einsum("abc,cde->abde", {x, weights({40, 2, 25})}),
-      Einsum("abc,bcd->ad", {x, weights({3, 40, 50})})};
+  const std::vector<Name> products = {MatMul(rows, weights({40, 50})),
+                                      MatMul(rows, weights({50, 40}), {.transpose_b = true}),
+                                      BatchMatMul(x, Reshape(weights({40, 2, 25}), {40, -1})),
+                                      Einsum("abc,cde->abde", {x, weights({40, 2, 25})}),
+                                      Einsum("abc,bcd->ad", {x, weights({3, 40, 50})})};
   const Tensor fed = Random<float>({2, 3, 40});
   const auto run = [&](const Graph& model) {
     return Session::Create(model).value().Run({{"x", fed}}, products).value();
   };
   const std::vector<Tensor> exact = run(graph.Build().value());
-  ASSERT_OK_AND_ASSIGN(const QuantizedGraph quantized, QuantizeTables(graph.Build().value(), "q8_0"));
+  ASSERT_OK_AND_ASSIGN(const QuantizedGraph quantized,
+                       QuantizeTables(graph.Build().value(), "q8_0"));
   EXPECT_EQ(std::ranges::count(quantized.graph.nodes(), "BlockMatMul", &Node::op), products.size());
   const std::vector<Tensor> near = run(quantized.graph);
   // Each factor is off by 0.002 or so, and a sum has up to 120 terms.

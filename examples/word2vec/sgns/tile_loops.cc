@@ -18,28 +18,6 @@ constexpr int kPadded = Tile::kPaddedTargets;
 // So many contexts fill a vector with their scores.
 constexpr int kContextsAtOnce = kLanes > kPadded ? kLanes / kPadded : 1;
 
-// The sums of neighbouring lanes: first those of `a`, and then those of `b`.
-template <int... kLane>
-Floats AddNeighbours(Floats a, Floats b, std::integer_sequence<int, kLane...> /*lanes*/) {
-  return __builtin_shufflevector(a, b, (2 * kLane)...) +
-         __builtin_shufflevector(a, b, ((2 * kLane) + 1)...);
-}
-
-// Stores the sum of the lanes of each vector. Adding them up together takes half the shuffles.
-template <int kCount, int kLanesPerSum = kLanes>
-void StoreSums(const Several<Floats, kCount>& vectors, float* sums) {
-  if constexpr (kLanesPerSum == 1) {
-    Unrolled<kCount>([&](int i) { Store(vectors[i], sums + (i * kLanes)); });
-  } else {
-    Several<Floats, kCount / 2> halved;
-    Unrolled<kCount / 2>([&](int i) {
-      halved[i] = AddNeighbours(vectors[2 * i], vectors[(2 * i) + 1],
-                                std::make_integer_sequence<int, kLanes>());
-    });
-    StoreSums<kCount / 2, kLanesPerSum / 2>(halved, sums);
-  }
-}
-
 template <int kContexts>
 void ScoreContexts(const TileRows& rows, int first, float* scores) {
   Several<Floats, kContextsAtOnce * kPadded> sums = {};
@@ -50,7 +28,7 @@ void ScoreContexts(const TileRows& rows, int first, float* scores) {
           [&](int c) { sums[(c * kPadded) + t] += target * Load(rows.contexts[first + c] + i); });
     });
   }
-  StoreSums<kContextsAtOnce * kPadded>(sums, scores + (first * kPadded));
+  simd::StoreLaneSums<kContextsAtOnce * kPadded>(sums, scores + (first * kPadded));
 }
 
 [[gnu::flatten]] void Score(const TileRows& rows, float* scores) {

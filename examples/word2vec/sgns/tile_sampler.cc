@@ -75,7 +75,8 @@ Tiles TileSampler::Sample(absl::Span<const int32_t> text, uint64_t seed) const {
   Random random(seed);
   const std::vector<int32_t> words = Subsampled(text, chance_to_keep_, random);
   // Windows take their negatives from the pool in turn, again and again.
-  const int64_t pool_size = std::max<int64_t>(std::ssize(words) / kUsesPerNegative, 1) * options_.negatives;
+  const int64_t pool_size =
+      std::max<int64_t>(std::ssize(words) / kUsesPerNegative, 1) * options_.negatives;
   std::vector<int32_t> pool(pool_size);
   for (int32_t& negative : pool) negative = noise_.Draw(random.Bits());
 

@@ -100,7 +100,8 @@ LossSum TrainTiles(const Tables& tables, const Tiles& work, const Objective& obj
     for (size_t n = 0; n < size; ++n) {
       FindRows(tables, rest.subspan(n), bag, rows[n]);
       loops.score(rows[n], values[n].front().data());
-      if (!objective.corrections.empty()) AddCorrections(window[n], objective.corrections, values[n]);
+      if (!objective.corrections.empty())
+        AddCorrections(window[n], objective.corrections, values[n]);
     }
     if (rest.size() == work.tiles.size()) loss = LossOf(window, values, objective.is_softmax);
     if (objective.is_softmax) SoftmaxScoresToSteps(window, learning_rate, absl::MakeSpan(values));

@@ -34,6 +34,7 @@ TileLoops LoopsFor(sluice::InstructionSet set);
 // Takes a step of gradient descent for each window in turn. Returns the loss of the first, as it
 // was.
 LossSum TrainTiles(const Tables& tables, const Tiles& work, const Objective& objective,
-                   float learning_rate, const TileLoops& loops = LoopsFor(sluice::ActiveInstructionSet()));
+                   float learning_rate,
+                   const TileLoops& loops = LoopsFor(sluice::ActiveInstructionSet()));
 
 }  // namespace word2vec

@@ -11,29 +11,6 @@ constexpr int kWordSlots = WordBlock::kPaddedInputs;
 // So many targets fill a vector with their scores.
 constexpr int kTargetsAtOnce = kLanes<float> > kWordSlots ? kLanes<float> / kWordSlots : 1;
 
-// The sums of neighbouring lanes: first those of `a`, and then those of `b`.
-template <int... kLane>
-Vector<float> AddPairsOfLanes(Vector<float> a, Vector<float> b,
-                              std::integer_sequence<int, kLane...> /*lanes*/) {
-  return __builtin_shufflevector(a, b, (2 * kLane)...) +
-         __builtin_shufflevector(a, b, ((2 * kLane) + 1)...);
-}
-
-// Stores the sum of the lanes of each vector. Adding them up together takes half the shuffles.
-template <int kCount, int kLanesPerSum = kLanes<float>>
-void StoreLaneSums(const Several<Vector<float>, kCount>& vectors, float* sums) {
-  if constexpr (kLanesPerSum == 1) {
-    Unrolled<kCount>([&](int i) { Store(vectors[i], sums + (i * kLanes<float>)); });
-  } else {
-    Several<Vector<float>, kCount / 2> halved;
-    Unrolled<kCount / 2>([&](int i) {
-      halved[i] = AddPairsOfLanes(vectors[2 * i], vectors[(2 * i) + 1],
-                                  std::make_integer_sequence<int, kLanes<float>>());
-    });
-    StoreLaneSums<kCount / 2, kLanesPerSum / 2>(halved, sums);
-  }
-}
-
 [[gnu::flatten]] void ScoreWords(const WordBlock& block, float* scores) {
   const WordBlock& next = *block.next;
   for (int first = 0; first < block.num_targets; first += kTargetsAtOnce) {

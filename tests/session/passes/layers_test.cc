@@ -21,7 +21,8 @@ TEST_F(Passes, FindAnActivationHoweverItIsBracketed) {
   const double slope = std::sqrt(2 / std::numbers::pi);
   EXPECT_THAT(OpsRunFor(0.5 * x * (1 + Erf(x / kRoot))), ElementsAre("GeluErf"));
   EXPECT_THAT(OpsRunFor(x * (Make("Erfc", {-x * (1 / kRoot)}) / 2)), ElementsAre("GeluErf"));
-  EXPECT_THAT(OpsRunFor(0.5 * x * (1 + Tanh(slope * (x + (0.044715 * Pow(x, 3)))))), ElementsAre("Gelu"));
+  EXPECT_THAT(OpsRunFor(0.5 * x * (1 + Tanh(slope * (x + (0.044715 * Pow(x, 3)))))),
+              ElementsAre("Gelu"));
   EXPECT_THAT(OpsRunFor(Sigmoid(x) * x), ElementsAre("Silu"));
   EXPECT_THAT(OpsRunFor(0.5 * x * (1 + Erf(x / 1.41))), ElementsAre("_FusedElementwise"));
 }
@@ -32,13 +33,16 @@ TEST_F(Passes, FindANormHoweverItIsBracketed) {
     const Output gain = Weights({40});
     const Output offset = Weights({40});
     const Output mean = MeanOfRows(x);
-    const Output scale = Rsqrt(MeanOfRows(Make("SquaredDifference", {x, StopGradient(mean)})) + 1e-3) * gain;
+    const Output scale =
+        Rsqrt(MeanOfRows(Make("SquaredDifference", {x, StopGradient(mean)})) + 1e-3) * gain;
     const Output centred = x - mean;
     const Output normal = centred * Rsqrt(1e-5 + MeanOfRows(Square(centred)));
-    for (const Output& y : {(x * scale) + (offset - (mean * scale)), (normal * gain) + offset, normal}) {
+    for (const Output& y :
+         {(x * scale) + (offset - (mean * scale)), (normal * gain) + offset, normal}) {
       EXPECT_THAT(OpsRunFor(y), ElementsAre("_LayerNormMulAdd"));
     }
-    EXPECT_THAT(OpsRunFor(gain * x * Rsqrt(MeanOfRows(Square(x)) + 1e-6)), ElementsAre("RmsNormMulAdd"));
+    EXPECT_THAT(OpsRunFor(gain * x * Rsqrt(MeanOfRows(Square(x)) + 1e-6)),
+                ElementsAre("RmsNormMulAdd"));
     EXPECT_THAT(OpsRunFor((x + mean) * scale), Contains("Mean"));
   }
 }
@@ -48,7 +52,9 @@ TEST_F(Passes, FindAttentionInEinsumsWithAMask) {
   const Output key = Fed({2, 70, 3, 20});
   const Output value = Fed({2, 70, 3, 66});
   const Output scores = Einsum("aecd,abcd->acbe", {key, query});
-  const auto mixed = [&](const Output& shares) { return Einsum("acbe,aecd->abcd", {shares, value}); };
+  const auto mixed = [&](const Output& shares) {
+    return Einsum("acbe,aecd->abcd", {shares, value});
+  };
   EXPECT_THAT(OpsRunFor(mixed(Softmax(scores))), ElementsAre("_Attention"));
 
   const Output mask = Const(graph, Evaluate(Greater(Weights({2, 1, 53, 70}), 0)).value());
@@ -63,7 +69,8 @@ TEST_F(Passes, FindAttentionInBatchProductsBetweenTransposes) {
   const Output query = swapped(Fed({2, 7, 3, 8}));
   const Output scores = BatchMatMul(query, swapped(Fed({2, 9, 3, 8})), {.transpose_b = true});
   const Output shares = Softmax((scores / 3) + Fed({2, 1, 1, 9}));
-  EXPECT_THAT(OpsRunFor(swapped(BatchMatMul(shares, Fed({2, 3, 9, 5})))), ElementsAre("_Attention"));
+  EXPECT_THAT(OpsRunFor(swapped(BatchMatMul(shares, Fed({2, 3, 9, 5})))),
+              ElementsAre("_Attention"));
   EXPECT_THAT(OpsRunFor(BatchMatMul(shares, Fed({2, 1, 9, 5}))), Contains("Softmax"));
 }
 
@@ -88,9 +95,10 @@ TEST_F(Passes, TakeASeparableBlockAFewLinesAtATime) {
 TEST_F(Passes, MakeAConvolutionOfTheGradientOfItsInput) {
   for (const char* padding : {"SAME", "VALID"}) {
     const Dim side = padding == std::string("SAME") ? 16 : 14;
-    const Output gradient = Make("Conv2DBackpropInput",
-                                 {IntVector({4, 16, 16, 32}), Fed({3, 3, 32, 40}) * 0.02, Fed({4, side, side, 40})},
-                                 {{"strides", List{1, 1, 1, 1}}, {"padding", padding}});
+    const Output gradient =
+        Make("Conv2DBackpropInput",
+             {IntVector({4, 16, 16, 32}), Fed({3, 3, 32, 40}) * 0.02, Fed({4, side, side, 40})},
+             {{"strides", List{1, 1, 1, 1}}, {"padding", padding}});
     EXPECT_THAT(OpsRunFor(gradient), Contains("_BiasedConv2D"));
   }
 }
