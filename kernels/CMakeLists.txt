@@ -19,6 +19,14 @@ sluice_add_layer(
     flow/tensor_map.cc
     flow/tensor_tree.cc
     flow/variant.cc
+    ggml/codec.cc
+    ggml/gated.cc
+    ggml/norm.cc
+    ggml/planes.cc
+    ggml/ranges.cc
+    ggml/rows.cc
+    ggml/search.cc
+    ggml/state_space.cc
     image_format.cc
     indices.cc
     kernel_kit.cc
@@ -64,6 +72,7 @@ sluice_add_layer(
     state/saver.cc
     state/variable.cc
     via_float.cc
+    window/stencil.cc
   DEPENDS core storage
   USES absl::int128
   PRECOMPILE <kernels/kernel_kit.h>)
@@ -95,14 +104,6 @@ sluice_add_layer(
     data/stages/sources.cc
     data/tuples.cc
     domains.cc
-    ggml/codec.cc
-    ggml/gated.cc
-    ggml/norm.cc
-    ggml/planes.cc
-    ggml/ranges.cc
-    ggml/rows.cc
-    ggml/search.cc
-    ggml/state_space.cc
     image/codecs/bmp.cc
     image/codecs/codecs.cc
     image/codecs/files.cc
@@ -181,7 +182,6 @@ sluice_add_layer(
     window/line_convolver.cc
     window/pooling.cc
     window/separable.cc
-    window/stencil.cc
     window/winograd/convolver.cc
     window/winograd/filter_gradient.cc
     window/winograd/tiling.cc

@@ -2,7 +2,6 @@
 
 #include "kernels/alignment/registration.h"
 #include "kernels/data/registration.h"
-#include "kernels/ggml/registration.h"
 #include "kernels/image/registration.h"
 #include "kernels/quantized/registration.h"
 #include "kernels/queues/registration.h"
@@ -22,7 +21,6 @@ namespace sluice::internal {
 void RegisterDomainKernels(KernelRegistry& kernels) {
   RegisterAlignmentKernels(kernels);
   RegisterDataKernels(kernels);
-  RegisterGgmlKernels(kernels);
   RegisterImageKernels(kernels);
   RegisterQuantizedKernels(kernels);
   RegisterQueueKernels(kernels);

@@ -4,6 +4,7 @@
 #include "core/registry/built_in_kernels.h"
 #include "kernels/domains.h"
 #include "kernels/flow/registration.h"
+#include "kernels/ggml/registration.h"
 #include "kernels/linalg/registration.h"
 #include "kernels/math/registration.h"
 #include "kernels/nn/registration.h"
@@ -17,6 +18,7 @@ namespace {
 
 KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterArrayKernels(kernels);
+  RegisterGgmlKernels(kernels);
   RegisterLinalgKernels(kernels);
   RegisterMathKernels(kernels);
   RegisterNnKernels(kernels);

@@ -23,6 +23,11 @@ absl::StatusOr<Shape> Known(const PartialShape& shape) {
                          shape);
 }
 
+// A shape function takes a variable's handle for its value, and so lets that scalar pass.
+absl::Status CheckHasRows(const Tensor& x) {
+  return x.rank() > 0 ? absl::OkStatus() : InvalidArgument("a %s scalar has no rows", x.dtype());
+}
+
 // An unknown first size is `rows`.
 PartialShape WithRows(const PartialShape& shape, Dim rows) {
   if (shape.rank() == 0) return shape;
@@ -228,6 +233,7 @@ absl::StatusOr<ResourcePtr> Sequence::Plus(const KernelContext& c, const Summabl
 }
 
 absl::StatusOr<std::vector<Tensor>> SplitIntoRows(const Tensor& x) {
+  SLUICE_RETURN_IF_ERROR(CheckHasRows(x));
   if (x.dim(0) > kMostItems) return InvalidArgument("%d rows are too many for a list", x.dim(0));
   SLUICE_RETURN_IF_ERROR(CheckRoomFor(x.dim(0), "rows", {sizeof(Tensor)}));
   const Shape row(SubDims(x.shape().dims(), 1));
@@ -239,6 +245,7 @@ absl::StatusOr<std::vector<Tensor>> SplitIntoRows(const Tensor& x) {
 }
 
 absl::StatusOr<std::vector<Tensor>> SplitIntoRuns(const Tensor& x, const Dims& lengths) {
+  SLUICE_RETURN_IF_ERROR(CheckHasRows(x));
   const auto is_negative = [](Dim length) { return length < 0; };
   if (std::ranges::any_of(lengths, is_negative) ||
       std::accumulate(lengths.begin(), lengths.end(), Dim{0}, AddDims) != x.dim(0)) {

@@ -1,3 +1,5 @@
+#include <absl/strings/match.h>
+
 #include "tests/ops/node_search.h"
 
 namespace sluice::testing {
@@ -86,9 +88,34 @@ HintMap Hints() {
   };
 }
 
+// An array keeps what is written to it, so each search gets a new one, of two pairs.
+Hint ArrayHint(const internal::OpDef& op) {
+  const internal::ArgDef& handle = op.inputs.front();
+  const char* maker = handle.is_reference ? "TensorArray" : "TensorArrayV2";
+  if (handle.dtype == DType::kResource) maker = "TensorArrayV3";
+  const Hint pairs = {{{"dtype", DType::kFloat}, {"element_shape", PartialShape{2}}}, {Int(2)}};
+  std::map<std::string, Tensor> inputs = {
+      {"handle", NodeSearch(1).Find(*GlobalOps().Find(maker), pairs, 1).value().outputs.front()},
+      {"index", Int(0)},
+      {"indices", IntVector({1, 0})},
+      {"lengths", Tensor::Vector<int64_t>({2, 2})},
+      {"value", Random<float>({2})},
+      {"rows", Random<float>(absl::StrContains(op.name, "Split") ? Shape{4} : Shape{2, 2})}};
+  Hint hint;
+  for (const internal::ArgDef& arg : op.inputs) hint.inputs.push_back(inputs[arg.name]);
+  for (const internal::AttrDef& attr : op.attrs) {
+    if (attr.kind == internal::AttrKind::kType) hint.attrs.Set(attr.name, DType::kFloat);
+  }
+  return hint;
+}
+
 }  // namespace
 
 Hint HintFor(const std::string& op) {
+  if (const internal::OpDef& def = *GlobalOps().Find(op);
+      op.starts_with("TensorArray") && def.inputs.front().name == "handle") {
+    return ArrayHint(def);
+  }
   static const HintMap hints = [] {
     HintMap all = Hints();
     for (const auto add : {AddGeneratorHints, AddImageHints, AddMapHints, AddRaggedHints,

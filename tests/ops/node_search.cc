@@ -167,8 +167,10 @@ absl::Status NodeSearch::Run(Call& call) {
     Tensor& output = call.outputs[i];
     call.output_shares_memory |=
         output.size() > 0 && std::ranges::count(call.inputs, output.data(), &Tensor::data) > 0;
-    // Any other may point into the kernel.
-    if (!IsNamedHandle(call.node.output_ports[i])) output = output.Clone().value();
+    // It may point into the kernel. But the copy of a string is no handle.
+    if (output.dtype() != DType::kString || !IsNamedHandle(call.node.output_ports[i])) {
+      output = output.Clone().value();
+    }
   }
   return absl::OkStatus();
 }

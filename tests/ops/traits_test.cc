@@ -131,7 +131,9 @@ TEST_F(Traits, AnOpThatReshapesAtEqualSizeKeepsTheElementsInOrder) {
   const auto applies = [](const OpDef& op) { return op.traits.reshapes_at_equal_size; };
   CheckCalls(applies, 3, [](const Call& call) {
     const Tensor& result = call.outputs.front();
-    if (result.size() != call.inputs.front().size()) return false;
+    if (result.size() != call.inputs.front().size() || internal::IsHandle(result.dtype())) {
+      return false;
+    }
     EXPECT_THAT(result, TensorEq(call.inputs.front().Reshaped(result.shape()).value()));
     return true;
   });

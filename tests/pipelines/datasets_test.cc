@@ -64,8 +64,9 @@ TEST_F(Datasets, SelectAndCombine) {
 // The orders are those of TensorFlow 2.19.
 TEST_F(Datasets, ShuffleAsTensorFlowDoesAndAnewInEachPass) {
   const Dataset shuffled = Numbers(9).Shuffle(4, /*seed=*/7);
-  EXPECT_THAT(Drain(shuffled.Repeat(2).Batch(9).Next()), ElementsAre("ORDER1", "ORDER2"));
-  EXPECT_THAT(Drain(shuffled.Cache().Repeat(2).Batch(9).Next()), ElementsAre("ORDER1", "ORDER1"));
+  const char* const first = "[0 4 2 3 5 6 8 7 1]";
+  EXPECT_THAT(Drain(shuffled.Repeat(2).Batch(9).Next()), ElementsAre(first, "[1 3 0 4 6 5 8 2 7]"));
+  EXPECT_THAT(Drain(shuffled.Cache().Repeat(2).Batch(9).Next()), ElementsAre(first, first));
 }
 
 TEST_F(Datasets, KnowTheirLengthsWhereNoFunctionDecides) {

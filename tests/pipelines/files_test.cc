@@ -1,5 +1,7 @@
 #include <random>
 
+#include <absl/strings/escaping.h>
+
 #include "sluice/file.h"
 #include "tests/pipelines/pipeline_kit.h"
 
@@ -48,7 +50,8 @@ class Files : public ::testing::Test {
 };
 
 TEST_F(Files, OfRecordsHaveTensorFlowsFraming) {
-  EXPECT_THAT(ReadFile(WriteRecords("one", {"abc"})), IsOkAndHolds(std::string("FRAMED", 19)));
+  EXPECT_THAT(ReadFile(WriteRecords("one", {"abc"})),
+              IsOkAndHolds(absl::HexStringToBytes("0300000000000000b099490e6162636e57f121")));
 }
 
 TEST_F(Files, OfRecordsOfAnySizeComeBackWithEachCompression) {
