@@ -24,6 +24,7 @@ BAD_ARGUMENT = (tf.errors.InvalidArgumentError, tf.errors.OutOfRangeError)
 # TensorFlow calls it a bad argument too when it merely lacks a kernel, or has it only for a GPU.
 NO_KERNEL = re.compile(
     "No OpKernel|No registered|Could not find device|CPU implementation|type CPU"
+    "|only supports|not supported on CPU"
 )
 
 
@@ -150,6 +151,8 @@ def build(name: str, generator: Generator, draw: Draw) -> Case | Refusal | None:
     try:
         case = consult(name, generator, draw)
     except tf.OpError:
+        return None
+    except UnicodeDecodeError:  # Python cannot read an error that quotes bytes.
         return None
     if isinstance(case, Refusal) and not draw.compares_refusal:
         return None

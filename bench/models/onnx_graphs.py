@@ -27,12 +27,12 @@ class Builder:
         return self.add("Add", self.add("MatMul", x, kernel.reshape(-1, bias.size)), bias.ravel())
 
 
-def activate(graph: Builder, layer: Any, x: str) -> str:
+def activate(graph: Builder, layer: keras.Layer, x: str) -> str:
     name = layer.activation.__name__
     return x if name == "linear" else graph.add(name.title(), x)
 
 
-def convolve(graph: Builder, layer: Any, x: str) -> str:
+def convolve(graph: Builder, layer: keras.Layer, x: str) -> str:
     kernel, *bias = layer.get_weights()
     is_depthwise = isinstance(layer, keras.layers.DepthwiseConv2D)
     result = graph.add(
@@ -47,12 +47,12 @@ def convolve(graph: Builder, layer: Any, x: str) -> str:
     return activate(graph, layer, result)
 
 
-def pad(graph: Builder, layer: Any, x: str) -> str:
+def pad(graph: Builder, layer: keras.Layer, x: str) -> str:
     (top, bottom), (left, right) = layer.padding
     return graph.add("Pad", x, [0, 0, top, left, 0, 0, bottom, right])
 
 
-def attend(graph: Builder, layer: Any, query: str, value: str) -> str:
+def attend(graph: Builder, layer: keras.Layer, query: str, value: str) -> str:
     weights = layer.get_weights()
     width, heads, depth = weights[0].shape
 

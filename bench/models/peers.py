@@ -62,7 +62,7 @@ def time_tensorflow(folder: Path, threads: int) -> float:
         return median_seconds(lambda: step(*feeds))
 
 
-def onnx_runner(model: Path, x: Any, threads: int) -> Callable[[], Any]:
+def onnx_runner(model: Path, x: np.ndarray, threads: int) -> Callable[[], Any]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(model, options)
@@ -85,7 +85,7 @@ def time_xnnpack(folder: Path, threads: int) -> float:
     x_index = interpreter.get_input_details()[0]["index"]
     y_index = interpreter.get_output_details()[0]["index"]
 
-    def run() -> Any:
+    def run() -> np.ndarray:
         interpreter.set_tensor(x_index, x)
         interpreter.invoke()
         return interpreter.get_tensor(y_index)

@@ -40,17 +40,17 @@ def write_files() -> None:
     Path("fixed.bin").write_bytes(bytes(range(3 + 7 * 12 + 2)))
 
 
-def numbers(count: int = 30) -> Any:  # noqa: ANN401
+def numbers(count: int = 30) -> tf.data.Dataset:
     return D.range(count)
 
 
-def with_options() -> Any:  # noqa: ANN401
+def with_options() -> tf.data.Dataset:
     options = tf.data.Options()
     options.threading.private_threadpool_size = 2
     return numbers().with_options(options).batch(4, num_parallel_calls=2)
 
 
-def with_table() -> Any:  # noqa: ANN401
+def with_table() -> tf.data.Dataset:
     with tf.init_scope():
         pairs = tf.lookup.KeyValueTensorInitializer(["word", "end"], [3, 4])
         table = tf.lookup.StaticHashTable(pairs, -1)
@@ -75,7 +75,7 @@ DATASETS: dict[str, Callable[[], Any]] = {
         tf.data.TFRecordDataset(RECORDS)
         .map(lambda x: tf.io.parse_single_example(x, FEATURES), AUTO)
         .shuffle(9, seed=1)
-        .batch(4)
+        .ragged_batch(4)
         .prefetch(AUTO)
     ),
     "parse_batch": lambda: (

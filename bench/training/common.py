@@ -42,7 +42,7 @@ def sluice_run(program: Path, model: str, *flags: object) -> str:
     return job.stdout if job.returncode == 0 else f"exit code {job.returncode}: {job.stderr}"
 
 
-def session_with(threads: int) -> Any:  # noqa: ANN401
+def session_with(threads: int) -> tf.compat.v1.Session:
     """The first session fixes TensorFlow's threads, so a process can have only one number."""
     config = v1.ConfigProto(
         intra_op_parallelism_threads=threads, inter_op_parallelism_threads=threads

@@ -24,10 +24,11 @@ def check_graph(program: Path, next_element: Callable[[], Any]) -> list[str]:
     """Returns what Sluice gave wherever that differs."""
     with tf.Graph().as_default(), session_with(2) as session:
         digest = v1.Variable(0, dtype=tf.int64)
-        step = tf.group(digest.assign(folded(digest, next_element())), name="step")
+        step = tf.group(digest.assign(folded(digest, next_element())), name="advance")
         tf.identity(digest, name="digest")
         variables = v1.variables_initializer(v1.global_variables() + v1.local_variables())
-        init = tf.group(variables, v1.tables_initializer(), v1.get_collection("start"), name="init")
+        starts = v1.get_collection("start")
+        init = tf.group(variables, v1.tables_initializer(), starts, name="setup")
         v1.train.export_meta_graph("model.meta")
         session.run(init)
         coordinator = tf.train.Coordinator()
@@ -41,7 +42,7 @@ def check_graph(program: Path, next_element: Callable[[], Any]) -> list[str]:
         coordinator.join(threads)
 
     def run(*flags: object) -> str:
-        common = ["--init", "init", "--target", "step", "--fetch", "digest", "--timeout", 20]
+        common = ["--init", "setup", "--target", "advance", "--fetch", "digest", "--timeout", 20]
         return sluice_run(program, "model.meta", *common, *flags)
 
     results = {f"{threads} threads": run("--threads", threads) for threads in (1, 4)}
@@ -81,10 +82,11 @@ def check_function(program: Path, make: Callable[[], Any]) -> list[str]:
         return {"digest": digest}
 
     cases.TABLES.clear()
-    wanted = f"digest: int64[] {serve()['digest'].numpy()}\n"
+    traced = serve.get_concrete_function()
+    wanted = f"digest: int64[] {traced()['digest'].numpy()}\n"
     module = tf.Module()
     module.tables = list(cases.TABLES)
-    tf.saved_model.save(module, "model", signatures=serve)
+    tf.saved_model.save(module, "model", signatures=traced)
     given = sluice_run(program, "model", "--signature", "serving_default", "--timeout", 20)
     return [] if given == wanted else [f"in a function: {given}"]
 
@@ -97,6 +99,7 @@ def main() -> None:
     graphs["one_shot"] = iterated(cases.DATASETS["parse_each"], is_one_shot=True)
     graphs["feedable"] = by_handle
     failures = 0
+    tf.get_logger().setLevel("ERROR")  # It would say of each queue that queues are deprecated.
     with in_folder():
         cases.write_files()
         for name in args.names or graphs:

@@ -87,7 +87,9 @@ def main() -> None:
             table = session.run("w_in:0")
         command = [args.program, "run", "model.meta", "--allow-read", args.text, "--init", "init"]
         command += ["--target", "train", "--steps", str(args.steps), "--threads", str(args.threads)]
-        ours = run_and_measure([*command, "--fetch", "w_in=table.npy", "--fetch", "pairs=words.npy"])
+        ours = run_and_measure(
+            [*command, "--fetch", "w_in=table.npy", "--fetch", "pairs=words.npy"]
+        )
         print("| trainer | threads | seconds | speed | WordSim-353 | SimLex-999 | analogies |")
         print("|---" * 7 + "|")
         for name, seconds, row in (

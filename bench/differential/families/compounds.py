@@ -74,6 +74,8 @@ def padded_convolution(d: Draw) -> Outputs:
 
 def general_convolution(d: Draw) -> Outputs:
     batch, rank, dtype = d.shape(1, 3), d.integer(2, 3), d.choice([*WIDE_FLOATS, tf.float16])
+    if len(batch) > 1:  # TensorFlow joins the axes of an empty batch, and leaves them joined.
+        batch = [max(size, 1) for size in batch]
     channels = d.integer(1, 3)
     return op(
         "Conv",

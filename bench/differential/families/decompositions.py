@@ -46,7 +46,10 @@ def _projectors(left: Tensor, right: Tensor) -> Tensor:
 
 def qr(d: Draw) -> Outputs:
     dtype, (rows, columns) = d.choice(FIELDS), d.shape(2, 2)
-    matrices = _with_values_apart(d, d.shape(0, 2), rows, columns, dtype)
+    # Q follows from the first columns alone, so it is those that must be well conditioned.
+    batch, first = d.shape(0, 2), min(rows, columns)
+    rest = d.values([*batch, rows, columns - first], dtype)
+    matrices = np.concatenate([_with_values_apart(d, batch, rows, first, dtype), rest], -1)
     is_full = d.flip(0.3)
     result = op("Qr", d.mistake(d.input(matrices, dtype), constant([1], dtype)), is_full)
     if is_full or 0 in matrices.shape:

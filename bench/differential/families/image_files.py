@@ -149,10 +149,13 @@ def decode_any(d: Draw) -> Outputs:
         stored = 1
         d.skip_refusal()  # DecodeImage refuses what DecodeBmp reads.
     files = {"Jpeg": _jpeg(d), "Png": _png(d), "Gif": _gif(d), "Bmp": _bmp(d, stored)}
-    file = _perhaps_damaged(d, tf.convert_to_tensor(files[kind]))
+    whole = tf.convert_to_tensor(files[kind])
+    file = _perhaps_damaged(d, whole)
     name = d.choice([kind, "Image", "Image", d.choice(list(files))])
     if name == "Image":
         dtype = d.choice([tf.uint8, tf.uint16, tf.float32])
+        if dtype != tf.uint8:
+            file = whole  # TensorFlow may crash as it converts pixels that it could not read.
         return op("DecodeImage", file, channels=channels, dtype=dtype, expand_animations=d.flip())
     attrs = {} if name == "Gif" else {"channels": channels}
     if name == "Png":

@@ -80,6 +80,7 @@ def _convolve(d: Draw, name: str, rank: int, depthwise: bool = False) -> Outputs
     if d.flip():
         return y if d.flip() else tf.stop_gradient(y)
     dy, version = d.tensor(y.shape.as_list(), y.dtype, -0.5, 0.5), "V2" if rank == 3 else ""
+    d.skip_refusal()  # These arguments fit, but TensorFlow takes no groups here.
     if d.flip():
         return op(f"{name}BackpropInput{version}", x.shape.as_list(), w, dy, **attrs)
     return op(f"{name}BackpropFilter{version}", x, w.shape.as_list(), dy, **attrs)
@@ -129,6 +130,8 @@ def max_pool(d: Draw) -> Outputs:
 def max_pool_with_argmax(d: Draw) -> Outputs:
     shape, window, strides = _pool(d, 2)
     x = _distinct(d, shape, d.choice([tf.float32, tf.float64, tf.int32]))
+    if 0 in shape:
+        d.skip_refusal()
     return op(
         "MaxPoolWithArgmax",
         x,

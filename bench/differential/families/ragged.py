@@ -59,7 +59,10 @@ def to_dense(d: Draw) -> Outputs:
     sizes = [*d.integers([len(levels) + 1], -1, 4), *(d.choice([-1, size]) for size in item)]
     shape = d.index(d.mistake(d.choice([-1, sizes]), [*sizes, 1]))
     values = d.tensor([levels[-1][-1], *item], dtype)
-    default = d.tensor(d.mistake(d.broadcastable(item), [*item, 7]), dtype)
+    default_shape = d.mistake(d.broadcastable(item), [*item, 7])
+    if 0 < len(default_shape) < len(item):
+        d.skip_refusal()  # TensorFlow's shape function lines the two up from the left.
+    default = d.tensor(default_shape, dtype)
     partitions = [constant(part, index) for part in parts]
     return op("RaggedTensorToTensor", shape, values, default, partitions, kinds)
 

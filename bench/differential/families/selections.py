@@ -54,10 +54,11 @@ def approximate_equal(d: Draw) -> Outputs:
 
 def sum_and_stack(d: Draw) -> Outputs:
     shape, dtype, count = d.shape(0, 3, empty=0), d.choice(NUMBERS + COMPLEX), d.integer(1, 3)
-    xs = [d.tensor([1, *d.mistake(shape, [7, *shape])], dtype, 0, 3) for _ in range(count)]
+    xs = [d.tensor([1, *shape], dtype, 0, 3) for _ in range(count)]
+    xs += d.mistake([], [d.tensor([1, 7, *shape], dtype, 0, 3)])
     if d.flip():
         return op("AccumulateNV2", xs, [1, *shape])
-    return op("ParallelConcat", xs, [count, *shape])
+    return op("ParallelConcat", xs, [len(xs), *shape])
 
 
 def change_rows(d: Draw) -> Outputs:

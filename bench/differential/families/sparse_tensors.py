@@ -191,7 +191,10 @@ def bincount(d: Draw) -> Outputs:
     form, index, is_binary = d.choice(["Sparse", "Ragged"]), d.choice(INDICES), d.flip(0.3)
     inputs, shape = _counted(d, form, index)
     size = constant(d.mistake(d.integer(1, 7), -1), index)
-    return op(form + "Bincount", *inputs, size, _weights(d, shape, is_binary), is_binary)
+    weights = _weights(d, shape, is_binary)
+    if form == "Sparse":  # TensorFlow does not count its weights.
+        weights = weights[: shape[0]]
+    return op(form + "Bincount", *inputs, size, weights, is_binary)
 
 
 def count(d: Draw) -> Outputs:

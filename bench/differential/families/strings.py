@@ -50,7 +50,9 @@ def decode_unicode(d: Draw) -> Outputs:
     if d.flip(0.4):
         return op("UnicodeTranscode", x, encoding, d.choice(ENCODINGS), **attrs)
     name = "UnicodeDecode" + d.choice(["", "WithOffsets"])
-    return op(name, x, encoding, Tsplits=d.choice(INDICES), **attrs)
+    # TensorFlow aborts if it is to give offsets beside narrow splits.
+    splits = tf.int64 if name.endswith("Offsets") else d.choice(INDICES)
+    return op(name, x, encoding, Tsplits=splits, **attrs)
 
 
 def encode_unicode(d: Draw) -> Outputs:
