@@ -1,5 +1,6 @@
 #include "sluice/lists.h"
 
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -56,6 +57,17 @@ bool IsA(const Json& item) {
   }
 }
 
+// JSON has no infinity, so one can only come from a number that is too large.
+absl::StatusOr<Tensor> Narrowed(const Tensor& doubles, DType dtype) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor narrow, doubles.Cast(dtype));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor back, narrow.Cast(DType::kDouble));
+  const absl::Span<const double> values = back.values<double>();
+  const auto* const odd = std::ranges::find_if(values, [](double x) { return std::isinf(x); });
+  if (odd == values.end()) return narrow;
+  return InvalidArgument("it has %g, which is too large for %s",
+                         doubles.values<double>()[odd - values.begin()], dtype);
+}
+
 absl::StatusOr<Tensor> TensorOf(const Items& items, DType dtype, const Shape& shape) {
   const DType as_read = IsFloating(dtype) ? DType::kDouble : dtype;
   absl::StatusOr<Tensor> tensor = Unimplemented("JSON cannot hold a tensor of %s", dtype);
@@ -71,7 +83,7 @@ absl::StatusOr<Tensor> TensorOf(const Items& items, DType dtype, const Shape& sh
     std::ranges::transform(items, tensor->mutable_values<T>().begin(),
                            [](const Json* item) { return item->get<T>(); });
   });
-  return tensor.ok() && as_read != dtype ? tensor->Cast(dtype) : tensor;
+  return tensor.ok() && as_read != dtype ? Narrowed(*tensor, dtype) : tensor;
 }
 
 // The values, and the row splits of each ragged level. A dense tensor has none.
@@ -154,6 +166,11 @@ absl::StatusOr<std::vector<Tensor>> ParseLists(std::string bytes,
     root = Json::parse(text);
   } catch (const Json::exception& error) {
     return InvalidArgument("it is not JSON: %s", error.what());
+  }
+  if (AreSparse(parts) && parts[1].dtype == DType::kInt64 && parts[0].shape.dim(1) == kUnknownDim) {
+    return InvalidArgument(
+        "the parts from %s on could be those of a ragged tensor or of a sparse one. Feed each.",
+        Quoted(parts[0].name));
   }
   if (AreSparse(parts)) return SparseFrom(root, parts);
   for (const TensorSpec& splits : parts.subspan(1)) {

@@ -65,9 +65,13 @@ absl::Status CopyModelFiles(const fs::path& source, const fs::path& copy,
   };
   std::error_code absent;
   if (!fs::is_directory(source, absent)) return copy_one(source, copy);
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source)) {
-    if (entry.is_directory()) continue;
-    SLUICE_RETURN_IF_ERROR(copy_one(entry.path(), copy / entry.path().lexically_relative(source)));
+  SLUICE_RETURN_IF_ERROR(MakeFolders(copy));
+  // The system gives up on a path that goes round a cycle of links, and that is then an error.
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(source, fs::directory_options::follow_directory_symlink)) {
+    const fs::path to = copy / entry.path().lexically_relative(source);
+    SLUICE_RETURN_IF_ERROR(readable.Check(entry.path()));
+    SLUICE_RETURN_IF_ERROR(entry.is_directory() ? MakeFolders(to) : copy_one(entry.path(), to));
   }
   return absl::OkStatus();
 }

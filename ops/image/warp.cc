@@ -27,7 +27,7 @@ Gradients ProjectiveTransformGradient(const GradientContext& c) {
   std::vector<Operand> inputs = {
       c.upstream(), Slice(inverses, {0, 0}, {-1, 8}) / Slice(inverses, {0, 8}, {-1, 1}),
       Slice(ShapeOf(c.input(0)), {1}, {2})};
-  if (c.num_inputs() > 3) inputs.emplace_back(c.input(3));
+  if (c.num_inputs() > 3) inputs.emplace_back(0);  // A pixel that nothing reads has no gradient.
   return {Apply(c.output().operation().op(), inputs, DeclaredAttrs(c))};
 }
 

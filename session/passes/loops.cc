@@ -49,7 +49,8 @@ void TakeConstantsFromOutside(GraphEditor& graph, int id) {
   }
 }
 
-// Only what cannot fail, since the loop may have no turn, or the node be on a branch within it.
+// Only what cannot fail, nor take much memory: the loop may have no turn, or the node be on a
+// branch within it.
 void HoistArithmetic(GraphEditor& graph, int id) {
   TypedNode& node = graph[id];
   const std::string& op = graph.op(id);
@@ -61,7 +62,10 @@ void HoistArithmetic(GraphEditor& graph, int id) {
   GraphEditor::Inputs outside;
   std::vector<int> within;
   std::optional<int> enter;
+  int64_t most_elements = kMostJoinedElements;
   for (const Endpoint input : node.inputs) {
+    const Shape shape = graph.shape(input).known().value_or(Shape());
+    most_elements = std::max(most_elements, shape.num_elements());
     if (graph.constant(input) != nullptr) {
       outside.push_back(input);
       continue;
@@ -71,7 +75,7 @@ void HoistArithmetic(GraphEditor& graph, int id) {
     outside.push_back(graph[*enter].inputs[0]);
     within.push_back(input.node);
   }
-  if (!enter) return;
+  if (!enter || node.outputs[0].shape.known()->num_elements() > most_elements) return;
   const auto hoisted = EnterBeside(graph, *enter, graph.Add(id, op.c_str(), outside, node.attrs));
   if (!hoisted) return;
   node.control_inputs.insert(node.control_inputs.end(), within.begin(), within.end());

@@ -54,6 +54,9 @@ TEST_F(Lists, ThatDoNotFitAreAnErrorThatNamesTheFile) {
   EXPECT_THAT(Load("[1]", {floats, splits}), FailsWith("go 1 deep, but must go 2 deep"));
   EXPECT_THAT(Load("[1]", sparse), FailsWith("go 1 deep, but must go 2 deep"));
   EXPECT_THAT(Load("[256]", {{"x", DType::kUInt8}}), FailsWith("'256', which is no uint8"));
+  EXPECT_THAT(Load("[1, 70000]", {{"x", DType::kHalf}}), FailsWith("70000, which is too large"));
+  EXPECT_THAT(Load("[[[[1]]]]", {{"x", DType::kInt64, PartialShape::OfRank(2)}, splits, splits}),
+              FailsWith("ragged tensor or of a sparse one"));
   EXPECT_THAT(Load("[1.5]", {splits}), FailsWith("'1.5', which is no int64"));
   EXPECT_THAT(Load("[[1]]", {floats, floats}), FailsWith("no part of a ragged or a sparse tensor"));
   EXPECT_THAT(Load(std::string(100'000, '[') + std::string(100'000, ']'), {floats}),

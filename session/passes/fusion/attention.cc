@@ -69,8 +69,10 @@ class AttentionMatcher {
     for (const std::optional<Endpoint>& extra : {bias_, mask_}) {
       if (extra) inputs_.push_back(*extra);
     }
-    if (std::ranges::any_of(inputs_, [&](Endpoint at) { return graph_.may_alias(at.node); }))
-      return;
+    const auto is_unfit = [&](Endpoint at) {
+      return graph_.may_alias(at.node) || !graph_.shape(at).known();
+    };
+    if (std::ranges::any_of(inputs_, is_unfit)) return;
     // This is refused if the heads or the batch are broadcast.
     graph_.Replace(id, "_Attention", inputs_,
                    {{"head_axes", head_axes_},

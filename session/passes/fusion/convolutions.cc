@@ -78,7 +78,11 @@ void ConvolveBackwards(GraphEditor& graph, int id, const Layer& layer) {
     paddings.push_back(axis.input_size - axis.output_size + axis.padding_before);
   }
   paddings.resize(8);
-  if (graph.may_alias(filter.node) || std::ranges::min(paddings) < 0) return;
+  // Nothing would check a gradient of unknown shape against the size of the input.
+  if (graph.may_alias(filter.node) || std::ranges::min(paddings) < 0 ||
+      !graph.shape(layer.node.inputs[2]).known()) {
+    return;
+  }
   const auto apply = [&](const char* op, std::optional<Endpoint> x, const std::vector<int>& axes) {
     return x ? graph.Add(id, op, {*x, graph.AddConstant(id, Tensor::Vector<int>(axes))},
                          {{"T", DType::kFloat}})

@@ -37,8 +37,9 @@ class WritingASavedModel : public ::testing::Test {
 
 TEST_F(WritingASavedModel, KeepsAllOfALoadedOneButNothingOfTheOptimizer) {
   const fs::path original = WriteSavedModel(folder);
-  fs::create_directory(original / "assets.extra");
-  folder.Write("model/assets.extra/requests", "warm");
+  fs::create_directories(original / "assets.extra/real");
+  fs::create_directory_symlink("real", original / "assets.extra/link");
+  folder.Write("model/assets.extra/real/requests", "warm");
   ASSERT_OK_AND_ASSIGN(const Graph model, LoadGraph(original));
   const GraphBuilder graph(model);
   const Operation step = Minimize(Sum(graph.FindOutput("out")), Momentum{.learning_rate = 1});
@@ -49,7 +50,7 @@ TEST_F(WritingASavedModel, KeepsAllOfALoadedOneButNothingOfTheOptimizer) {
 
   EXPECT_THAT(Serve(written, "serving_default", Floats({2}, {1, 10})), Gives(Floats({2}, {1, 20})));
   EXPECT_THAT(Serve(written, "lookup", OneWord("one")), Gives(OneWord("1")));
-  EXPECT_THAT(ReadFile(written / "assets.extra/requests"), IsOkAndHolds("warm"));
+  EXPECT_THAT(ReadFile(written / "assets.extra/link/requests"), IsOkAndHolds("warm"));
   EXPECT_THAT(ReadFile(written / "saved_model.pb"), IsOkAndHolds(HasSubstr("root")));  // An object.
   EXPECT_EQ(internal::Checkpoint::Open(written).value().tensors().size(), 1);
   EXPECT_THAT(FolderContents(), ElementsAre("written"));

@@ -116,5 +116,17 @@ TEST(ExtractVolumePatches, CentersPatchesThatLeaveAMargin) {
       Gives(Floats({1, 1, 1, 2, 1}, {1, 4})));
 }
 
+TEST(ProjectiveTransform, GivesNoGradientToAPixelThatItMovesOut) {
+  const GraphBuilder graph;
+  const Output images = Const(graph, Floats({1, 1, 3, 1}, {1, 2, 3}));
+  const Output shifted =
+      AddOp("ImageProjectiveTransformV3",
+            {images, Floats({1, 8}, {1, 0, 1, 0, 1, 0, 0, 0}), IntVector({1, 3}), 9},
+            {{"interpolation", "NEAREST"}})
+          .output();
+  EXPECT_THAT(Evaluate(AddGradients(Sum(shifted), {images})[0].values),
+              Gives(Floats({1, 1, 3, 1}, {0, 1, 1})));
+}
+
 }  // namespace
 }  // namespace sluice::testing

@@ -15,6 +15,12 @@ Output Make(const char* op, absl::Span<const Operand> inputs, Attrs attrs = {}) 
 
 Output MeanOfRows(const Output& x) { return Mean(x, -1, {.keep_dims = true}); }
 
+// The same rows, but only a run can tell how many.
+Output OfUnknownBatch(const Output& x) {
+  const Output is_kept = Less(Max(x, {1, 2, 3}), 2);
+  return Gather(x, Reshape(Make("Where", {is_kept}), {-1}));
+}
+
 TEST_F(Passes, FindAnActivationHoweverItIsBracketed) {
   const Output x = Fed({3, 20});
   constexpr double kRoot = std::numbers::sqrt2;
@@ -72,6 +78,8 @@ TEST_F(Passes, FindAttentionInBatchProductsBetweenTransposes) {
   EXPECT_THAT(OpsRunFor(swapped(BatchMatMul(shares, Fed({2, 3, 9, 5})))),
               ElementsAre("_Attention"));
   EXPECT_THAT(OpsRunFor(BatchMatMul(shares, Fed({2, 1, 9, 5}))), Contains("Softmax"));
+  EXPECT_THAT(OpsRunFor(BatchMatMul(shares, OfUnknownBatch(Fed({1, 3, 9, 5})))),
+              Contains("Softmax"));
 }
 
 TEST_F(Passes, TakeASeparableBlockAFewLinesAtATime) {
@@ -101,6 +109,11 @@ TEST_F(Passes, MakeAConvolutionOfTheGradientOfItsInput) {
              {{"strides", List{1, 1, 1, 1}}, {"padding", padding}});
     EXPECT_THAT(OpsRunFor(gradient), Contains("_BiasedConv2D"));
   }
+  const Output misfit =
+      Make("Conv2DBackpropInput",
+           {IntVector({4, 16, 16, 32}), Fed({3, 3, 32, 40}), OfUnknownBatch(Fed({3, 16, 16, 40}))},
+           {{"strides", List{1, 1, 1, 1}}, {"padding", "SAME"}});
+  EXPECT_THAT(Compile(misfit).Run(feeds), FailsWith("out_backprop"));
 }
 
 TEST_F(Passes, MakeOneProductOfASumOverABatchOfThem) {

@@ -37,6 +37,11 @@ TEST_F(Passes, LeaveInALoopWhatItChangesOrWhatCouldFail) {
   EXPECT_THAT(OpsRunFor(Repeated(0, zeros,
                                  [&](const Output&, const Output&) { return FloorDiv(1, zeros); })),
               Not(Contains("FloorDiv")));
+
+  const Output column = Fed({3000, 1});
+  const Output row = Fed({1, 3000});
+  const auto outer = [&](const Output&, const Output& sum) { return sum + Sum(column * row); };
+  EXPECT_THAT(OpsRunFor(Repeated(0, x, outer)), Not(Contains("Mul")));
 }
 
 TEST_F(Passes, KnowTheShapesThatALoopKeepsAndNoOthers) {
