@@ -28,7 +28,7 @@ absl::StatusOr<Session> CreateSession(Graph graph, const RunOptions& options,
   session.memory_limit = options.model.load.memory_limit;
   session.timeout = std::chrono::duration<double>(options.timeout);
   session.cluster = cluster;
-  session.replicate = options.replicate;
+  session.replicate = session.shard_data = options.replicate;
   if (!options.replicate || cluster->rank() == 0) session.logdir = options.logdir;
   return Session::Create(std::move(graph), session);
 }
@@ -54,7 +54,8 @@ absl::Status CheckOutputFiles(const RunOptions& options, const Session& session)
 
 // With nothing else to do, a signature gives all its outputs.
 absl::Status AddDefaultFetches(const Graph& graph, RunOptions& options) {
-  if (options.signature.empty() || !options.fetches.empty() || !options.targets.empty()) {
+  if (options.signature.empty() || !options.fetches.empty() || !options.targets.empty() ||
+      !options.watches.empty()) {
     return absl::OkStatus();
   }
   if (graph.signatures().empty()) {
@@ -98,14 +99,14 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
   if (options.replicate) {
     SLUICE_ASSIGN_OR_RETURN(averaging, Replicate(graph, *cluster));
   }
-  const std::vector<std::string> summaries = FindSummaries(graph);
   SLUICE_ASSIGN_OR_RETURN(Session session, CreateSession(std::move(graph), options, cluster.get()));
   SLUICE_RETURN_IF_ERROR(CheckOutputFiles(options, session));
-  if (options.resume && HasCheckpoint(options.save)) {
+  // If so, any checkpoint only gives it the variables of another job.
+  const bool is_new = options.resume && !HasCheckpoint(options.save);
+  options.restoring.rewind |= is_new;
+  if (options.resume && !is_new) {
     options.restore = options.save;
     options.restoring.allow_missing = false;
-  } else if (options.resume) {
-    options.restoring.rewind = true;  // The job starts, with the variables of another.
   }
   if (!options.restore.empty())
     SLUICE_RETURN_IF_ERROR(session.Restore(options.restore, options.restoring));
@@ -116,7 +117,8 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
   for (const Binding& fetch : options.fetches) spec.fetches.emplace_back(fetch.name);
   Job job(std::move(options), std::move(cluster), std::move(session), std::move(feeds),
           std::move(spec));
-  SLUICE_RETURN_IF_ERROR(job.ChooseSummaries(summaries));
+  job.steps_ = is_new ? 0 : job.session_.restored_steps();
+  SLUICE_RETURN_IF_ERROR(job.ChooseSummaries());
   if (averaging) {
     SLUICE_ASSIGN_OR_RETURN(job.first_replica_to_all_, job.Compile({}, {averaging->first}));
     SLUICE_ASSIGN_OR_RETURN(job.average_replicas_, job.Compile({}, {averaging->second}));
@@ -124,17 +126,16 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
   return job;
 }
 
-// By default, all that need no feed which the job lacks. A signature names none.
-absl::Status Job::ChooseSummaries(const std::vector<std::string>& of_graph) {
-  summaries_ = {options_.summaries.begin(), options_.summaries.end()};
-  if (options_.logdir.empty() || !summaries_.empty() || !spec_.signature.empty()) {
-    return absl::OkStatus();
+// A signature names none.
+absl::Status Job::ChooseSummaries() {
+  std::vector<std::string> names = options_.summaries;
+  if (!options_.logdir.empty() && names.empty() && spec_.signature.empty()) {
+    const RunSpec step = {.feeds = spec_.feeds,
+                          .fetches = {options_.watches.begin(), options_.watches.end()},
+                          .targets = spec_.targets};
+    SLUICE_ASSIGN_OR_RETURN(names, FindSummaries(session_, step));
   }
-  for (const std::string& summary : of_graph) {
-    SLUICE_ASSIGN_OR_RETURN(const RunSpec needed,
-                            session_.WithAllFeeds({.feeds = spec_.feeds, .fetches = {summary}}));
-    if (needed.feeds.size() == spec_.feeds.size()) summaries_.emplace_back(summary);
-  }
+  summaries_ = {names.begin(), names.end()};
   return absl::OkStatus();
 }
 
@@ -194,7 +195,7 @@ absl::Status Job::Initialize(absl::Span<const Plan> initializers) {
 
 absl::Status Job::FinishStep() {
   if (average_replicas_) SLUICE_RETURN_IF_ERROR(average_replicas_->Run(feeds_.values));
-  ++own_steps_;
+  ++steps_;
   return absl::OkStatus();
 }
 

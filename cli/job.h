@@ -27,7 +27,7 @@ class Job {
   const std::vector<Name>& summaries() const { return summaries_; }
   const Session& session() const { return session_; }
   // So far, with those of the job that it goes on from.
-  int64_t steps() const { return session_.restored_steps() + own_steps_; }
+  int64_t steps() const { return steps_; }
   // Of the feeds. After AddMissingFeeds, the caller must add the values of those.
   std::vector<Tensor>& feed_values() { return feeds_.values; }
   bool has_other_tasks() const { return cluster_ && cluster_->size() > 1; }
@@ -72,7 +72,7 @@ class Job {
         feeds_(std::move(feeds)),
         spec_(std::move(spec)) {}
 
-  absl::Status ChooseSummaries(const std::vector<std::string>& of_graph);
+  absl::Status ChooseSummaries();
 
   RunOptions options_;
   std::unique_ptr<const Cluster> cluster_;  // The session points to it.
@@ -82,7 +82,7 @@ class Job {
   std::vector<Name> summaries_;
   std::optional<Plan> first_replica_to_all_;
   std::optional<Plan> average_replicas_;
-  int64_t own_steps_ = 0;
+  int64_t steps_ = 0;
   Tracer tracer_;
   Clock::time_point start_ = Clock::now();
 };

@@ -39,6 +39,7 @@ sluice_add_layer(
     summary/report.cc
     summary/run_command.cc
     summary/summary.cc
+    summaries_of_step.cc
     summary_writer.cc
     table.cc
     timing/chrome_trace.cc

@@ -107,14 +107,4 @@ absl::Status SummaryWriter::RestartFrom(int64_t step) const {
   });
 }
 
-std::vector<std::string> FindSummaries(const Graph& graph, const OpRegistry& ops) {
-  std::vector<std::string> names;
-  for (const Node& node : graph.nodes()) {
-    if (internal::TraitsOf(ops, node.op).data == internal::DataRole::kSummarizes) {
-      names.push_back(node.name);
-    }
-  }
-  return names;
-}
-
 }  // namespace sluice

@@ -47,6 +47,7 @@ sluice_add_layer(
     saving/variable_owners.cc
     saving/variable_values.cc
     services/services.cc
+    services/shards.cc
     services/subprogram.cc
     session.cc
     session_state.cc

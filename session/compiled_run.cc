@@ -11,6 +11,7 @@
 
 #include "core/guard.h"
 #include "placer/logs/log_writer.h"
+#include "session/services/shards.h"
 
 namespace sluice::internal {
 
@@ -51,6 +52,10 @@ absl::StatusOr<CompiledRun::Proposal> CompiledRun::Place() {
                                [&](const TypedNode& node) { return node.op->traits.data == role; });
   };
   reads_data_ = has(DataRole::kTakes) && !has(DataRole::kSupplies);
+  if (runtime_->services().shard().count > 1) {
+    SLUICE_RETURN_IF_ERROR(
+        CheckDataCanBeSharded(graph, runtime_->graph(), *runtime_->options().ops));
+  }
 
   Proposal proposal;
   earlier_ = runtime_->stateful_nodes().DevicesIn(graph);

@@ -16,17 +16,7 @@ using internal::Request;
 // A name that is not in the graph is left for Compile to report.
 absl::StatusOr<RunSpec> AddMissingFeeds(const Graph& graph, const RunSpec& spec) {
   SLUICE_ASSIGN_OR_RETURN(const Request request, WithoutKeys(graph, internal::RequestOf(spec)));
-  std::vector<int> roots;
-  for (const auto* names : {&request.fetches, &request.targets}) {
-    for (const std::string& name : *names) {
-      if (const auto node = graph.IndexOf(TensorName::Parse(name).node)) roots.push_back(*node);
-    }
-  }
-  std::vector<internal::Endpoint> fed;
-  for (const std::string& name : request.feeds) {
-    const TensorName tensor = TensorName::Parse(name);
-    if (const auto node = graph.IndexOf(tensor.node)) fed.push_back({*node, tensor.index});
-  }
+  const auto [roots, fed] = internal::EndsOf(graph, request);
   SLUICE_ASSIGN_OR_RETURN(const auto needed, internal::Prune(graph, roots, fed));
   RunSpec complete = {.feeds = {request.feeds.begin(), request.feeds.end()},
                       .fetches = {request.fetches.begin(), request.fetches.end()},

@@ -35,6 +35,9 @@ inline constexpr const char* kGradientFault = "_gradient_fault";
 
 // On a variable, a bool: it is not trainable, so an optimizer leaves it alone unless it is listed.
 inline constexpr const char* kIsStatic = "_is_static";
+// On a variable, a bool: it belongs to one pass over the data, as a count of epochs or the sum of a
+// metric does, and so is restored only with a job's position.
+inline constexpr const char* kIsLocal = "_is_local";
 // On a variable, a bool: an optimizer keeps its state in it, so a checkpoint may lack it.
 inline constexpr const char* kIsOptimizerState = "_is_optimizer_state";
 // On a variable, floats that optimizers apply to it alone.

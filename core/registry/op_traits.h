@@ -40,6 +40,7 @@ enum class StateRole : uint8_t {
 enum class DataRole : uint8_t {
   kNone,
   kTakes,       // It takes elements from an iterator or a queue, and fails at their end.
+  kReads,       // It takes elements too, but does not fail at their end.
   kSupplies,    // It starts an iterator anew, or adds to a queue.
   kSummarizes,  // It makes a summary of values, for the caller to write.
   kOther,

@@ -49,7 +49,8 @@ class KernelServices {
 
   virtual std::shared_ptr<Background> BackgroundOf(const ThreadPool& device) const = 0;
 
-  virtual Replica replica() const = 0;
+  // Which part of the data this session reads.
+  virtual Replica shard() const = 0;
   // As in SessionOptions.
   virtual const std::filesystem::path& logdir() const = 0;
   virtual bool threads_share_queues() const = 0;

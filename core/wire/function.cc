@@ -86,6 +86,11 @@ class Instantiator {
     }
     for (Node& node : body_.nodes) {
       for (TensorName& input : node.inputs) SLUICE_RETURN_IF_ERROR(Respell(input));
+      // A saved dataset has such a handle to the seeds or the cache of the process that saved it.
+      if (node.op == "Const" && node.attrs.get<DType>("dtype") == DType::kResource) {
+        node.op = "DummySeedGenerator";
+        node.attrs = {};
+      }
     }
     for (const auto& arg : def_.signature().output_arg()) {
       const auto result = def_.ret().find(arg.name());

@@ -89,7 +89,9 @@ void MarkStaticVariables(proto::MetaGraphDef& meta, const NodeIndex& index,
                                         : StaticByCollections(meta, index)) {
     if (node != nullptr) fixed.insert(ContainerAndNameOf(*node));
   }
+  const NodeSet local = VariablesInCollection(meta, index, "local_variables");
   for (proto::NodeDef& node : *meta.mutable_graph_def()->mutable_node()) {
+    if (local.contains(&node)) (*node.mutable_attr())[annotation::kIsLocal].set_b(true);
     if (TraitsOf(GlobalOps(), node.op()).declares_variable() &&
         fixed.contains(ContainerAndNameOf(node))) {
       (*node.mutable_attr())[annotation::kIsStatic].set_b(true);

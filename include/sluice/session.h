@@ -69,7 +69,7 @@ struct SessionOptions {
   bool log_placement = false;
   // Rewrites each run's graph to be faster. Floats may then round differently.
   bool optimize = true;
-  // The files and folders that the graph may read, besides a SavedModel's assets. It writes none.
+  // The files and folders that the graph may read, besides a SavedModel's assets.
   std::vector<std::filesystem::path> readable_paths = {};
   // The most bytes of tensors that runs may have made and not yet freed, variables among them. A
   // run that needs more fails. With 0, the only limit is the memory that the process may use.
@@ -95,6 +95,9 @@ struct SessionOptions {
   // Lets a run wait for another thread's run to fill or empty a queue. Otherwise a run that has
   // nothing left to do but wait for a queue fails.
   bool threads_share_queues = false;
+  // With `replicate`, gives each task its own part of the data that the graph reads. A run whose
+  // data cannot be divided is refused.
+  bool shard_data = false;
 };
 
 // The devices that a session with these options has in this process, the CPUs first.
@@ -112,7 +115,7 @@ struct SaveOptions {
 struct RestoreOptions {
   // Lets the variables and tables that the checkpoint has nothing for stay as they are.
   bool allow_missing = false;
-  // Ignores the checkpoint's position, so that the data is read from its start.
+  // Ignores the checkpoint's position, so that the data is read from its start. The steps count on.
   bool rewind = false;
 };
 

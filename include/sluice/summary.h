@@ -46,7 +46,9 @@ class SummaryWriter {
   std::shared_ptr<internal::EventFile> file_;
 };
 
-// The nodes of a graph that make summaries for WriteSummary, but not those that merge them.
-std::vector<std::string> FindSummaries(const Graph& graph, const OpRegistry& ops = GlobalOps());
+// The nodes that make summaries for WriteSummary, and that can be fetched with `step` without
+// changing what it does. Those that need another feed, take data of their own, write a variable or
+// lie in a branch or a loop are left out, with a warning.
+absl::StatusOr<std::vector<std::string>> FindSummaries(const Session& session, const RunSpec& step);
 
 }  // namespace sluice

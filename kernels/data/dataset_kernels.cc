@@ -162,10 +162,11 @@ void RegisterDatasetKernels(KernelRegistry& kernels) {
   }
   for (const char* name :
        {"AssertNextDataset", "AssertPrevDataset", "ExperimentalAssertNextDataset",
-        "ExperimentalMaxIntraOpParallelismDataset", "ExperimentalPrivateThreadPoolDataset",
-        "FinalizeDataset", "MaxIntraOpParallelismDataset", "ModelDataset", "NonSerializableDataset",
-        "OptimizeDataset", "OptimizeDatasetV2", "OptionsDataset", "PrivateThreadPoolDataset",
-        "UnwrapDatasetVariant", "WrapDatasetVariant"}) {
+        "ExperimentalMaxIntraOpParallelismDataset", "ExperimentalNonSerializableDataset",
+        "ExperimentalPrivateThreadPoolDataset", "FinalizeDataset", "MaxIntraOpParallelismDataset",
+        "ModelDataset", "NonSerializableDataset", "OptimizeDataset", "OptimizeDatasetV2",
+        "OptionsDataset", "PrivateThreadPoolDataset", "RewriteDataset", "UnwrapDatasetVariant",
+        "WrapDatasetVariant"}) {
     kernels.Add(name, PassDatasetOn);
   }
   kernels.Add("DatasetCardinality", CountDataset);

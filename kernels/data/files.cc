@@ -27,9 +27,9 @@ absl::Status GiveMatches(KernelContext& c, const ReadableFiles& readable) {
 }  // namespace
 
 absl::StatusOr<RecordFile> OpenRecords(const ReadableFiles& readable, const std::string& path,
-                                       const RecordFormat& format, int64_t offset) {
+                                       const RecordFormat& format, const RecordPlace& place) {
   SLUICE_RETURN_IF_ERROR(readable.Check(path));
-  return RecordFile::Open(path, format, offset);
+  return RecordFile::Open(path, format, place);
 }
 
 absl::StatusOr<std::string> ReadWholeFile(const ReadableFiles& readable, const std::string& path) {

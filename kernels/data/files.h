@@ -13,7 +13,7 @@
 namespace sluice::internal {
 
 absl::StatusOr<RecordFile> OpenRecords(const ReadableFiles& readable, const std::string& path,
-                                       const RecordFormat& format, int64_t offset = 0);
+                                       const RecordFormat& format, const RecordPlace& place = {});
 absl::StatusOr<std::string> ReadWholeFile(const ReadableFiles& readable, const std::string& path);
 
 // What a shell would make of each pattern, sorted. All of it must be readable.

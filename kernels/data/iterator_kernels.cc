@@ -64,7 +64,7 @@ class NamedIteratorKernel final : public Kernel, public Resumable {
   explicit NamedIteratorKernel(const KernelSetup& setup)
       : services_(*setup.variables.services()),
         iterator_(setup.variables.FindOrCreate<IteratorResource>(setup.node_name, setup.attrs,
-                                                                 services_.replica())) {
+                                                                 services_.shard())) {
     IteratorNames::Of(setup.variables)->Add(iterator_, setup.node_name);
     if (const auto* factory = setup.attrs.get_if<FunctionAttr>("dataset_factory")) {
       factory_ = *factory;

@@ -69,8 +69,8 @@ void IteratorResource::KeepPosition(Archive& archive) {
   archive(saved);
   if (saved != *fingerprint_) {
     archive.Fail(FailedPrecondition(
-        "the checkpoint has its position in other data. To read this data from its start, give "
-        "--rewind, or RestoreOptions::rewind."));
+        "the checkpoint has its position in other data, or in data that a random op without a seed "
+        "has made. To read this data from its start, give --rewind, or RestoreOptions::rewind."));
     return;
   }
   cursor_->KeepWithDataset(archive);

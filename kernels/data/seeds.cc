@@ -47,7 +47,7 @@ void SeedSource::Attach(Dataset& dataset, const Site& site, bool differs_each_ti
   auto seed = static_cast<uint64_t>(dataset.Integer("seed"));
   const auto seed2 = static_cast<uint64_t>(dataset.Integer("seed2"));
   // Replicas can divide the elements among them only if all see the same order.
-  if (seed == 0 && seed2 == 0 && site.services.replica().count > 1) {
+  if (seed == 0 && seed2 == 0 && site.services.shard().count > 1) {
     seed = util::Fingerprint64(dataset.node->name);
   }
   dataset.state =

@@ -35,7 +35,7 @@ Queue::Queue(Kind kind, const Attrs& attrs, bool is_shared_by_threads)
 void Queue::SetRunners(absl::StatusOr<Runners> runners, std::shared_ptr<Background> background) {
   if (runners.ok() && runners->empty()) return;
   const std::scoped_lock lock(mutex_);
-  failure_ = WithContext("its queue runner", runners.status());
+  why_no_runners_ = WithContext("its queue runner", runners.status());
   runners_ = std::move(runners).value_or(Runners());
   background_ = std::move(background);
   background_->Add(weak_from_this());
@@ -88,7 +88,8 @@ absl::StatusOr<Progress> Queue::TryTake(int64_t count, bool accepts_fewer,
           absl::StrFormat("the data has ended: the queue is closed, and has %d of %d elements",
                           drawn_.size(), count));
     }
-    if (!failure_.ok()) return runners_.empty() ? failure_ : std::exchange(failure_, {});
+    SLUICE_RETURN_IF_ERROR(why_no_runners_);
+    SLUICE_RETURN_IF_ERROR(std::exchange(failure_, {}));
     if (HasLiveRunners()) continue;
     if (has_drawn) return Progress{Progress::kAdvanced};
     return Blocked(
@@ -221,7 +222,7 @@ Progress Queue::Fill() {
 
 void Queue::Keep(Archive& archive) {
   const std::scoped_lock lock(mutex_);
-  archive(offered_, inside_, drawn_, words_, is_closed_, ended_runners_, next_runner_);
+  archive(offered_, inside_, drawn_, words_, is_closed_, ended_runners_, next_runner_, failure_);
   const auto fits = [&](const Tuple& element) {
     return CheckTuple(element, dtypes_, shapes_).ok();
   };

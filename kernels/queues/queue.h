@@ -108,7 +108,8 @@ class Queue final : public Resource,
   std::vector<int64_t> ended_runners_;
   uint64_t next_runner_ = 0;
   bool is_filling_ = false;
-  absl::Status failure_;  // Of a runner.
+  absl::Status why_no_runners_;
+  absl::Status failure_;  // Of a runner, until it has been reported.
   std::shared_ptr<Background> background_;
   int64_t demand_ = 0;  // The last count that was asked for.
 };

@@ -44,8 +44,8 @@ class FileReader final : public Resource, public Resumable {
   }
 
   void Keep(Archive& archive) const override {
-    if (place_.file) place_.offset = place_.file->offset();
-    archive(place_.path, place_.offset, place_.in_file, place_.records, place_.files);
+    if (place_.file) place_.start = place_.file->place();
+    archive(place_.path, place_.start, place_.in_file, place_.records, place_.files);
     if (archive.is_loading()) place_.file.reset();
   }
 
@@ -53,8 +53,8 @@ class FileReader final : public Resource, public Resumable {
   struct Place {
     std::optional<std::string> path = {};
     std::optional<RecordFile> file = {};
-    int64_t offset = 0;   // Where that is to be opened.
-    int64_t in_file = 0;  // Records so far.
+    RecordPlace start = {};  // Where that is to be opened.
+    int64_t in_file = 0;     // Records so far.
     int64_t records = 0;
     int64_t files = 0;
   };
@@ -71,7 +71,7 @@ class FileReader final : public Resource, public Resumable {
   absl::Status ReadOne(KeyedRecords& records) {
     const std::string& path = *place_.path;
     if (format_ && !place_.file) {
-      SLUICE_ASSIGN_OR_RETURN(place_.file, OpenRecords(readable_, path, *format_, place_.offset));
+      SLUICE_ASSIGN_OR_RETURN(place_.file, OpenRecords(readable_, path, *format_, place_.start));
     }
     const bool is_one_record = !format_ || format_->kind == RecordFormat::kWholeFile;
     std::string key = is_one_record ? path : absl::StrCat(path, ":", NumberInKey());
@@ -137,7 +137,7 @@ class ReaderKernel final : public Kernel, public Resumable {
     }
     VariableStore& store = setup.variables;
     return std::make_unique<ReaderKernel>(store.FindOrCreate<FileReader>(
-        setup.node_name, attrs, format, store.files(), store.services()->replica()));
+        setup.node_name, attrs, format, store.files(), store.services()->shard()));
   }
 
   explicit ReaderKernel(std::shared_ptr<FileReader> reader) : reader_(std::move(reader)) {}

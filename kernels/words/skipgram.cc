@@ -66,16 +66,20 @@ absl::StatusOr<NumberedText> NumberWords(absl::string_view text, int64_t least_c
 // Goes round and round a text. Its sizes are TensorFlow's, which show in the pairs and the counts.
 class PairMaker {
  public:
-  PairMaker(const NumberedText& text, int64_t window, float subsample)
-      : text_(text.numbers), window_(static_cast<uint32_t>(window)) {
+  PairMaker(const NumberedText& text, Replica shard, int64_t window, float subsample)
+      : window_(static_cast<uint32_t>(window)) {
+    const auto start_of = [&](int index) { return text.numbers.size() * index / shard.count; };
+    text_ = absl::MakeSpan(text.numbers.data() + start_of(shard.index),
+                           text.numbers.data() + start_of(shard.index + 1));
     if (!(subsample > 0)) return;
-    const float threshold = subsample * static_cast<float>(text_.size());
+    const float threshold = subsample * static_cast<float>(text.numbers.size());
     for (const int32_t count : text.counts.values<int32_t>()) {
       const auto size = static_cast<float>(count);
       chances_.push_back((std::sqrt(size / threshold) + 1) * threshold / size);
     }
   }
 
+  int64_t words_per_epoch() const { return std::ssize(text_); }
   int32_t epoch() const { return epoch_; }
   int64_t words_used() const { return words_used_; }
 
@@ -144,7 +148,7 @@ class PairMaker {
     }
   }
 
-  const std::vector<int32_t>& text_;
+  absl::Span<const int32_t> text_;
   const uint32_t window_;
   std::vector<float> chances_;  // For each word, that it is kept. Empty if all are.
 
@@ -174,24 +178,25 @@ class SkipgramKernel final : public Kernel, public Resumable {
     SLUICE_ASSIGN_OR_RETURN(
         NumberedText text,
         WithContext(path, NumberWords(decoded, setup.attrs.get<int64_t>("min_count"))));
-    if (std::ssize(text.numbers) / kLeastWindows < window) {
+    const Replica shard = setup.variables.services()->shard();
+    if (std::ssize(text.numbers) / shard.count / kLeastWindows < window) {
       return InvalidArgument("%s: it has %d words, which are too few for a window of %d", path,
                              text.numbers.size(), window);
     }
-    return std::make_unique<SkipgramKernel>(std::move(text), window,
+    return std::make_unique<SkipgramKernel>(std::move(text), shard, window,
                                             setup.attrs.get<float>("subsample"));
   }
 
-  SkipgramKernel(NumberedText text, int64_t window, float subsample)
-      : text_(std::move(text)), pairs_(text_, window, subsample) {}
+  SkipgramKernel(NumberedText text, Replica shard, int64_t window, float subsample)
+      : text_(std::move(text)), pairs_(text_, shard, window, subsample) {}
 
   absl::Status Compute(KernelContext& c) const override {
     SLUICE_ASSIGN_OR_RETURN(Tensor* const centres, c.AllocateOutput(5));
     SLUICE_ASSIGN_OR_RETURN(Tensor* const neighbours, c.AllocateOutput(6));
     c.SetOutput(0, text_.words);
     c.SetOutput(1, text_.counts);
-    c.SetOutput(2, Tensor::Scalar<int64_t>(std::ssize(text_.numbers)));
     const std::scoped_lock lock(mutex_);
+    c.SetOutput(2, Tensor::Scalar(pairs_.words_per_epoch()));
     pairs_.Take(MutableElements<int32_t>(*centres), MutableElements<int32_t>(*neighbours),
                 centres->size());
     c.SetOutput(3, Tensor::Scalar(pairs_.epoch()));

@@ -228,7 +228,9 @@ void AddHints(const DatasetOps& add) {
            {"num_threads: int64"});
   add.Step({"AssertNext*", "AssertPrev*", "ExperimentalAssertNext*"}, summary,
            {"transformations: string"});
-  add.Step({"NonSerializable*", "Wrap*Variant", "Unwrap*Variant"}, summary);
+  add.Step({"Rewrite*"}, summary, {"rewrite_name: string"});
+  add.Step({"NonSerializable*", "ExperimentalNonSerializable*", "Wrap*Variant", "Unwrap*Variant"},
+           summary);
 }
 
 }  // namespace

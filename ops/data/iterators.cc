@@ -43,7 +43,7 @@ void AddConsumers(OpRegistry& ops) {
                     ElementAttrs(), ElementShapes}, DataRole::kTakes);
   }
   AddDataOp(ops, {"IteratorGetNextAsOptional", "An iterator's next element, or nothing at the end.",
-                  iterator, {"optional: variant"}, ElementAttrs()});
+                  iterator, {"optional: variant"}, ElementAttrs()}, DataRole::kReads);
   AddDataOp(ops, {"DatasetToSingleElement", "The only element of a dataset.", {"dataset: variant"},
                   element, ElementAttrs() + metadata, ElementShapes});
   AddDataOp(ops, {"ReduceDataset", "Folds the elements of a dataset into a state, by a function.",
@@ -51,7 +51,7 @@ void AddConsumers(OpRegistry& ops) {
                   element,
                   Strings{"f: func", "Tstate: list(any) >= 1", "Targuments: list(any)",
                           "use_inter_op_parallelism: bool = true"} + ElementAttrs() + metadata,
-                  ElementShapes});
+                  ElementShapes}, DataRole::kReads);
   for (const char* name : {"DatasetCardinality", "ExperimentalDatasetCardinality"}) {
     AddDataOp(ops, {name, "How many elements a dataset has: -1 if endless, and -2 if not known.",
                     {"input_dataset: variant"}, {"cardinality: int64"},

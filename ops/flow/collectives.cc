@@ -55,7 +55,7 @@ Averaging AddAveraging(const GraphBuilder& graph, const Cluster& cluster) {
       variables.push_back(node.name);
     }
   }
-  const auto scope = graph.NameScope("replicas");
+  const auto scope = graph.NameScope("_replicas");
   std::vector<Operation> starts;
   std::vector<Operation> averages;
   for (const std::string& name : variables) {

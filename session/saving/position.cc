@@ -38,10 +38,11 @@ struct StoredPosition {
 };
 
 // Graphs for training and for evaluating often have the same names for their queues, and differ in
-// the names of their files.
+// the names of their files. No node of TensorFlow's starts with "_", but AddAveraging's do.
 uint64_t FingerprintOfGraph(const Graph& graph) {
   uint64_t sum = 0;  // The order of the nodes does not matter.
   for (const Node& node : graph.nodes()) {
+    if (node.name.starts_with('_')) continue;
     std::string text = node.name + " " + node.op + " " + node.attrs.get<std::string>("filename");
     if (const auto* value = node.attrs.get_if<Tensor>("value")) {
       for (const std::string& element : value->values<std::string>()) text += element;
@@ -114,8 +115,9 @@ TensorToStore PositionToStore(SessionState& session, int64_t steps,
 }
 
 absl::StatusOr<SavedPosition> SavedPosition::Read(SessionState& session,
-                                                  const Checkpoint& checkpoint) {
+                                                  const Checkpoint& checkpoint, bool rewinds) {
   SavedPosition position;
+  position.is_ignored_ = rewinds;
   if (!checkpoint.tensors().contains(kPositionKey)) return position;
   const std::string name = "checkpoint " + checkpoint.prefix().string();
   SLUICE_ASSIGN_OR_RETURN(const Tensor bytes, checkpoint.Read(kPositionKey));
@@ -123,8 +125,10 @@ absl::StatusOr<SavedPosition> SavedPosition::Read(SessionState& session,
       StoredPosition stored,
       WithContext(name, FromArchive<StoredPosition>(bytes.scalar<std::string>())));
   position.steps_ = std::max<int64_t>(stored.steps, 0);
+  if (rewinds) return position;
   const Replica replica = session.runtime().services().replica();
   if (stored.graph != FingerprintOfGraph(session.graph())) {
+    position.is_ignored_ = true;
     if (HasPipeline(session)) {
       session.runtime().Warn(name + " is of another graph, so the data is read from its start");
     }

@@ -21,12 +21,17 @@ TensorToStore PositionToStore(SessionState& session, int64_t steps, std::vector<
 class SavedPosition {
  public:
   SavedPosition() = default;  // Of a job that starts anew.
-  static absl::StatusOr<SavedPosition> Read(SessionState& session, const Checkpoint& checkpoint);
+  static absl::StatusOr<SavedPosition> Read(SessionState& session, const Checkpoint& checkpoint,
+                                            bool rewinds);
+
+  // Whether the data starts again, though the checkpoint may have come further.
+  bool is_ignored() const { return is_ignored_; }
 
   // The session's Services must be paused.
   absl::Status Apply(SessionState& session) &&;
 
  private:
+  bool is_ignored_ = false;
   int64_t steps_ = 0;
   KernelMaker::States states_;
 };

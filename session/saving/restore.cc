@@ -28,6 +28,7 @@ class Restorer {
 
   // Reads and checks all, but changes nothing yet.
   absl::Status Prepare(const RestoreOptions& options) {
+    SLUICE_ASSIGN_OR_RETURN(position_, SavedPosition::Read(session_, checkpoint_, options.rewind));
     SLUICE_ASSIGN_OR_RETURN(const ModelSaver::Nodes nodes,
                             saver_.Needed(saver_.model().saver.restore_node));
     SLUICE_ASSIGN_OR_RETURN(const auto others, saver_.VariablesOutside(nodes));
@@ -42,9 +43,6 @@ class Restorer {
       return NotFound("checkpoint %s has none of the graph's variables%s; it has %s", prefix(),
                       missing_.empty() ? "" : ", which are " + ListOf(MissingKeys()),
                       ListOfKeys(checkpoint_.tensors()));
-    }
-    if (!options.rewind) {
-      SLUICE_ASSIGN_OR_RETURN(position_, SavedPosition::Read(session_, checkpoint_));
     }
     return options.allow_missing ? absl::OkStatus() : CheckNoWeightIsMissing();
   }
@@ -98,6 +96,9 @@ class Restorer {
 
   absl::Status PrepareVariable(const ModelSaver::NamedVariable& variable, bool has_saver) {
     const auto& [node, key, region, state] = variable;
+    if (position_.is_ignored() && node->attrs.get<bool>(annotation::kIsLocal)) {
+      return absl::OkStatus();
+    }
     if (Has(key)) {
       SLUICE_ASSIGN_OR_RETURN(
           Tensor value, Read(key, region, state->declaration().dtype, state->declaration().shape));

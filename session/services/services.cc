@@ -117,6 +117,8 @@ Replica Services::replica() const {
   return {options.cluster->rank(), options.cluster->size()};
 }
 
+Replica Services::shard() const { return runtime_.options().shard_data ? replica() : Replica(); }
+
 const std::filesystem::path& Services::logdir() const { return runtime_.options().logdir; }
 
 bool Services::threads_share_queues() const { return runtime_.options().threads_share_queues; }

@@ -41,7 +41,8 @@ class Services final : public KernelServices {
       const std::string& queue, const ThreadPool& device) override;
   std::shared_ptr<Background> BackgroundOf(const ThreadPool& device) const override;
 
-  Replica replica() const override;
+  Replica replica() const;
+  Replica shard() const override;
   const std::filesystem::path& logdir() const override;
   bool threads_share_queues() const override;
   void Warn(absl::string_view warning) override;

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <utility>
@@ -15,6 +17,7 @@
 #include "core/threads/run_limits.h"
 #include "core/words.h"
 #include "sluice/status.h"
+#include "storage/checksum.h"
 
 namespace sluice::internal {
 namespace {
@@ -115,6 +118,18 @@ ByteStream::ByteStream(Descriptor file, Compression compression) : file_(std::mo
 ByteStream::ByteStream(ByteStream&&) noexcept = default;
 ByteStream& ByteStream::operator=(ByteStream&&) noexcept = default;
 ByteStream::~ByteStream() = default;
+
+uint64_t ByteStream::Fingerprint() const {
+  struct stat status = {};
+  std::array<char, 4096> start = {};
+  if (fstat(file_.number(), &status) != 0 ||
+      pread(file_.number(), start.data(), start.size(), 0) < 0) {
+    return 0;
+  }
+  Checksum checksum;
+  checksum.Add({start.data(), start.size()});
+  return (uint64_t{checksum.masked()} << 32) ^ static_cast<uint64_t>(status.st_size);
+}
 
 void ByteStream::Skip(int64_t count) {
   count = std::min(count, INT64_MAX - offset_);

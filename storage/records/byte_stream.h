@@ -30,6 +30,9 @@ class ByteStream {
 
   int64_t offset() const { return offset_; }
 
+  // Of the file's size and of its first bytes. All pipes have the same.
+  uint64_t Fingerprint() const;
+
   // The bytes from the offset on: at least `count`, unless the file ends before. They are valid
   // until the next Peek. Memory is taken for the bytes that come, not for `count`.
   absl::StatusOr<absl::string_view> Peek(size_t count) {

@@ -5,6 +5,7 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
 
 #include "sluice/status.h"
 #include "storage/checksum.h"
@@ -46,35 +47,57 @@ absl::Status DamagedLength(absl::string_view bytes, bool is_first) {
 }  // namespace
 
 absl::StatusOr<RecordFile> RecordFile::Open(const std::string& path, const RecordFormat& format,
-                                            int64_t offset) {
-  if (std::min({offset, format.header, format.footer, format.hop}) < 0 ||
+                                            const RecordPlace& place) {
+  if (std::min({place.offset, format.header, format.footer, format.hop}) < 0 ||
       (format.kind == RecordFormat::kFixedLength && format.length < 1)) {
     return InvalidArgument("%s: a record must have a length, and no size or offset can be negative",
                            path);
   }
   SLUICE_ASSIGN_OR_RETURN(ByteStream bytes,
                           WithContext(path, ByteStream::Open(path, format.compression)));
-  bytes.Skip(offset);
+  if (place.file && *place.file != bytes.Fingerprint()) {
+    return FailedPrecondition(
+        "%s: it has changed since the position in it was saved. To read the data from its start, "
+        "give --rewind, or RestoreOptions::rewind.",
+        path);
+  }
   RecordFile file(path, format, std::move(bytes));
-  if (offset == 0) SLUICE_RETURN_IF_ERROR(WithContext(path, file.SkipHeader()));
+  if (format.kind == RecordFormat::kFixedLength) {
+    SLUICE_RETURN_IF_ERROR(WithContext(path, file.SkipHeaderBytes()));
+  } else if (format.kind == RecordFormat::kLines || format.kind == RecordFormat::kRows) {
+    SLUICE_RETURN_IF_ERROR(WithContext(path, file.SkipHeaderLines()));
+  }
+  file.bytes_.Skip(std::max<int64_t>(place.offset - file.offset(), 0));
   return file;
 }
 
-absl::Status RecordFile::SkipHeader() {
-  if (format_.kind == RecordFormat::kFixedLength) bytes_.Skip(format_.header);
-  if (format_.kind != RecordFormat::kLines && format_.kind != RecordFormat::kQuotedLines) {
-    return absl::OkStatus();
-  }
+absl::Status RecordFile::SkipHeaderBytes() {
+  const int64_t last = std::min<int64_t>(format_.header, 1);  // It shows that the header is whole.
+  bytes_.Skip(format_.header - last);
+  const size_t needed = static_cast<size_t>(last) + static_cast<size_t>(format_.footer);
+  SLUICE_ASSIGN_OR_RETURN(const absl::string_view rest, bytes_.Peek(needed));
+  if (rest.size() < needed) return absl::DataLossError("it is shorter than its header and footer");
+  bytes_.Skip(last);
+  return absl::OkStatus();
+}
+
+absl::Status RecordFile::SkipHeaderLines() {
   constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
   SLUICE_ASSIGN_OR_RETURN(const absl::string_view start, bytes_.Peek(kByteOrderMark.size()));
   if (absl::StartsWith(start, "\xFF\xFE") || absl::StartsWith(start, "\xFE\xFF")) {
     return InvalidArgument("it is UTF-16. Convert it with `iconv -f UTF-16 -t UTF-8`.");
   }
   if (absl::StartsWith(start, kByteOrderMark)) bytes_.Skip(kByteOrderMark.size());
+  const bool counts_blank_lines = format_.kind == RecordFormat::kLines;
+  // Where lines end in carriage returns alone, to drop those would join them all.
+  if (!absl::StrContains(start, '\n') && absl::StrContains(absl::StripSuffix(start, "\r"), '\r')) {
+    format_.kind = RecordFormat::kRows;
+  }
   std::string line;
   bool has_more = true;
-  for (int64_t i = 0; i < format_.header && has_more; ++i) {
-    SLUICE_ASSIGN_OR_RETURN(has_more, ReadLine(line));
+  for (int64_t skipped = 0; skipped < format_.header && has_more;) {
+    SLUICE_ASSIGN_OR_RETURN(has_more, Read(line));
+    skipped += counts_blank_lines || !line.empty() ? 1 : 0;
   }
   return absl::OkStatus();
 }
@@ -98,8 +121,9 @@ absl::StatusOr<bool> RecordFile::Read(std::string& record) {
       return ReadFixedLength(record);
     case RecordFormat::kWholeFile:
       return ReadWholeFile(record);
+    case RecordFormat::kRows:
+      return ReadRow(record);
     case RecordFormat::kLines:
-    case RecordFormat::kQuotedLines:
       break;
   }
   return ReadLine(record);
@@ -124,24 +148,42 @@ absl::StatusOr<bool> RecordFile::ReadTfRecord(std::string& record) {
 }
 
 absl::StatusOr<bool> RecordFile::ReadLine(std::string& record) {
-  const bool has_quotes = format_.kind == RecordFormat::kQuotedLines;
   absl::string_view bytes;
   size_t length = 0;  // So far, no byte before this one ends the line.
-  for (int64_t quotes = 0;;) {
+  while (length == bytes.size()) {
     SLUICE_ASSIGN_OR_RETURN(bytes, bytes_.Peek(length + 1));
     if (length == bytes.size()) break;
-    const size_t end = std::min(bytes.find('\n', length), bytes.size());
-    if (has_quotes) quotes += std::ranges::count(bytes.substr(length, end - length), '"');
-    length = end;
-    if (end == bytes.size()) continue;
-    if (quotes % 2 == 0) break;
-    ++length;
+    length = std::min(bytes.find('\n', length), bytes.size());
   }
   record.assign(bytes.data(), length);
   if (absl::StrContains(record, '\r')) std::erase(record, '\r');
   const bool has_line_break = length < bytes.size();
   bytes_.Skip(static_cast<int64_t>(length) + (has_line_break ? 1 : 0));
   return has_line_break || !record.empty();
+}
+
+absl::StatusOr<bool> RecordFile::ReadRow(std::string& record) {
+  absl::string_view bytes;
+  size_t length = 0;
+  // A quote opens a field at its start, or goes on with it straight after another.
+  for (bool is_quoted = false, may_open = format_.has_quotes;; ++length) {
+    if (length == bytes.size()) {
+      SLUICE_ASSIGN_OR_RETURN(bytes, bytes_.Peek(length + 1));
+      if (length == bytes.size()) break;
+    }
+    const char next = bytes[length];
+    if (!is_quoted && (next == '\n' || next == '\r')) break;
+    const bool toggles = next == '"' && (is_quoted || may_open);
+    is_quoted ^= toggles;
+    may_open = toggles || (format_.has_quotes && next == format_.delimiter);
+  }
+  if (bytes.substr(length) == "\r") {
+    SLUICE_ASSIGN_OR_RETURN(bytes, bytes_.Peek(length + 2));
+  }
+  const size_t line_break = absl::StartsWith(bytes.substr(length), "\r\n") ? 2 : 1;
+  record.assign(bytes.data(), length);
+  bytes_.Skip(static_cast<int64_t>(std::min(length + line_break, bytes.size())));
+  return !bytes.empty();
 }
 
 absl::StatusOr<bool> RecordFile::ReadFixedLength(std::string& record) {

@@ -58,6 +58,8 @@ TEST_F(Training, ResumesFromItsLastCheckpointUpToTheStepsInAll) {
   EXPECT_EQ(NumberAfter(flags + "3"), Is(123));
   EXPECT_EQ(NumberAfter(flags + "5"), Is(12345));
   EXPECT_EQ(NumberAfter(flags + "5"), Is(12345));
+  EXPECT_EQ(NumberAfter(flags + "7 --rewind"), Is(1234512));
+  EXPECT_EQ(NumberAfter("--restore job --save other --resume --steps 1"), Is(12345121));
 }
 
 TEST_F(Training, LeavesTheLastOfItsRegularCheckpointsIfAStepFails) {
@@ -68,8 +70,8 @@ TEST_F(Training, LeavesTheLastOfItsRegularCheckpointsIfAStepFails) {
 
 TEST_F(Training, ShowsWatchedNumbersAndLogsTheSummariesThatItCanCompute) {
   const Outcome job = Train("--steps 5 --watch digit --log-every 4 --logdir logs");
-  EXPECT_THAT(job.err, ::testing::MatchesRegex(
-                           "step 1 of 5 .* steps/s  digit 1 .*\nstep 4 of 5 .*  digit 4 .*\n"));
+  EXPECT_THAT(job.err, ::testing::MatchesRegex("warning: .* left out: .*\nstep 1 of 5 .* steps/s  "
+                                               "digit 1 .*\nstep 4 of 5 .*  digit 4 .*\n"));
   // Each tag is also a constant of the graph.
   EXPECT_EQ(Shell(folder, "grep -ao of_digit logs/* | wc -l; grep -ao of_feed logs/* | wc -l").out,
             "3\n1\n");

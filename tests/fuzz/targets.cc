@@ -215,9 +215,13 @@ absl::Status ReadRecordFile(const std::string& input) {
   for (const Compression compression :
        {Compression::kNone, Compression::kGzip, Compression::kZlib}) {
     for (const auto kind :
-         {Format::kTfRecords, Format::kLines, Format::kQuotedLines, Format::kFixedLength}) {
-      absl::Status status = ReadRecordsAs(
-          path, {.kind = kind, .compression = compression, .header = 1, .length = 7, .footer = 2});
+         {Format::kTfRecords, Format::kLines, Format::kRows, Format::kFixedLength}) {
+      absl::Status status = ReadRecordsAs(path, {.kind = kind,
+                                                 .compression = compression,
+                                                 .header = 1,
+                                                 .has_quotes = true,
+                                                 .length = 7,
+                                                 .footer = 2});
       if (absl::IsInternal(status)) return status;
     }
   }

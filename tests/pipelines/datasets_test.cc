@@ -138,16 +138,39 @@ TEST_F(Datasets, StartAgainWithTheirInitialiserAndCanBeFedByName) {
               FailsWith("there is 'IteratorV2'"));
 }
 
-TEST(Shards, OfReplicasAreDisjointAndEquallyLongEvenIfShuffledWithoutSeeds) {
+SessionOptions Sharded(const Cluster& cluster) {
+  return {.threads = 1, .cluster = &cluster, .replicate = true, .shard_data = true};
+}
+
+TEST(Shards, OfReplicasAreEquallyLongAndHaveAllElementsEvenIfShuffledWithoutSeeds) {
   OnEachTask([](const Cluster& cluster) {
     const GraphBuilder graph;
-    const Dataset all = Dataset::Range(graph, 0, 4 * cluster.size()).Shuffle(99);
-    // No round is whole for the last element.
-    const Output own = all.Concatenate(Dataset::Range(graph, 50, 51)).Batch(99).Next()[0];
-    const Output seen = Sum(OneHot(AllGather(cluster, own), 4 * cluster.size()), {0});
+    const int count = (4 * cluster.size()) + 1;
+    // The element of the last round goes to all.
+    const Output own = Dataset::Range(graph, 0, count).Shuffle(99).Take(count).Batch(99).Next()[0];
+    const Output seen = Sum(OneHot(AllGather(cluster, own), count), {0});
     const Tensors range = {SizeOf(own), Max(seen), -Max(-seen)};
-    EXPECT_THAT(Drain(range, {.threads = 1, .cluster = &cluster, .replicate = true}),
-                ElementsAre("4 1 1"));
+    EXPECT_THAT(Drain(range, Sharded(cluster)),
+                ElementsAre(absl::StrCat("5 ", cluster.size(), " 1")));
+    EXPECT_THAT(Drain({SizeOf(own)}, {.threads = 1, .cluster = &cluster, .replicate = true}),
+                ElementsAre(absl::StrCat(count)));
+  });
+}
+
+TEST(Shards, AreRefusedWhereReplicasWouldGetTheSameData) {
+  OnEachTask([](const Cluster& cluster) {
+    const GraphBuilder graph;
+    const Tensors sum = Dataset::Range(graph, 0, 4)
+                            .Reduce({Zeros(graph, {}, DType::kInt64)},
+                                    [](const Tensors& state, const Tensors& each) {
+                                      return Tensors{state[0] + each[0]};
+                                    });
+    const Output queued = Dequeued("QueueDequeueV2", {QueueOf(graph, "FIFOQueueV2")});
+    ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, Sharded(cluster)));
+    EXPECT_THAT(session.Run({}, {sum[0]}), FailsWith("within one run"));
+    EXPECT_THAT(session.Run({}, {queued}), FailsWith("no reader of files fills it"));
+    Dataset::FromSlices({RandomUniform(graph, {4})}).Next();
+    EXPECT_THAT(Session::Create(graph, Sharded(cluster)), FailsWith("Give it a seed"));
   });
 }
 

@@ -114,7 +114,7 @@ TEST_F(Files, OfExamplesAreFoundReadAndParsed) {
 }
 
 TEST_F(Files, OfLinesReadAlikeHoweverTheyWereSaved) {
-  for (const char* text : {"a\n\nb c\n", "a\r\n\r\nb c",
+  for (const char* text : {"a\n\nb c\n", "a\r\n\r\nb c", "a\r\rb c\r",
                            "\xEF\xBB\xBF"
                            "a\n\nb c\r\n"}) {
     EXPECT_THAT(Read(Dataset::FromLines(FileWith(text))), ElementsAre("\"a\"", "\"\"", "\"b c\""));
@@ -129,7 +129,16 @@ TEST_F(Files, OfCsvMayHaveLineBreaksInQuotesAndBlankLines) {
               ElementsAre("1 \"a\"", HasSubstr("file: the record at offset 11")));
 }
 
+TEST_F(Files, OfCsvEndARowAtAnyLineBreakButWithinQuotes) {
+  EXPECT_THAT(Read(Csv("\r\nn,text\r1,\"a\r\nb\"\r2,c")), ElementsAre(R"(1 "a\r\nb")", "2 \"c\""));
+  // A quote within a field opens nothing, so it spoils only its own row.
+  EXPECT_THAT(Read(Then(Csv("n,text\n1,5\" screen\n2,c\n"), "IgnoreErrorsDataset")),
+              ElementsAre("2 \"c\""));
+}
+
 TEST_F(Files, OfFixedLengthMustEndWithAWholeRecord) {
+  EXPECT_THAT(Read(Dataset::FromFixedLengthRecords(FileWith("##"), 2, 3)),
+              ElementsAre(HasSubstr("file: it is shorter than its header")));
   EXPECT_THAT(
       Read(Dataset::FromFixedLengthRecords(FileWith("#abcde"), 2, 1)),
       ElementsAre("\"ab\"", "\"cd\"", HasSubstr("offset 5: the file has only 1 of its 2 bytes")));

@@ -116,6 +116,20 @@ TEST_F(Positions, AreKeptWithinFilesThatAreCompressedOrNot) {
               AllOf(::testing::SizeIs(40), Drain(PlanOf(Start(), element))));
 }
 
+TEST_F(Positions, AreRefusedInAFileThatHasChanged) {
+  const Dataset lines = Dataset::FromLines(Text(graph, folder.Write("lines", "1\n22\n")));
+  const Tensors element = Then(lines, "IgnoreErrorsDataset").Next();
+  const Session before = Start();
+  EXPECT_THAT(Drain(PlanOf(before, element), 1), ElementsAre("\"1\""));
+  ASSERT_THAT(before.Save(checkpoint, {.steps = 1}), IsOk());
+  for (const char* text : {"22\n1\n", "1"}) {
+    folder.Write("lines", text);
+    const Session after = Start();
+    ASSERT_THAT(after.Restore(checkpoint), IsOk());
+    EXPECT_THAT(Drain(PlanOf(after, element)), ElementsAre(HasSubstr("lines: it has changed")));
+  }
+}
+
 TEST_F(Positions, LetAShuffleWithoutASeedGiveEachElementOnce) {
   std::mt19937 random(1);
   const Dataset numbers = Dataset::Range(graph, 0, 40);
@@ -146,6 +160,7 @@ TEST_F(Positions, AreRefusedForOtherDataUnlessRewound) {
   EXPECT_THAT(Drain(PlanOf(other, element)), ElementsAre(HasSubstr("--rewind")));
   const Session rewound = start(4);
   ASSERT_THAT(rewound.Restore(checkpoint, {.rewind = true}), IsOk());
+  EXPECT_EQ(rewound.restored_steps(), 2);
   EXPECT_THAT(Drain(PlanOf(rewound, element)), ElementsAre("0", "1", "2", "3"));
 }
 

@@ -130,6 +130,43 @@ TEST_F(Queues, ReportARunnerThatFailsOrThatNeedsItsOwnQueue) {
   EXPECT_THAT(session.Run({}, {own}), FailsWith("only from its own result"));
 }
 
+TEST_F(Queues, KeepARunnersErrorInTheirPosition) {
+  const Output queue = QueueOf(graph, "FIFOQueueV2");
+  AddRunner(queue, 6 / (1 - Counter(9)));
+  const Tensors number = {Dequeued("QueueDequeueV2", {queue})};
+  const ScratchFolder folder;
+  const Session before = Start({.threads = 2});
+  EXPECT_THAT(Drain(PlanOf(before, number), 1), ElementsAre("6"));
+  // An idle thread meets the error, once it has counted on.
+  const std::string count = before.ListVariables()->front().name;
+  while (before.ValueOf(count)->scalar<int64_t>() < 2) std::this_thread::yield();
+  ASSERT_THAT(before.Save(folder.path() / "job", {.steps = 1}), IsOk());
+  const Session after = Start();
+  ASSERT_THAT(after.Restore(folder.path() / "job"), IsOk());
+  EXPECT_THAT(Drain(PlanOf(after, number)), ElementsAre(HasSubstr("by zero")));
+}
+
+TEST_F(Queues, CountTheirEpochsAnewWhenRewound) {
+  const Output epochs =
+      graph
+          .AddOp("VarHandleOp", {},
+                 {{"dtype", DType::kInt64}, {"shape", PartialShape()}, {"_is_local", true}})
+          .output();
+  graph.AddInitializer(Assign(epochs, Zeros(graph, {}, DType::kInt64)));
+  Variable(graph, Zeros(graph, {}));
+  const Output queue = QueueOf(graph, "FIFOQueueV2");
+  AddRunner(queue,
+            AddOp("ResourceCountUpTo", {epochs}, {{"limit", 2}, {"T", DType::kInt64}}).output());
+  const Tensors number = {Dequeued("QueueDequeueV2", {queue})};
+  const ScratchFolder folder;
+  const Session before = Start();
+  EXPECT_THAT(Drain(PlanOf(before, number)), ElementsAre("0", "1"));
+  ASSERT_THAT(before.Save(folder.path() / "job", {.steps = 2}), IsOk());
+  const Session after = Start();
+  ASSERT_THAT(after.Restore(folder.path() / "job", {.rewind = true}), IsOk());
+  EXPECT_THAT(Drain(PlanOf(after, number)), ElementsAre("0", "1"));
+}
+
 TEST_F(Queues, NameTheFilesThatAReaderGoesThrough) {
   const ScratchFolder folder;
   const std::string path = folder.Write("lines", "header\na\nb\nc\n");

@@ -86,13 +86,43 @@ TEST(GraphWriter, WritesIntoTheLogdirAloneWhateverFolderItNames) {
   EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder.path())), 1);
 }
 
+TEST(FindSummaries, LeavesOutThoseThatWouldChangeTheStep) {
+  const GraphBuilder graph;
+  const auto summarize = [&](const char* name, const Output& value) {
+    graph.Named(name).AddOp("ScalarSummary", {Tag(name), value});
+  };
+  const Dataset numbers = Dataset::Range(graph, 0, 9);
+  const Output number = numbers.Next()[0];
+  const Output fed = Placeholder(graph, DType::kInt64);
+  const Output total = ResourceVariable(graph, Zeros(graph, {}, DType::kInt64));
+  const Operation step = AssignAdd(total, number);
+  summarize("of_step", number * fed);
+  summarize("of_variable", ReadVariable(total));
+  summarize("after_branch",
+            If(Less(number, 3), [&] { return -number; }, [&] { return number * 2; }));
+  summarize("unfed", Placeholder(graph, DType::kInt64));
+  summarize("takes", numbers.Next()[0]);
+  summarize("in_branch", AddOp("Switch", {number, Less(number, 3)}).output(1));
+  {
+    const auto after = graph.ControlDependencies({AssignAdd(total, fed)});
+    summarize("writes", number);
+  }
+  std::string warning;
+  ASSERT_OK_AND_ASSIGN(
+      const Session session,
+      Session::Create(graph, {.on_warning = [&](auto text) { warning = std::string(text); }}));
+  EXPECT_THAT(
+      FindSummaries(session, {.feeds = {fed}, .targets = {step}}),
+      IsOkAndHolds(::testing::UnorderedElementsAre("of_step", "of_variable", "after_branch")));
+  EXPECT_THAT(warning, HasSubstr("'takes'"));
+}
+
 TEST(SummaryWriter, WritesEachKindAndTheGraphWithItsDevices) {
   const ScratchFolder folder;
   const GraphBuilder graph;
   const Output x = Placeholder(graph, DType::kFloat);
   const auto on_second = graph.DeviceScope("/cpu:1");
   const Output summary = graph.Named("summary").AddOp("ScalarSummary", {Tag("x"), x}).output();
-  EXPECT_THAT(FindSummaries(graph.Build().value()), ElementsAre("summary"));
   ASSERT_OK_AND_ASSIGN(const Session session,
                        Session::Create(graph, {.cpu_devices = 2, .logdir = folder.path()}));
   ASSERT_OK_AND_ASSIGN(const Plan plan, session.Compile({.feeds = {x}, .fetches = {summary}}));

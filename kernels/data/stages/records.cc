@@ -30,8 +30,8 @@ class RecordIterator : public Iterator {
   }
 
   void Keep(Archive& archive) override {
-    if (file_) offset_ = file_->offset();
-    archive(next_file_, offset_);
+    if (file_) place_ = file_->place();
+    archive(next_file_, place_);
   }
 
  protected:
@@ -39,7 +39,7 @@ class RecordIterator : public Iterator {
   std::string DescribeRecord() const { return file_->Describe(record_offset_); }
   // The last record comes again.
   void StepBack() {
-    offset_ = record_offset_;
+    place_ = {record_offset_, file_->place().file};
     file_.reset();
   }
 
@@ -47,10 +47,12 @@ class RecordIterator : public Iterator {
   absl::StatusOr<bool> Read(std::string& record) {
     if (!file_) {
       const Tensor starts = dataset().Argument("byte_offsets");
-      const bool has_start = offset_ == 0 && next_file_ < static_cast<uint64_t>(starts.size());
+      if (!place_.file && next_file_ < static_cast<uint64_t>(starts.size())) {
+        place_.offset = Elements<int64_t>(starts)[next_file_];
+      }
       SLUICE_ASSIGN_OR_RETURN(
           file_, OpenRecords(dataset().node->files, Elements<std::string>(paths_)[next_file_],
-                             format_, has_start ? Elements<int64_t>(starts)[next_file_] : offset_));
+                             format_, place_));
     }
     record_offset_ = file_->offset();
     return file_->Next(record);
@@ -58,14 +60,14 @@ class RecordIterator : public Iterator {
 
   void LeaveFile() {
     file_.reset();
-    offset_ = 0;
+    place_ = {};
     ++next_file_;
   }
 
   RecordFormat format_;
   const Tensor paths_;
   uint64_t next_file_ = 0;
-  int64_t offset_ = 0;  // Where that file is to be opened.
+  RecordPlace place_;  // Where that file is to be opened.
   std::optional<RecordFile> file_;
   int64_t record_offset_ = 0;
 };
@@ -88,10 +90,10 @@ absl::Status PrepareFiles(Dataset& dataset, const Site& /*site*/) {
 class CsvIterator final : public RecordIterator {
  public:
   explicit CsvIterator(const Dataset& dataset)
-      : RecordIterator(dataset,
-                       {.kind = dataset.Flag("use_quote_delim") ? RecordFormat::kQuotedLines
-                                                                : RecordFormat::kLines,
-                        .header = dataset.Flag("header") ? 1 : 0}),
+      : RecordIterator(dataset, {.kind = RecordFormat::kRows,
+                                 .header = dataset.Flag("header") ? 1 : 0,
+                                 .delimiter = dataset.Text("field_delim")[0],
+                                 .has_quotes = dataset.Flag("use_quote_delim")}),
         has_one_column_(dataset.List("record_defaults").size() == 1 &&
                         dataset.Argument("select_cols").size() == 0) {}
 

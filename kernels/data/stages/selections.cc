@@ -56,8 +56,6 @@ int64_t CountUnskipped(const Dataset& dataset, absl::Span<const int64_t> inputs)
   return count < 0 ? 0 : std::max<int64_t>(inputs[0] - count, 0);
 }
 
-// The elements are dealt out in rounds, one to each shard.
-template <bool kWaitsForWholeRound>
 class ShardIterator final : public Transformer {
  public:
   explicit ShardIterator(const Dataset& dataset)
@@ -67,21 +65,44 @@ class ShardIterator final : public Transformer {
 
   Pulled Next(Tuple& element) override {
     while (true) {
-      if (Pulled pulled = input().Next(element); pulled != Pulled::kElement) return pulled;
-      const uint64_t place = dealt_++ % shards_;
-      if (place == index_) own_ = std::move(element);
-      if (place != (kWaitsForWholeRound ? shards_ - 1 : index_)) continue;
-      element = std::exchange(own_, {});
-      return Pulled::kElement;
+      Pulled pulled = input().Next(element);
+      if (pulled != Pulled::kElement || dealt_++ % shards_ == index_) return pulled;
     }
   }
-  void Keep(Archive& archive) override { archive(input(), dealt_, own_); }
+  void Keep(Archive& archive) override { archive(input(), dealt_); }
 
  private:
   const uint64_t shards_;
   const uint64_t index_;
   uint64_t dealt_ = 0;
-  Tuple own_;
+};
+
+// The elements are dealt out in rounds, one to each shard. A last round with too few is dealt again
+// until all have one: to leave it out would lose the same elements in each pass.
+class EvenShardIterator final : public Transformer {
+ public:
+  explicit EvenShardIterator(const Dataset& dataset)
+      : Transformer(dataset),
+        shards_(dataset.Integer("num_shards")),
+        index_(dataset.Integer("index")) {}
+
+  Pulled Next(Tuple& element) override {
+    while (round_.size() < shards_) {
+      Pulled pulled = input().Next(element);
+      if (pulled == Pulled::kEnd && !round_.empty()) break;
+      if (pulled != Pulled::kElement) return pulled;
+      round_.push_back(std::move(element));
+    }
+    element = std::move(round_[index_ % round_.size()]);
+    round_.clear();
+    return Pulled::kElement;
+  }
+  void Keep(Archive& archive) override { archive(input(), round_); }
+
+ private:
+  const uint64_t shards_;
+  const uint64_t index_;
+  std::vector<Tuple> round_;
 };
 
 absl::Status PrepareShard(Dataset& dataset, const Site& /*site*/) {
@@ -124,11 +145,15 @@ class IgnoreErrorsIterator final : public Transformer {
  public:
   using Transformer::Transformer;
 
-  // A file that the graph may not read is no bad element: to skip it would hide the remedy.
+  // A file that may not be read, or that has changed, is no bad element: to skip it would hide the
+  // remedy.
   Pulled Next(Tuple& element) override {
     while (true) {
       Pulled pulled = input().Next(element);
-      if (pulled != Pulled::kError || absl::IsPermissionDenied(pulled.error())) return pulled;
+      if (pulled != Pulled::kError || absl::IsPermissionDenied(pulled.error()) ||
+          absl::IsFailedPrecondition(pulled.error())) {
+        return pulled;
+      }
       if (dataset().node->attrs.get<bool>("log_warning")) PrintWarning(pulled.error().message());
     }
   }
@@ -161,8 +186,8 @@ int64_t AssertedCount(const Dataset& dataset, absl::Span<const int64_t> /*inputs
 
 const Stage kTakeStage = {OpenAs<TakeIterator>, nullptr, CountTaken};
 const Stage kSkipStage = {OpenAs<SkipIterator>, nullptr, CountUnskipped};
-const Stage kShardStage = {OpenAs<ShardIterator<false>>, PrepareShard, CountShard};
-const Stage kEvenShardStage = {OpenAs<ShardIterator<true>>};
+const Stage kShardStage = {OpenAs<ShardIterator>, PrepareShard, CountShard};
+const Stage kEvenShardStage = {OpenAs<EvenShardIterator>};
 const Stage kUniqueStage = {OpenAs<UniqueIterator>};
 const Stage kIgnoreErrorsStage = {OpenAs<IgnoreErrorsIterator>};
 const Stage kAssertCountStage = {OpenAs<AssertCountIterator>, nullptr, AssertedCount};

@@ -51,7 +51,7 @@ extern const Stage kCacheStage;
 extern const Stage kTakeStage;
 extern const Stage kSkipStage;
 extern const Stage kShardStage;
-extern const Stage kEvenShardStage;  // It leaves out a last round that not all shards get.
+extern const Stage kEvenShardStage;  // Its shards are equally long.
 extern const Stage kUniqueStage;
 extern const Stage kIgnoreErrorsStage;
 extern const Stage kAssertCountStage;
