@@ -3,6 +3,7 @@
 #include "core/wire/graph_def.h"
 #include "kernels/summary/event_file.h"
 #include "kernels/summary/values.h"
+#include "placer/devices/device_name.h"
 #include "session/session_access.h"
 #include "session/session_state.h"
 #include "sluice/summary.h"
@@ -83,14 +84,19 @@ absl::Status SummaryWriter::WriteSummary(const Tensor& summary, int64_t step) co
 
 absl::Status SummaryWriter::WriteGraph(absl::Span<const Plan> plans) const {
   if (plans.empty()) return InvalidArgument("there is no plan whose graph could be written");
-  return internal::CatchExceptions([&] {
+  return internal::CatchExceptions([&]() -> absl::Status {
     Graph graph =
         WithoutLargeConstants(internal::SessionAccess::RunOf(plans.front()).runtime()->graph());
-    for (const Plan& plan : plans) {
-      for (const auto& [node, device] : plan.placement()) {
-        const std::optional<int> id = graph.IndexOf(node);
-        if (id) internal::GraphAccess::NodeToChange(graph, *id).device = device;
-      }
+    DeviceAssignment devices;
+    for (const Plan& plan : plans) devices.merge(plan.placement());
+    // TensorBoard would give a request a colour of its own, and its legend has only new spellings.
+    for (int id = 0; id < std::ssize(graph.nodes()); ++id) {
+      Node& node = internal::GraphAccess::NodeToChange(graph, id);
+      node.device.clear();
+      const auto placed = devices.find(node.name);
+      if (placed == devices.end()) continue;
+      SLUICE_ASSIGN_OR_RETURN(const auto device, internal::DeviceName::Parse(placed->second));
+      node.device = device.ToNewString();
     }
     proto::Event event;
     event.set_graph_def(internal::EncodeGraph(graph).SerializeAsString());

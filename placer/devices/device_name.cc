@@ -122,7 +122,11 @@ std::string DeviceName::ToString() const {
   const std::string& type = parts[kType];
   if (type.empty() && parts[kIndex].empty()) return TaskOf(*this);
   if (type == "CPU" || type == "GPU") return absl::StrCat(TaskOf(*this), "/", TypeAndIndex(*this));
-  return absl::StrCat(TaskOf(*this), "/device:", OrAny(type), ":", OrAny(parts[kIndex]));
+  return ToNewString();
+}
+
+std::string DeviceName::ToNewString() const {
+  return absl::StrCat(TaskOf(*this), "/device:", OrAny(parts[kType]), ":", OrAny(parts[kIndex]));
 }
 
 std::string DeviceName::ToShortString() const {

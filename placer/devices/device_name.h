@@ -27,6 +27,7 @@ struct DeviceName {
   DeviceName WithoutDevice() const;
 
   std::string ToString() const;       // "/job:localhost/replica:0/task:0/cpu:0"
+  std::string ToNewString() const;    // "/job:localhost/replica:0/task:0/device:CPU:0"
   std::string ToShortString() const;  // "cpu:0", after its task unless that is this process.
 
   friend bool operator==(const DeviceName&, const DeviceName&) = default;

@@ -152,6 +152,25 @@ TEST(Call, RefusesNamesThatMeanTwoThings) {
   EXPECT_THAT(RunDoubling(1, node + again), FailsWith("two different functions named 'f0'"));
 }
 
+TEST(Call, TakesAConstantHandleForAStandIn) {
+  EXPECT_THAT(RunDoubling(1, R"pb(
+                node_def {
+                  name: "seeds"
+                  op: "Const"
+                  attr {
+                    key: "dtype"
+                    value { type: DT_RESOURCE }
+                  }
+                  attr {
+                    key: "value"
+                    value { tensor { dtype: DT_RESOURCE } }
+                  }
+                }
+                control_ret { key: "seeds" value: "seeds" }
+              )pb"),
+              IsOk());
+}
+
 TEST(Call, OfAFunctionThatCallsItselfIsAnError) {
   ASSERT_OK_AND_ASSIGN(Graph graph, ParseGraph(R"pb(
                          node { name: "start" op: "again" }

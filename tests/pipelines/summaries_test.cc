@@ -137,7 +137,7 @@ TEST(SummaryWriter, WritesEachKindAndTheGraphWithItsDevices) {
   const std::vector<proto::Event> events = EventsIn(folder.path());
   ASSERT_EQ(events.size(), 6);
   EXPECT_THAT(ParseGraph(events[0].graph_def())->Find("summary")->device,
-              HasSubstr("task:0/cpu:1"));
+              HasSubstr("task:0/device:CPU:1"));
   const auto value = [&](int step) { return events[step].summary().value(0); };
   EXPECT_EQ(value(1).simple_value(), 2);
   EXPECT_EQ(value(2).simple_value(), 0.25);
