@@ -17,7 +17,7 @@ namespace {
 constexpr unsigned kExtendedFeatures = 7;
 
 bool AllowCpuid(bool is_allowed) {
-  return syscall(SYS_arch_prctl, ARCH_SET_CPUID, is_allowed) == 0;
+  return syscall(SYS_arch_prctl, ARCH_SET_CPUID, is_allowed ? 1 : 0) == 0;
 }
 
 void AnswerCpuid(int signal, siginfo_t* /*info*/, void* context) {

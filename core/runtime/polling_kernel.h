@@ -39,10 +39,9 @@ class PollingKernel : public AsyncKernel {
   // Makes another attempt at a call that has started. One that fails is done.
   Progress Poll(const KernelContext& c) const;
 
- protected:
+ private:
   virtual absl::StatusOr<Attempt> Begin(KernelContext& c) const = 0;
 
- private:
   struct Call {
     Attempt attempt;
     Done done;

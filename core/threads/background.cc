@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <absl/status/statusor.h>
+
 #include "core/guard.h"
 
 namespace sluice::internal {

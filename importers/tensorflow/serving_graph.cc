@@ -77,9 +77,9 @@ class SaverBuilder {
     nodes_.push_back({scope_ + kReader, "RestoreV2", inputs, {}, "", {{"dtypes", dtypes_}}});
     inputs.insert(inputs.end(), stored_.begin(), stored_.end());
     const std::string writer = Add("SaveV2", std::move(inputs), {{"dtypes", dtypes_}});
-    const ModelInfo::Saver saver = {
-        prefix.node + ":0", Add("Identity", {prefix}, {{"T", DType::kString}}, {writer}) + ":0",
-        Add("NoOp", {}, {}, assignments_)};
+    ModelInfo::Saver saver = {prefix.node + ":0",
+                              Add("Identity", {prefix}, {{"T", DType::kString}}, {writer}) + ":0",
+                              Add("NoOp", {}, {}, assignments_)};
     for (Node& node : nodes_) SLUICE_RETURN_IF_ERROR(graph_.AddNode(std::move(node)));
     return saver;
   }

@@ -201,11 +201,11 @@ class ReduceKernel final : public FoldKernel {
     SLUICE_ASSIGN_OR_RETURN(const Tuple inputs, KeptInputs(c, 1));
     const auto captured = inputs.begin() + std::ssize(AttrOf<std::vector<DType>>(c, "Tstate"));
     const BoundFunction function = {callable, {captured, inputs.end()}};
-    return Fold(c, Tuple(inputs.begin(), captured), [function](State& state, Tuple& element) {
-      absl::StatusOr<Tuple> next = function(*state, element);
-      if (next.ok()) state = *std::move(next);
-      return next.status();
-    });
+    return Fold(c, Tuple(inputs.begin(), captured),
+                [function](State& state, Tuple& element) -> absl::Status {
+                  SLUICE_ASSIGN_OR_RETURN(state, function(*state, element));
+                  return absl::OkStatus();
+                });
   }
 
   absl::StatusOr<CallablePtr> CompileOnce(const KernelCall& call) const {

@@ -15,7 +15,7 @@ enum class VariantKind : uint8_t { kSparsePart = 1, kRagged = 2, kWindow = 3 };
 constexpr int kDeepestVariant = 16;
 
 struct VariantParts {
-  VariantKind kind = {};
+  VariantKind kind = VariantKind::kSparsePart;
   Tuple tensors;
   int64_t width = 1;  // Of a window's elements.
 };
@@ -58,7 +58,7 @@ absl::StatusOr<ResourcePtr> PutTogether(VariantParts parts) {
     return ListDatasetOf(std::move(parts.tensors), parts.width);
   if (parts.tensors.empty()) return nullptr;
   if (parts.kind == VariantKind::kRagged) return RaggedOf(parts.tensors);
-  const auto part = std::make_shared<SparsePart>();
+  auto part = std::make_shared<SparsePart>();
   part->tensor = parts.tensors.front();
   return part;
 }

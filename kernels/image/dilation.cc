@@ -76,6 +76,7 @@ class DilationKernel final : public Kernel {
                                           {filter.dim(0), filter.dim(1)}));
     T lowest = 0;
     VisitDType(OutputType(c, 0), kNumericTypes, [&]<typename Element>() {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse,cert-str34-c): an int8 is a number.
       lowest = static_cast<T>(static_cast<Wide<Element>>(std::numeric_limits<Element>::lowest()));
     });
     T* const out = MutableElements<T>(result);

@@ -21,12 +21,14 @@ template <typename Loop>
 const LoopTable<Loop>& AllLoops() {
   struct Collector final : LoopSink {
     Collector() { ListActiveLoops(*this); }
+
+    LoopTable<Loop> table;
+
+   private:
     void Take(const std::type_info& kind, const char* op, DType dtype, const void* loop) override {
       if (kind == typeid(Loop))
         table.insert_or_assign({op, dtype}, *static_cast<const Loop*>(loop));
     }
-
-    LoopTable<Loop> table;
   };
   static const Collector& collector = *new Collector;
   return collector.table;

@@ -16,6 +16,7 @@
 namespace sluice::internal {
 
 // Safe to use from many threads.
+// NOLINTNEXTLINE(misc-multiple-inheritance): only Resource has any state.
 class Queue final : public Resource,
                     public Background::Job,
                     public std::enable_shared_from_this<Queue> {

@@ -18,6 +18,7 @@ struct KeyedRecords {
 };
 
 // One thread at a time, which has passed its turnstile, may use it.
+// NOLINTNEXTLINE(misc-multiple-inheritance): neither has any state.
 class FileReader final : public Resource, public Resumable {
  public:
   // Without a format it opens nothing, and each name is its own record.

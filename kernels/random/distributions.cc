@@ -67,7 +67,11 @@ double DrawPoisson(double rate, double most, PhiloxStream stream) {
   if (rate < 10) {
     const double floor = std::exp(-rate);
     double count = 0;
-    for (double product = draws.Uniform(); product > floor; product *= draws.Uniform()) ++count;
+    double product = draws.Uniform();
+    while (product > floor) {
+      product *= draws.Uniform();
+      ++count;
+    }
     return count;
   }
   if (!(rate < most)) return std::min(rate, most);

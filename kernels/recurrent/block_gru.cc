@@ -56,7 +56,7 @@ absl::Status GruStep(KernelContext& c) {
 absl::Status GruStepBack(KernelContext& c) {
   constexpr auto kBack = GruMath::Transposing::kSecond;
   const GruInputs in(c);
-  GruMath math(c);
+  const GruMath math(c);
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Rows<float>> out, math.ZeroOutputs());
   const auto [by_x, by_hidden, by_candidate_sums, by_gate_sums] =
       std::tuple(out[0], out[1], out[2], out[3]);

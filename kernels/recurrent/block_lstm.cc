@@ -14,7 +14,15 @@ enum class GateOrder : uint8_t { kCandidateFirst, kForgetFirst };
 
 // The inputs that all these ops have. Those for a sequence have its length in front.
 struct BlockInputs {
-  enum Index : uint8_t { kX, kState, kHidden, kWeights, kPeepholes, kBias = 7, kTrace };
+  enum Index : uint8_t {
+    kX = 0,
+    kState = 1,
+    kHidden = 2,
+    kWeights = 3,
+    kPeepholes = 4,
+    kBias = 7,
+    kTrace = 8
+  };
 
   static absl::StatusOr<BlockInputs> Of(const KernelContext& c, GateOrder order) {
     const int first = c.input(0).dtype() == DType::kInt64 ? 1 : 0;

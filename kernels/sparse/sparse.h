@@ -20,7 +20,9 @@ class Points {
 
   int64_t rank() const { return rank_; }
   int64_t size() const { return size_; }
-  Point operator[](int64_t i) const { return Point(coordinates_.data() + (i * rank_), rank_); }
+  Point operator[](int64_t i) const {
+    return absl::MakeSpan(coordinates_).subspan(i * rank_, rank_);
+  }
 
   // Returns the new point, which is valid until the next is added.
   absl::Span<int64_t> Add(Point front, Point back = {});

@@ -20,7 +20,7 @@ const std::vector<double>& BucketLimits() {
     while (above.back() * 1.1 < 1e20) above.push_back(above.back() * 1.1);
     above.push_back(DBL_MAX);
     auto* const all = new std::vector<double>(above.size() + 1);
-    std::transform(above.rbegin(), above.rend(), all->begin(), std::negate());
+    std::ranges::transform(above.rbegin(), above.rend(), all->begin(), std::negate());
     all->insert(all->end(), above.begin(), above.end());
     return all;
   }();

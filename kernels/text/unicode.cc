@@ -30,7 +30,7 @@ class FaultPolicy {
 
   bool refuses() const { return errors_ == "strict"; }
   std::optional<UChar32> replacement() const {
-    return errors_ == "replace" ? std::optional(replacement_) : std::nullopt;
+    return errors_ != "ignore" ? std::optional(replacement_) : std::nullopt;
   }
 
  private:
@@ -45,8 +45,9 @@ void NoteFault(const void* context, UConverterToUnicodeArgs* arguments, const ch
   UCNV_TO_U_CALLBACK_SUBSTITUTE(nullptr, arguments, bytes, length, reason, error);
 }
 
-// Calls `take(string, code, offset)` for each character of each string of input 0.
-absl::Status DecodeEach(const KernelContext& c,
+// Calls `take(string, code, offset)` for each character of each string of input 0. Even a strict
+// op replaces control characters if it is asked to, unless it `takes_controls_for_faults`.
+absl::Status DecodeEach(const KernelContext& c, bool takes_controls_for_faults,
                         absl::FunctionRef<void(int64_t, UChar32, int64_t)> take) {
   const auto encoding = AttrOf<std::string>(c, "input_encoding");
   bool is_faulty = false;
@@ -55,7 +56,8 @@ absl::Status DecodeEach(const KernelContext& c,
   const icu::LocalUConverterPointer converter(ucnv_countAliases(encoding.c_str(), &error) > 0
                                                   ? ucnv_open(encoding.c_str(), &error)
                                                   : nullptr);
-  if (converter.isNull()) return InvalidArgument("no encoding is called %s", Quoted(encoding));
+  if (converter.getAlias() == nullptr)
+    return InvalidArgument("no encoding is called %s", Quoted(encoding));
   ucnv_setToUCallBack(converter.getAlias(), NoteFault, &is_faulty, nullptr, nullptr, &error);
   const FaultPolicy policy(c);
   const UChar32 least = AttrOf<bool>(c, "replace_control_characters") ? U' ' : 0;
@@ -70,7 +72,8 @@ absl::Status DecodeEach(const KernelContext& c,
           ucnv_getNextUChar(converter.getAlias(), &next, text.data() + text.size(), &error);
       if (error == U_INDEX_OUTOFBOUNDS_ERROR) break;
       const bool is_character = !is_faulty && code >= least;
-      if (U_FAILURE(error) != 0 || (!is_character && policy.refuses())) {
+      const bool is_fault = takes_controls_for_faults ? !is_character : is_faulty;
+      if (U_FAILURE(error) != 0 || (is_fault && policy.refuses())) {
         return InvalidArgument("string %d has no valid character of %s at byte %d", i,
                                Quoted(encoding), offset);
       }
@@ -113,11 +116,12 @@ absl::Status DecodeUnicode(KernelContext& c) {
   Places rows;
   Places codes;
   Places offsets;
-  SLUICE_RETURN_IF_ERROR(DecodeEach(c, [&](int64_t row, UChar32 code, int64_t offset) {
-    rows.push_back(row);
-    codes.push_back(code);
-    offsets.push_back(offset);
-  }));
+  SLUICE_RETURN_IF_ERROR(DecodeEach(c, /*takes_controls_for_faults=*/false,
+                                    [&](int64_t row, UChar32 code, int64_t offset) {
+                                      rows.push_back(row);
+                                      codes.push_back(code);
+                                      offsets.push_back(offset);
+                                    }));
   SLUICE_ASSIGN_OR_RETURN(const RowSplits splits,
                           RowSplits::FromRowOfEachItem(rows, c.input(0).size()));
   SLUICE_RETURN_IF_ERROR(SetOutput(c, 0, splits.ToTensor(OutputType(c, 0))));
@@ -131,7 +135,8 @@ absl::Status TranscodeUnicode(KernelContext& c) {
   auto* const texts = MutableElements<std::string>(*output);
   const UnicodeWriter writer(c);
   return DecodeEach(
-      c, [&](int64_t row, UChar32 code, int64_t /*offset*/) { writer.Append(code, texts[row]); });
+      c, /*takes_controls_for_faults=*/true,
+      [&](int64_t row, UChar32 code, int64_t /*offset*/) { writer.Append(code, texts[row]); });
 }
 
 absl::Status EncodeUnicode(KernelContext& c) {

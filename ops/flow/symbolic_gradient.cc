@@ -15,7 +15,7 @@ namespace {
 absl::StatusOr<std::vector<Output>> ApplyFunctionOrOp(const FunctionAttr& f,
                                                       absl::Span<const Output> xs,
                                                       FunctionBuilder& builder) {
-  const GraphBuilder graph = builder.graph();
+  const GraphBuilder& graph = builder.graph();
   if (graph.ops().Find(f.name) == nullptr) {
     SLUICE_ASSIGN_OR_RETURN(const FunctionBody body,
                             Instantiate(f, BuilderState::Of(graph).functions(), graph.ops()));

@@ -33,7 +33,7 @@ absl::StatusOr<PartialShape> CheckLstmInputs(const ShapeContext& c, int x) {
       const PartialShape state,
       InputLike(c, x + 1, {inputs.dim(-2), kUnknownDim}, "a row for each of x"));
   const Dim units = state.dim(1);
-  const PartialShape each = JoinShapes(DropLastAxes(inputs, 2), state);
+  PartialShape each = JoinShapes(DropLastAxes(inputs, 2), state);
   SLUICE_RETURN_IF_ERROR(InputsLike(c, x + 2, x + 3, state));
   SLUICE_RETURN_IF_ERROR(
       InputsLike(c, x + 3, x + 4, {AddDims(inputs.dim(-1), units), MultiplyDims(4, units)}));

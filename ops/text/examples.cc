@@ -161,9 +161,10 @@ void AddSequenceExampleOps(OpRegistry& ops) {
   Arguments key_lists;
   Arguments key_vectors;
   for (const std::string part : {"context_", "feature_list_"}) {
-    attrs.insert(attrs.end(), {"N" + part + "sparse: int >= 0 = 0", part + "sparse_types" + types,
-                               part + "dense_shapes: list(shape) = []"});
-    ragged_attrs.insert(ragged_attrs.end(), {part + "ragged_value_types" + types,
+    attrs.insert(attrs.end(),
+                 {"N" + part + "sparse: int >= 0 = 0", absl::StrCat(part, "sparse_types", types),
+                  part + "dense_shapes: list(shape) = []"});
+    ragged_attrs.insert(ragged_attrs.end(), {absl::StrCat(part, "ragged_value_types", types),
                                              part + "ragged_split_types: list(index) = []"});
     for (const std::string& kind : {part + "sparse", part + "dense"}) {
       key_attrs.push_back(kind + "_keys: list(string)");

@@ -174,7 +174,7 @@ absl::StatusOr<bool> RecordFile::ReadRow(std::string& record) {
     const char next = bytes[length];
     if (!is_quoted && (next == '\n' || next == '\r')) break;
     const bool toggles = next == '"' && (is_quoted || may_open);
-    is_quoted ^= toggles;
+    if (toggles) is_quoted = !is_quoted;
     may_open = toggles || (format_.has_quotes && next == format_.delimiter);
   }
   if (bytes.substr(length) == "\r") {

@@ -166,8 +166,9 @@ TEST(WhileGradient, MayBeTakenInsideABranchThatTheLoopIsNotIn) {
   const GraphBuilder graph;
   const Output x = Number(graph, 3);
   const Output y = Fold(1, x, [](const Output& v, const Output& /*turn*/) { return Square(v); });
-  const Output slope =
-      If(Less(x, 5), [&] { return AddGradients(y, {x})[0].values; }, [&] { return x; });
+  const Output slope = If(
+      Less(x, 5), [&] { return AddGradients(y, {x})[0].values; },
+      [&] { return Identity(graph, x); });
   EXPECT_THAT(Evaluate(slope + y), Gives(Tensor::Scalar(6.0F + 9)));
 }
 

@@ -126,7 +126,7 @@ std::pair<Tensor, Tensor> WeightsInBlocks(const internal::BlockFormat& format, D
 TEST(Product, WithWeightsInBlocksIsThatWithTheirValues) {
   for (int seed = 0; seed < 18; ++seed) {
     Dice dice(seed);
-    const char* const name = seed % 3 > 0 ? "q8_0" : seed % 2 == 0 ? "q4_0" : "q6_K";
+    const char* const name = std::array{"q4_0", "q8_0", "q8_0", "q6_K", "q8_0", "q8_0"}[seed % 6];
     SCOPED_TRACE(absl::StrCat(name, ", seed ", seed));
     const Dim depth = dice.Between(2, seed < 6 ? 1100 : 100);
     const auto [blocks, values] =

@@ -85,21 +85,22 @@ class Positions : public ::testing::Test {
   GraphBuilder graph;
 };
 
-class RandomPipeline : public Positions, public ::testing::WithParamInterface<int> {};
-
-TEST_P(RandomPipeline, GivesTheSameElementsOnAnyThreadsAndWhenResumed) {
-  std::mt19937 random(GetParam());
-  Dataset dataset = Dataset::Range(graph, 0, 30);
-  for (int i = 0; i < 4; ++i) dataset = AddRandomStage(dataset, random);
-  const Tensors element = {dataset.Next()[0], RandomUniform(graph, {}, {.seed = 1})};
-  const Printed expected = Drain(PlanOf(Start(1), element));
-  ASSERT_THAT(expected, ::testing::Each(::testing::MatchesRegex("[-0-9. e]+")));
-  ASSERT_THAT(expected, Not(IsEmpty()));
-  EXPECT_EQ(Drain(PlanOf(Start(4), element)), expected);
-  EXPECT_EQ(InRelays(element, random), expected);
+TEST_F(Positions, OfRandomPipelinesGiveTheSameElementsOnAnyThreadsAndWhenResumed) {
+  for (int seed = 0; seed < 20; ++seed) {
+    SCOPED_TRACE(seed);
+    graph = GraphBuilder();
+    Variable(graph, Zeros(graph, {}));
+    std::mt19937 random(seed);
+    Dataset dataset = Dataset::Range(graph, 0, 30);
+    for (int i = 0; i < 4; ++i) dataset = AddRandomStage(dataset, random);
+    const Tensors element = {dataset.Next()[0], RandomUniform(graph, {}, {.seed = 1})};
+    const Printed expected = Drain(PlanOf(Start(1), element));
+    ASSERT_THAT(expected, ::testing::Each(::testing::MatchesRegex("[-0-9. e]+")));
+    ASSERT_THAT(expected, Not(IsEmpty()));
+    EXPECT_EQ(Drain(PlanOf(Start(4), element)), expected);
+    EXPECT_EQ(InRelays(element, random), expected);
+  }
 }
-
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomPipeline, ::testing::Range(0, 20));
 
 TEST_F(Positions, AreKeptWithinFilesThatAreCompressedOrNot) {
   std::vector<Dataset> files;

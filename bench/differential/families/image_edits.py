@@ -52,7 +52,10 @@ def projective_transform(d: Draw) -> Outputs:
     )
     size = d.mistake([d.integer(1, 9), d.integer(1, 9)], [0, 2], [3])
     # TensorFlow's gradients go through an inverse in float32.
-    images = d.tensor(shape, dtype, 0, 1 if dtype.is_floating else 99)
+    images = d.tensor(shape, dtype, 0, 1)
+    if dtype.is_integer:
+        # Between equal neighbours, the last bit of a weight would decide how the sum is cut off.
+        images = constant(np.arange(np.prod(shape)).reshape(shape) * 37 % 251, dtype)
     if dtype == tf.float64:
         d.skip_gradients()
     fill = d.choice([[], [d.integer(0, 1)]])

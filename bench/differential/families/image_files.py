@@ -149,13 +149,12 @@ def decode_any(d: Draw) -> Outputs:
         stored = 1
         d.skip_refusal()  # DecodeImage refuses what DecodeBmp reads.
     files = {"Jpeg": _jpeg(d), "Png": _png(d), "Gif": _gif(d), "Bmp": _bmp(d, stored)}
-    whole = tf.convert_to_tensor(files[kind])
-    file = _perhaps_damaged(d, whole)
+    file = _perhaps_damaged(d, tf.convert_to_tensor(files[kind]))
     name = d.choice([kind, "Image", "Image", d.choice(list(files))])
     if name == "Image":
         dtype = d.choice([tf.uint8, tf.uint16, tf.float32])
-        if dtype != tf.uint8:
-            file = whole  # TensorFlow may crash as it converts pixels that it could not read.
+        if kind == "Bmp":
+            dtype = tf.uint8  # TensorFlow crashes as it converts to the others.
         return op("DecodeImage", file, channels=channels, dtype=dtype, expand_animations=d.flip())
     attrs = {} if name == "Gif" else {"channels": channels}
     if name == "Png":

@@ -52,7 +52,7 @@ def compressed(d: Draw) -> Outputs:
     kind = d.choice(["", "ZLIB", "GZIP"])
     texts = [d.random.bytes(d.integer(0, 9)) * d.choice([1, 20000]) for _ in range(d.integer(0, 2))]
     packed = [gzip.compress(text) if kind == "GZIP" else zlib.compress(text) for text in texts]
-    packed = [d.mistake(text, text[:-8] + bytes(8), b"?" + text) for text in packed]
+    packed = [d.mistake(text, text[:-4] + b"\xff" * 4, b"?" + text) for text in packed]
     return op("DecodeCompressed", tf.constant(packed, tf.string), d.mistake(kind, "LZ4"))
 
 

@@ -96,7 +96,9 @@ def format_(d: Draw) -> Outputs:
             else d.tensor(shape, dtype, -3 * scale, 3 * scale)
         )
     template = "<" + "{}, " * d.mistake(len(tensors), 3)
-    return op("StringFormat", tensors, template, "{}", d.integer(-1, 3))
+    has_bools = any(x.dtype == tf.bool for x in tensors)
+    shown = d.choice([-1, 1, 2, 3]) if has_bools else d.integer(-1, 3)
+    return op("StringFormat", tensors, template, "{}", shown)
 
 
 def print_(d: Draw) -> Outputs:

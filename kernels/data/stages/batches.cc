@@ -139,7 +139,7 @@ class WindowIterator final : public Transformer {
       }
     }
     if (buffer_.empty() || (drops_remainder_ && std::ssize(buffer_) < span_)) return Pulled::kEnd;
-    element.resize(buffer_.front().size());
+    element = Tuple(buffer_.front().size());
     for (size_t i = 0; i < element.size(); ++i) {
       Tuple window;
       for (size_t at = 0; at < buffer_.size(); at += stride_) window.push_back(buffer_[at].at(i));

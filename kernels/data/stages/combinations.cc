@@ -67,7 +67,8 @@ class ConcatenateIterator final : public Combiner {
 
   Pulled Next(Tuple& element) override {
     Pulled pulled = input(0).Next(element);
-    return pulled == Pulled::kEnd ? input(1).Next(element) : pulled;
+    if (pulled != Pulled::kEnd) return pulled;
+    return input(1).Next(element);
   }
 };
 

@@ -71,14 +71,14 @@ void AddBinary(LoopSink& sink, const char* op, TypeList types, Function /*functi
   });
 }
 
-template <typename T, typename Lanes>
-void StoreResult(Vector<T> values, const Lanes& lanes, void* results, int64_t first) {
-  lanes.Store(values, static_cast<T*>(results) + first);
-}
-template <typename T, typename Lanes>
-void StoreResult(Mask<T> truths, const Lanes& lanes, void* results, int64_t first) {
-  const auto bytes = __builtin_convertvector(truths & 1, Bytes<T>);
-  std::memcpy(static_cast<bool*>(results) + first, &bytes, lanes.count());
+template <typename T, typename Result, typename Lanes>
+void StoreResult(Result result, const Lanes& lanes, void* results, int64_t first) {
+  if constexpr (std::is_same_v<std::remove_cvref_t<decltype(result[0])>, T>) {
+    lanes.Store(result, static_cast<T*>(results) + first);
+  } else {
+    const auto bytes = __builtin_convertvector(result & 1, Bytes<T>);
+    std::memcpy(static_cast<bool*>(results) + first, &bytes, lanes.count());
+  }
 }
 
 template <typename T, typename Function>

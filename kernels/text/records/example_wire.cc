@@ -92,7 +92,7 @@ bool CopyValues(const WirePieces& found, void* to) {
       (strings++)->assign(piece.data(), piece.size());
     } else if (found.kind == kFloatList) {
       if (piece.size() % sizeof(float) != 0) return false;
-      floats = std::copy(piece.begin(), piece.end(), floats);
+      floats = std::ranges::copy(piece, floats).out;
     } else {
       for (uint64_t value = 0; !piece.empty(); *integers++ = value) {
         if (!TakeVarint(piece, value)) return false;

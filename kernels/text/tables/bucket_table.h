@@ -23,7 +23,7 @@ class BucketTable final : public LookupTable {
 
   BucketTable(Declaration declaration, Options options);
 
- private:
+ protected:
   int64_t CountPairs() const override { return size_; }
   absl::StatusOr<int64_t> RowOf(const Tensor& keys, int64_t key) const override;
   absl::StatusOr<Pairs> CopyPairs() const override;
@@ -31,6 +31,7 @@ class BucketTable final : public LookupTable {
   absl::Status Put(const Tensor& keys, const Tensor& values, int64_t count) override;
   absl::Status Erase(int64_t row) override;
 
+ private:
   bool AreEqual(const Tensor& a, int64_t a_key, const Tensor& b, int64_t b_key) const;
   // Whether it is the empty key or the deleted one.
   bool IsMark(const Tensor& keys, int64_t key) const;

@@ -24,29 +24,30 @@ absl::Status CompactTable::Fill(const Tensor& keys, const Tensor& values) {
 }
 
 absl::Status CompactTable::Put(const Tensor& keys, const Tensor& values, int64_t count) {
-  if (const int64_t most = CountPairs() + count; most > keys_.size()) {
-    SLUICE_ASSIGN_OR_RETURN(std::tie(keys_, values_), CopyRows(std::max(most, 2 * keys_.size())));
+  if (const int64_t most = CountPairs() + count; most > key_rows.size()) {
+    SLUICE_ASSIGN_OR_RETURN(std::tie(key_rows, value_rows),
+                            CopyRows(std::max(most, 2 * key_rows.size())));
   }
   for (int64_t i = 0; i < count; ++i) {
     const auto [entry, is_new] = row_of_.try_emplace(ElementBytes(keys, i), CountPairs());
     const int64_t row = entry->second;
     if (!is_new && !declaration().is_mutable &&
-        ElementBytes(values_, row) != ElementBytes(values, i)) {
+        ElementBytes(value_rows, row) != ElementBytes(values, i)) {
       return InvalidArgument("the key %s has two different values", DescribeKey(keys, i));
     }
-    copy_key_(keys, i, keys_, row);
-    copy_value_(values, i, values_, row);
+    copy_key(keys, i, key_rows, row);
+    copy_value(values, i, value_rows, row);
   }
   return absl::OkStatus();
 }
 
 absl::Status CompactTable::Erase(int64_t row) {
-  row_of_.erase(ElementBytes(keys_, row));
+  row_of_.erase(ElementBytes(key_rows, row));
   const int64_t last = CountPairs();
   if (row == last) return absl::OkStatus();
-  copy_key_(keys_, last, keys_, row);
-  copy_value_(values_, last, values_, row);
-  row_of_[ElementBytes(keys_, row)] = row;
+  copy_key(key_rows, last, key_rows, row);
+  copy_value(value_rows, last, value_rows, row);
+  row_of_[ElementBytes(key_rows, row)] = row;
   return absl::OkStatus();
 }
 
@@ -55,8 +56,8 @@ absl::StatusOr<LookupTable::Pairs> CompactTable::CopyRows(int64_t capacity) cons
   SLUICE_ASSIGN_OR_RETURN(Tensor keys, Tensor::Allocate(declaration().key_type, {capacity}));
   SLUICE_ASSIGN_OR_RETURN(Tensor values, Tensor::Allocate(declaration().value_type, shape));
   for (int64_t row = 0; row < CountPairs(); ++row) {
-    copy_key_(keys_, row, keys, row);
-    copy_value_(values_, row, values, row);
+    copy_key(key_rows, row, keys, row);
+    copy_value(value_rows, row, values, row);
   }
   return Pairs(std::move(keys), std::move(values));
 }

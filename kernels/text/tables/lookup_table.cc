@@ -10,8 +10,8 @@ absl::string_view ElementBytes(const Tensor& tensor, int64_t index) {
 }
 
 LookupTable::LookupTable(Declaration declaration)
-    : copy_key_(declaration.key_type, declaration.key_shape),
-      copy_value_(declaration.value_type, declaration.value_shape),
+    : copy_key(declaration.key_type, declaration.key_shape),
+      copy_value(declaration.value_type, declaration.value_shape),
       declaration_(std::move(declaration)),
       is_ready_(declaration_.is_mutable) {}
 
@@ -32,9 +32,9 @@ absl::StatusOr<Tensor> LookupTable::Find(const Tensor& keys, const Tensor& fallb
   for (int64_t i = 0; i < batch.num_elements(); ++i) {
     SLUICE_ASSIGN_OR_RETURN(const int64_t row, RowOf(keys, i));
     if (row >= 0) {
-      copy_value_(values_, row, found, i);
+      copy_value(value_rows, row, found, i);
     } else {
-      copy_value_(fallback, has_one_fallback ? 0 : i, found, i);
+      copy_value(fallback, has_one_fallback ? 0 : i, found, i);
     }
   }
   return found;

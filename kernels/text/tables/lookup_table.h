@@ -10,7 +10,7 @@
 namespace sluice::internal {
 
 // Safe to use from many threads. Each method checks the dtypes and shapes that it is given.
-// Subclasses decide in which row of keys_ and values_ each pair lies.
+// Subclasses decide in which row of key_rows and value_rows each pair lies.
 class LookupTable : public Resource {
  public:
   struct Declaration {
@@ -52,12 +52,10 @@ class LookupTable : public Resource {
   virtual absl::Status Put(const Tensor& keys, const Tensor& values, int64_t count) = 0;
   virtual absl::Status Erase(int64_t row) = 0;
 
-  // NOLINTBEGIN(*-non-private-member-variables-in-classes)
-  const RowCopier copy_key_;
-  const RowCopier copy_value_;
-  Tensor keys_;
-  Tensor values_;
-  // NOLINTEND(*-non-private-member-variables-in-classes)
+  const RowCopier copy_key;
+  const RowCopier copy_value;
+  Tensor key_rows;
+  Tensor value_rows;
 
  private:
   absl::Status CheckValues(const Tensor& values, const Dims& outer) const;

@@ -90,6 +90,7 @@ class FilterGradient {
     }
   }
 
+  // NOLINTNEXTLINE(readability-non-const-parameter): the product writes there.
   void AddPlainly(int64_t tile, float* sums) const {
     const Tensor patch = tiling_.CopyOfPatch(tile);
     Tensor gradients = Scratch(DType::kFloat, {int64_t{kTileSide} * kTileSide, outs_});

@@ -126,7 +126,7 @@ class FrameRaiser {
 
   // What stands for a node in the functions, if not itself. Its inputs have had their turn.
   absl::Status FindReplacement(const Node& node) {
-    const DType dtype = node.attrs.get<DType>("T", DType::kBool);
+    const auto dtype = node.attrs.get<DType>("T", DType::kBool);
     const auto replace = [&](const char* op, std::vector<TensorName> inputs, Attrs attrs) {
       replacements_[node.name] = {node.name, op, std::move(inputs), {}, "", std::move(attrs)};
     };
@@ -212,7 +212,7 @@ class FrameRaiser {
 absl::Status RaiseFrameOf(const Operation& exit, const FrameFlood& flood,
                           absl::Span<const Output> xs) {
   const GraphBuilder graph = exit.graph();
-  BuilderState& state = BuilderState::Of(graph);
+  const BuilderState& state = BuilderState::Of(graph);
   SLUICE_ASSIGN_OR_RETURN(const int id, state.IdOf(exit));
   SLUICE_ASSIGN_OR_RETURN(const LooseFrame frame, flood.FrameOf(id));
   for (const Output& x : xs) {

@@ -109,7 +109,7 @@ void Tape::Rewire(Node& node) {
 Output Tape::InBackward(const Output& x) {
   if (!graph_.status().ok()) return x;
   if (!IsOfTurn(x.operation().name()) && !DescribesTurn(x.operation())) return x;
-  const Output origin = OriginOf(x);
+  Output origin = OriginOf(x);
   // A node that costs nothing is repeated. Through a Switch may come a large constant.
   const std::string& op = origin.operation().op();
   if (constants_.contains(origin.name()) || op == "Const" || op == "Switch" ||

@@ -135,15 +135,15 @@ class AttentionMatcher {
     if (!scoring || !graph_.sole_consumer(at_.node) || graph_.shape(at_) != scores_shape_)
       return false;
     const char depth = scoring->inputs[0].back();
-    for (const int query : {0, 1}) {
+    const auto match_with = [&](int query) {
       const auto query_axis = HeadAxis(scoring->inputs[query], scoring->output, 2, depth);
       const auto key_axis = HeadAxis(scoring->inputs[1 - query], scoring->output, 3, depth);
-      if (!query_axis || !key_axis) continue;
+      if (!query_axis || !key_axis) return false;
       AddOperand(graph_[at_.node].inputs[query], *query_axis);
       AddOperand(graph_[at_.node].inputs[1 - query], *key_axis);
       return true;
-    }
-    return false;
+    };
+    return match_with(0) || match_with(1);
   }
 
   void AddOperand(Endpoint operand, int64_t head_axis) {

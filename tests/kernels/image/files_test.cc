@@ -73,7 +73,7 @@ TEST(Bmp, HasItsLastRowAndBlueFirst) {
 
 TEST(ImageFile, WithTooManyPixelsIsRefusedByItsHeader) {
   std::string jpeg = Encoded("EncodeJpeg", Ramp());
-  jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, "\x4E\x20\x4E\x20");
+  jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, {0x4E, 0x20, 0x4E, 0x20});
   std::string png = Encoded("EncodePng", Ramp());
   png.replace(png.find("IHDR"), 21,
               absl::HexStringToBytes("4948445200004e2000004e200800000000c61b19e5"));

@@ -17,6 +17,11 @@ TEST(UnicodeDecode, ReplacesSkipsOrRefusesWhatIsNoCharacter) {
   EXPECT_THAT(decode("ignore"),
               GivesAll({Longs({0, 2, 2}), IntVector({0xE9, 0x1F60A}), Longs({0, 3})}));
   EXPECT_THAT(decode("strict"), FailsWith("string 0 has no valid character of 'UTF-8' at byte 2"));
+  EXPECT_THAT(RunOpForAll("UnicodeDecode", {Texts({"\n"})},
+                          {{"input_encoding", "UTF-8"},
+                           {"errors", "strict"},
+                           {"replace_control_characters", true}}),
+              GivesAll({Longs({0, 1}), IntVector({0xFFFD})}));
   EXPECT_THAT(RunOp("UnicodeDecode", {Text("")}, {{"input_encoding", "../mine"}}),
               FailsWith("no encoding"));
 }
