@@ -24,7 +24,7 @@ BAD_ARGUMENT = (tf.errors.InvalidArgumentError, tf.errors.OutOfRangeError)
 # TensorFlow calls it a bad argument too when it merely lacks a kernel, or has it only for a GPU.
 NO_KERNEL = re.compile(
     "No OpKernel|No registered|Could not find device|CPU implementation|type CPU"
-    "|only supports|not supported on CPU"
+    "|only support|not supported on CPU"
 )
 
 
