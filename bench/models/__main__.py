@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ..measure import run_and_measure
-from .workload import Workload
+from .workload import FEWEST_RUNS, TURN_SECONDS, Workload
 
 SMALL = ["word2vec-step", "chain", "fan", "mlp", "lstm", "transformer"]
 LARGE = ["mobilenet", "resnet", "bert-128", "bert-512"]
@@ -45,7 +45,7 @@ def in_units(seconds: float) -> str:
 
 
 def compare(
-    args: argparse.Namespace, folder: Path, threads: int, peers: "subprocess.Popen[str]"
+    args: argparse.Namespace, folder: Path, batch: int, threads: int, peers: "subprocess.Popen[str]"
 ) -> list[str]:
     assert peers.stdin and peers.stdout
     work = Workload.load(folder)
@@ -53,14 +53,16 @@ def compare(
     subprocess.check_call([args.program, "run", *arguments])
     ours = math.inf
     theirs = {peer: math.inf for peer in args.peers if peer == "tensorflow" or work.batches}
-    # They take turns, so that a busy moment of the machine does not fall on one alone.
+    # They take many short turns, so that a busy moment of the machine does not fall on one alone.
     for turn in range(args.turns):
         for peer, seconds in theirs.items():
-            print(peer, folder, file=peers.stdin, flush=True)
+            print(peer, batch, folder, file=peers.stdin, flush=True)
             theirs[peer] = min(seconds, float(peers.stdout.readline()))
             if turn == 0:  # `sluice bench` then writes the result of its last step.
                 check_equal(folder, peer)
-        report = subprocess.check_output([args.program, "bench", *arguments, "--json"])
+        steps = max(FEWEST_RUNS, int(TURN_SECONDS / min(ours, *theirs.values())))
+        command = [args.program, "bench", *arguments, f"--steps={steps}", "--json"]
+        report = subprocess.check_output(command)
         ours = min(ours, json.loads(report)["seconds"]["median"])
     ratios = [f"{theirs[peer] / ours:.2f}x" if peer in theirs else "" for peer in args.peers]
     return [in_units(ours), *ratios]
@@ -85,7 +87,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, default=Path("build/bench/models"))
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--turns", type=int, default=2)
+    parser.add_argument("--turns", type=int, default=6)
     parser.add_argument("--avx2", action="store_true", help="hide AVX-512 from all runtimes")
     args = parser.parse_args()
     if args.avx2:
@@ -105,7 +107,7 @@ def main() -> None:
                     if batch:
                         set_batch(folder, batch)
                     name = f"{folder.name}, batch {batch}" if batch else folder.name
-                    cells = compare(args, folder, threads, peers)
+                    cells = compare(args, folder, batch, threads, peers)
                     print(f"| {name} | {threads} | {' | '.join(cells)} |", flush=True)
     if "mobilenet" in args.workloads and "tensorflow" in args.peers:
         compare_start(args.program, args.folder / "mobilenet")

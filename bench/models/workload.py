@@ -4,6 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+FEWEST_RUNS, TURN_SECONDS = 3, 0.25
+
 
 @dataclass
 class Workload:

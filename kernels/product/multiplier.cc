@@ -150,14 +150,16 @@ class BlockedProduct {
     panel.a_rows = a_rows.data();
     panel.a_step = p_.a_step;
     panel.result_rows = result_rows.data();
+    const ElementPointer result(p_.result, dtype_);
 
     for (const DepthBlock& block : depth_.blocks()) {
       panel.runs = depth_.runs_of(block);
       panel.num_runs = block.num_runs;
+      const Epilogue epilogue = EpilogueOf(block);
       for (int64_t column = tiles.first_column; column < tiles.end_column; column += loop_.width) {
         panel.columns = std::min(loop_.width, tiles.end_column - column);
-        panel.result = ElementPointer(p_.result, dtype_) + column;
-        panel.epilogue = EpilogueOf(block, column, panel.result);
+        panel.result = result + column;
+        panel.epilogue = FromColumn(epilogue, dtype_, column);
         ProvideB(block, column, panel);
         if (panels_ != nullptr) panel.next_b = PanelAfter(tiles, block, column);
         loop_.multiply(panel);
@@ -166,11 +168,11 @@ class BlockedProduct {
   }
 
   // Each block of the depth adds to what those before it left in the result.
-  Epilogue EpilogueOf(const DepthBlock& block, int64_t column, const void* result) const {
-    Epilogue epilogue = FromColumn(p_.epilogue, dtype_, column);
+  Epilogue EpilogueOf(const DepthBlock& block) const {
+    Epilogue epilogue = p_.epilogue;
     if (&block != &depth_.blocks().front()) {
       epilogue.bias = nullptr;
-      epilogue.addend = result;
+      epilogue.addend = p_.result;
     }
     epilogue.clamps &= &block == &depth_.blocks().back();
     return epilogue;
@@ -279,13 +281,6 @@ MatrixView Submatrix(MatrixView view, DType dtype, int64_t row, int64_t column) 
   if (view.is_transposed) std::swap(row, column);
   view.data = ConstElementPointer(view.data, dtype) + ((row * view.stride) + column);
   return view;
-}
-
-Epilogue FromColumn(Epilogue epilogue, DType dtype, int64_t column) {
-  for (const void** operand : {&epilogue.scale, &epilogue.bias, &epilogue.addend}) {
-    if (*operand != nullptr) *operand = ConstElementPointer(*operand, dtype) + column;
-  }
-  return epilogue;
 }
 
 }  // namespace sluice::internal

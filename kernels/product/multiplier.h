@@ -77,6 +77,17 @@ class Multiplier {
 // The part of a matrix from (row, column) on.
 MatrixView Submatrix(MatrixView view, DType dtype, int64_t row, int64_t column);
 // The epilogue of the part of a result from `column` on.
-Epilogue FromColumn(Epilogue epilogue, DType dtype, int64_t column);
+inline Epilogue FromColumn(const Epilogue& epilogue, DType dtype, int64_t column) {
+  const int64_t bytes = column * static_cast<int64_t>(DTypeSize(dtype));
+  const auto from_column = [bytes](const void* operand) -> const void* {
+    return operand == nullptr ? nullptr : static_cast<const std::byte*>(operand) + bytes;
+  };
+  return {.scale = from_column(epilogue.scale),
+          .bias = from_column(epilogue.bias),
+          .addend = from_column(epilogue.addend),
+          .clamps = epilogue.clamps,
+          .lowest = epilogue.lowest,
+          .highest = epilogue.highest};
+}
 
 }  // namespace sluice::internal
