@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
+from tensorflow.python.framework import op_def_library
 
 from ..measure import run_and_measure
 from ..word_vectors import scores
@@ -20,8 +21,15 @@ from .common import in_folder, parser_of, session_with, v1
 BATCH, RATE = 500, 0.025
 
 
+def add_op(op: str, **arguments: object) -> list[tf.Tensor]:
+    """TensorFlow has the tutorial's kernels, but only for graphs of an old version."""
+    tf.import_graph_def(v1.GraphDef(versions={"producer": 18}))
+    return list(op_def_library._apply_op_helper(op, **arguments)[-1])
+
+
 def pairs_of(text: Path) -> list[tf.Tensor]:
-    return list(tf.raw_ops.Skipgram(filename=str(text), batch_size=BATCH, name="pairs"))
+    defaults = {"window_size": 5, "min_count": 5, "subsample": 1e-3}
+    return add_op("Skipgram", name="pairs", filename=str(text), batch_size=BATCH, **defaults)
 
 
 def build(text: Path, dimensions: int, negatives: int, steps: int, counts: list[int]) -> None:
@@ -30,7 +38,8 @@ def build(text: Path, dimensions: int, negatives: int, steps: int, counts: list[
     w_in = v1.Variable(tf.random.uniform(shape, -bound, bound), use_resource=False, name="w_in")
     w_out = v1.Variable(tf.zeros(shape), use_resource=False)
     done = v1.Variable(0.0, use_resource=False).assign_add(1.0)
-    tf.raw_ops.NegTrain(
+    add_op(
+        "NegTrain",
         w_in=w_in,
         w_out=w_out,
         examples=examples,

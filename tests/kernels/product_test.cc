@@ -131,10 +131,10 @@ TEST(Product, WithWeightsInBlocksIsThatWithTheirValues) {
     const Dim depth = dice.Between(2, seed < 6 ? 1100 : 100);
     const auto [blocks, values] =
         WeightsInBlocks(*internal::FindBlockFormat(name), dice.Between(1, 80), depth);
-    // Whole numbers that span 255 are not rounded when they become bytes.
-    Tensor a = As(DType::kFloat, Random<int32_t>({dice.Between(1, 20), depth}, -100, 156));
+    // Whole numbers that span 254 are not rounded when they become bytes.
+    Tensor a = As(DType::kFloat, Random<int32_t>({dice.Between(1, 20), depth}, -100, 155));
     for (Dim row = 0; row < a.dim(0); ++row) {
-      std::ranges::copy(std::array{-100.0F, 155.0F}, &a.mutable_values<float>()[row * depth]);
+      std::ranges::copy(std::array{-100.0F, 154.0F}, &a.mutable_values<float>()[row * depth]);
     }
     const Tensor product =
         As(DType::kFloat, PlainProduct(As(DType::kDouble, a), values, false, true));

@@ -37,19 +37,32 @@ Quads MultiplyPairs(Pairs a, Pairs b) {
 #endif
 }
 
-// Adds the four products of each lane. The bytes of `a` have no sign, and those of `b` have.
+// A row's codes span this many steps. VNNI takes them without a sign. Otherwise they lie around
+// zero, and each has an opposite.
+constexpr int kCodeSteps = 254;
+template <bool kHasVnni>
+constexpr int kLeastCode = kHasVnni ? 0 : -kCodeSteps / 2;
+
+// Adds the four products of each lane, of a row's codes and of signed weights.
 template <bool kHasVnni>
 Quads AddQuads(Quads sums, Quads a, Quads b) {
   if constexpr (kHasVnni) {
     // An intrinsic would need this file compiled for yet another instruction set.
     asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));  // NOLINT(portability-no-assembler)
+    return sums;
   } else {
-    const auto x = reinterpret_cast<Vector<uint16_t>>(a);
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    // With the weights' signs moved to the codes, the sum of two products fits in 16 bits.
+    const auto weights = reinterpret_cast<__m256i>(b);
+    const __m256i pairs = _mm256_maddubs_epi16(
+        _mm256_abs_epi8(weights), _mm256_sign_epi8(reinterpret_cast<__m256i>(a), weights));
+    return sums + MultiplyPairs(reinterpret_cast<Pairs>(pairs), Splat(int16_t{1}));
+#else
+    const auto x = reinterpret_cast<Pairs>(a);
     const auto y = reinterpret_cast<Pairs>(b);
-    sums += MultiplyPairs(reinterpret_cast<Pairs>(x & 255), y << 8 >> 8) +
-            MultiplyPairs(reinterpret_cast<Pairs>(x >> 8), y >> 8);
+    return sums + MultiplyPairs(x << 8 >> 8, y << 8 >> 8) + MultiplyPairs(x >> 8, y >> 8);
+#endif
   }
-  return sums;
 }
 
 template <bool kHasVnni, int kRows>
@@ -98,6 +111,7 @@ void MultiplyByteTiles(const ByteProduct& p, int64_t row) {
   if constexpr (kRows > 1) MultiplyByteTiles<kHasVnni, (kRows + 1) / 2>(p, row);
 }
 
+template <int kLeast>
 [[gnu::flatten]] RowCoding EncodeRow(const float* x, int64_t count, int32_t* codes) {
   Vector<float> least = {};
   Vector<float> greatest = {};
@@ -107,23 +121,25 @@ void MultiplyByteTiles(const ByteProduct& p, int64_t row) {
     greatest = Greater()(greatest, lanes.Load(x + i));
     doubts += lanes.Load(x + i) * 0;
   });
-  const float low = FoldHalves<float, Lesser>(least) / 255;
-  const float step = (FoldHalves<float, Greater>(greatest) / 255) - low + SumOfLanes<float>(doubts);
+  const float low = FoldHalves<float, Lesser>(least) / kCodeSteps;
+  const float step =
+      (FoldHalves<float, Greater>(greatest) / kCodeSteps) - low + SumOfLanes<float>(doubts);
   const float inverse = step > 1e-37F ? 1 / step : 0;
   // Zero has a code of its own, so that it stays exact.
-  const float zero = __builtin_rintf(inverse > 0 ? -low * 255 * inverse : 0);
+  const float zero = __builtin_rintf(inverse > 0 ? -low * kCodeSteps * inverse : 0);
   ForEachVector<float>(count, [&](int64_t i, const auto& lanes) {
     const Vector<float> code =
-        Lesser()((lanes.Load(x + i) * inverse) + (zero + 0.5F), Splat(255.F));
-    const auto bytes = __builtin_convertvector(__builtin_convertvector(code, Quads), Bytes<float>);
+        Lesser()((lanes.Load(x + i) * inverse) + (zero + 0.5F), Splat(float{kCodeSteps}));
+    const auto bytes =
+        __builtin_convertvector(__builtin_convertvector(code, Quads) + kLeast, Bytes<float>);
     std::memcpy(reinterpret_cast<uint8_t*>(codes) + i, &bytes, sizeof(bytes));
   });
-  return {.step = step, .zero = zero};
+  return {.step = step, .zero = zero + kLeast};
 }
 
 template <bool kHasVnni>
 constexpr BytePanelLoop kBytePanelLoop = {
-    .encode = EncodeRow,
+    .encode = EncodeRow<kLeastCode<kHasVnni>>,
     .multiply = [](const ByteProduct& p) { MultiplyByteTiles<kHasVnni>(p, 0); },
     .width = kPanelWidth,
     .tile_rows = kByteTileRows};
