@@ -19,8 +19,6 @@ namespace {
 
 // The batch is cut into pieces of so many pairs, which threads train on at the same time.
 constexpr int64_t kPairsPerPiece = 256;
-// How many pairs of one input word a negative stands in for. More is faster, and noisier.
-constexpr int64_t kPairsPerNegative = 2;
 
 struct WordTables {
   float* inputs;
@@ -81,11 +79,10 @@ class BlockTrainer {
     return taken;
   }
 
-  // A pair has no use for a negative that is its own label.
+  // Each input meets about as many negatives as in TensorFlow: with half as many, analogies lose a
+  // point. A pair has no use for a negative that is its own label.
   void AddNegatives() {
-    const int64_t draws =
-        DivideRoundingUp(negatives_ * num_pairs_, num_inputs_ * kPairsPerNegative);
-    const int64_t count = std::max(draws, negatives_);
+    const int64_t count = DivideRoundingUp(negatives_ * num_pairs_, num_inputs_);
     const float share = count > 0 ? static_cast<float>(negatives_) / static_cast<float>(count) : 0;
     for (int64_t i = 0; i < count; ++i) {
       if (filling().num_targets == WordBlock::kMostTargets) Submit();
