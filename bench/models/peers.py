@@ -1,8 +1,8 @@
 """Runs workloads in the peers, on request: python -m bench.models.peers THREADS
 
 TensorFlow fixes its threads when it starts, so each number of them needs a process. For each line
-"PEER BATCH FOLDER" this prints the median seconds of a turn. Before the first turn of a workload, it
-writes the result to FOLDER/PEER.npy.
+"PEER BATCH FOLDER" this prints the median seconds of a turn. Before the first turn of a workload,
+it writes the result to FOLDER/PEER.npy.
 """
 
 import statistics

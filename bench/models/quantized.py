@@ -24,7 +24,8 @@ def sluice(program: str, graph: Path, threads: int) -> tuple[float, Any]:
     """Its time and its result."""
     folder, work = graph.parent, Workload.load(graph.parent)
     command = [program, "bench", str(graph), f"--feed={work.feeds[0]}={folder}/0.npy", "--json"]
-    command += [f"--fetch={work.fetch}={folder}/ours.npy", f"--threads={threads}", f"--steps={STEPS}"]
+    command += [f"--fetch={work.fetch}={folder}/ours.npy"]
+    command += [f"--threads={threads}", f"--steps={STEPS}"]
     seconds = json.loads(subprocess.check_output(command))["seconds"]["median"]
     return seconds, np.load(folder / "ours.npy")
 
