@@ -38,6 +38,7 @@ sluice_add_layer(
     runtime/kernel_context.cc
     runtime/polling_kernel.cc
     runtime/sharing.cc
+    runtime/sharing_trial.cc
     runtime/workspace.cc
     runtime/workspace_async.cc
     runtime/workspace_flow.cc

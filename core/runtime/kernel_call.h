@@ -21,6 +21,7 @@ struct KernelCall {
   absl::Span<const Port> output_ports = node.output_ports;
   Device* device = nullptr;  // Null for a CPU.
   Link* link = nullptr;      // Null unless there are other tasks.
+  bool shares_small_loops = true;
 };
 
 // Why output `index` has another dtype than its port.

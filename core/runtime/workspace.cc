@@ -78,6 +78,7 @@ absl::StatusOr<std::vector<Tensor>> Workspace::Run(absl::Span<const Tensor> feed
   is_shared_.store(false, std::memory_order_relaxed);
 
   const ThreadPool::Scope on_first_cpu(callers_pool_);
+  const Clock::time_point start = trial_.wants_time() ? Clock::now() : Clock::time_point();
   Work(kCallersLane, [&](Worker& worker) {
     for (int id = 0; id < std::ssize(feeds); ++id) {
       worker.outputs[0] = feeds[id];
@@ -87,6 +88,11 @@ absl::StatusOr<std::vector<Tensor>> Workspace::Run(absl::Span<const Tensor> feed
   });
   if (is_shared_.load(std::memory_order_relaxed)) WaitForOtherThreads();
   ++runs_;
+  if (trial_.wants_time()) {
+    trial_.Record(Clock::now() - start);
+  } else {
+    trial_.Count();
+  }
   if (has_failed_) return error_;
   SLUICE_RETURN_IF_ERROR(CheckLoopsHaveRun());
   return TakeFetches();
@@ -264,7 +270,8 @@ absl::Status Workspace::ReadVariables(const Step& step, const KernelCall& call) 
       .pool = lane.pool != nullptr ? *lane.pool : OneThread(),
       .output_ports = absl::MakeSpan(plan_.output_ports.data() + step.first_port, step.num_outputs),
       .device = lane.pool != nullptr ? nullptr : lane.device,
-      .link = link_};
+      .link = link_,
+      .shares_small_loops = trial_.shares()};
 }
 
 // Hands the worker's outputs to the consumers of step `id`.

@@ -19,6 +19,7 @@
 #include "core/runtime/inbox.h"
 #include "core/runtime/kernel_call.h"
 #include "core/runtime/link.h"
+#include "core/runtime/sharing_trial.h"
 #include "core/runtime/trace.h"
 #include "core/threads/run_limits.h"
 
@@ -119,6 +120,7 @@ class Workspace {
   std::vector<int> polled_steps_;                  // Those among them that have a PollingKernel.
   std::vector<std::vector<Tensor>> loop_results_;  // What has left each loop that is running.
   int64_t runs_ = 0;
+  SharingTrial trial_;
 
   bool is_timed_ = false;
   Trace* trace_ = nullptr;

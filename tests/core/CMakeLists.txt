@@ -9,5 +9,6 @@ sluice_add_test(
     executor_test.cc
     host_memory_test.cc
     resolve_test.cc
+    sharing_trial_test.cc
     team_test.cc
     tensor_test.cc)
