@@ -54,6 +54,8 @@ struct DepthRun {
 // pieces, which lets a convolution read its patches in place:
 //   result[result_rows[i] + j] = the sum, over the runs and each k below a run's length, of
 //       a[a_rows[i] + a_offset + k * a_step] * b[(b_row + k) * b_stride + j].
+// A single row may instead have PanelLoop::row_width columns, in panels that lie `panel_step`
+// apart.
 struct PanelProduct {
   int64_t rows;
   int64_t columns;
@@ -68,6 +70,7 @@ struct PanelProduct {
   const int64_t* result_rows;
   Epilogue epilogue;
   const void* next_b;  // If set, as much memory as b takes is fetched from here meanwhile.
+  int64_t panel_step = 0;
 };
 struct PanelLoop {
   void (*multiply)(const PanelProduct& operands);
@@ -75,6 +78,7 @@ struct PanelLoop {
   void (*pack)(const MatrixView& b, int64_t rows, int64_t columns, void* panel);
   int64_t lanes;      // Of a vector.
   int64_t width;      // Of a panel.
+  int64_t row_width;  // One row needs so many columns, or each sum waits for its last step.
   int64_t tile_rows;  // It is at its best on a multiple of these.
 };
 

@@ -150,14 +150,20 @@ class BlockedProduct {
     panel.a_rows = a_rows.data();
     panel.a_step = p_.a_step;
     panel.result_rows = result_rows.data();
+    panel.panel_step = panels_ != nullptr ? panels_->panel_step() : loop_.width;
     const ElementPointer result(p_.result, dtype_);
+    const bool is_read_in_place =
+        panels_ != nullptr ? panels_->narrow_codec() == nullptr : !p_.b.is_transposed;
+    const int64_t widest = rows == 1 && is_read_in_place ? loop_.row_width : loop_.width;
 
     for (const DepthBlock& block : depth_.blocks()) {
       panel.runs = depth_.runs_of(block);
       panel.num_runs = block.num_runs;
       const Epilogue epilogue = EpilogueOf(block);
-      for (int64_t column = tiles.first_column; column < tiles.end_column; column += loop_.width) {
-        panel.columns = std::min(loop_.width, tiles.end_column - column);
+      for (int64_t column = tiles.first_column; column < tiles.end_column;
+           column += panel.columns) {
+        const int64_t left = tiles.end_column - column;
+        panel.columns = left >= widest ? widest : std::min(loop_.width, left);
         panel.result = result + column;
         panel.epilogue = FromColumn(epilogue, dtype_, column);
         ProvideB(block, column, panel);
@@ -179,7 +185,7 @@ class BlockedProduct {
   }
 
   void ProvideB(const DepthBlock& block, int64_t column, PanelProduct& panel) const {
-    panel.b_stride = RoundUp(panel.columns, loop_.lanes);
+    panel.b_stride = RoundUp(std::min(panel.columns, loop_.width), loop_.lanes);
     if (panels_ != nullptr && panels_->narrow_codec() == nullptr) {
       panel.b = panels_->At(block.b_row, column);
       return;
@@ -196,7 +202,7 @@ class BlockedProduct {
                                               : Submatrix(p_.b, dtype_, block.b_row, column);
     const bool is_read_once = panel.rows <= loop_.tile_rows;
     if (IsAsGoodAsPacked() ||
-        (is_read_once && !b.is_transposed && panel.b_stride == panel.columns)) {
+        (is_read_once && !b.is_transposed && panel.columns % loop_.lanes == 0)) {
       panel.b = b.data;
       panel.b_stride = b.stride;
       return;

@@ -21,6 +21,7 @@ class PanelMatrix {
 
   // `column` is the first of a panel.
   const void* At(int64_t row, int64_t column) const;
+  int64_t panel_step() const { return panel_width_ * elements_.dim(0); }
   // Null unless its elements are narrow floats.
   const CodecLoop* narrow_codec() const { return narrow_codec_ ? &*narrow_codec_ : nullptr; }
 

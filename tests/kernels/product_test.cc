@@ -59,16 +59,18 @@ Tensor Fuse(Dice& dice, const Tensor& product, int channel_axis, std::vector<Ten
 }
 
 TEST(Product, IsRightAcrossTheEdgesOfTilesPanelsAndBlocks) {
-  for (int seed = 0; seed < 48; ++seed) {
+  for (int seed = 0; seed < 72; ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
     const auto size = [&](int axis, Dim large) {
       const Dim any = seed % 4 == axis ? dice.Between(large / 2, large) : dice.Between(0, 70);
       return dice.Between(0, 3) == 0 ? any / 16 * 16 : any;
     };
-    const Dim rows = seed % 8 == 3 ? dice.Between(1, 6) : size(0, 420);
+    const bool is_one_row = seed >= 48;  // It takes several panels at once.
+    const Dim few_rows = dice.Between(1, is_one_row ? 1 : 6);
+    const Dim rows = is_one_row || seed % 8 == 3 ? few_rows : size(0, 420);
     const Dim depth = size(1, 1200);
-    const Dim columns = size(2, 600);
+    const Dim columns = size(2, 600) + (is_one_row ? 128 : 0);
     const bool ta = dice.Flip();
     const bool tb = dice.Flip();
     const Tensor a = Whole(ta ? Shape{depth, rows} : Shape{rows, depth});
@@ -103,7 +105,7 @@ TEST(Product, GivesEqualBitsPackedOrNotOnAnyNumberOfThreads) {
 TEST(Product, ReadsConstantWeightsThatAreNarrowFloats) {
   for (const DType dtype : {DType::kHalf, DType::kBFloat16}) {
     for (const bool tb : {false, true}) {
-      const Tensor a = Whole({7, 600});
+      const Tensor a = Whole({tb ? 7 : 1, 600});
       const Tensor b = Whole(tb ? Shape{70, 600} : Shape{600, 70});
       EXPECT_THAT(
           RunWithConstantWeights("MatMul", {As(dtype, a), As(dtype, b)}, {{"transpose_b", tb}}),

@@ -9,6 +9,7 @@ namespace {
 // The tile, a row of b and an element of a fill the 32 registers of AVX-512, or 16 of the others.
 constexpr int kTileRows = 6;
 constexpr int kTileVectors = kVectorBytes == 64 ? 4 : 2;
+constexpr int kRowVectors = 8;
 constexpr int64_t kCacheLine = 64;
 
 // Brings the next panel into the second cache, a little at each step of this one.
@@ -39,7 +40,9 @@ template <typename T, int kRows, int kVectors>
     for (int64_t left = run->length; left > 0; --left, at += p.a_step, b += p.b_stride) {
       Several<Vector<T>, kVectors> b_row;
       SLUICE_UNROLL
-      for (int j = 0; j < kVectors; ++j) b_row[j] = Load(b + (j * kLanes<T>));
+      for (int j = 0; j < kVectors; ++j) {
+        b_row[j] = Load(b + (j / kTileVectors * p.panel_step) + (j % kTileVectors * kLanes<T>));
+      }
       SLUICE_UNROLL
       for (int i = 0; i < kRows; ++i) {
         const Vector<T> factor = Splat(a[i][at]);
@@ -87,6 +90,10 @@ void MultiplyPanel(const PanelProduct& p) {
     }
   }
   Lookahead lookahead = {.next = static_cast<const char*>(p.b), .step = 0};
+  if (kVectors == kTileVectors && p.columns == kRowVectors * kLanes<T>) {
+    MultiplyTile<T, 1, kRowVectors>(p, 0, lookahead);
+    return;
+  }
   if (p.next_b != nullptr) {
     const int64_t tiles = (p.rows + kTileRows - 1) / kTileRows;
     lookahead = {.next = static_cast<const char*>(p.next_b),
@@ -155,6 +162,7 @@ void ListPanelLoops(LoopSink& sink) {
                      .pack = PackPanelPlainly<T>,
                      .lanes = 1,
                      .width = 16,
+                     .row_width = 16,
                      .tile_rows = 1};
   });
   AddLoops(sink, "MatMul", kWideFloatTypes, []<typename T>() {
@@ -162,6 +170,7 @@ void ListPanelLoops(LoopSink& sink) {
                      .pack = PackPanel<T>,
                      .lanes = kLanes<T>,
                      .width = kTileVectors * kLanes<T>,
+                     .row_width = kRowVectors * kLanes<T>,
                      .tile_rows = kTileRows};
   });
 }
