@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "core/geometry/broadcast.h"
+#include "core/runtime/kernel_call.h"
+#include "core/tensor/transfer.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 
@@ -18,20 +20,6 @@ const TransposeLoop* TransposeLoopFor(DType dtype) {
   return DTypeSize(dtype) == 8 ? &eight_bytes : nullptr;
 }
 
-// Joins neighbouring axes that the source has in one stretch, and drops those of size 1.
-void MergeAxes(Dims& block, Dims& strides) {
-  size_t kept = 0;
-  for (size_t axis = 0; axis < block.size(); ++axis) {
-    if (block[axis] == 1) continue;
-    const bool joins = kept > 0 && strides[kept - 1] == strides[axis] * block[axis];
-    const Dim size = joins ? block[--kept] * block[axis] : block[axis];
-    block[kept] = size;
-    strides[kept++] = strides[axis];
-  }
-  block.resize(kept);
-  strides.resize(kept);
-}
-
 // Where the source is contiguous along another axis than the result is, an element at a time would
 // use little of each cache line. Those two axes are then transposed in tiles. False if they are
 // not.
@@ -41,7 +29,7 @@ bool ReadInTiles(const KernelContext& c, Dims block, const Tensor& from, Layout 
   constexpr int64_t kTileSide = 64;
   const TransposeLoop* const loop = TransposeLoopFor(from.dtype());
   if (loop == nullptr || block.size() < 2 || layout.strides.back() == 1) return false;
-  MergeAxes(block, layout.strides);
+  MergeAxes(block, {&layout.strides, 1});
   const int64_t inner = std::ranges::find(layout.strides, 1) - layout.strides.begin();
   if (inner + 1 >= std::ssize(block) || std::min(block[inner], block.back()) < kLeastSide)
     return false;
@@ -87,6 +75,10 @@ void CopyBlock(const KernelContext& c, const Dims& block, const Tensor& from,
                const Layout& from_layout, Tensor& to, const Layout& to_layout) {
   const StridedWalk walk(block, {from_layout.strides, to_layout.strides});
   if (walk.size() == 0) return;
+  if (Device* const device = to.device()) {
+    dynamic_cast<BlockMover&>(*device).CopyBlock(block, from, from_layout, to, to_layout);
+    return;
+  }
   const void* source = Elements(from) + from_layout.offset;
   void* target = MutableElements(to) + to_layout.offset;
   c.ParallelFor(walk.size(), 1, [&](int64_t begin, int64_t end) {
@@ -96,8 +88,11 @@ void CopyBlock(const KernelContext& c, const Dims& block, const Tensor& from,
 
 absl::StatusOr<Tensor> ReadBlock(const KernelContext& c, const Dims& block, const Tensor& from,
                                  const Layout& layout, const Shape& shape) {
-  SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(from.dtype(), shape));
-  if (result.size() > 0 && !ReadInTiles(c, block, from, layout, result)) {
+  Device* const device = HolderOf(from.dtype(), c.call().device);
+  SLUICE_ASSIGN_OR_RETURN(Tensor result, device != nullptr
+                                             ? Tensor::AllocateOn(*device, from.dtype(), shape)
+                                             : Tensor::Allocate(from.dtype(), shape));
+  if (result.size() > 0 && (device != nullptr || !ReadInTiles(c, block, from, layout, result))) {
     CopyBlock(c, block, from, layout, result, BlockOf(block));
   }
   return result;
@@ -105,6 +100,12 @@ absl::StatusOr<Tensor> ReadBlock(const KernelContext& c, const Dims& block, cons
 
 absl::StatusOr<Tensor> Filled(const KernelContext& c, const Shape& shape, const Tensor& value) {
   return ReadBlock(c, {shape.num_elements()}, value, {.strides = {0}}, shape);
+}
+
+absl::StatusOr<Tensor> Zeros(const KernelContext& c, DType dtype, const Shape& shape) {
+  if (HolderOf(dtype, c.call().device) == nullptr) return Tensor::Zeros(dtype, shape);
+  SLUICE_ASSIGN_OR_RETURN(const Tensor zero, Tensor::Zeros(dtype, {}));
+  return Filled(c, shape, zero);
 }
 
 absl::StatusOr<Tensor> Broadcast(const KernelContext& c, const Tensor& x, const Shape& shape) {
@@ -117,9 +118,14 @@ absl::StatusOr<Tensor> PaddedWithZeros(const KernelContext& c, const Tensor& x, 
   Dims dims = x.shape().dims();
   for (int axis = 0; axis < x.rank(); ++axis) dims[axis] += before[axis] + after[axis];
   if (dims == x.shape().dims()) return x;
-  if (x.size() == 0) return Tensor::Zeros(x.dtype(), Shape(dims));
-  SLUICE_ASSIGN_OR_RETURN(Tensor padded, Tensor::Allocate(x.dtype(), Shape(dims)));
+  if (x.size() == 0) return Zeros(c, x.dtype(), Shape(dims));
   const Layout inside = BlockOf(dims, before);
+  if (x.device() != nullptr) {
+    SLUICE_ASSIGN_OR_RETURN(Tensor padded, Zeros(c, x.dtype(), Shape(dims)));
+    CopyBlock(c, x.shape().dims(), x, BlockOf(x.shape().dims()), padded, inside);
+    return padded;
+  }
+  SLUICE_ASSIGN_OR_RETURN(Tensor padded, Tensor::Allocate(x.dtype(), Shape(dims)));
   const StridedWalk walk(x.shape().dims(), {RowMajorStrides(x.shape().dims()), inside.strides});
   const CopyLoop copy = CopyLoopFor(x.dtype());
   const ConstElementPointer from = Elements(x);

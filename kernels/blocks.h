@@ -1,4 +1,4 @@
-// Moving blocks of elements of any dtype, on the session's threads.
+// Moving blocks of elements of any dtype, on the node's device.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,17 @@
 #include "kernels/kernel_kit.h"
 
 namespace sluice::internal {
+
+// An accelerator that is one of these runs the kernels that touch elements only through the
+// functions below. They leave their results where the node's device holds that dtype.
+class BlockMover {
+ public:
+  virtual ~BlockMover() = default;
+
+  // `from` may be in the host's memory. An error is thrown as a StatusException.
+  virtual void CopyBlock(const Dims& block, const Tensor& from, const Layout& from_layout,
+                         Tensor& to, const Layout& to_layout) = 0;
+};
 
 // The layout of the block of a row-major array that starts at `corner`, or of all of it.
 Layout BlockOf(const Dims& array, const Dims& corner = {});
@@ -20,6 +31,7 @@ absl::StatusOr<Tensor> ReadBlock(const KernelContext& c, const Dims& block, cons
 
 // Every element is the first of `value`.
 absl::StatusOr<Tensor> Filled(const KernelContext& c, const Shape& shape, const Tensor& value);
+absl::StatusOr<Tensor> Zeros(const KernelContext& c, DType dtype, const Shape& shape);
 absl::StatusOr<Tensor> Broadcast(const KernelContext& c, const Tensor& x, const Shape& shape);
 // `x` with that many zeros at the two ends of each axis.
 absl::StatusOr<Tensor> PaddedWithZeros(const KernelContext& c, const Tensor& x, const Dims& before,

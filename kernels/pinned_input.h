@@ -18,7 +18,7 @@ inline absl::Status ReadPinnedInput(const KernelContext& c,
     if (c.call().shapes.input(0) == value.shape()) return read(value);
     return FailedPrecondition("the variable got another shape while it was being read");
   };
-  return variable->ReadInPlace(checked_read);
+  return variable->ReadInPlace(c.call().device, checked_read);
 }
 
 }  // namespace sluice::internal

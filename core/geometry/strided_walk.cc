@@ -19,6 +19,22 @@ Dims RowMajorStrides(const Dims& dims) {
   return strides;
 }
 
+void MergeAxes(Dims& block, absl::Span<Dims> strides, size_t num_fixed) {
+  size_t kept = num_fixed;
+  for (size_t axis = num_fixed; axis < block.size(); ++axis) {
+    if (block[axis] == 1) continue;
+    const bool joins = kept > num_fixed && std::ranges::all_of(strides, [&](const Dims& of_array) {
+                         return of_array[kept - 1] == of_array[axis] * block[axis];
+                       });
+    const Dim size = joins ? block[--kept] * block[axis] : block[axis];
+    block[kept] = size;
+    for (Dims& of_array : strides) of_array[kept] = of_array[axis];
+    ++kept;
+  }
+  block.resize(kept);
+  for (Dims& of_array : strides) of_array.resize(kept);
+}
+
 StridedWalk::StridedWalk(const Dims& dims, std::initializer_list<Dims> strides) {
   if (std::ranges::count(dims, 0) > 0) size_ = 0;
   for (size_t index = 0; index < dims.size() && size_ > 0; ++index) {

@@ -8,6 +8,7 @@
 
 #include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
+#include <absl/types/span.h>
 
 #include "sluice/shape.h"
 
@@ -20,6 +21,10 @@ struct Layout {
   Dims strides;
   int64_t offset = 0;
 };
+
+// Drops the axes of size 1, and joins the neighbours that every array has in one stretch. The first
+// `num_fixed` axes stay as they are.
+void MergeAxes(Dims& block, absl::Span<Dims> strides, size_t num_fixed = 0);
 
 class StridedWalk {
  public:

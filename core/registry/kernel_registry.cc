@@ -72,6 +72,16 @@ void internal::KernelRegistryAccess::MarkAsBuiltIn(KernelRegistry& registry) {
   }
 }
 
+std::vector<std::vector<KernelRegistry::Constraint>> internal::KernelRegistryAccess::ConstraintsOf(
+    const KernelRegistry& registry, absl::string_view op) {
+  const std::scoped_lock lock(registry.table_->mutex);
+  std::vector<std::vector<KernelRegistry::Constraint>> all;
+  const auto found = registry.table_->entries_by_op.find(op);
+  if (found == registry.table_->entries_by_op.end()) return all;
+  for (const auto& entry : found->second) all.push_back(entry.constraints);
+  return all;
+}
+
 bool internal::KernelRegistryAccess::IsBuiltIn(const KernelFactory& factory) {
   return factory.target<BuiltInFactory>() != nullptr;
 }

@@ -167,7 +167,9 @@ class Wiring {
     }
     plan_.most_outputs = std::max(plan_.most_outputs, step.num_outputs);
     const bool is_idle = own.empty() && ConstantOf(id) != nullptr;
-    if (step.num_dependencies == 0 && id >= graph_.num_feeds && !is_idle) plan_.roots.push_back(id);
+    if (step.num_dependencies == 0 && id >= graph_.num_feeds && !is_idle) {
+      plan_.lanes[std::max(step.lane, ExecutionPlan::kCallersLane)].roots.push_back(id);
+    }
   }
 
   ExecutionPlan& plan_;

@@ -50,7 +50,8 @@ struct ExecutionPlan {
   // Threads that run steps: those of an accelerator, or of the CPU devices that share a pool.
   struct Lane {
     Device* device;
-    const ThreadPool* pool;  // Null for an accelerator.
+    const ThreadPool* pool;       // Null for an accelerator.
+    std::vector<int> roots = {};  // The steps, other than feeds, that wait for nothing.
   };
   // That of cpu:0, whose threads include the one that starts a run.
   static constexpr int kCallersLane = 0;
@@ -86,7 +87,6 @@ struct ExecutionPlan {
   std::vector<Port> output_ports;  // Copies, since a node takes many lines of the cache.
   std::vector<Loop> loops;
   std::vector<Lane> lanes;
-  std::vector<int> roots;  // The steps, other than feeds, that wait for nothing.
   // True for a slot that gets a reference, but whose consumer wants the variable's value. It is
   // read when the consumer starts, after its control inputs.
   std::vector<bool> slot_reads_variable;

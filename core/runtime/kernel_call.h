@@ -13,6 +13,9 @@ namespace sluice::internal {
 class Link;
 
 struct KernelCall {
+  // Where the kernel finds or leaves the tensor of a port. Null for the host.
+  Device* HolderOf(const Port& port) const;
+
   const TypedNode& node;
   absl::Span<Tensor> inputs;
   absl::Span<Tensor> outputs;

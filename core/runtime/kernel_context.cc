@@ -7,6 +7,7 @@
 #include "core/tensor/element_types.h"
 #include "core/tensor/remake.h"
 #include "core/tensor/tensor_access.h"
+#include "core/tensor/transfer.h"
 #include "core/threads/run_limits.h"
 #include "core/words.h"
 #include "sluice/kernel.h"
@@ -18,14 +19,10 @@ using internal::RunLimits;
 using internal::TensorAccess;
 using internal::VariableState;
 
-namespace {
-
-Device* DeviceOfOutput(const internal::KernelCall& call, int index) {
-  return call.device != nullptr && !call.output_ports[index].arg->is_on_host ? call.device
-                                                                             : nullptr;
+Device* internal::KernelCall::HolderOf(const Port& port) const {
+  return device == nullptr || port.arg->is_on_host ? nullptr
+                                                   : internal::HolderOf(port.dtype, device);
 }
-
-}  // namespace
 
 int KernelContext::num_inputs() const { return static_cast<int>(call_.inputs.size()); }
 const Tensor& KernelContext::input(int index) const { return call_.inputs[index]; }
@@ -48,7 +45,7 @@ absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, const OutputOpt
     Tensor& input = call_.inputs[candidate];
     if (input.dtype() == call_.output_ports[index].dtype && input.size() == shape.num_elements() &&
         TensorAccess::IsExclusive(input) &&
-        TensorAccess::BufferOf(input)->device() == DeviceOfOutput(call_, index)) {
+        TensorAccess::BufferOf(input)->device() == call_.HolderOf(call_.output_ports[index])) {
       TensorAccess::PassMemoryOn(input, call_.outputs[index], shape);
       return &call_.outputs[index];
     }
@@ -63,7 +60,7 @@ absl::StatusOr<Tensor*> KernelContext::AllocateOutput(int index, const OutputOpt
 
 absl::StatusOr<Tensor*> KernelContext::AllocateOutputOfShape(int index, Shape shape) {
   const DType dtype = call_.output_ports[index].dtype;
-  Device* const device = DeviceOfOutput(call_, index);
+  Device* const device = call_.HolderOf(call_.output_ports[index]);
   SLUICE_ASSIGN_OR_RETURN(call_.outputs[index],
                           device != nullptr ? Tensor::AllocateOn(*device, dtype, std::move(shape))
                                             : Tensor::Allocate(dtype, std::move(shape)));

@@ -19,6 +19,7 @@ namespace sluice::internal {
 namespace {
 
 constexpr int kNoStep = ExecutionPlan::kNone;
+constexpr int kRoots = -2;  // In the place of a step: all roots of a lane.
 constexpr int kCallersLane = ExecutionPlan::kCallersLane;
 
 // Waking a thread and moving the inputs to its cache costs about this much.
@@ -84,9 +85,16 @@ absl::StatusOr<std::vector<Tensor>> Workspace::Run(absl::Span<const Tensor> feed
       worker.outputs[0] = feeds[id];
       Publish(id, worker);
     }
-    for (const int root : plan_.roots) MakeReady(root, worker);
+    for (int lane = kCallersLane + 1; lane < std::ssize(plan_.lanes); ++lane) {
+      if (!plan_.lanes[lane].roots.empty()) ShareOut(kRoots, lane);
+    }
+    Begin(kRoots, worker);
   });
-  if (is_shared_.load(std::memory_order_relaxed)) WaitForOtherThreads();
+  if (is_shared_.load(std::memory_order_relaxed)) {
+    WaitForOtherThreads();
+    for (const ExecutionPlan::Lane& lane : plan_.lanes)
+      FailUnlessOk(lane.device->Finish().status());
+  }
   ++runs_;
   if (trial_.wants_time()) {
     trial_.Record(Clock::now() - start);
@@ -153,12 +161,20 @@ int Workspace::Next(Worker& worker) {
   }
 }
 
+void Workspace::Begin(int id, Worker& worker) {
+  if (id != kRoots) {
+    worker.cheap.push_back(id);
+    return;
+  }
+  for (const int root : plan_.lanes[worker.lane].roots) MakeReady(root, worker);
+}
+
 // Gives a step to another thread of this lane.
 void Workspace::ShareOut(int id, int lane) {
   is_shared_.store(true, std::memory_order_relaxed);
   const auto work = [this, id, lane] {
     const RunLimits::Scope scope(limits_);
-    Work(lane, [id](Worker& worker) { worker.cheap.push_back(id); });
+    Work(lane, [this, id](Worker& worker) { Begin(id, worker); });
   };
   if (lane == kCallersLane) {
     callers_tasks_.Spawn(work);
@@ -254,7 +270,9 @@ absl::Status Workspace::ReadVariables(const Step& step, const KernelCall& call) 
     Tensor& input = call.inputs[i];
     if (!plan_.slot_reads_variable[step.first_slot + i] || !input.has_value()) continue;
     SLUICE_ASSIGN_OR_RETURN(VariableState* const variable, VariableState::Of(input));
-    SLUICE_ASSIGN_OR_RETURN(input, variable->Read(call.device));
+    SLUICE_ASSIGN_OR_RETURN(
+        input, variable->Read(call.HolderOf(
+                   call.node.input_ports[std::min<size_t>(i, call.node.num_inputs() - 1)])));
   }
   return absl::OkStatus();
 }
@@ -312,6 +330,13 @@ void Workspace::RecordTime(int id, Clock::time_point start, Clock::time_point en
   steps_[id].is_costly =
       has_other_threads_ && !plan_.steps[id].finishes_later && end - start >= kCostlyTime;
   if (trace_ == nullptr) return;
+  // A kernel that has only queued its work has taken the time that its device then takes.
+  const auto queued = plan_.lanes[plan_.steps[id].lane].device->Finish();
+  FailUnlessOk(queued.status());
+  if (queued.ok() && queued->count() > 0) {
+    end = Clock::now();
+    start = std::max(start, end - *queued);
+  }
   Trace::Event event = {id, std::this_thread::get_id(), start, end, {}, PieceMeter::TakeOverlap()};
   for (const Tensor& output : outputs) {
     const bool is_handle = output.dtype() == DType::kResource;

@@ -77,6 +77,7 @@ class Workspace {
   void Work(int lane, absl::FunctionRef<void(Worker&)> start);
   int Next(Worker& worker);
   void MakeReady(int id, Worker& worker);
+  void Begin(int id, Worker& worker);
   void ShareOut(int id, int lane);
   void HandOver(int id);
   void WaitForOtherThreads();

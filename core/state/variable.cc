@@ -82,22 +82,22 @@ absl::StatusOr<Tensor> VariableState::Alias() {
 
 absl::StatusOr<Tensor> VariableState::Read(Device* device) {
   absl::StatusOr<Tensor> value = declaration_.kind == Kind::kReference ? Alias() : Snapshot();
+  device = HolderOf(declaration_.dtype, device);
   if (!value.ok() || value->device() == device) return value;
   // The placer keeps readers beside their variable, but a save is not placed.
   SLUICE_ASSIGN_OR_RETURN(Tensor snapshot, Snapshot());
-  if (device == nullptr || !IsPlain(snapshot.dtype())) {
-    return TransferAndWait(std::move(snapshot), nullptr);
-  }
+  if (device == nullptr) return TransferAndWait(std::move(snapshot), nullptr);
   return FailedPrecondition("variable %s lives on %s, so it cannot be read on %s",
                             Quoted(declaration_.name), NameOfMemory(snapshot.device()),
                             NameOfMemory(device));
 }
 
-absl::Status VariableState::ReadInPlace(absl::FunctionRef<absl::Status(const Tensor&)> read) {
+absl::Status VariableState::ReadInPlace(Device* device,
+                                        absl::FunctionRef<absl::Status(const Tensor&)> read) {
   std::unique_lock lock(update_mutex_);
   if (!IsPlain(declaration_.dtype) || device_ != nullptr) {
     lock.unlock();
-    SLUICE_ASSIGN_OR_RETURN(const Tensor value, Read(/*device=*/nullptr));
+    SLUICE_ASSIGN_OR_RETURN(const Tensor value, Read(device));
     return read(value);
   }
   SLUICE_ASSIGN_OR_RETURN(const Tensor alias, CurrentAlias());
@@ -117,7 +117,7 @@ void VariableState::Watch(std::weak_ptr<Watcher> watcher) {
 }
 
 absl::Status VariableState::MoveTo(Device& device) {
-  if (!IsPlain(declaration_.dtype) || device_ == &device) return absl::OkStatus();
+  if (HolderOf(declaration_.dtype, &device) == device_) return absl::OkStatus();
   if (device_ != nullptr) {
     return FailedPrecondition("variable %s lives on %s already", Quoted(declaration_.name),
                               NameOfMemory(device_));
@@ -175,7 +175,7 @@ absl::Status VariableState::Update(
   absl::InlinedVector<VariableView, 4> views;
   for (VariableState* variable : variables) {
     SLUICE_ASSIGN_OR_RETURN(const Tensor alias, variable->WritableAlias());
-    if (alias.device() != device && IsPlain(alias.dtype())) {
+    if (alias.device() != HolderOf(alias.dtype(), device)) {
       return FailedPrecondition("variable %s lives on %s, so it cannot be updated on %s",
                                 Quoted(variable->declaration_.name), NameOfMemory(alias.device()),
                                 NameOfMemory(device));

@@ -68,9 +68,9 @@ class VariableState final : public Resource {
   absl::StatusOr<Tensor> Alias();
   // What a node gets on `device`, which is null for a CPU.
   absl::StatusOr<Tensor> Read(Device* device);
-  // Calls `read` with the value in a CPU's memory, and takes no snapshot. Only lock-free updates go
-  // on meanwhile.
-  absl::Status ReadInPlace(absl::FunctionRef<absl::Status(const Tensor&)> read);
+  // Calls `read` with the value on `device`. On a CPU it takes no snapshot, and only lock-free
+  // updates go on meanwhile.
+  absl::Status ReadInPlace(Device* device, absl::FunctionRef<absl::Status(const Tensor&)> read);
   // `watcher` hears of the first write from now on.
   void Watch(std::weak_ptr<Watcher> watcher);
 

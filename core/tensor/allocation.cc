@@ -10,6 +10,7 @@
 #include "core/tensor/element_types.h"
 #include "core/tensor/resource.h"
 #include "core/tensor/tensor_access.h"
+#include "core/tensor/transfer.h"
 #include "sluice/status.h"
 
 namespace sluice {
@@ -137,7 +138,7 @@ absl::StatusOr<Tensor> Tensor::AllocateOn(Device& device, DType dtype, Shape sha
   if (auto* const memory = dynamic_cast<internal::HostMemory*>(&device.allocator())) {
     return internal::AllocateOnHost(*memory, dtype, shape);
   }
-  if (!internal::IsPlain(dtype)) return Allocate(dtype, std::move(shape));
+  if (internal::HolderOf(dtype, &device) == nullptr) return Allocate(dtype, std::move(shape));
   SLUICE_RETURN_IF_ERROR(internal::CheckCanExist(dtype, shape));
   // At least one, since null means that the allocator has no memory.
   const size_t bytes = std::max<size_t>(internal::BytesFor(dtype, shape), 1);
@@ -150,8 +151,18 @@ absl::StatusOr<Tensor> Tensor::AllocateOn(Device& device, DType dtype, Shape sha
                 internal::BufferRef(new internal::DeviceBuffer(device, block, bytes)));
 }
 
+absl::StatusOr<Tensor> Tensor::Adopt(DType dtype, Shape shape, const void* data, size_t bytes,
+                                     std::shared_ptr<const void> owner) {
+  SLUICE_RETURN_IF_ERROR(internal::CheckCanExist(dtype, shape));
+  if (!internal::IsPlain(dtype)) return InvalidArgument("a %s tensor cannot adopt memory", dtype);
+  if (bytes != internal::BytesFor(dtype, shape)) {
+    return InvalidArgument("%d bytes are not the elements of a %s%s tensor", bytes, dtype, shape);
+  }
+  return Tensor(dtype, std::move(shape), data, {}).OwnedBy(std::move(owner));
+}
+
 Tensor Tensor::OwnedBy(std::shared_ptr<const void> owner) const {
-  if (!has_value()) return {};
+  if (!has_value()) return *this;
   return {dtype_, shape_, data_,
           internal::BufferRef(new internal::AdoptedBuffer(std::move(owner)))};
 }

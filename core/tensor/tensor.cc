@@ -2,9 +2,29 @@
 
 #include "core/tensor/copy.h"
 #include "core/tensor/tensor_access.h"
+#include "core/words.h"
 #include "sluice/status.h"
 
 namespace sluice {
+namespace {
+
+// What a tensor that could not be made has in the place of memory.
+class FailedBuffer final : public internal::Buffer {
+ public:
+  explicit FailedBuffer(absl::Status why) : Buffer(Writer::kNobody), why_(std::move(why)) {}
+
+  const absl::Status& why() const { return why_; }
+
+ private:
+  absl::Status why_;
+};
+
+Tensor FailedTensor(absl::Status why) {
+  return internal::TensorAccess::Make(DType::kInvalid, {}, nullptr,
+                                      new FailedBuffer(std::move(why)));
+}
+
+}  // namespace
 
 void internal::BufferRef::Retain(Buffer* buffer) { buffer->Retain(); }
 void internal::BufferRef::Release(Buffer* buffer) { buffer->Release(); }
@@ -16,8 +36,21 @@ absl::StatusOr<Tensor> Tensor::Zeros(DType dtype, Shape shape) {
 }
 
 Tensor Tensor::Copy(DType dtype, const Shape& shape, const void* values, int64_t count) {
-  if (shape.num_elements() != count) return {};
-  return Tensor(dtype, shape, values, {}).Clone().value_or(Tensor());
+  if (shape.num_elements() != count) return Miscounted(shape, count);
+  absl::StatusOr<Tensor> copy = Tensor(dtype, shape, values, {}).Clone();
+  return copy.ok() ? *std::move(copy) : FailedTensor(copy.status());
+}
+
+Tensor Tensor::Miscounted(const Shape& shape, int64_t count) {
+  if (!shape.is_valid()) return FailedTensor(InvalidArgument("no tensor has the shape %s", shape));
+  return FailedTensor(InvalidArgument("shape %s takes %s, but was given %d", shape,
+                                      internal::CountOf(shape.num_elements(), "value"), count));
+}
+
+absl::Status Tensor::status() const {
+  if (has_value()) return absl::OkStatus();
+  const auto* const failed = dynamic_cast<const FailedBuffer*>(buffer_.get());
+  return failed != nullptr ? failed->why() : FailedPrecondition("the tensor has no value");
 }
 
 Device* Tensor::device() const {

@@ -12,10 +12,6 @@ namespace {
 
 using Receiver = std::function<void(absl::StatusOr<Tensor>)>;
 
-bool Stays(const Tensor& tensor, const Device* to) {
-  return tensor.device() == to || !IsPlain(tensor.dtype());
-}
-
 // One of the two ends is the host.
 void CopyToOrFromHost(Tensor tensor, Device* to, Receiver done) {
   absl::StatusOr<Tensor> copy = to != nullptr
@@ -46,8 +42,13 @@ void CopyToOrFromHost(Tensor tensor, Device* to, Receiver done) {
 
 }  // namespace
 
+Device* HolderOf(DType dtype, Device* device) {
+  return device != nullptr && IsPlain(dtype) && device->Holds(dtype) ? device : nullptr;
+}
+
 void Transfer(Tensor tensor, Device* to, Receiver done) {
-  if (Stays(tensor, to)) {
+  to = HolderOf(tensor.dtype(), to);
+  if (tensor.device() == to) {
     done(std::move(tensor));
   } else if (to == nullptr || tensor.device() == nullptr) {
     CopyToOrFromHost(std::move(tensor), to, std::move(done));
@@ -64,7 +65,7 @@ void Transfer(Tensor tensor, Device* to, Receiver done) {
 }
 
 absl::StatusOr<Tensor> TransferAndWait(Tensor tensor, Device* to) {
-  if (Stays(tensor, to)) return tensor;
+  if (tensor.device() == HolderOf(tensor.dtype(), to)) return tensor;
   const auto result = std::make_shared<std::promise<absl::StatusOr<Tensor>>>();
   Transfer(std::move(tensor), to,
            [result](absl::StatusOr<Tensor> copy) { result->set_value(std::move(copy)); });

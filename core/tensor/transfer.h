@@ -10,8 +10,11 @@
 
 namespace sluice::internal {
 
-// In both, `to` is an accelerator, or null for the host. A tensor that is there already, or that
-// only the host can hold, is passed on as it is.
+// `device` if its memory takes this dtype. Otherwise null, which stands for the host.
+Device* HolderOf(DType dtype, Device* device);
+
+// In both, `to` is an accelerator, or null for the host. A tensor that `to` cannot hold goes to
+// the host, and one that is in its place already is passed on as it is.
 void Transfer(Tensor tensor, Device* to, std::function<void(absl::StatusOr<Tensor>)> done);
 // Not for a task of either device, which could then wait for itself.
 absl::StatusOr<Tensor> TransferAndWait(Tensor tensor, Device* to);

@@ -182,6 +182,8 @@ class KernelRegistry {
 
 // The built-in kernels, and those that the program has added.
 KernelRegistry& GlobalKernels();
+// Those of a GPU. Asking for them needs no GPU.
+const KernelRegistry& GpuKernels();
 
 enum class InstructionSet : uint8_t { kBaseline, kAvx2, kAvx512 };
 

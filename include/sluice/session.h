@@ -98,7 +98,12 @@ struct SessionOptions {
   // With `replicate`, gives each task its own part of the data that the graph reads. A run whose
   // data cannot be divided is refused.
   bool shard_data = false;
+  // Adds gpu:0 to gpu:<gpu_devices - 1>, which the placer prefers to the CPUs. See docs/gpu.md.
+  int gpu_devices = 0;
 };
+
+// Sets cpu_devices and gpu_devices from a list such as "cpu:2,gpu:1". Without "cpu:N" there is one.
+absl::Status ParseDeviceCounts(absl::string_view list, SessionOptions& options);
 
 // The devices that a session with these options has in this process, the CPUs first.
 absl::StatusOr<std::vector<DeviceInfo>> ListDevices(const SessionOptions& options = {});

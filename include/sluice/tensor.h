@@ -97,7 +97,7 @@ class Tensor {
   // written to. A run keeps no pointer into it: a variable or a fetch gets a copy.
   template <Element T>
   static Tensor Borrow(Shape shape, absl::Span<const T> values) {
-    if (shape.num_elements() != std::ssize(values)) return {};
+    if (shape.num_elements() != std::ssize(values)) return Miscounted(shape, std::ssize(values));
     return {kDTypeOf<T>, std::move(shape), values.data(), {}};
   }
 
@@ -107,8 +107,14 @@ class Tensor {
   static Tensor Adopt(Shape shape, absl::Span<const T> values, std::shared_ptr<const void> owner) {
     return Borrow(std::move(shape), values).OwnedBy(std::move(owner));
   }
+  // The same for a dtype of numbers or bools that is known only at run time. The memory must have
+  // exactly the bytes of the elements, and be aligned as one of them is.
+  static absl::StatusOr<Tensor> Adopt(DType dtype, Shape shape, const void* data, size_t bytes,
+                                      std::shared_ptr<const void> owner);
 
   bool has_value() const { return dtype_ != DType::kInvalid; }
+  // Why it has no value: "shape [2,2] takes 4 values, but was given 3".
+  absl::Status status() const;
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
   int rank() const { return shape_.rank(); }
@@ -159,6 +165,7 @@ class Tensor {
       : shape_(std::move(shape)), data_(data), buffer_(std::move(buffer)), dtype_(dtype) {}
 
   static Tensor Copy(DType dtype, const Shape& shape, const void* values, int64_t count);
+  static Tensor Miscounted(const Shape& shape, int64_t count);
   Tensor OwnedBy(std::shared_ptr<const void> owner) const;
 
   Shape shape_;

@@ -60,7 +60,7 @@ class StridedSliceKernel final : public Kernel {
     if (!is_gradient) {
       return SetOutput(c, 0, ReadBlock(c, slice.counts, c.input(0), layout, c.output_shape(0)));
     }
-    SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Zeros(c.input(4).dtype(), whole));
+    SLUICE_ASSIGN_OR_RETURN(Tensor result, Zeros(c, c.input(4).dtype(), whole));
     CopyBlock(c, slice.counts, c.input(4), BlockOf(slice.counts), result, layout);
     return SetOutput(c, 0, std::move(result));
   }

@@ -40,7 +40,7 @@ absl::Status FillWithValue(KernelContext& c) {
 }
 
 absl::Status FillWithZeros(KernelContext& c) {
-  return SetOutput(c, 0, Tensor::Zeros(OutputType(c, 0), c.output_shape(0)));
+  return SetOutput(c, 0, Zeros(c, OutputType(c, 0), c.output_shape(0)));
 }
 
 absl::Status FillWithOnes(KernelContext& c) {
