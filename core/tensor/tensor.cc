@@ -20,7 +20,7 @@ class FailedBuffer final : public internal::Buffer {
 };
 
 Tensor FailedTensor(absl::Status why) {
-  return internal::TensorAccess::Make(DType::kInvalid, {}, nullptr,
+  return internal::TensorAccess::Make(DType::kInvalid, Shape{0}, nullptr,
                                       new FailedBuffer(std::move(why)));
 }
 
