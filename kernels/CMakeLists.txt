@@ -7,10 +7,14 @@ sluice_add_layer(
     array/identity.cc
     array/metadata.cc
     array/nd_index.cc
+    array/ranges.cc
     array/rearrange.cc
     array/reverse.cc
     array/slice.cc
     array/sources.cc
+    block_formats/codec.cc
+    block_formats/rows.cc
+    block_formats/search.cc
     blocks.cc
     flow/dataflow.cc
     flow/sequence.cc
@@ -19,14 +23,6 @@ sluice_add_layer(
     flow/tensor_map.cc
     flow/tensor_tree.cc
     flow/variant.cc
-    ggml/codec.cc
-    ggml/gated.cc
-    ggml/norm.cc
-    ggml/planes.cc
-    ggml/ranges.cc
-    ggml/rows.cc
-    ggml/search.cc
-    ggml/state_space.cc
     image_format.cc
     indices.cc
     kernel_kit.cc
@@ -49,7 +45,10 @@ sluice_add_layer(
     math/select.cc
     nn/batch_norm.cc
     nn/bias.cc
+    nn/gated.cc
     nn/local_response.cc
+    nn/norm.cc
+    nn/planes.cc
     nn/softmax.cc
     parameters.cc
     product/attention.cc
@@ -133,6 +132,7 @@ sluice_add_layer(
     recurrent/block_gru.cc
     recurrent/block_lstm.cc
     recurrent/cudnn.cc
+    recurrent/state_space.cc
     signal/fourier.cc
     signal/spectrogram.cc
     signal/wav.cc

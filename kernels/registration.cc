@@ -2,9 +2,9 @@
 #include "kernels/array/registration.h"
 
 #include "core/registry/built_in_kernels.h"
+#include "kernels/block_formats/registration.h"
 #include "kernels/domains.h"
 #include "kernels/flow/registration.h"
-#include "kernels/ggml/registration.h"
 #include "kernels/linalg/registration.h"
 #include "kernels/math/registration.h"
 #include "kernels/nn/registration.h"
@@ -18,7 +18,7 @@ namespace {
 
 KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterArrayKernels(kernels);
-  RegisterGgmlKernels(kernels);
+  RegisterBlockFormatKernels(kernels);
   RegisterLinalgKernels(kernels);
   RegisterMathKernels(kernels);
   RegisterNnKernels(kernels);

@@ -7,11 +7,13 @@ sluice_add_layer(
     array/identity.cc
     array/metadata.cc
     array/nd_index.cc
+    array/ranges.cc
     array/rearrange.cc
     array/reshape.cc
     array/reverse.cc
     array/slice.cc
     array/sources.cc
+    block_formats/rows.cc
     builder_rules.cc
     data/builder.cc
     data/data_rules.cc
@@ -36,12 +38,6 @@ sluice_add_layer(
     flow/tensor_array.cc
     flow/tensor_list.cc
     flow/tensor_map.cc
-    ggml/gated.cc
-    ggml/norm.cc
-    ggml/planes.cc
-    ggml/ranges.cc
-    ggml/rows.cc
-    ggml/state_space.cc
     gradient_rules.cc
     image/boxes.cc
     image/color.cc
@@ -78,8 +74,11 @@ sluice_add_layer(
     nn/embedding.cc
     nn/fused_layers.cc
     nn/fused_product.cc
+    nn/gated.cc
     nn/image_rules.cc
     nn/local_response.cc
+    nn/norm.cc
+    nn/planes.cc
     nn/pooling.cc
     nn/sampled_loss.cc
     nn/softmax.cc
@@ -90,6 +89,7 @@ sluice_add_layer(
     random/streams.cc
     recurrent/block.cc
     recurrent/cudnn.cc
+    recurrent/state_space.cc
     registration.cc
     shape_rules.cc
     signal/audio.cc

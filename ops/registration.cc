@@ -2,9 +2,9 @@
 // linkers drop them from a library without a word.
 #include "ops/array/registration.h"
 
+#include "ops/block_formats/registration.h"
 #include "ops/data/registration.h"
 #include "ops/flow/registration.h"
-#include "ops/ggml/registration.h"
 #include "ops/image/registration.h"
 #include "ops/linalg/registration.h"
 #include "ops/math/registration.h"
@@ -23,9 +23,9 @@ namespace {
 
 OpRegistry& WithBuiltInOps(OpRegistry& ops) {
   RegisterArrayOps(ops);
+  RegisterBlockFormatOps(ops);
   RegisterDataOps(ops);
   RegisterFlowOps(ops);
-  RegisterGgmlOps(ops);
   RegisterImageOps(ops);
   RegisterLinalgOps(ops);
   RegisterMathOps(ops);

@@ -1,4 +1,5 @@
-add_library(sluice_testing STATIC gradient_check.cc placement_matcher.cc run.cc tensor_matchers.cc)
+add_library(sluice_testing STATIC each_device.cc gradient_check.cc placement_matcher.cc run.cc
+                                  tensor_matchers.cc)
 add_library(Sluice::testing ALIAS sluice_testing)
 sluice_configure(sluice_testing)
 sluice_link_internals(sluice_testing)

@@ -12,12 +12,8 @@ namespace {
 using internal::IsComplex;
 
 // What central differences can show at the precision of a dtype.
-struct Precision {
-  double step;  // For an element of size 1 or less. It grows with larger ones.
-  double tolerance;
-};
-constexpr Precision kFine = {.step = 1e-6, .tolerance = 1e-5};
-constexpr Precision kCoarse = {.step = 1e-3, .tolerance = 2e-3};
+constexpr FiniteDifferences kFine = {.step = 1e-6, .tolerance = 1e-5};
+constexpr FiniteDifferences kCoarse = {.step = 1e-3, .tolerance = 2e-3};
 
 bool IsDifferentiable(DType dtype) { return IsFloating(dtype) || IsComplex(dtype); }
 bool IsFine(DType dtype) { return dtype == DType::kDouble || dtype == DType::kComplex128; }
@@ -54,6 +50,8 @@ using MultiFunction = std::function<std::vector<Output>(absl::Span<const Output>
 
 class GradientCheck {
  public:
+  explicit GradientCheck(const FiniteDifferences& chosen) : chosen_(chosen) {}
+
   absl::Status Run(const MultiFunction& function, absl::Span<const Tensor> inputs,
                    bool shapes_are_known) && {
     SLUICE_ASSIGN_OR_RETURN(const std::vector<Output> arguments,
@@ -80,6 +78,8 @@ class GradientCheck {
                                                    bool shapes_are_known) {
     std::vector<Output> arguments;
     for (const Tensor& input : inputs) {
+      SLUICE_RETURN_IF_ERROR(
+          WithContext(absl::StrFormat("input %d", arguments.size()), input.status()));
       if (!IsDifferentiable(input.dtype())) {
         arguments.push_back(Const(graph_, input));
         continue;
@@ -95,7 +95,8 @@ class GradientCheck {
   }
 
   absl::StatusOr<Plan> Compile(absl::Span<const Output> fetches) const {
-    SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(graph_, {.threads = 1}));
+    SLUICE_ASSIGN_OR_RETURN(const Session session,
+                            Session::Create(graph_, TestOptions({.threads = 1})));
     return session.Compile(
         {.feeds = {xs_.begin(), xs_.end()}, .fetches = {fetches.begin(), fetches.end()}});
   }
@@ -124,8 +125,11 @@ class GradientCheck {
     SLUICE_ASSIGN_OR_RETURN(const Plan forward, Compile({sum}));
     for (size_t i = 0; i < xs_.size(); ++i) {
       const bool is_fine = IsFine(ys.front().dtype()) && IsFine(xs_[i].dtype());
+      FiniteDifferences precision = is_fine ? kFine : kCoarse;
+      if (chosen_.step > 0) precision.step = chosen_.step;
+      if (chosen_.tolerance > 0) precision.tolerance = chosen_.tolerance;
       SLUICE_RETURN_IF_ERROR(
-          WithContext(labels_[i], CheckInput(forward, i, claimed[i], is_fine ? kFine : kCoarse)));
+          WithContext(labels_[i], CheckInput(forward, i, claimed[i], precision)));
     }
     return absl::OkStatus();
   }
@@ -146,7 +150,7 @@ class GradientCheck {
   }
 
   absl::Status CheckInput(const Plan& forward, size_t feed, const Tensor& claimed,
-                          const Precision& precision) const {
+                          const FiniteDifferences& precision) const {
     const Shape& shape = feeds_[feed].shape();
     if (claimed.shape() != shape) {
       return InvalidArgument("it has shape %s, but its gradient has %s", shape, claimed.shape());
@@ -167,6 +171,7 @@ class GradientCheck {
     return absl::OkStatus();
   }
 
+  FiniteDifferences chosen_;
   GraphBuilder graph_;
   // For each input that has a gradient.
   std::vector<std::string> labels_;
@@ -174,9 +179,10 @@ class GradientCheck {
   std::vector<Tensor> feeds_;
 };
 
-::testing::AssertionResult Check(const MultiFunction& function, absl::Span<const Tensor> inputs) {
+::testing::AssertionResult Check(const MultiFunction& function, absl::Span<const Tensor> inputs,
+                                 const FiniteDifferences& differences) {
   for (const bool shapes_are_known : {true, false}) {
-    const absl::Status status = GradientCheck().Run(function, inputs, shapes_are_known);
+    const absl::Status status = GradientCheck(differences).Run(function, inputs, shapes_are_known);
     if (!status.ok()) {
       return ::testing::AssertionFailure()
              << (shapes_are_known ? "" : "with unknown shapes, ") << status.message();
@@ -188,16 +194,19 @@ class GradientCheck {
 }  // namespace
 
 ::testing::AssertionResult GradientIsCorrect(const GraphFunction& function,
-                                             absl::Span<const Tensor> inputs) {
-  return Check([&](absl::Span<const Output> xs) { return std::vector{function(xs)}; }, inputs);
+                                             absl::Span<const Tensor> inputs,
+                                             const FiniteDifferences& differences) {
+  return Check([&](absl::Span<const Output> xs) { return std::vector{function(xs)}; }, inputs,
+               differences);
 }
 
 ::testing::AssertionResult GradientIsCorrect(absl::string_view op, absl::Span<const Tensor> inputs,
-                                             const Attrs& attrs) {
+                                             const Attrs& attrs,
+                                             const FiniteDifferences& differences) {
   const auto apply = [&](absl::Span<const Output> xs) {
     return AddOp(op, std::vector<Operand>(xs.begin(), xs.end()), attrs).outputs();
   };
-  return Check(apply, inputs);
+  return Check(apply, inputs, differences);
 }
 
 }  // namespace sluice::testing

@@ -34,9 +34,20 @@ Tensor Random(DType dtype, const Shape& shape, double min, double max) {
 }
 
 absl::StatusOr<Tensor> Evaluate(const Output& x, const SessionOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(x.graph(), options));
-  SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> values, session.Run({}, {x}));
+  return Evaluate(x, Feeds(), options);
+}
+
+absl::StatusOr<Tensor> Evaluate(const Output& x, Feeds feeds, const SessionOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> values, EvaluateAll({x}, feeds, options));
   return std::move(values.front());
+}
+
+absl::StatusOr<std::vector<Tensor>> EvaluateAll(absl::Span<const Output> xs, Feeds feeds,
+                                                const SessionOptions& options) {
+  if (xs.empty()) return InvalidArgument("there is no output to evaluate");
+  SLUICE_ASSIGN_OR_RETURN(const Session session,
+                          Session::Create(xs.front().graph(), TestOptions(options)));
+  return session.Run(feeds, {xs.begin(), xs.end()});
 }
 
 absl::StatusOr<std::vector<Tensor>> RunOpForAll(absl::string_view op,
@@ -46,6 +57,8 @@ absl::StatusOr<std::vector<Tensor>> RunOpForAll(absl::string_view op,
   RunSpec spec;
   std::vector<Operand> operands;
   for (const Tensor& input : inputs) {
+    SLUICE_RETURN_IF_ERROR(
+        WithContext(absl::StrFormat("input %d", operands.size()), input.status()));
     const Output placeholder = Placeholder(graph.Named("input"), input.dtype());
     spec.feeds.emplace_back(placeholder);
     operands.emplace_back(placeholder);
@@ -53,7 +66,7 @@ absl::StatusOr<std::vector<Tensor>> RunOpForAll(absl::string_view op,
   const Operation operation = graph.AddOp(op, operands, std::move(attrs));
   for (const Output& output : operation.outputs()) spec.fetches.emplace_back(output);
   spec.targets = {operation};
-  SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(graph, options));
+  SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(graph, TestOptions(options)));
   SLUICE_ASSIGN_OR_RETURN(const Plan plan, session.Compile(spec));
   return plan.Run(inputs);
 }

@@ -37,9 +37,10 @@ class TensorMatcher {
 
   bool MatchAndExplain(const Tensor& actual, ::testing::MatchResultListener* listener) const {
     if (!expected_.has_value()) {
-      *listener << "but the expected tensor has no value: do its elements fill its shape?";
+      *listener << "but the expected tensor has no value: " << expected_.status().message();
       return false;
     }
+    if (!actual.has_value()) return false;  // It says why when it is printed.
     if (actual.dtype() != expected_.dtype() || actual.shape() != expected_.shape()) {
       *listener << "which is " << actual.dtype() << actual.shape() << ", not " << expected_.dtype()
                 << expected_.shape();

@@ -54,7 +54,9 @@ absl::StatusOr<int> BuilderState::AddNode(Node node, absl::Span<const Operand> o
       continue;
     }
     const auto& value = std::get<Tensor>(operand.value_);
-    if (!value.has_value()) return InvalidArgument("input %d has no value", types.size());
+    if (!value.has_value()) {
+      return InvalidArgument("input %d: %s", types.size(), value.status().message());
+    }
     types.push_back({.dtype = operand.is_literal_ ? NaturalType(value) : value.dtype(),
                      .is_literal = operand.is_literal_});
   }

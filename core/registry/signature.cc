@@ -47,7 +47,7 @@ absl::Status CheckElement(const AttrDef& /*def*/, const PartialShape& shape) {
 
 absl::Status CheckElement(const AttrDef& /*def*/, const Tensor& tensor) {
   if (tensor.has_value()) return absl::OkStatus();
-  return InvalidArgument("is a tensor with no value. Check that its shape fits its elements.");
+  return InvalidArgument("is not a valid tensor: %s", tensor.status().message());
 }
 
 template <typename T>

@@ -19,10 +19,10 @@ absl::Status CheckFeeds(const TypedGraph& graph, absl::Span<const Tensor> feeds)
     const PartialShape& shape = graph.facts({id, 0}).shape;
     const bool fits = dtype == DType::kResource || shape.Admits(given.shape());
     if (!given.has_value() || given.dtype() != dtype || !fits) {
-      return InvalidArgument(
-          "feed %s: it was given %s, but takes %s%s", Quoted(graph.nodes[id].name),
-          given.has_value() ? absl::StrFormat("%s%s", given.dtype(), given.shape()) : "no value",
-          dtype, shape);
+      const std::string feed = "feed " + Quoted(graph.nodes[id].name);
+      if (!given.has_value()) return InvalidArgument("%s: %s", feed, given.status().message());
+      return InvalidArgument("%s: it was given %s%s, but takes %s%s", feed, given.dtype(),
+                             given.shape(), dtype, shape);
     }
   }
   return absl::OkStatus();

@@ -73,6 +73,8 @@ std::string PositionToString(const Shape& shape, int64_t offset) {
 }  // namespace internal
 
 std::string Tensor::ToString(int64_t max_elements) const {
+  if (buffer_.get() != nullptr && !has_value())
+    return absl::StrCat("no value: ", status().message());
   if (!has_value()) return "no value";
   std::string text = absl::StrFormat("%s%s ", dtype_, shape_);
   if (size() == 0) return text + "[]";

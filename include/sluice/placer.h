@@ -3,10 +3,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include <absl/status/statusor.h>
+
+#include "sluice/shape.h"
 
 namespace sluice {
 namespace internal {
@@ -15,20 +19,20 @@ struct TracedCosts;
 
 enum class Strategy : uint8_t {
   kSimple,    // The first device that will do, as in TensorFlow.
-  kBalanced,  // The device on which the node is predicted to finish soonest.
+  kBalanced,  // The shortest predicted step that fits the memory of each device.
 };
 
-// Shape, Size and Rank follow their input, and a Const and the like their consumers. This says
-// where to.
+// Shape, Size and Rank follow their input to its device, and a Const follows its consumers. This
+// says which devices they may follow them to.
 enum class Heuristics : uint8_t {
-  kSameType,  // To a device of the type that they would have had.
-  kAnyType,   // Off the GPU too, as in later versions of TensorFlow.
+  kSameType,  // Only to a device of the type that they would otherwise get.
+  kAnyType,   // To any device, as in later versions of TensorFlow.
 };
 
 // The times of nodes, the sizes of tensors and the turns of loops, as a trace has measured them.
 class MeasuredCosts {
  public:
-  MeasuredCosts() = default;  // Of no node.
+  MeasuredCosts() = default;  // Nothing has been measured.
   // Reads what a Tracer or `sluice run --trace` has written.
   static absl::StatusOr<MeasuredCosts> Load(const std::filesystem::path& trace);
 
@@ -46,6 +50,16 @@ struct PlacerOptions {
   Heuristics heuristics = Heuristics::kSameType;
   // What was not measured is estimated from shapes. A trace of another graph is an error.
   MeasuredCosts costs = {};
+  // The shapes that runs will be fed, by the name of the tensor or by its key in a signature. They
+  // serve only to estimate costs, so a run may still feed other shapes.
+  std::map<std::string, Shape> feed_shapes = {};
+  // The first dimension of each other feed that leaves it open. With 0, it counts as 1.
+  int64_t batch = 0;
+  // The turns of each loop whose count neither the graph nor `costs` gives. With 0, it counts as 1.
+  int64_t loop_turns = 0;
+  // The most bytes that a device may hold, by its name ("gpu:0") or its type ("cpu"). A placement
+  // that is predicted to need more is an error.
+  std::map<std::string, int64_t> device_memory = {};
 };
 
 }  // namespace sluice

@@ -11,6 +11,7 @@ void RegisterGatherKernels(KernelRegistry& kernels);
 void RegisterIdentityKernels(KernelRegistry& kernels);
 void RegisterMetadataKernels(KernelRegistry& kernels);
 void RegisterNdIndexKernels(KernelRegistry& kernels);
+void RegisterRangeKernels(KernelRegistry& kernels);
 void RegisterRearrangeKernels(KernelRegistry& kernels);
 void RegisterReverseKernels(KernelRegistry& kernels);
 void RegisterSliceKernels(KernelRegistry& kernels);
@@ -23,6 +24,7 @@ inline void RegisterArrayKernels(KernelRegistry& kernels) {
   RegisterIdentityKernels(kernels);
   RegisterMetadataKernels(kernels);
   RegisterNdIndexKernels(kernels);
+  RegisterRangeKernels(kernels);
   RegisterRearrangeKernels(kernels);
   RegisterReverseKernels(kernels);
   RegisterSliceKernels(kernels);

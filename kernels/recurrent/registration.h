@@ -8,11 +8,13 @@ namespace sluice::internal {
 void RegisterBlockGruKernels(KernelRegistry& kernels);
 void RegisterBlockLstmKernels(KernelRegistry& kernels);
 void RegisterCudnnKernels(KernelRegistry& kernels);
+void RegisterStateSpaceKernels(KernelRegistry& kernels);
 
 inline void RegisterRecurrentKernels(KernelRegistry& kernels) {
   RegisterBlockGruKernels(kernels);
   RegisterBlockLstmKernels(kernels);
   RegisterCudnnKernels(kernels);
+  RegisterStateSpaceKernels(kernels);
 }
 
 }  // namespace sluice::internal

@@ -11,6 +11,7 @@ void RegisterGatherOps(OpRegistry& ops);
 void RegisterIdentityOps(OpRegistry& ops);
 void RegisterMetadataOps(OpRegistry& ops);
 void RegisterNdIndexOps(OpRegistry& ops);
+void RegisterRangeOps(OpRegistry& ops);
 void RegisterRearrangeOps(OpRegistry& ops);
 void RegisterReshapeOps(OpRegistry& ops);
 void RegisterReverseOps(OpRegistry& ops);
@@ -24,6 +25,7 @@ inline void RegisterArrayOps(OpRegistry& ops) {
   RegisterIdentityOps(ops);
   RegisterMetadataOps(ops);
   RegisterNdIndexOps(ops);
+  RegisterRangeOps(ops);
   RegisterRearrangeOps(ops);
   RegisterReshapeOps(ops);
   RegisterReverseOps(ops);

@@ -10,7 +10,10 @@ void RegisterBiasOps(OpRegistry& ops);
 void RegisterCompoundOps(OpRegistry& ops);
 void RegisterConvolutionOps(OpRegistry& ops);
 void RegisterFusedLayerOps(OpRegistry& ops);
+void RegisterGatedOps(OpRegistry& ops);
 void RegisterLocalResponseOps(OpRegistry& ops);
+void RegisterNormOps(OpRegistry& ops);
+void RegisterPlaneOps(OpRegistry& ops);
 void RegisterPoolingOps(OpRegistry& ops);
 void RegisterSoftmaxOps(OpRegistry& ops);
 
@@ -20,7 +23,10 @@ inline void RegisterNnOps(OpRegistry& ops) {
   RegisterCompoundOps(ops);
   RegisterConvolutionOps(ops);
   RegisterFusedLayerOps(ops);
+  RegisterGatedOps(ops);
   RegisterLocalResponseOps(ops);
+  RegisterNormOps(ops);
+  RegisterPlaneOps(ops);
   RegisterPoolingOps(ops);
   RegisterSoftmaxOps(ops);
 }

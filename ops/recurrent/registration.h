@@ -7,10 +7,12 @@ namespace sluice::internal {
 
 void RegisterBlockCellOps(OpRegistry& ops);
 void RegisterCudnnOps(OpRegistry& ops);
+void RegisterStateSpaceOps(OpRegistry& ops);
 
 inline void RegisterRecurrentOps(OpRegistry& ops) {
   RegisterBlockCellOps(ops);
   RegisterCudnnOps(ops);
+  RegisterStateSpaceOps(ops);
 }
 
 }  // namespace sluice::internal

@@ -10,6 +10,7 @@
 
 #include "core/typed/typed_graph.h"
 #include "placer/devices/device_name.h"
+#include "sluice/device.h"
 #include "sluice/kernel.h"
 
 namespace sluice::internal {
@@ -26,6 +27,10 @@ struct PlacerDevice {
   // Set if it is known from a table that leaves ops out. Of a node that it has no kernel for, tells
   // whether the table says so.
   std::function<bool(const TypedNode&)> refuses = {};
+  // An accelerator's memory and speeds, as far as they are known.
+  DeviceInfo info = {};
+  // Whether an accelerator keeps tensors of a dtype in its own memory. If not set, it keeps all.
+  std::function<bool(DType)> holds = {};
 };
 
 // cpu:0 to cpu:<count - 1>. `kernels` must outlive them.

@@ -31,9 +31,12 @@ absl::StatusOr<PlacerDevice> ForPlacer(const Device* device) {
   if (device == nullptr) return InvalidArgument("one of the session's devices is null");
   SLUICE_ASSIGN_OR_RETURN(const DeviceName given, DeviceName::ParseShort(device->info().name));
   PlacerDevice result = {.name = DeviceName::Local("CPU", 0),
-                         .has_kernel = [device](const TypedNode& node) {
-                           return device->kernels().Find(node.op->name, node.attrs) != nullptr;
-                         }};
+                         .has_kernel =
+                             [device](const TypedNode& node) {
+                               return device->kernels().Find(node.op->name, node.attrs) != nullptr;
+                             },
+                         .info = device->info(),
+                         .holds = [device](DType dtype) { return device->Holds(dtype); }};
   for (const DeviceName::Part part : {DeviceName::kType, DeviceName::kIndex}) {
     result.name.parts[part] = given.parts[part];
     if (!given.parts[part].empty() && !result.is_cpu()) continue;

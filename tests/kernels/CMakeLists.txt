@@ -5,7 +5,7 @@ sluice_add_test(
     blocks_test.cc
     convolution_test.cc
     elementwise_test.cc
-    ggml_test.cc
+    llm_layers_test.cc
     image/edits_test.cc
     image/files_test.cc
     image/resize_test.cc
@@ -38,7 +38,7 @@ if(TARGET sluice_loops_avx2)
   foreach(isa baseline avx2)
     add_test(NAME Loops.On_${isa}
              COMMAND kernels_test
-                     --gtest_filter=Unary*:Binary*:Reduction*:MatMul*:Softmax*:Convolution*:Pooling*:Product*:Transpose*:Ggml*:BlockFormat*)
+                     --gtest_filter=Unary*:Binary*:Reduction*:MatMul*:Softmax*:Convolution*:Pooling*:Product*:Transpose*:Llm*:BlockFormat*)
     set_tests_properties(Loops.On_${isa} PROPERTIES ENVIRONMENT SLUICE_MAX_ISA=${isa}
                          FAIL_REGULAR_EXPRESSION "${SLUICE_RAN_NO_TEST}")
   endforeach()

@@ -9,7 +9,7 @@ sluice_add_test(
     embedding_test.cc
     gradient_cases/array.cc
     gradient_cases/flow.cc
-    gradient_cases/ggml.cc
+    gradient_cases/llm_layers.cc
     gradient_cases/image.cc
     gradient_cases/linalg.cc
     gradient_cases/math.cc

@@ -23,7 +23,7 @@ inline Tensor Positive(const Shape& shape) { return Random<double>(shape, 0.5, 2
 
 void AddArrayGradientCases(GradientCases& cases);
 void AddFlowGradientCases(GradientCases& cases);
-void AddGgmlGradientCases(GradientCases& cases);
+void AddLlmLayerGradientCases(GradientCases& cases);
 void AddImageGradientCases(GradientCases& cases);
 void AddLinalgGradientCases(GradientCases& cases);
 void AddMathGradientCases(GradientCases& cases);

@@ -11,9 +11,9 @@ namespace {
 GradientCases AllCases() {
   GradientCases cases;
   for (const auto add :
-       {AddArrayGradientCases, AddFlowGradientCases, AddGgmlGradientCases, AddImageGradientCases,
-        AddLinalgGradientCases, AddMathGradientCases, AddRecurrentGradientCases,
-        AddSolverGradientCases, AddSparseGradientCases}) {
+       {AddArrayGradientCases, AddFlowGradientCases, AddLlmLayerGradientCases,
+        AddImageGradientCases, AddLinalgGradientCases, AddMathGradientCases,
+        AddRecurrentGradientCases, AddSolverGradientCases, AddSparseGradientCases}) {
     add(cases);
   }
   return cases;

@@ -1,6 +1,7 @@
 // A helper that cannot fail would make every other test pass.
 #include <cmath>
 
+#include "tests/session/toy_device.h"
 #include "tests/test_kit.h"
 
 namespace sluice::testing {
@@ -42,6 +43,59 @@ TEST(StatusMatchers, LookAtCodeMessageAndValue) {
                            StatusIs(absl::StatusCode::kInvalidArgument, "too big"),
                            Not(StatusIs(absl::StatusCode::kNotFound, "too big"))));
   EXPECT_THAT(value, AllOf(IsOk(), IsOkAndHolds(1), Not(IsOkAndHolds(2)), Not(FailsWith(""))));
+}
+
+TEST(Failures, PrintTensorsAndErrors) {
+  using ::testing::PrintToString;
+  EXPECT_EQ(PrintToString(RunOp("Neg", {IntVector({1, 2})})), "int32[2] [-1 -2]");
+  EXPECT_EQ(PrintToString(RunOpForAll("Neg", {Int(1)})), "{ int32[] -1 }");
+  EXPECT_THAT(PrintToString(RunOp("Neg", {})), HasSubstr("INVALID_ARGUMENT"));
+}
+
+TEST(Failures, SayThatATensorGotTheWrongNumberOfValues) {
+  const Tensor three_of_four = Floats({2, 2}, {1, 2, 3});
+  const std::string why = "shape [2,2] takes 4 values, but was given 3";
+  const GraphBuilder graph;
+  const Output x = Placeholder(graph, DType::kFloat);
+  EXPECT_THAT(three_of_four.ToString(), HasSubstr(why));
+  EXPECT_THAT(Complaint(TensorEq(three_of_four), Int(1)), HasSubstr(why));
+  EXPECT_THAT(RunOp("Neg", {three_of_four}), FailsWith(why));
+  EXPECT_THAT(GradientIsCorrect("Neg", {three_of_four}).message(), HasSubstr(why));
+  EXPECT_THAT(Evaluate(x, {{x, three_of_four}}), FailsWith(why));
+  EXPECT_THAT(Evaluate(x + three_of_four), FailsWith(why));
+  EXPECT_THAT(Evaluate(Const(GraphBuilder(), three_of_four)), FailsWith(why));
+}
+
+SLUICE_TEST_ON_EACH_DEVICE(Evaluate, TakesFeedsAndSeveralOutputs) {
+  const GraphBuilder graph;
+  const Output x = Placeholder(graph, DType::kFloat);
+  const Output y = Placeholder(graph.Named("y"), DType::kFloat);
+  EXPECT_THAT(Evaluate(-x, {{x, Floats({}, {3})}}), Gives(Floats({}, {-3})));
+  EXPECT_THAT(EvaluateAll({x + y, x * y}, {{x, Floats({}, {3})}, {"y", Floats({}, {4})}}),
+              IsOkAndHolds(ElementsAre(TensorEq(Floats({}, {7})), TensorEq(Floats({}, {12})))));
+}
+
+TEST(OnEachDevice, RunsTheBodyOnEachDeviceWithAndWithoutThePasses) {
+  ToyDevice toy;
+  std::vector<bool> passes_on_toy;
+  OnEachDevice(
+      [&] {
+        const int64_t before = toy.bytes_crossed();
+        EXPECT_THAT(RunOp("Tanh", {Floats({1}, {0})}), Gives(Floats({1}, {0})));
+        if (toy.bytes_crossed() > before) passes_on_toy.push_back(TestOptions().optimize);
+      },
+      {&toy});
+  EXPECT_THAT(passes_on_toy, ElementsAre(true, false));
+  EXPECT_THAT(TestOptions().devices, IsEmpty());
+}
+
+TEST(GradientIsCorrect, TakesATolerance) {
+  const auto nearly_right = [](absl::Span<const Output> xs) {
+    return xs[0] + (StopGradient(xs[0]) * 0.02);
+  };
+  const std::vector inputs = {Random<float>({3})};
+  EXPECT_FALSE(GradientIsCorrect(nearly_right, inputs));
+  EXPECT_TRUE(GradientIsCorrect(nearly_right, inputs, {.tolerance = 0.05}));
 }
 
 TEST(GradientIsCorrect, FindsAWrongGradient) {

@@ -1,7 +1,7 @@
 // Ops that slide a window over each plane of [batch, channels, ...].
 
 #include "core/geometry/plane_window.h"
-#include "ops/ggml/registration.h"
+#include "ops/nn/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -1,7 +1,7 @@
 // The convolution and the scan of a selective state-space model, such as Mamba.
 
-#include "ops/ggml/registration.h"
 #include "ops/op_kit.h"
+#include "ops/recurrent/registration.h"
 
 namespace sluice::internal {
 namespace {

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "kernels/blocks.h"
-#include "kernels/ggml/registration.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
+#include "kernels/recurrent/registration.h"
 #include "kernels/via_float.h"
 #include "kernels/window/stencil.h"
 

@@ -1,8 +1,8 @@
 // Kernels that take a stretch of elements through two loops while it is in the cache.
 #include "core/registry/gates.h"
-#include "kernels/ggml/registration.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
+#include "kernels/nn/registration.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {

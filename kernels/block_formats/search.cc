@@ -1,4 +1,4 @@
-#include "kernels/ggml/search.h"
+#include "kernels/block_formats/search.h"
 
 #include <cmath>
 #include <limits>

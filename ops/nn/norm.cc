@@ -1,6 +1,6 @@
 // Ops that normalise along the last axis.
 
-#include "ops/ggml/registration.h"
+#include "ops/nn/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -1,10 +1,10 @@
 // Where each format that needs a search keeps what the search has found.
-#include "kernels/ggml/codec.h"
+#include "kernels/block_formats/codec.h"
 
 #include <cmath>
 #include <cstring>
 
-#include "kernels/ggml/search.h"
+#include "kernels/block_formats/search.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
 

@@ -2,7 +2,7 @@
 
 #include "core/registry/gates.h"
 #include "core/registry/op_def.h"
-#include "ops/ggml/registration.h"
+#include "ops/nn/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -1,8 +1,8 @@
 // Kernels that sum, overwrite or compare whole stretches of a tensor.
 #include <atomic>
 
+#include "kernels/array/registration.h"
 #include "kernels/blocks.h"
-#include "kernels/ggml/registration.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/math/reducer.h"
 #include "kernels/via_float.h"

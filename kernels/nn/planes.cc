@@ -6,9 +6,9 @@
 
 #include "core/geometry/plane_window.h"
 #include "kernels/blocks.h"
-#include "kernels/ggml/registration.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
+#include "kernels/nn/registration.h"
 #include "kernels/via_float.h"
 #include "kernels/window/stencil.h"
 

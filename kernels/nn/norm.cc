@@ -1,9 +1,9 @@
 // Kernels that normalise along the last axis.
 #include <cmath>
 
-#include "kernels/ggml/registration.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/loops/loops.h"
+#include "kernels/nn/registration.h"
 #include "kernels/via_float.h"
 
 namespace sluice::internal {

@@ -10,7 +10,7 @@ namespace {
 
 using List = std::vector<int64_t>;
 
-TEST(GgmlActivation, KeepsItsLimitsAndNan) {
+TEST(LlmActivation, KeepsItsLimitsAndNan) {
   for (const DType dtype : {DType::kFloat, DType::kDouble, DType::kBFloat16}) {
     const Tensor x = As(dtype, Floats({6}, {-INFINITY, -1e30, 0, 1e30, INFINITY, NAN}));
     const Tensor y = As(dtype, Floats({6}, {0, 0, 0, 1e30, INFINITY, NAN}));
@@ -22,7 +22,7 @@ TEST(GgmlActivation, KeepsItsLimitsAndNan) {
               Gives(Floats({3}, {0, 1, 2})));
 }
 
-TEST(GgmlGlu, DropsAnOddLastValueAndSwapsItsHalves) {
+TEST(LlmGlu, DropsAnOddLastValueAndSwapsItsHalves) {
   const Tensor x = As(DType::kBFloat16, Floats({1, 5}, {-1, 2, 3, -4, 100}));
   EXPECT_THAT(RunOp("Glu", {x}, {{"activation", "relu"}}),
               Gives(As(DType::kBFloat16, Floats({1, 2}, {0, -8}))));
@@ -30,7 +30,7 @@ TEST(GgmlGlu, DropsAnOddLastValueAndSwapsItsHalves) {
               Gives(As(DType::kBFloat16, Floats({1, 2}, {-3, 0}))));
 }
 
-TEST(GgmlNorm, HoldsWhereItsSquaresLeaveTheRangeOfAFloat) {
+TEST(LlmNorm, HoldsWhereItsSquaresLeaveTheRangeOfAFloat) {
   const Attrs exact = {{"epsilon", 0.0}};
   for (const float unit : {1e-30F, 1.0F, 1e30F}) {
     const Tensor x = Floats({2}, {3 * unit, -4 * unit});
@@ -41,12 +41,12 @@ TEST(GgmlNorm, HoldsWhereItsSquaresLeaveTheRangeOfAFloat) {
   EXPECT_THAT(RunOp("L2Norm", {Floats({2}, {0, 0})}), Gives(Floats({2}, {0, 0})));
 }
 
-TEST(GgmlNorm, CentresARowThatLiesFarFromZero) {
+TEST(LlmNorm, CentresARowThatLiesFarFromZero) {
   EXPECT_THAT(RunOp("LayerNorm", {Floats({3}, {1e7, 1e7, 1e7 + 1})}, {{"epsilon", 0.0}}),
               GivesNear(Floats({3}, {-0.707107, -0.707107, 1.414214})));
 }
 
-TEST(GgmlPool, CountsThePaddingInAnAverageAndSkipsItInAMaximum) {
+TEST(LlmPool, CountsThePaddingInAnAverageAndSkipsItInAMaximum) {
   const auto pool = [](const char* mode) {
     return RunOp(
         "Pool2D", {Floats({1, 1, 1, 2}, {-2, -4})},
@@ -57,13 +57,13 @@ TEST(GgmlPool, CountsThePaddingInAnAverageAndSkipsItInAMaximum) {
   EXPECT_THAT(pool("max"), Gives(Floats({1, 1, 1, 5}, {kLowest, -2, -2, -4, kLowest})));
 }
 
-TEST(GgmlArgMax, TakesTheFirstOfEqualsInALongRow) {
+TEST(LlmArgMax, TakesTheFirstOfEqualsInALongRow) {
   std::vector<float> row(1500);
   row[700] = row[701] = row[1400] = 1;
   EXPECT_THAT(RunOp("ArgMax", {Floats({1500}, row), Int(0)}), Gives(Tensor::Scalar<int64_t>(700)));
 }
 
-TEST(GgmlRows, AreSetInACopyOfTheTable) {
+TEST(LlmRows, AreSetInACopyOfTheTable) {
   const Tensor table = Floats({1, 1, 3, 1}, {1, 2, 3});
   const auto set = [&](int64_t first, int64_t second) {
     return RunOp("SetRows", {table, Floats({1, 1, 2, 1}, {8, 9}),
@@ -75,7 +75,7 @@ TEST(GgmlRows, AreSetInACopyOfTheTable) {
   EXPECT_THAT(set(0, 3), FailsWith("indices"));
 }
 
-TEST(GgmlOps, RefuseShapesThatBreakTheirRules) {
+TEST(LlmOps, RefuseShapesThatBreakTheirRules) {
   const Tensor six = Random<float>({2, 3});
   EXPECT_THAT(RunOp("BlockQuantize", {six}, {{"format", "q8_0"}}),
               FailsWith("a row of 3 values is not whole blocks of q8_0"));

@@ -1,8 +1,8 @@
 // Kernels that decode and encode the rows of a table.
 #include <cstring>
 
-#include "kernels/ggml/codec.h"
-#include "kernels/ggml/registration.h"
+#include "kernels/block_formats/codec.h"
+#include "kernels/block_formats/registration.h"
 #include "kernels/indices.h"
 #include "kernels/kernel_kit.h"
 #include "kernels/via_float.h"
@@ -110,7 +110,7 @@ class CodecKernel final : public Kernel {
 
 }  // namespace
 
-void RegisterRowKernels(KernelRegistry& kernels) {
+void RegisterBlockFormatKernels(KernelRegistry& kernels) {
   const auto add = [&](const char* op, CodecKernel::Function function, bool is_table) {
     kernels.Add(op, {}, [=](const KernelSetup& setup) -> absl::StatusOr<std::unique_ptr<Kernel>> {
       const DType stored = is_table ? setup.attrs.get<DType>("T") : DType::kUInt8;

@@ -1,6 +1,6 @@
 // Ops on tables whose rows are stored as narrow floats, or as the bytes of a block format.
 
-#include "ops/ggml/registration.h"
+#include "ops/block_formats/registration.h"
 #include "ops/nn/fused_product.h"
 #include "ops/op_kit.h"
 #include "storage/blocks/format.h"
@@ -115,7 +115,7 @@ Gradients SetRowsGradient(const GradientContext& c) {
 
 }  // namespace
 
-void RegisterRowOps(OpRegistry& ops) {
+void RegisterBlockFormatOps(OpRegistry& ops) {
   constexpr const char* kStoredTypes = "T: {float, half, bfloat16, uint8}";
   ops.Add({
       .name = "BlockDequantize",

@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
-#include "ops/ggml/registration.h"
+#include "ops/array/registration.h"
 #include "ops/op_kit.h"
 
 namespace sluice::internal {

@@ -38,7 +38,7 @@ void AddPlaneCases(GradientCases& cases) {
 
 }  // namespace
 
-void AddGgmlGradientCases(GradientCases& cases) {
+void AddLlmLayerGradientCases(GradientCases& cases) {
   AddGatedCases(cases);
   AddNormCases(cases);
   AddPlaneCases(cases);
