@@ -13,7 +13,7 @@
 namespace {
 
 using sluice::Tensor;
-using word2vec::kBasicBatchSize;
+using sluice::word2vec::kBasicBatchSize;
 
 constexpr int kSteps = 3000;
 constexpr int kWarmUpSteps = 200;
@@ -28,7 +28,7 @@ Tensor RandomIds(const sluice::Shape& shape, int64_t num_words, std::mt19937& ra
 
 absl::Status TimeSteps(benchmark::State& state, int64_t num_words, int threads) {
   const sluice::GraphBuilder graph;
-  const word2vec::BasicModel model = word2vec::AddBasicModel(graph, num_words, {});
+  const sluice::word2vec::BasicModel model = sluice::word2vec::AddBasicModel(graph, num_words, {});
   SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph, {.threads = threads}));
   SLUICE_ASSIGN_OR_RETURN(const sluice::Plan plan,
                           session.Compile({.feeds = {model.inputs, model.labels},

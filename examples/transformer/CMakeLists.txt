@@ -1,7 +1,8 @@
 # It sees only Sluice's public headers, as any user's program would.
 add_library(sluice_transformer STATIC model.cc task.cc train.cc)
 sluice_configure(sluice_transformer)
-target_link_libraries(sluice_transformer PUBLIC sluice_examples_common Sluice::sluice)
+target_include_directories(sluice_transformer PUBLIC ..)
+target_link_libraries(sluice_transformer PUBLIC Sluice::sluice)
 
 add_executable(transformer main.cc)
 sluice_configure(transformer)

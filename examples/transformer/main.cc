@@ -1,7 +1,5 @@
 // Trains a transformer to look things up in a sequence. See docs/layers.md.
 
-#include <unistd.h>
-
 #include <exception>
 #include <iostream>
 #include <limits>
@@ -57,10 +55,7 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
-  const absl::Status status =
-      Train(options, {.results = std::cout,
-                      .messages = std::cerr,
-                      .messages_go_to_terminal = isatty(STDERR_FILENO) != 0});
+  const absl::Status status = Train(options, std::cout);
   return status.ok() ? 0 : Fail(status.message());
 }
 

@@ -38,7 +38,7 @@ struct Training {
 };
 
 absl::Status RunSteps(const sluice::Session& session, const Training& training,
-                      const TrainOptions& options, const examples::Console& console) {
+                      const TrainOptions& options, std::ostream& out) {
   const Model& model = training.model;
   SLUICE_ASSIGN_OR_RETURN(
       const sluice::Plan step,
@@ -53,10 +53,9 @@ absl::Status RunSteps(const sluice::Session& session, const Training& training,
                                                              {model.lengths, held_out.lengths}},
                                                             {model.loss}));
     const double error = fetched[0].scalar<float>();
-    console.results << absl::StrFormat(
-                           "step %d: held-out error %.6f, %.4f of the best constant's\n", done,
+    out << absl::StrFormat("step %d: held-out error %.6f, %.4f of the best constant's\n", done,
                            error, error / ErrorOfBestConstant(held_out))
-                    << std::flush;
+        << std::flush;
     return options.save.empty() ? absl::OkStatus() : session.Save(options.save);
   };
 
@@ -64,7 +63,6 @@ absl::Status RunSteps(const sluice::Session& session, const Training& training,
   auto done = taken[0].scalar<int64_t>();
   const int64_t last = std::min(options.steps, options.stop_at.value_or(options.steps));
   if (done >= last) return report(done);
-  examples::Progress progress(console, last, "steps", done);
   while (done < last) {
     SLUICE_ASSIGN_OR_RETURN(const Batch batch,
                             MakeBatch(options.batch, options.time, options.model.seed, done));
@@ -76,17 +74,15 @@ absl::Status RunSteps(const sluice::Session& session, const Training& training,
       return sluice::InvalidArgument("the loss is %g at step %d. Lower --learning-rate.", loss,
                                      done);
     }
-    progress.Update(++done, loss);
-    if (done % options.report_every != 0 && done != last) continue;
-    progress.MakeWay();
-    SLUICE_RETURN_IF_ERROR(report(done));
+    ++done;
+    if (done % options.report_every == 0 || done == last) SLUICE_RETURN_IF_ERROR(report(done));
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status Train(const TrainOptions& options, const examples::Console& console) {
+absl::Status Train(const TrainOptions& options, std::ostream& out) {
   const Training training(options);
   SLUICE_ASSIGN_OR_RETURN(const sluice::Graph graph, training.graph.Build());
   if (!options.export_graph.empty()) SLUICE_RETURN_IF_ERROR(SaveGraph(graph, options.export_graph));
@@ -96,7 +92,7 @@ absl::Status Train(const TrainOptions& options, const examples::Console& console
   SLUICE_ASSIGN_OR_RETURN(const sluice::Session session,
                           sluice::Session::Create(training.graph, {.threads = options.threads}));
   if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(session.Restore(options.restore));
-  return RunSteps(session, training, options, console);
+  return RunSteps(session, training, options, out);
 }
 
 }  // namespace transformer

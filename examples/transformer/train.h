@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <optional>
 #include <string>
 
 #include <absl/status/status.h>
 
-#include "common/progress.h"
 #include "transformer/model.h"
 
 namespace transformer {
@@ -28,6 +28,6 @@ struct TrainOptions {
   std::string export_graph;
 };
 
-absl::Status Train(const TrainOptions& options, const examples::Console& console);
+absl::Status Train(const TrainOptions& options, std::ostream& out);
 
 }  // namespace transformer

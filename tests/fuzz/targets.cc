@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "core/memory/memory_budget.h"
-#include "examples/word2vec/vectors/vector_file.h"
 #include "importers/proto_format.h"
 #include "inspect/op_check/row_graph.h"
 #include "inspect/placement/log_summary.h"
@@ -26,6 +25,7 @@
 #include "storage/npy_format.h"
 #include "storage/records/record_file.h"
 #include "tests/test_kit.h"
+#include "word2vec/vectors/vector_file.h"
 
 namespace sluice::testing {
 namespace {

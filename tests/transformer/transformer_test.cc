@@ -23,8 +23,7 @@ transformer::TrainOptions Tiny() {
 
 std::string Trained(const transformer::TrainOptions& options) {
   std::ostringstream results;
-  std::ostringstream messages;
-  EXPECT_THAT(Train(options, {.results = results, .messages = messages}), IsOk());
+  EXPECT_THAT(Train(options, results), IsOk());
   return results.str();
 }
 

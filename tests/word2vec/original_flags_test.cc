@@ -1,4 +1,4 @@
-#include "word2vec/original_flags.h"
+#include "word2vec/cli/original_flags.h"
 
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>

@@ -12,8 +12,8 @@
 #include "sluice/npy.h"
 #include "tests/cut_short.h"
 #include "tests/test_kit.h"
+#include "word2vec/cli/use.h"
 #include "word2vec/text/input.h"
-#include "word2vec/use.h"
 #include "word2vec/vectors/classes.h"
 #include "word2vec/vectors/plot.h"
 #include "word2vec/vectors/tsne.h"
@@ -24,11 +24,11 @@ namespace {
 using std::string_literals::operator""s;
 using ::testing::FieldsAre;
 using word2vec::Format;
-using word2vec::WordVectors;
+using word2vec::VectorTable;
 
 class Word2vecVectors : public ::testing::Test {
  protected:
-  absl::StatusOr<WordVectors> Read(absl::string_view content) {
+  absl::StatusOr<VectorTable> Read(absl::string_view content) {
     return word2vec::ReadVectors(folder.Write("v", content), messages);
   }
 
@@ -51,7 +51,7 @@ class Word2vecVectors : public ::testing::Test {
 
   const ScratchFolder folder;
   std::ostringstream messages;
-  const WordVectors two = {{"a", "bc"}, Floats({2, 2}, {1, -2, 0.1, 0})};
+  const VectorTable two = {{"a", "bc"}, Floats({2, 2}, {1, -2, 0.1, 0})};
   const std::string first = "\0\0\x80\x3F\0\0\0\xC0"s;
   const std::string second = "\xCD\xCC\xCC\x3D\0\0\0\0"s;
 };
@@ -86,7 +86,7 @@ TEST_F(Word2vecVectors, AreNotWrittenUnderTheNameOfAnotherFormat) {
 TEST_F(Word2vecVectors, KeepOddWordsApart) {
   const std::vector<std::string> words = {"a\1",  "",    "a\2", "a_", "\x7F",
                                           "\xE9", "a\r", "\0"s, "\f"};
-  const WordVectors odd = {words, Random<float>({9, 3})};
+  const VectorTable odd = {words, Random<float>({9, 3})};
   for (const char* name : {"v.txt", "v.bin"}) {
     ASSERT_THAT(WriteVectors(folder.path() / name, odd), IsOk());
     EXPECT_THAT(word2vec::ReadVectors(folder.path() / name, messages),
@@ -218,7 +218,7 @@ TEST_F(Word2vecVectors, OfAModelGiveAWholeWordAndNotAPiece) {
   const auto path = folder.path() / "model.gguf";
   const auto pairs = folder.Write("pairs", "the a 9\nthe ing 1\n");
   for (const std::string mark : {"\u2581", "\u0120"}) {
-    const WordVectors model = {{"the", "ing", mark + "the", mark + "a"},
+    const VectorTable model = {{"the", "ing", mark + "the", mark + "a"},
                                Floats({4, 2}, {1, 0, 1, 0.1, 0, 1, 0.1, 1})};
     ASSERT_THAT(WriteVectors(path, model), IsOk());
     std::ostringstream out;

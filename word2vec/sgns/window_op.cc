@@ -1,0 +1,158 @@
+#include "word2vec/sgns/window_op.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <mutex>
+
+#include "sluice/kernel.h"
+#include "sluice/op.h"
+#include "word2vec/sgns/train_tiles.h"
+#include "word2vec/text/corpus.h"
+
+namespace sluice::word2vec {
+namespace {
+
+constexpr const char* kOpName = "TrainWindows";
+
+// Positions in the op's signature.
+enum Input : uint8_t { kContexts, kTargets, kText, kPosition, kLearningRates };
+
+constexpr std::array kLossNames = {"negative", "nce", "softmax"};
+
+SamplingOptions SamplingOf(const Attrs& attrs) {
+  return {.window = attrs.get<int64_t>("window"),
+          .negatives = attrs.get<int64_t>("negatives"),
+          .subsample = attrs.get<float>("subsample"),
+          .uses_bags = attrs.get<bool>("uses_bags"),
+          .uses_tree = attrs.get<bool>("uses_tree")};
+}
+
+absl::Status WindowShape(ShapeContext& c) {
+  const auto counts = c.attr<std::vector<int64_t>>("counts");
+  if (counts.empty() || std::ranges::min(counts) < 1) {
+    return InvalidArgument("counts must list at least one word, and each at least once");
+  }
+  const SamplingOptions sampling = SamplingOf(c.attrs());
+  if (sampling.uses_tree ? c.attr<std::string>("loss") != "negative" : sampling.negatives == 0) {
+    return InvalidArgument("it needs negatives or a tree, and with a tree the loss 'negative'");
+  }
+  const Dim row_size = c.input(kContexts).dim(1);
+  const Dim num_targets = sampling.NumTargets(std::ssize(counts));
+  if (!Merge(c.input(kContexts), {std::ssize(counts), row_size}) ||
+      !Merge(c.input(kTargets), {num_targets, row_size}) ||
+      (row_size != kUnknownDim && row_size % kFloatsPerLine != 0)) {
+    return InvalidArgument(
+        "contexts and targets are %s and %s, but must have %d and %d rows of a multiple of %d",
+        c.input(kContexts), c.input(kTargets), counts.size(), num_targets, kFloatsPerLine);
+  }
+  SLUICE_RETURN_IF_ERROR(c.input(kPosition, Rank::Exactly(0)));
+  SLUICE_RETURN_IF_ERROR(c.input(kText, Rank::Exactly(1)));
+  if (!Merge(c.input(kLearningRates), {2})) {
+    return InvalidArgument("learning_rates is %s, but must be [2]", c.input(kLearningRates));
+  }
+  return c.set_output(0, {});
+}
+
+class WindowKernel final : public Kernel {
+ public:
+  explicit WindowKernel(const Attrs& attrs)
+      : sampler_(attrs.get<std::vector<int64_t>>("counts"), SamplingOf(attrs)),
+        is_softmax_(attrs.get<std::string>("loss") == "softmax"),
+        seed_(std::rotl<uint64_t>(attrs.get<int64_t>("seed"), 44)) {
+    if (attrs.get<std::string>("loss") == "negative") return;
+    corrections_ = SamplingCorrections(attrs.get<std::vector<int64_t>>("counts"),
+                                       attrs.get<int64_t>("negatives"));
+  }
+
+  absl::Status Compute(KernelContext& c) const override {
+    return c.UpdateVariables({.num_variables = 2, .use_locking = false}, [&](auto variables) {
+      return Train(c, variables[kContexts], variables[kTargets]);
+    });
+  }
+
+ private:
+  // A piece has one thread, one seed and one learning rate, and no window reaches out of it.
+  static constexpr int64_t kPieceLength = 1024;
+
+  absl::Status Train(KernelContext& c, const VariableView& contexts,
+                     const VariableView& targets) const {
+    const absl::Span<const int32_t> text = c.input(kText).values<int32_t>();
+    const absl::Span<const float> rates = c.input(kLearningRates).values<float>();
+    const Dim num_words = contexts.shape.dim(0);
+    const auto is_wrong = [&](int32_t id) { return id < kLineEnd || id >= num_words; };
+    if (const auto* const wrong = std::ranges::find_if(text, is_wrong); wrong != text.end()) {
+      return InvalidArgument("text holds the id %d, but there are %d words", *wrong, num_words);
+    }
+    const Tables tables = {.contexts = contexts.values<float>().data(),
+                           .targets = targets.values<float>().data(),
+                           .row_size = contexts.shape.dim(1)};
+
+    std::vector<LossSum> losses((text.size() + kPieceLength - 1) / kPieceLength);
+    const uint64_t first_seed = seed_ + c.input(kPosition).scalar<int64_t>();
+    const auto train_piece = [&](int64_t piece) {
+      const int64_t start = piece * kPieceLength;
+      const float share = static_cast<float>(start) / static_cast<float>(text.size());
+      losses[piece] =
+          TrainTiles(tables, sampler_.Sample(text.subspan(start, kPieceLength), first_seed + start),
+                     {is_softmax_, corrections_}, std::lerp(rates[0], rates[1], share));
+    };
+    c.ParallelFor(std::ssize(losses), kPieceLength * tables.row_size, [&](int64_t i, int64_t end) {
+      for (; i < end; ++i) train_piece(i);
+    });
+    c.SetOutput(0, Tensor::Scalar(MeanOf(losses)));
+    return absl::OkStatus();
+  }
+
+  static float MeanOf(absl::Span<const LossSum> sums) {
+    LossSum all;
+    for (const LossSum& sum : sums) {
+      all.loss += sum.loss;
+      all.terms += sum.terms;
+    }
+    return all.terms == 0 ? 0 : static_cast<float>(all.loss / static_cast<double>(all.terms));
+  }
+
+  TileSampler sampler_;
+  std::vector<float> corrections_;
+  bool is_softmax_;
+  uint64_t seed_;
+};
+
+void RegisterWindow() {
+  GlobalOps().Add({
+      .name = kOpName,
+      .summary = "Trains word vectors on the windows of a text.",
+      .inputs = {"contexts: Ref(float)", "targets: Ref(float)", "text: int32", "position: int64",
+                 "learning_rates: float"},
+      .outputs = {"loss: float"},
+      .attrs = {"counts: list(int)", "window: int >= 1", "negatives: int >= 0", "subsample: float",
+                "uses_bags: bool", "uses_tree: bool", "loss: {negative, nce, softmax}",
+                "seed: int"},
+      .shape = WindowShape,
+      .is_stateful = true,
+  });
+  GlobalKernels().Add<WindowKernel>(kOpName);
+}
+
+}  // namespace
+
+Output TrainWindows(const WindowArguments& arguments) {
+  static std::once_flag registered;
+  std::call_once(registered, RegisterWindow);
+  return AddOp(kOpName,
+               {arguments.contexts, arguments.targets, arguments.text, arguments.position,
+                arguments.learning_rates},
+               {{"counts", arguments.counts},
+                {"window", arguments.sampling.window},
+                {"negatives", arguments.sampling.negatives},
+                {"subsample", arguments.sampling.subsample},
+                {"uses_bags", arguments.sampling.uses_bags},
+                {"uses_tree", arguments.sampling.uses_tree},
+                {"loss", kLossNames[static_cast<int>(arguments.loss)]},
+                {"seed", arguments.seed}})
+      .output();
+}
+
+}  // namespace sluice::word2vec

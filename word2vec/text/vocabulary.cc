@@ -1,0 +1,116 @@
+#include "word2vec/text/vocabulary.h"
+
+#include <algorithm>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
+
+#include "sluice/status.h"
+#include "word2vec/text/counter.h"
+#include "word2vec/text/words.h"
+
+namespace sluice::word2vec {
+namespace {
+
+absl::StatusOr<WordCounts> Count(Text& text, size_t capacity,
+                                 void (*count_stretch)(absl::string_view, Counter&)) {
+  BoundedCounter all(capacity);
+  SLUICE_RETURN_IF_ERROR(text.Pass([&](absl::string_view stretch) -> Text::Conclusion {
+    Counter own;
+    count_stretch(stretch, own);
+    return [&, own = std::move(own)] { return all.Add(own); };
+  }));
+  return std::move(all).MostFrequent();
+}
+
+void CountPairs(absl::string_view stretch, Counter& counter) {
+  absl::string_view previous;
+  const auto add = [&](absl::string_view word) {
+    if (!previous.empty()) counter.Add(absl::StrCat(previous, " ", word));
+    previous = word;
+  };
+  Tokenize(stretch, add, [&] { previous = ""; });
+}
+
+}  // namespace
+
+absl::StatusOr<WordCounts> CountWords(Text& text, size_t capacity) {
+  return Count(text, capacity, [](absl::string_view stretch, Counter& counter) {
+    Tokenize(stretch, [&](absl::string_view word) { counter.Add(word); }, [] {});
+  });
+}
+
+absl::StatusOr<Phrases> FindPhrases(Text& text, const PhraseOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(const WordCounts of_words, CountWords(text, options.capacity));
+  SLUICE_ASSIGN_OR_RETURN(const WordCounts of_pairs, Count(text, options.capacity, CountPairs));
+  const Vocabulary& words = of_words.vocabulary;
+  const Vocabulary& pairs = of_pairs.vocabulary;
+  absl::flat_hash_map<absl::string_view, double> count_of;
+  for (int32_t id = 0; id < words.size(); ++id)
+    count_of[words.words[id]] = static_cast<double>(words.counts[id]);
+  const auto total = static_cast<double>(of_words.total);
+  Phrases phrases;
+  for (int32_t id = 0; id < pairs.size() && pairs.counts[id] > options.min_count; ++id) {
+    const absl::string_view pair = pairs.words[id];
+    const size_t space = pair.find(' ');
+    const double by_chance =
+        count_of[pair.substr(0, space)] * count_of[pair.substr(space + 1)] / total;
+    if (by_chance > 0 &&
+        static_cast<double>(pairs.counts[id] - options.min_count) > options.threshold * by_chance) {
+      phrases.emplace(pair);
+    }
+  }
+  return phrases;
+}
+
+Phrases PhrasesAmong(const Vocabulary& vocabulary) {
+  Phrases phrases;
+  for (const std::string& word : vocabulary.words) {
+    // A word with very many of them is a ruled line, and would cost the square of its length.
+    constexpr int kMostUnderscores = 8;
+    if (std::ranges::count(word, '_') > kMostUnderscores) continue;
+    for (size_t at = 1; at + 1 < word.size(); ++at) {
+      if (word[at] == '_') phrases.insert(std::string(word).replace(at, 1, " "));
+    }
+  }
+  return phrases;
+}
+
+Vocabulary Trimmed(Vocabulary vocabulary, int64_t min_count, int64_t most) {
+  const int64_t size = std::min<int64_t>(
+      most, std::ranges::count_if(vocabulary.counts, [&](int64_t n) { return n >= min_count; }));
+  return {{std::move_iterator(vocabulary.words.begin()),
+           std::move_iterator(vocabulary.words.begin() + size)},
+          {vocabulary.counts.begin(), vocabulary.counts.begin() + size}};
+}
+
+Vocabulary Merged(const Vocabulary& a, const Vocabulary& b) {
+  Counter both;
+  for (const Vocabulary* part : {&a, &b}) {
+    for (int32_t id = 0; id < part->size(); ++id) both.Add(part->words[id], part->counts[id]);
+  }
+  return both.Sorted();
+}
+
+bool LooksRaw(const Vocabulary& vocabulary) {
+  int64_t raw = 0;
+  int64_t all = 0;
+  for (int32_t id = 0; id < vocabulary.size(); ++id) {
+    const std::string& word = vocabulary.words[id];
+    const bool has_mark = word.size() > 1 && absl::ascii_ispunct(word.back());
+    raw += has_mark || LowerCase(word) != word ? vocabulary.counts[id] : 0;
+    all += vocabulary.counts[id];
+  }
+  return raw > all / 10;
+}
+
+bool LooksNormalized(const Vocabulary& vocabulary) {
+  return std::ranges::all_of(vocabulary.words, [](const std::string& word) {
+    return std::ranges::count(word, '_') <= 1 &&
+           Normalized(word, Normalization::kVersion1) ==
+               absl::StrReplaceAll(word, {{"_", " "}, {"'", " "}});
+  });
+}
+
+}  // namespace sluice::word2vec

@@ -1,0 +1,63 @@
+#include "word2vec/text/vocabulary_file.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
+
+#include "sluice/status.h"
+#include "word2vec/text/counter.h"
+#include "word2vec/text/lines.h"
+#include "word2vec/text/output_file.h"
+
+namespace sluice::word2vec {
+namespace {
+
+// These say how the text was read. They are written as words with a count of 0, so that the
+// original word2vec and gensim can still read the file.
+constexpr absl::string_view kNormalizedMark = "<normalized>";
+constexpr absl::string_view kPhrasesMark = "<phrases>";
+
+}  // namespace
+
+absl::StatusOr<SavedVocabulary> ReadVocabulary(const std::filesystem::path& path) {
+  Counter counter;
+  bool is_normalized = false;
+  bool has_phrases = false;
+  SLUICE_RETURN_IF_ERROR(ForEachLineOf(path, [&](const Line& line) {
+    const Fields& fields = line.fields;
+    int64_t count = -1;
+    const bool has_count = fields.size() == 2 && absl::SimpleAtoi(fields[1], &count);
+    if (has_count && count == 0 && fields[0] == kNormalizedMark) {
+      is_normalized = true;
+    } else if (has_count && count == 0 && fields[0] == kPhrasesMark) {
+      has_phrases = true;
+    } else if (has_count && count >= 1 && count <= int64_t{1} << 48) {
+      counter.Add(fields[0], count);
+    } else {
+      return InvalidArgument("it is not a word and its count");
+    }
+    return absl::OkStatus();
+  }));
+  SavedVocabulary saved = {counter.Sorted(), std::nullopt};
+  if (saved.vocabulary.size() == 0) return InvalidArgument("%s: it has no words", path.string());
+  if (is_normalized || has_phrases) {
+    saved.reading = Reading{is_normalized ? Normalization::kWords : Normalization::kNone,
+                            has_phrases ? PhrasesAmong(saved.vocabulary) : Phrases()};
+  }
+  return saved;
+}
+
+absl::Status WriteVocabulary(const std::filesystem::path& path, const Vocabulary& vocabulary,
+                             const Reading& reading) {
+  std::string text;
+  for (int32_t id = 0; id < vocabulary.size(); ++id) {
+    // The basic recipe's UNK may stand for nothing.
+    if (vocabulary.counts[id] > 0)
+      absl::StrAppend(&text, vocabulary.words[id], " ", vocabulary.counts[id], "\n");
+  }
+  if (reading.normalization != Normalization::kNone)
+    absl::StrAppend(&text, kNormalizedMark, " 0\n");
+  if (!reading.phrases.empty()) absl::StrAppend(&text, kPhrasesMark, " 0\n");
+  return WriteOutputFile(path, text);
+}
+
+}  // namespace sluice::word2vec
