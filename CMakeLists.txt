@@ -55,6 +55,7 @@ add_subdirectory(word2vec)
 add_subdirectory(examples/consumer EXCLUDE_FROM_ALL) # For the linter. tests/package/check builds it.
 add_subdirectory(examples/embed)
 add_subdirectory(examples/transformer)
+add_subdirectory(examples/word2vec)
 include(cmake/Install.cmake)
 
 if(SLUICE_BUILD_TESTS)

@@ -40,10 +40,10 @@ print(time.perf_counter() - start)
 """,
 }
 ANALOGY_VOCABULARY = 30_000
+GENSIMS_SETS = Path(datapath(""))
 
 
-def scores(path: Path, sets: Path) -> str:
-    vectors = KeyedVectors.load_word2vec_format(path, binary=True)
+def scores(vectors: KeyedVectors, sets: Path = GENSIMS_SETS) -> str:
     _, wordsim, _ = vectors.evaluate_word_pairs(sets / "wordsim353.tsv")
     _, simlex, _ = vectors.evaluate_word_pairs(sets / "simlex999.txt")
     analogies, _ = vectors.evaluate_word_analogies(
@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument(
         "--sets",
         type=Path,
-        default=Path(datapath("")),
+        default=GENSIMS_SETS,
         help="the folder of wordsim353.tsv, simlex999.txt and questions-words.txt "
         "(default: gensim's own copies)",
     )
@@ -77,7 +77,8 @@ def main() -> None:
 
         def report(name: str, threads: str, job: Measured, speed: str = "") -> None:
             cost = f"{job.seconds:.1f} | {speed} | {job.peak_mb:.0f}"
-            print(f"| {name} | {threads} | {cost} | {scores(output, args.sets)} |", flush=True)
+            quality = scores(KeyedVectors.load_word2vec_format(output, binary=True), args.sets)
+            print(f"| {name} | {threads} | {cost} | {quality} |", flush=True)
 
         if args.ranks:
             job = run_and_measure(["mpirun", "-np", args.ranks, *train, "--threads", "1"])

@@ -40,7 +40,7 @@ if(SLUICE_BUILD_PROGRAMS)
   find_package(CLI11 2.1 REQUIRED)
   find_package(GTest REQUIRED)
   find_package(ZLIB REQUIRED)
-  sluice_find_library(zip zip.h)
+  sluice_find_library(archive archive.h)
 else()
   find_package(GTest QUIET) # For Sluice::testing.
 endif()

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <absl/strings/str_join.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
@@ -15,6 +16,7 @@
 #include "importers/samediff/listing.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
+#include "sluice/text.h"
 #include "storage/checkpoint/sorted_table.h"
 #include "storage/foreign_files.h"
 
@@ -142,9 +144,9 @@ absl::StatusOr<ParsedModel> Parse(absl::string_view content,
   SLUICE_RETURN_IF_ERROR(CheckIsNoStandIn(content));
   if (content.size() > INT_MAX) return InvalidArgument("it is past protobuf's limit of 2 GiB");
   if (LooksLikeText(content)) {
-    SLUICE_ASSIGN_OR_RETURN(std::string text, DecodeText(std::string(content)));
+    SLUICE_ASSIGN_OR_RETURN(const std::string decoded, DecodeText(std::string(content)));
     // Protobuf ends a comment only at a line feed.
-    if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');
+    const std::string text = absl::StrJoin(SplitLines(decoded, LoneCr::kIsData), "\n");
     absl::StatusOr<ModelMessage> model = ParseTextModel(text);
     if (model.ok() || !HoldsListing(text)) return model;
     return InvalidArgument(

@@ -5,7 +5,6 @@
 #include <memory>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 #include <google/protobuf/io/coded_stream.h>
@@ -16,6 +15,7 @@
 
 #include "sluice/file.h"
 #include "sluice/status.h"
+#include "sluice/text.h"
 
 namespace sluice::internal {
 namespace {
@@ -62,7 +62,7 @@ bool IsControl(char c) { return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c
 // The tags and lengths of a binary message bring control characters within its first bytes.
 bool LooksLikeText(absl::string_view content) {
   constexpr size_t kSample = 4096;
-  return absl::StartsWith(content, "\xFF\xFE") || absl::StartsWith(content, "\xFE\xFF") ||
+  return FindByteOrderMark(content).has_value() ||
          std::ranges::none_of(content.substr(0, kSample), IsControl);
 }
 

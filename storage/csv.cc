@@ -11,10 +11,10 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
-#include <absl/strings/str_split.h>
 
 #include "core/words.h"
 #include "sluice/status.h"
+#include "sluice/text.h"
 
 namespace sluice::internal {
 namespace {
@@ -44,8 +44,7 @@ Table Split(absl::string_view text, char separator) {
   const absl::Cleanup release = [&parser] { csv_free(&parser); };
   csv_set_delim(&parser, separator);
   Table table;
-  const std::string lines = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
-  for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
+  for (const absl::string_view line : SplitLines(text)) {
     csv_parse(&parser, line.data(), line.size(), EndCell, EndRow, &table);
     csv_parse(&parser, "\n", 1, EndCell, EndRow, &table);
     ++table.open_row.line;

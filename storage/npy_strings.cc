@@ -5,7 +5,7 @@
 #include <absl/strings/numbers.h>
 
 #include "sluice/status.h"
-#include "storage/unicode.h"
+#include "sluice/text.h"
 
 namespace sluice::internal {
 
@@ -31,10 +31,11 @@ absl::StatusOr<Tensor> NpyStrings::Decode(const Shape& shape, absl::string_view 
                            shape.num_elements(), size);
   }
   SLUICE_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(DType::kString, shape));
+  TextDecoder decoder("UTF-32LE");
   for (std::string& text : tensor.mutable_values<std::string>()) {
     const absl::string_view stored = bytes.substr(0, size);
-    SLUICE_ASSIGN_OR_RETURN(text,
-                            character_size == 1 ? std::string(stored) : ToUtf8(stored, "UTF-32LE"));
+    SLUICE_ASSIGN_OR_RETURN(
+        text, character_size == 1 ? std::string(stored) : decoder.Decode(stored, /*is_last=*/true));
     text.resize(text.find_last_not_of('\0') + 1);
     bytes.remove_prefix(size);
   }

@@ -1,43 +1,101 @@
+#include "sluice/text.h"
+
 #include <iconv.h>
 
-#include <cstdint>
+#include <array>
+#include <cerrno>
+#include <utility>
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
 #include "sluice/file.h"
 #include "sluice/status.h"
-#include "storage/unicode.h"
 
 namespace sluice {
 
-absl::StatusOr<std::string> internal::ToUtf8(absl::string_view bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
+std::optional<ByteOrderMark> FindByteOrderMark(absl::string_view text) {
+  // The first starts as the fourth does.
+  static constexpr auto kMarks = std::to_array<ByteOrderMark>({{{"\xFF\xFE\0\0", 4}, "UTF-32"},
+                                                               {{"\0\0\xFE\xFF", 4}, "UTF-32"},
+                                                               {"\xEF\xBB\xBF", "UTF-8"},
+                                                               {"\xFF\xFE", "UTF-16"},
+                                                               {"\xFE\xFF", "UTF-16"}});
+  for (const ByteOrderMark& mark : kMarks) {
+    if (absl::StartsWith(text, mark.bytes)) return mark;
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<std::string> TextDecoder::Decode(absl::string_view block, bool is_last) {
+  pending_.append(block.data(), block.size());
+  if (!has_started_) {
+    if (pending_.size() < ByteOrderMark::kLongest && !is_last) return "";
+    SLUICE_RETURN_IF_ERROR(Start());
+    has_started_ = true;
+  }
+  if (converter_ == nullptr) return std::exchange(pending_, {});
+  return ConvertPending(is_last);
+}
+
+absl::Status TextDecoder::Start() {
+  if (encoding_.empty()) {
+    const std::optional<ByteOrderMark> mark = FindByteOrderMark(pending_);
+    if (mark && mark->is_of_utf8()) pending_.erase(0, mark->bytes.size());
+    if (!mark || mark->is_of_utf8()) return absl::OkStatus();
+    encoding_ = mark->encoding;  // iconv reads the mark, and drops it.
+  }
+  iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
   if (reinterpret_cast<intptr_t>(converter) == -1) {
-    return Unimplemented("it is %s, which this system cannot decode. Save it as UTF-8.", encoding);
+    return Unimplemented("this system cannot decode %s. `iconv --list` names what it can.",
+                         encoding_);
   }
-  const absl::Cleanup close = [converter] { iconv_close(converter); };
-  std::string text(bytes.size() / 2 * 3, '\0');
-  char* in = const_cast<char*>(bytes.data());
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  if (in_left > 0) {
-    return InvalidArgument("it starts as %s, but is cut short or damaged at byte %d", encoding,
-                           bytes.size() - in_left);
+  converter_.reset(converter, iconv_close);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> TextDecoder::ConvertPending(bool is_last) {
+  std::string text;
+  char* in = pending_.data();
+  size_t in_left = pending_.size();
+  int error = E2BIG;
+  while (error == E2BIG) {
+    size_t out_left = (2 * in_left) + BUFSIZ;
+    text.resize(text.size() + out_left);
+    char* out = &text[text.size() - out_left];
+    error = iconv(converter_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX ? errno : 0;
+    // Some encodings hold a letter back, in case an accent follows.
+    if (error == 0 && is_last) iconv(converter_.get(), nullptr, nullptr, &out, &out_left);
+    text.resize(text.size() - out_left);
   }
-  text.resize(text.size() - out_left);
-  return text;
+  bytes_converted_ += in - pending_.data();
+  pending_.erase(0, in - pending_.data());
+  const bool ends_inside_a_character = error == EINVAL;
+  if (error == 0 || (ends_inside_a_character && !is_last)) return text;
+  return InvalidArgument("it starts as %s, but is cut short or damaged at byte %d", encoding_,
+                         bytes_converted_);
 }
 
 absl::StatusOr<std::string> DecodeText(std::string bytes) {
-  constexpr absl::string_view kUtf8Mark = "\xEF\xBB\xBF";
-  if (absl::StartsWith(bytes, "\xFF\xFE") || absl::StartsWith(bytes, "\xFE\xFF")) {
-    return internal::ToUtf8(bytes, "UTF-16");  // It reads the byte-order mark.
+  if (!FindByteOrderMark(bytes)) return bytes;
+  return TextDecoder().Decode(bytes, /*is_last=*/true);
+}
+
+std::vector<absl::string_view> SplitLines(absl::string_view text, LoneCr lone_cr) {
+  if (text.empty()) return {};
+  absl::ConsumeSuffix(&text, "\n");
+  const bool splits_at_cr = lone_cr == LoneCr::kEndsLine || !absl::StrContains(text, '\n');
+  std::vector<absl::string_view> lines;
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    absl::ConsumeSuffix(&line, "\r");
+    if (splits_at_cr) {
+      for (const absl::string_view piece : absl::StrSplit(line, '\r')) lines.push_back(piece);
+    } else {
+      lines.push_back(line);
+    }
   }
-  if (absl::StartsWith(bytes, kUtf8Mark)) bytes.erase(0, kUtf8Mark.size());
-  return bytes;
+  return lines;
 }
 
 }  // namespace sluice

@@ -13,7 +13,6 @@ std::atomic<bool>& SignalWasNoted() {
 }  // namespace
 
 Interruption::Interruption() {
-  SignalWasNoted() = false;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP})
     Handle(signal, [](int /*signal*/) { SignalWasNoted() = true; });
   for (const int signal : {SIGPIPE, SIGXFSZ}) Handle(signal, SIG_IGN);
@@ -21,6 +20,7 @@ Interruption::Interruption() {
 
 Interruption::~Interruption() {
   for (const auto& [signal, action] : earlier_) sigaction(signal, &action, nullptr);
+  SignalWasNoted() = false;
 }
 
 bool Interruption::has_come() { return SignalWasNoted(); }

@@ -4,10 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ostream>
 #include <system_error>
 #include <utility>
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include "sluice/file.h"
@@ -70,6 +73,8 @@ SgnsOptions Inheriting(SgnsOptions own, const SgnsOptions& earlier, const Inheri
   if (inherited.dimensions) own.dimensions = earlier.dimensions;
   if (inherited.model) own.sampling.uses_bags = earlier.sampling.uses_bags;
   if (inherited.negatives) own.sampling.negatives = earlier.sampling.negatives;
+  if (!own.ngrams.exist()) own.ngrams = earlier.ngrams;
+  if (own.ngrams.buckets == 0) own.ngrams.buckets = earlier.ngrams.buckets;
   if (inherited.loss) {
     own.loss = earlier.loss;
     own.sampling.uses_tree = earlier.sampling.uses_tree;
@@ -77,13 +82,26 @@ SgnsOptions Inheriting(SgnsOptions own, const SgnsOptions& earlier, const Inheri
   return own;
 }
 
+// Some formats write an item such as "whole milk" as "whole_milk".
+void RestoreSpaces(const Vocabulary& items, Vocabulary& earlier) {
+  absl::flat_hash_map<std::string, const std::string*> by_spelling;
+  for (const std::string& item : items.words) {
+    if (absl::StrContains(item, ' ')) by_spelling.emplace(SpellingIn(Format::kText, item), &item);
+  }
+  if (by_spelling.empty()) return;
+  for (const std::string& item : items.words) by_spelling.erase(item);
+  for (std::string& word : earlier.words) {
+    if (const auto found = by_spelling.find(word); found != by_spelling.end())
+      word = *found->second;
+  }
+}
+
 class Job {
  public:
   Job(const TrainOptions& options, Input input, const Console& console)
       : options_(options),
         console_(console),
-        text_(std::move(input), {options.vocabulary.as_is, options.session.threads},
-              console.messages),
+        text_(std::move(input), {options.layout, options.session.threads}, console.messages),
         words_(options.vocabulary, text_, console.messages) {}
 
   absl::Status operator()(const BasicOptions& recipe) {
@@ -108,17 +126,11 @@ class Job {
 
   absl::Status operator()(SgnsOptions recipe) {
     SLUICE_ASSIGN_OR_RETURN(Checkpointing checkpointing, PlanCheckpoints());
-    if (checkpointing.start)
-      recipe = Inheriting(recipe, checkpointing.start->model, options_.checkpoints.inherited);
-    SLUICE_ASSIGN_OR_RETURN(Vocabulary vocabulary, ChooseWords(checkpointing));
-    checkpointing.text = words_.settings();
-    SLUICE_RETURN_IF_ERROR(CheckFitsInMemory(BytesNeeded(vocabulary.size(), recipe, num_tasks())));
-    SLUICE_ASSIGN_OR_RETURN(const Corpus corpus, Encode(std::move(vocabulary), std::nullopt));
-    if (!corpus.has_neighbours()) {
-      return AboutText(InvalidArgument(
-          "no line has two words that occur %d times, so there is nothing to learn from. "
-          "Put a sentence or a paragraph on each line.",
-          words_.min_count()));
+    SLUICE_ASSIGN_OR_RETURN(const Corpus corpus, Prepare(recipe, checkpointing));
+    if (recipe.ngrams.exist() && options_.classes == 0 &&
+        !HoldsSubwords(FormatFor(options_.output, options_.format, /*has_subwords=*/true))) {
+      console_.messages << "note: this format has no subwords, so unknown words will have no "
+                           "vectors. *.bin and *.pb have them.\n";
     }
 
     const Interruption interruption;
@@ -134,7 +146,34 @@ class Job {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<VectorTable> TrainInMemory(SgnsOptions recipe) {
+    Checkpointing never = {.prefix = {}, .every_seconds = INFINITY, .is_kept = false};
+    SLUICE_ASSIGN_OR_RETURN(never.start, ReadEarlierVectors());
+    SLUICE_ASSIGN_OR_RETURN(const Corpus corpus, Prepare(recipe, never));
+    return Train(corpus, recipe, std::move(never), options_.session, console_,
+                 [](const VectorTable& /*done*/) { return absl::OkStatus(); });
+  }
+
  private:
+  // Reads the text, and settles what the recipe and the checkpoints have left open.
+  absl::StatusOr<Corpus> Prepare(SgnsOptions& recipe, Checkpointing& checkpointing) {
+    if (checkpointing.start)
+      recipe = Inheriting(recipe, checkpointing.start->model, options_.checkpoints.inherited);
+    SLUICE_ASSIGN_OR_RETURN(Vocabulary vocabulary, ChooseWords(checkpointing));
+    if (recipe.ngrams.exist() && recipe.ngrams.buckets == 0)
+      recipe.ngrams.buckets = UsualBuckets(vocabulary.size());
+    checkpointing.text = words_.settings();
+    SLUICE_RETURN_IF_ERROR(CheckFitsInMemory(BytesNeeded(vocabulary.size(), recipe, num_tasks())));
+    SLUICE_ASSIGN_OR_RETURN(Corpus corpus, Encode(std::move(vocabulary), std::nullopt));
+    if (!corpus.has_neighbours()) {
+      return AboutText(InvalidArgument(
+          "no line has two words that occur %d times, so there is nothing to learn from. "
+          "Put a sentence or a paragraph on each line.",
+          words_.min_count()));
+    }
+    return corpus;
+  }
+
   // A device or a pipe has no folder that would do, so its files go into the current one.
   fs::path BesideOutput(absl::string_view ending) const {
     std::error_code absent;
@@ -153,10 +192,7 @@ class Job {
   }
 
   absl::Status AboutText(const absl::Status& status) const {
-    const fs::path& first = options_.texts.front();
-    return WithContext(absl::StrCat(first == "-" ? "standard input" : first.string(),
-                                    options_.texts.size() > 1 ? " and the rest" : ""),
-                       status);
+    return WithContext(text_.name(), status);
   }
 
   absl::StatusOr<Checkpointing> PlanCheckpoints() const {
@@ -173,11 +209,21 @@ class Job {
     if (asked.resume && !exists)
       console_.messages << "There is no checkpoint yet, so this starts at the beginning.\n";
     plan.resumes = asked.resume && exists;
-    if (plan.resumes || !asked.continue_from.empty()) {
-      SLUICE_ASSIGN_OR_RETURN(plan.start,
-                              ReadSnapshot(plan.resumes ? plan.prefix : asked.continue_from));
-    }
+    SLUICE_ASSIGN_OR_RETURN(plan.start,
+                            plan.resumes ? ReadSnapshot(plan.prefix) : ReadEarlierVectors());
     return plan;
+  }
+
+  // Those of --continue-from, if it is given.
+  absl::StatusOr<std::optional<Snapshot>> ReadEarlierVectors() const {
+    const fs::path& path = options_.checkpoints.continue_from;
+    if (path.empty()) return std::nullopt;
+    // A checkpoint is named by its prefix, by its folder or by its index.
+    std::error_code absent;
+    const bool has_vectors =
+        !SnapshotExists(path) && path.extension() != ".index" &&
+        (fs::is_regular_file(path, absent) || fs::is_regular_file(path.parent_path(), absent));
+    return has_vectors ? ReadVectorsAsSnapshot(path, console_.messages) : ReadSnapshot(path);
   }
 
   absl::StatusOr<WordCounts> Candidates() {
@@ -186,8 +232,8 @@ class Job {
     return all;
   }
 
-  absl::StatusOr<Vocabulary> ChooseWords(const Checkpointing& checkpointing) {
-    const std::optional<Snapshot>& start = checkpointing.start;
+  absl::StatusOr<Vocabulary> ChooseWords(Checkpointing& checkpointing) {
+    std::optional<Snapshot>& start = checkpointing.start;
     if (checkpointing.resumes) {
       SLUICE_RETURN_IF_ERROR(words_.Resume(*start));
       return start->vocabulary;
@@ -197,7 +243,10 @@ class Job {
     const int64_t most_frequent = all.vocabulary.counts.front();
     Vocabulary kept = Trimmed(std::move(all.vocabulary), words_.min_count(),
                               options_.vocabulary.most_words.value_or(INT32_MAX));
-    if (start) return Merged(start->vocabulary, kept);
+    if (start) {
+      RestoreSpaces(kept, start->vocabulary);
+      return Merged(start->vocabulary, kept);
+    }
     if (kept.size() > 0) return kept;
     return AboutText(
         InvalidArgument("no word occurs %d times; the most frequent has a count of %d. Use "
@@ -257,12 +306,18 @@ absl::Status TrainAndWrite(const TrainOptions& options, const Console& console) 
   SLUICE_RETURN_IF_ERROR(CheckOutputs(options, input));
   // Reports must not end up among the vectors.
   const Console apart = {IsStandardOutput(options.output) ? console.messages : console.results,
-                         console.messages, console.messages_go_to_terminal};
+                         console.messages, console.columns};
   Job job(options, std::move(input), apart);
   return std::visit(job, options.recipe);
 }
 
 }  // namespace
+
+absl::StatusOr<VectorTable> TrainVectors(const TrainOptions& options, Input input,
+                                         const Console& console) {
+  return Job(options, std::move(input), console)
+      .TrainInMemory(std::get<SgnsOptions>(options.recipe));
+}
 
 absl::Status TrainCommand(const TrainOptions& options, const Console& console) {
   SLUICE_ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Join());

@@ -30,7 +30,7 @@ struct CheckpointOptions {
   std::filesystem::path prefix = {};  // If given, it stays at the end.
   double every_seconds = 600;
   bool resume = false;
-  std::filesystem::path continue_from = {};
+  std::filesystem::path continue_from = {};  // A checkpoint, or a file of vectors.
   Inherited inherited = {};
 };
 
@@ -39,6 +39,7 @@ struct TrainOptions {
   std::filesystem::path output;
   std::variant<SgnsOptions, BasicOptions> recipe = {};
   VocabularyOptions vocabulary = {};
+  Layout layout = {};
   CheckpointOptions checkpoints = {};
   Format format = Format::kByName;
   std::string quantize = {};
@@ -47,5 +48,9 @@ struct TrainOptions {
 };
 
 absl::Status TrainCommand(const TrainOptions& options, const Console& console);
+// For the library: the fast recipe on `input`, with no output, no checkpoints and no signal
+// handlers.
+absl::StatusOr<VectorTable> TrainVectors(const TrainOptions& options, Input input,
+                                         const Console& console);
 
 }  // namespace sluice::word2vec

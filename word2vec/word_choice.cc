@@ -25,9 +25,15 @@ bool IsStartOf(const Vocabulary& start, const Vocabulary& all) {
 
 }  // namespace
 
+WordChoice::WordChoice(VocabularyOptions options, Text& text, std::ostream& messages)
+    : options_(std::move(options)), text_(text), messages_(messages) {
+  text_.reading().is_as_is = options_.as_is;
+  text_.reading().segments = options_.segments;
+}
+
 absl::Status WordChoice::Resume(const Snapshot& snapshot) {
-  text_.TakeAsPlain();  // The snapshot has its checksum.
   if (!snapshot.text) {
+    text_.reading().is_as_is = true;  // Version 1 read every text so.
     if (options_.normalize) text_.reading().normalization = Normalization::kVersion1;
     return AddPhrasesOfTheText();
   }
@@ -68,7 +74,7 @@ absl::StatusOr<WordCounts> WordChoice::Candidates() {
   SLUICE_RETURN_IF_ERROR(
       Follow(options_.read_from, saved.vocabulary, saved.reading ? &*saved.reading : nullptr));
   // To join a pair that the file lacks would only lose its two words.
-  if (options_.phrase_threshold) text_.reading().phrases.merge(PhrasesAmong(saved.vocabulary));
+  if (options_.phrase_threshold) text_.reading().phrases.Add(PhrasesAmong(saved.vocabulary.words));
   const int64_t total = std::reduce(saved.vocabulary.counts.begin(), saved.vocabulary.counts.end());
   return WordCounts{std::move(saved.vocabulary), total};
 }
@@ -88,7 +94,8 @@ absl::Status WordChoice::Follow(const std::filesystem::path& source, const Vocab
   }
   if (options_.normalize || was_normalized) text_.reading().normalization = Normalization::kWords;
   if (reading == nullptr) return options_.as_is ? absl::OkStatus() : InferReading(source, earlier);
-  text_.reading().phrases.insert(reading->phrases.begin(), reading->phrases.end());
+  text_.reading().phrases.Add(reading->phrases);
+  text_.reading().segments |= reading->segments;
   return absl::OkStatus();
 }
 
@@ -98,8 +105,10 @@ absl::Status WordChoice::InferReading(const std::filesystem::path& source,
                                       const Vocabulary& earlier) {
   Reading& reading = text_.reading();
   const bool may_normalize =
-      reading.normalization == Normalization::kNone && LooksNormalized(earlier);
-  Phrases phrases = PhrasesAmong(earlier);
+      reading.normalization == Normalization::kNone && LooksNormalized(earlier.words);
+  // Among items, "_" is how some formats write a space.
+  const Phrases phrases =
+      text_.layout().separator.empty() ? PhrasesAmong(earlier.words) : Phrases();
   if (!may_normalize && phrases.empty()) return absl::OkStatus();
   SLUICE_ASSIGN_OR_RETURN(const WordCounts counts, CountWords(text_, capacity()));
   const Vocabulary& own = counts.vocabulary;
@@ -112,9 +121,9 @@ absl::Status WordChoice::InferReading(const std::filesystem::path& source,
   }
   const auto is_known = [&](const std::string& pair) { return phrases.contains(pair); };
   const bool has_them_joined = reading.normalization == Normalization::kNone &&
-                               std::ranges::any_of(PhrasesAmong(own), is_known);
+                               std::ranges::any_of(PhrasesAmong(own.words).Sorted(), is_known);
   if (!phrases.empty() && !has_them_joined) {
-    reading.phrases.merge(phrases);
+    reading.phrases.Add(phrases);
     messages_ << "note: " << source.string()
               << " has phrases, so they are joined in the text too.\n";
   }
@@ -123,14 +132,12 @@ absl::Status WordChoice::InferReading(const std::filesystem::path& source,
 
 absl::Status WordChoice::AddPhrasesOfTheText() {
   if (!options_.phrase_threshold) return absl::OkStatus();
-  // Pairs are counted before any is joined.
-  Phrases earlier = std::exchange(text_.reading().phrases, {});
-  SLUICE_ASSIGN_OR_RETURN(Phrases phrases,
-                          FindPhrases(text_, {options_.min_count.value_or(kUsualMinCount),
-                                              *options_.phrase_threshold, capacity() * 2}));
+  SLUICE_ASSIGN_OR_RETURN(
+      const Phrases phrases,
+      FindPhrases(text_, {options_.min_count.value_or(kUsualMinCount), *options_.phrase_threshold,
+                          capacity() * 2, options_.phrase_length}));
   messages_ << absl::StrFormat("Found %d phrases\n", phrases.size());
-  phrases.merge(earlier);
-  text_.reading().phrases = std::move(phrases);
+  text_.reading().phrases.Add(phrases);
   return absl::OkStatus();
 }
 

@@ -22,14 +22,15 @@ struct VocabularyOptions {
   std::optional<double> phrase_threshold = {};
   std::filesystem::path read_from = {};
   std::filesystem::path write_to = {};
+  int64_t phrase_length = 2;  // The most words of a phrase.
+  bool segments = false;
 };
 
 // Words that come from a checkpoint or a vocabulary file occur in the text only if it is read as
 // theirs was. So each of these sets `text` to be read in that way.
 class WordChoice {
  public:
-  WordChoice(VocabularyOptions options, Text& text, std::ostream& messages)
-      : options_(std::move(options)), text_(text), messages_(messages) {}
+  WordChoice(VocabularyOptions options, Text& text, std::ostream& messages);
 
   // For the very job of the snapshot, which has all the words already.
   absl::Status Resume(const Snapshot& snapshot);

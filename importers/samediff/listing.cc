@@ -16,6 +16,7 @@
 
 #include "core/words.h"
 #include "sluice/status.h"
+#include "sluice/text.h"
 
 namespace sluice::internal {
 namespace {
@@ -33,11 +34,10 @@ using Lines = absl::Span<const Line>;
 
 // Text from a web page has lost its columns, so all text is brought to that form.
 std::vector<Line> CollapsedLines(absl::string_view text) {
-  const std::string plain =
-      absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}, {"\t", " "}, {"\xC2\xA0", " "}});
+  const std::string plain = absl::StrReplaceAll(text, {{"\t", " "}, {"\xC2\xA0", " "}});
   std::vector<Line> lines;
   int number = 0;
-  for (const absl::string_view piece : absl::StrSplit(plain, '\n')) {
+  for (const absl::string_view piece : SplitLines(plain)) {
     Line line = {++number, std::string(piece)};
     absl::RemoveExtraAsciiWhitespace(&line.text);
     if (!line.text.empty()) lines.push_back(std::move(line));

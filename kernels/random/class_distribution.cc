@@ -7,12 +7,12 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
 
 #include "core/memory/memory_budget.h"
 #include "core/words.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
+#include "sluice/text.h"
 
 namespace sluice::internal {
 namespace {
@@ -147,7 +147,7 @@ absl::StatusOr<std::vector<float>> ReadCounts(const std::string& path) {
   SLUICE_ASSIGN_OR_RETURN(const std::string text, WithContext(path, DecodeText(std::move(bytes))));
   std::vector<float> counts;
   int64_t number = 0;
-  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+  for (absl::string_view line : SplitLines(text)) {
     ++number;
     line = absl::StripAsciiWhitespace(line);
     const absl::string_view field = line.substr(line.rfind(',') + 1);

@@ -13,6 +13,7 @@
 
 #include "sluice/file.h"
 #include "sluice/status.h"
+#include "sluice/text.h"
 
 namespace sluice::internal {
 namespace {
@@ -160,8 +161,9 @@ absl::StatusOr<PlacementLog> ParsePlacementLog(std::string bytes) {
   absl::StrReplaceAll({{"\xC2\xA0", " "}, {absl::string_view("\0", 1), ""}}, &text);
   LogReader reader;
   int number = 0;
-  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+  for (const absl::string_view line : SplitLines(text, LoneCr::kIsData)) {
     ++number;
+    // A progress bar draws over its line after a CR.
     for (const absl::string_view piece : absl::StrSplit(line, '\r', absl::SkipEmpty())) {
       reader.Read(std::string(piece), number);
     }

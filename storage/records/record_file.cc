@@ -8,6 +8,7 @@
 #include <absl/strings/strip.h>
 
 #include "sluice/status.h"
+#include "sluice/text.h"
 #include "storage/checksum.h"
 
 namespace sluice::internal {
@@ -82,12 +83,13 @@ absl::Status RecordFile::SkipHeaderBytes() {
 }
 
 absl::Status RecordFile::SkipHeaderLines() {
-  constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  SLUICE_ASSIGN_OR_RETURN(const absl::string_view start, bytes_.Peek(kByteOrderMark.size()));
-  if (absl::StartsWith(start, "\xFF\xFE") || absl::StartsWith(start, "\xFE\xFF")) {
-    return InvalidArgument("it is UTF-16. Convert it with `iconv -f UTF-16 -t UTF-8`.");
+  SLUICE_ASSIGN_OR_RETURN(const absl::string_view start, bytes_.Peek(ByteOrderMark::kLongest));
+  if (const std::optional<ByteOrderMark> mark = FindByteOrderMark(start)) {
+    if (!mark->is_of_utf8())
+      return InvalidArgument("it is %s. Convert it with `iconv -f %s -t UTF-8`.", mark->encoding,
+                             mark->encoding);
+    bytes_.Skip(mark->bytes.size());
   }
-  if (absl::StartsWith(start, kByteOrderMark)) bytes_.Skip(kByteOrderMark.size());
   const bool counts_blank_lines = format_.kind == RecordFormat::kLines;
   // Where lines end in carriage returns alone, to drop those would join them all.
   if (!absl::StrContains(start, '\n') && absl::StrContains(absl::StripSuffix(start, "\r"), '\r')) {

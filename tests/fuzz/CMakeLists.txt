@@ -1,4 +1,5 @@
-add_library(sluice_fuzz_targets STATIC exercise_model.cc mutate_graph.cc mutator.cc targets.cc)
+add_library(sluice_fuzz_targets STATIC exercise_model.cc mutate_graph.cc mutator.cc targets.cc
+                                       word_targets.cc)
 sluice_configure_test(sluice_fuzz_targets)
 target_link_libraries(sluice_fuzz_targets PRIVATE sluice_test_kit sluice_word2vec ZLIB::ZLIB)
 

@@ -24,8 +24,8 @@
 #include "storage/csv.h"
 #include "storage/npy_format.h"
 #include "storage/records/record_file.h"
+#include "tests/fuzz/word_targets.h"
 #include "tests/test_kit.h"
-#include "word2vec/vectors/vector_file.h"
 
 namespace sluice::testing {
 namespace {
@@ -144,14 +144,10 @@ void MutateImage(std::string& input, Mutator& mutator) {
   }
 }
 
-absl::Status ReadVectorFile(const std::string& input) {
-  std::ostringstream messages;
-  SLUICE_ASSIGN_OR_RETURN(const auto file,
-                          word2vec::VectorFile::Open(AsFile("vectors", input), messages));
-  if (file.words().empty()) return absl::InternalError("a file with no words was taken");
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<float> first, file.Direction(0));
-  return file.Nearest(first, /*count=*/2, std::ssize(file.words()), /*threads=*/1).status();
+absl::Status ReadWordVectors(const std::string& input) {
+  return ReadVectorFile(AsFile("vectors", input));
 }
+absl::Status ReadWords(const std::string& input) { return ReadTrainingText(AsFile("text", input)); }
 
 absl::Status ReadLog(const std::string& input) {
   constexpr size_t kRows = 3;
@@ -266,7 +262,8 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
       {"paddle", {ExerciseModel, MutatePaddle}},
       {"records", {ReadRecordFile, MutateRecords}},
       {"table", {ReadTable, MutateText}},
-      {"vectors", {ReadVectorFile, MutateText}},
+      {"text", {ReadWords, MutateText}},
+      {"vectors", {ReadWordVectors, MutateText}},
   };
   return targets;
 }

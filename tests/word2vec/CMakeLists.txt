@@ -1,15 +1,21 @@
 sluice_add_test(
   word2vec
   SOURCES
+    ask_test.cc
     corpus_test.cc
+    layout_test.cc
+    library_test.cc
     original_flags_test.cc
     progress_test.cc
     row_exchange_test.cc
     sampling_test.cc
+    subwords_test.cc
     train_test.cc
     vectors_test.cc
     windows_test.cc)
-target_link_libraries(word2vec_test PRIVATE sluice_word2vec Sluice::zip ZLIB::ZLIB)
+target_link_libraries(word2vec_test PRIVATE sluice_word2vec_commands Sluice::archive)
+set_property(SOURCE subwords_test.cc PROPERTY COMPILE_DEFINITIONS
+                                              FASTTEXT="${CMAKE_CURRENT_SOURCE_DIR}/fasttext")
 set_property(SOURCE train_test.cc PROPERTY COMPILE_DEFINITIONS
                                            NORMALIZED_JOB="${CMAKE_CURRENT_SOURCE_DIR}/normalized_job")
 
@@ -32,5 +38,10 @@ sluice_expect_word2vec(BadInputExitsWithOne 1 "absent.txt: cannot open" train ab
 sluice_expect_word2vec(NeedsAnOutput 2 "--output is required" train text.txt)
 sluice_expect_word2vec(RefusesNotANumber 2 "nan is not a number" ${train} --learning-rate nan)
 sluice_expect_word2vec(RefusesAFlagOfTheOtherRecipe 2 "--steps: --recipe sgns" ${train} --steps 5)
+sluice_expect_word2vec(RefusesABackwardRange 2 "6-3 is not a range" ${train} --subwords 6-3)
+sluice_expect_word2vec(TrainsOnSubwordsOfSets 0 "has no subwords.* 7 dimensions" ${train}
+                       --dimensions 7 --epochs 1 --subwords 3-6 --sets)
+add_test(NAME Word2vecExample.Runs COMMAND word2vec_basic ${PROJECT_SOURCE_DIR}/LICENSE 10)
+set_tests_properties(Word2vecExample.Runs PROPERTIES PASS_REGULAR_EXPRESSION "Nearest to the: ")
 sluice_add_mpi_test(Mpi.Word2vec 2 $<TARGET_FILE:sluice-word2vec> ${train} --dimensions 7)
 sluice_expect_word2vec(QuantizesOnlyGguf 2 "it is for GGUF" ${train} --quantize q8_0)

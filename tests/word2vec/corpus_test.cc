@@ -1,16 +1,10 @@
 #include "word2vec/text/corpus.h"
 
-#include <zip.h>
-#include <zlib.h>
-
 #include <random>
-#include <sstream>
 
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
-#include "sluice/file.h"
-#include "tests/test_kit.h"
+#include "tests/word2vec/text_fixture.h"
 #include "word2vec/basic/recipe.h"
 #include "word2vec/text/counter.h"
 #include "word2vec/text/stretches.h"
@@ -20,53 +14,6 @@ namespace {
 
 using ::testing::FieldsAre;
 using word2vec::Vocabulary;
-
-class Word2vecText : public ::testing::Test {
- protected:
-  word2vec::Text Open(const std::vector<std::filesystem::path>& paths, bool normalize = false) {
-    word2vec::Text text(word2vec::Input::Open(paths).value(), {.threads = 2}, messages);
-    if (normalize) text.reading().normalization = word2vec::Normalization::kWords;
-    return text;
-  }
-  word2vec::Text Of(absl::string_view content, bool normalize = false) {
-    return Open({folder.Write("text", content)}, normalize);
-  }
-
-  // The words that occur `min_count` times, in the order of the text, with "|" for the end of a
-  // line.
-  static absl::StatusOr<std::string> Words(word2vec::Text text, int64_t min_count = 1) {
-    SLUICE_ASSIGN_OR_RETURN(const word2vec::WordCounts counts, CountWords(text, 1000));
-    const Vocabulary& all = counts.vocabulary;
-    SLUICE_ASSIGN_OR_RETURN(const auto corpus,
-                            word2vec::Corpus::Encode(text, Trimmed(all, min_count, 1000)));
-    std::vector<int32_t> ids(corpus.size());
-    SLUICE_RETURN_IF_ERROR(corpus.Read(0, absl::MakeSpan(ids)));
-    return absl::StrJoin(ids, " ", [&](std::string* out, int32_t id) {
-      *out += id == word2vec::kLineEnd ? "|" : all.words[id];
-    });
-  }
-
-  std::string Gzipped(absl::string_view content) const {
-    const std::filesystem::path path = folder.path() / ".packed";
-    gzFile file = gzopen(path.c_str(), "wb");
-    gzwrite(file, content.data(), content.size());
-    gzclose(file);
-    return ReadFile(path).value();
-  }
-
-  std::string Zipped(const std::vector<std::pair<const char*, absl::string_view>>& members) const {
-    const std::filesystem::path path = folder.path() / ".archive";
-    zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-    for (const auto& [name, content] : members) {
-      zip_file_add(archive, name, zip_source_buffer(archive, content.data(), content.size(), 0), 0);
-    }
-    zip_close(archive);
-    return ReadFile(path).value();
-  }
-
-  const ScratchFolder folder;
-  std::ostringstream messages;
-};
 
 TEST_F(Word2vecText, NumbersWordsByFallingCountAndThenByFirstAppearance) {
   word2vec::Text text = Of("c b a\na b a d");
@@ -141,9 +88,8 @@ TEST_F(Word2vecText, IsRefusedByNameIfItCannotBeRead) {
   for (const std::string& sequel : {std::string("x"), "X" + packed.substr(1), packed.substr(0, 1)})
     EXPECT_THAT(Words(Of(packed + sequel)), FailsWith("text: it is gzipped, but cut short"));
   EXPECT_THAT(Words(Of(Zipped({{"a", "words"}}).substr(0, 40))),
-              FailsWith("text: it is a zip archive, but cut short"));
-  EXPECT_THAT(Words(Of(Zipped({{"a.gz", packed}}))), FailsWith("text: a.gz: it is not text"));
-  EXPECT_THAT(Words(Of("BZh91AY&SY")), FailsWith("packed with bzip2"));
+              FailsWith("it cannot be unpacked"));
+  EXPECT_THAT(Words(Of(Zipped({{"a.gz", wrong_checksum}}))), FailsWith("text/a.gz: it is gzipped"));
   EXPECT_THAT(Words(Of({"\xFF\xFEx\0y", 5})), FailsWith("UTF-16"));
 }
 
@@ -170,9 +116,6 @@ TEST_F(Word2vecText, IsRefusedIfWhiteSpaceDoesNotPartItsWords) {
   }
   EXPECT_THAT(Words(Open({folder.Write("a.CSV.gz", Gzipped("milk, rye"))})), FailsWith("a table"));
   EXPECT_THAT(Words(Open({folder.Write("a.tsv", "whole milk\trye")})), FailsWith("a table"));
-  for (const char* sentences :
-       {"我喜欢吃苹果。\n河水流向大海。", "川は海へ流れる。", "แม่น้ำไหลลงสู่ทะเล"})
-    EXPECT_THAT(Words(Of(sentences, /*normalize=*/true)), FailsWith("with no spaces")) << sentences;
 }
 
 TEST_F(Word2vecText, IsTakenIfItOnlyResemblesSuchData) {
@@ -186,7 +129,7 @@ TEST_F(Word2vecText, IsTakenIfItOnlyResemblesSuchData) {
   }
   EXPECT_THAT(Words(Open({folder.Write("a.tsv", "milk\trye")})), IsOkAndHolds("milk rye |"));
   word2vec::Text table = Of("a,b c,d");
-  table.TakeAsPlain();
+  table.reading().is_as_is = true;
   EXPECT_THAT(Words(std::move(table)), IsOkAndHolds("a,b c,d |"));
 }
 

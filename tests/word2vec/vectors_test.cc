@@ -22,9 +22,12 @@ namespace sluice::testing {
 namespace {
 
 using std::string_literals::operator""s;
-using ::testing::FieldsAre;
 using word2vec::Format;
 using word2vec::VectorTable;
+
+auto IsTable(const auto& words, const auto& values) {
+  return ::testing::FieldsAre(words, values, /*subwords=*/nullptr);
+}
 
 class Word2vecVectors : public ::testing::Test {
  protected:
@@ -90,7 +93,7 @@ TEST_F(Word2vecVectors, KeepOddWordsApart) {
   for (const char* name : {"v.txt", "v.bin"}) {
     ASSERT_THAT(WriteVectors(folder.path() / name, odd), IsOk());
     EXPECT_THAT(word2vec::ReadVectors(folder.path() / name, messages),
-                IsOkAndHolds(FieldsAre(words, TensorEq(odd.values))));
+                IsOkAndHolds(IsTable(words, TensorEq(odd.values))));
   }
   const auto path = folder.path() / "v.txt";
   ASSERT_THAT(word2vec::WriteVectors(path, {{"a b", "a\nb"}, two.values}), IsOk());
@@ -119,7 +122,7 @@ TEST_F(Word2vecVectors, InBinaryMayHaveSpacesInTheirWords) {
         content += row_end;
       }
       EXPECT_THAT(Read(content),
-                  IsOkAndHolds(FieldsAre(words, TensorEq(Floats({500, dimensions}, values)))));
+                  IsOkAndHolds(IsTable(words, TensorEq(Floats({500, dimensions}, values)))));
     }
   }
 }
@@ -147,11 +150,11 @@ TEST_F(Word2vecVectors, AreReadInEachOfTheirForms) {
         "2\t2\r\na\t1\t-2 \r\n\r\nbc 1e-1 0 \r\n"s,
         "2 2\na " + first + "\nbc " + second + "\n", "2 2\na " + first + "bc " + second,
         "a " + first + "\nbc " + second + "\n"}) {
-    EXPECT_THAT(Read(form), IsOkAndHolds(FieldsAre(two.words, TensorEq(two.values)))) << form;
+    EXPECT_THAT(Read(form), IsOkAndHolds(IsTable(two.words, TensorEq(two.values)))) << form;
   }
   for (const std::string& form :
        {"7 1 -2\nb c 0.1 0"s, "2 2\n7 " + first + "\nb c " + second + "\n"}) {
-    EXPECT_THAT(Read(form), IsOkAndHolds(FieldsAre(ElementsAre("7", "b c"), TensorEq(two.values))))
+    EXPECT_THAT(Read(form), IsOkAndHolds(IsTable(ElementsAre("7", "b c"), TensorEq(two.values))))
         << form;
   }
 }
@@ -172,7 +175,7 @@ TEST_F(Word2vecVectors, ThatAreDamagedGetTheLineOrTheCounts) {
 
 TEST_F(Word2vecVectors, KeepTheFirstOfARepeatedWordAndWarn) {
   EXPECT_THAT(Read("a 1 -2\na 5 5\nbc 0.1 0"),
-              IsOkAndHolds(FieldsAre(two.words, TensorEq(two.values))));
+              IsOkAndHolds(IsTable(two.words, TensorEq(two.values))));
   EXPECT_THAT(messages.str(), HasSubstr("words are repeated"));
 }
 
@@ -192,7 +195,7 @@ TEST_F(Word2vecVectors, ComeBackFromGgufWithoutThePaddingOfTheirBlocks) {
        {std::pair{"", 0.0}, {"f16", 1e-4}, {"q8_0", 0.01}, {"q6_K", 0.05}}) {
     ASSERT_THAT(WriteVectors(path, two, Format::kByName, type), IsOk());
     EXPECT_THAT(word2vec::ReadVectors(path, messages),
-                IsOkAndHolds(FieldsAre(two.words, TensorNear(two.values, {0, error}))))
+                IsOkAndHolds(IsTable(two.words, TensorNear(two.values, {0, error}))))
         << type;
   }
   EXPECT_THAT(WriteVectors(path, {{"a"}, Floats({1, 1}, {1e9})}, Format::kByName, "q8_0"),

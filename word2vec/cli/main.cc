@@ -1,5 +1,6 @@
 // The command line of sluice-word2vec.
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -11,8 +12,10 @@
 #include <type_traits>
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_split.h>
 
 #include "sluice/version.h"
 #include "word2vec/cli/original_flags.h"
@@ -52,14 +55,16 @@ void AddFormat(CLI::App& command, Format& format, std::string& quantize,
   const auto choose = [&format](const std::string& name) {
     format =
         std::map<std::string, Format>{
-            {"binary", Format::kBinary}, {"text", Format::kText}, {"graph", Format::kGraph},
-            {"gguf", Format::kGguf},     {"npy", Format::kNpy},   {"projector", Format::kProjector}}
+            {"binary", Format::kBinary},    {"text", Format::kText},
+            {"graph", Format::kGraph},      {"gguf", Format::kGguf},
+            {"npy", Format::kNpy},          {"projector", Format::kProjector},
+            {"fasttext", Format::kFastText}}
             .at(name);
   };
   command
-      .add_option_function<std::string>(
-          "--format", choose,
-          "Default: binary if *.bin, a graph if *.pb, gguf if *.gguf, npy if *.npy, else text")
+      .add_option_function<std::string>("--format", choose,
+                                        "Default: binary if *.bin, or fasttext with subwords; a "
+                                        "graph if *.pb, gguf if *.gguf, npy if *.npy, else text")
       ->check(CLI::IsMember(choices));
   command.add_option("--quantize", quantize, "For GGUF: f16, q8_0, q4_K, ... (default: f32)")
       ->check([](const std::string& type) { return std::string(CheckGgufType(type).message()); });
@@ -76,12 +81,11 @@ void CheckQuantize(const Options& options) {
 class TrainFlags {
  public:
   explicit TrainFlags(CLI::App& command) : command_(command) {
-    command
-        .add_option("TEXT", options_.texts, "Files, folders, .gz, .zip, or - for standard input")
+    command.add_option("TEXT", options_.texts, "Files, folders, archives, or - for standard input")
         ->required();
     command.add_option("-o,--output", options_.output, "The vectors")->required();
     AddFormat(command, options_.format, options_.quantize,
-              {"binary", "text", "graph", "gguf", "npy"});
+              {"binary", "text", "fasttext", "graph", "gguf", "npy"});
     command.add_option("--recipe", recipe_, "sgns is fast; basic is TensorFlow's word2vec_basic")
         ->check(CLI::IsMember({"sgns", "basic"}))
         ->capture_default_str();
@@ -97,7 +101,9 @@ class TrainFlags {
     AddShared("--seed", "With one thread, it fixes the result", sgns_.seed, basic_.seed, 0,
               UINT32_MAX);
 
+    AddLayoutFlags();
     AddVocabularyFlags();
+    AddSubwordFlags();
     AddCheckpointFlags();
     command
         .add_option("--classes", options_.classes,
@@ -112,7 +118,13 @@ class TrainFlags {
         ->capture_default_str()
         ->group(GroupOf("sgns"));
     Add("sgns", "--epochs", "Passes over the text", sgns_.epochs, 1, 1'000'000);
-    Add("sgns", "--window", "The farthest context word", sgns_.sampling.window, 1, 100);
+    Add("sgns", "--window", "The farthest context word", sgns_.sampling.window, 1,
+        SamplingOptions::kWidestWindow);
+    command
+        .add_flag("--sets", options_.layout.has_sets,
+                  "A line is a set, with no order and no window")
+        ->excludes("--window", "--phrases")
+        ->group(GroupOf("sgns"));
     command
         .add_option("--min-count", options_.vocabulary.min_count, "Drop rarer words (default: 5)")
         ->check(Between(1, INT32_MAX))
@@ -133,6 +145,7 @@ class TrainFlags {
       }
     }
     SamplingOptions& sampling = sgns_.sampling;
+    if (options_.layout.has_sets) sampling.window = SamplingOptions::kWholeLine;
     sampling.uses_bags = model_ == "cbow";
     sampling.uses_tree = loss_ == "hierarchical";
     if (loss_ == "nce") sgns_.loss = Loss::kNoiseContrastive;
@@ -154,10 +167,52 @@ class TrainFlags {
  private:
   static std::string GroupOf(const std::string& recipe) { return "For --recipe " + recipe; }
 
+  void AddLayoutFlags() {
+    Layout& layout = options_.layout;
+    command_.add_option("--encoding", layout.encoding, "As iconv names it (default: UTF-8)");
+    command_.add_option("--field", layout.field, "Each line is JSON, and this member has the text");
+    const auto set_separator = [&layout](const std::string& given) {
+      if (given.empty() || given.find_first_of("\"\r\n") != std::string::npos)
+        throw CLI::ValidationError("--separator",
+                                   "it may not be empty, a quotation mark or a line end");
+      layout.separator = given == "\\t" ? "\t" : given;
+    };
+    command_.add_option_function<std::string>(
+        "--separator", set_separator, "What parts items that may hold spaces, such as , or \\t");
+  }
+
+  void AddSubwordFlags() {
+    const auto set_lengths = [&ngrams = sgns_.ngrams](const std::string& given) {
+      const std::pair<std::string, std::string> ends =
+          absl::StrSplit(given, absl::MaxSplits('-', 1));
+      if (!absl::SimpleAtoi(ends.first, &ngrams.shortest) ||
+          !absl::SimpleAtoi(given == ends.first ? given : ends.second, &ngrams.longest) ||
+          ngrams.shortest < 1 || ngrams.shortest > ngrams.longest ||
+          ngrams.longest > NGrams::kMostCharacters) {
+        throw CLI::ValidationError("--subwords",
+                                   absl::StrCat(given, " is not a range such as 3-6, from 1 to ",
+                                                NGrams::kMostCharacters));
+      }
+    };
+    command_
+        .add_option_function<std::string>(
+            "--subwords", set_lengths,
+            "Learn runs of so many characters too, as in 3-6, for unknown words")
+        ->group(GroupOf("sgns"));
+    command_
+        .add_option("--buckets", sgns_.ngrams.buckets,
+                    "Rows that the subwords share (default: 25 for a word, at most 2000000)")
+        ->check(Between(1, 100'000'000))
+        ->needs("--subwords")
+        ->group(GroupOf("sgns"));
+  }
+
   void AddVocabularyFlags() {
     VocabularyOptions& words = options_.vocabulary;
     command_.add_flag("--normalize", words.normalize, "Lower case, and no punctuation");
     command_.add_flag("--as-is", words.as_is, "Split at white space, whatever the text looks like");
+    command_.add_flag("--segment", words.segments,
+                      "Find the words of Chinese, Japanese and Thai, however little there is");
     command_.add_option("--max-vocab", words.most_words, "Keep so many words (basic: 50000)")
         ->check(Between(2, 1'000'000'000));
     command_.add_flag_callback(
@@ -167,6 +222,10 @@ class TrainFlags {
         .add_option("--phrase-threshold", words.phrase_threshold,
                     "A lower one finds more (default: 100)")
         ->check(Between(0.0, 1e9))
+        ->needs("--phrases");
+    command_.add_option("--phrase-length", words.phrase_length, "The most words of a phrase")
+        ->check(Between(2, 8))
+        ->capture_default_str()
         ->needs("--phrases");
     command_.add_option("--save-vocab", words.write_to, "Write each word with its count");
     command_.add_option("--read-vocab", words.read_from, "Take the words from such a file");
@@ -184,7 +243,7 @@ class TrainFlags {
         ->group(group);
     command_
         .add_option("--continue-from", checkpoints.continue_from,
-                    "Start with another job's words, vectors and model")
+                    "Start with the words and vectors of a file or a checkpoint")
         ->group(group);
   }
 
@@ -220,42 +279,93 @@ class TrainFlags {
 
 using Command = std::function<absl::Status(const Console&)>;
 
-void AddUseCommands(CLI::App& app, UseOptions& options, Command& chosen) {
-  const auto add = [&](const char* name, const char* help,
-                       absl::Status (*run)(const UseOptions&, const Console&)) -> CLI::App& {
-    CLI::App& command = *app.add_subcommand(name, help);
-    command.add_option("VECTORS", options.vectors, "GGUF, or in word2vec's or GloVe's format")
+// The subcommands that take a file of vectors.
+class UseCommands {
+ public:
+  UseCommands(CLI::App& app, UseOptions& options, Command& chosen)
+      : app_(app), options_(options), chosen_(chosen) {}
+
+  void AddAll() {
+    CLI::App& nearest =
+        AddAsking("nearest", "Show the words nearest to each of some", NearestCommand, "WORD");
+    nearest.add_flag("--all", options_.takes_all_words, "For every word of the vectors")
+        ->excludes("WORD", "--from");
+    CLI::App& analogy =
+        AddAsking("analogy", "Show what is to C as B is to A, as in: man king woman",
+                  AnalogyCommand, "WORDS");
+    analogy.get_option("WORDS")->expected(3);
+    AddAsking("similarity", "Show the cosine of two words", SimilarityCommand, "WORDS")
+        .get_option("WORDS")
+        ->expected(2);
+    for (CLI::App* command :
+         {&AddAsking("vectors", "Show the vector of each word", VectorsCommand, "WORD"),
+          &AddAsking("sentences", "Show the vector of each sentence", SentencesCommand,
+                     "SENTENCE")}) {
+      command->add_option("-o,--output", options_.output, "Write them as a NumPy array")
+          ->excludes("--json", "--tsv");
+    }
+    CLI::App& eval = Add("eval", "Score the vectors", EvalCommand);
+    eval.add_option("FILE", options_.arguments, "Word pairs with similarities, or analogies")
         ->required();
-    return *command.callback([run, &options, &chosen] {
+    CLI::App& convert = Add("convert", "Write the vectors in another format", ConvertCommand);
+    convert.add_option("OUT", options_.output, "A file, or for the projector a folder")->required();
+    AddFormat(convert, options_.format, options_.quantize,
+              {"binary", "text", "fasttext", "graph", "gguf", "npy", "projector"});
+    CLI::App& plot = Add("plot", "Draw the most frequent words, by t-SNE", PlotCommand);
+    plot.add_option("-o,--output", options_.output, "The SVG file")->required();
+    plot.add_option("-n,--count", options_.count, "How many (default: 500)")
+        ->check(Between(1, 5000));
+    for (CLI::App* command : {&nearest, &analogy}) {
+      command->add_option("-n,--count", options_.count, "How many (default: 10)")
+          ->check(Between(1, 100'000));
+    }
+    for (CLI::App* command : {&nearest, &analogy, &eval}) {
+      command->add_option("--among", options_.among, "Look only at so many of the first words")
+          ->check(Between(1, INT32_MAX));
+      AddThreads(*command, options_.threads);
+    }
+  }
+
+ private:
+  using Run = absl::Status (*)(const UseOptions&, const Console&);
+
+  CLI::App& Add(const char* name, const char* help, Run run) {
+    CLI::App& command = *app_.add_subcommand(name, help);
+    command
+        .add_option("VECTORS", options_.vectors, "A file of word2vec, GloVe or fastText, or GGUF")
+        ->required();
+    return *command.callback([run, &options = options_, &chosen = chosen_] {
       CheckQuantize(options);
       chosen = std::bind_front(run, options);
     });
-  };
-  CLI::App& nearest = add("nearest", "Show the words nearest to each of some", NearestCommand);
-  nearest.add_option("WORD", options.arguments)->required();
-  CLI::App& analogy = add("analogy", "Show what is to C as B is to A", AnalogyCommand);
-  analogy.add_option("WORDS", options.arguments, "A B C, as in: man king woman")
-      ->expected(3)
-      ->required();
-  CLI::App& eval = add("eval", "Score the vectors", EvalCommand);
-  eval.add_option("FILE", options.arguments, "Word pairs with similarities, or analogies")
-      ->required();
-  CLI::App& convert = add("convert", "Write the vectors in another format", ConvertCommand);
-  convert.add_option("OUT", options.output, "A file, or for the projector a folder")->required();
-  AddFormat(convert, options.format, options.quantize,
-            {"binary", "text", "graph", "gguf", "npy", "projector"});
-  CLI::App& plot = add("plot", "Draw the most frequent words, by t-SNE", PlotCommand);
-  plot.add_option("-o,--output", options.output, "The SVG file")->required();
-  plot.add_option("-n,--count", options.count, "How many (default: 500)")->check(Between(1, 5000));
-  for (CLI::App* command : {&nearest, &analogy}) {
-    command->add_option("-n,--count", options.count, "How many (default: 10)")
-        ->check(Between(1, 100'000));
   }
-  for (CLI::App* command : {&nearest, &analogy, &eval}) {
-    command->add_option("--among", options.among, "Look only at so many of the first words")
-        ->check(Between(1, INT32_MAX));
-    AddThreads(*command, options.threads);
+
+  CLI::App& AddAsking(const char* name, const char* help, Run run, const char* query) {
+    CLI::App& command = Add(name, help, run);
+    command.add_option(query, options_.arguments,
+                       "Default: a query on each line of standard input");
+    command.add_option("--from", options_.queries, "A file with a query on each line")
+        ->excludes(query);
+    Style& style = options_.style;
+    command.add_flag_callback(
+        "--json", [&style] { style = Style::kJson; }, "A line of JSON for each query");
+    command
+        .add_flag_callback(
+            "--tsv", [&style] { style = Style::kTsv; }, "Rows with tabs between cells")
+        ->excludes("--json");
+    return command;
   }
+
+  CLI::App& app_;
+  UseOptions& options_;
+  Command& chosen_;
+};
+
+int TerminalColumns() {
+  constexpr int kUsualColumns = 80;
+  winsize size{};
+  ioctl(STDERR_FILENO, TIOCGWINSZ, &size);  // NOLINT(*-vararg)
+  return size.ws_col > 0 ? size.ws_col : kUsualColumns;
 }
 
 int Main(int argc, char** argv) {
@@ -267,7 +377,7 @@ int Main(int argc, char** argv) {
   TrainFlags flags(train);
   train.callback([&] { command = std::bind_front(TrainCommand, flags.Parsed()); });
   UseOptions use;
-  AddUseCommands(app, use, command);
+  UseCommands(app, use, command).AddAll();
 
   const auto arguments = WithoutOriginalFlags({argv + 1, argv + argc});
   if (!arguments.ok()) return Fail(arguments.status().message(), kBadUsage);
@@ -278,9 +388,9 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return Fail(absl::StrCat(error.what(), "\nRun with --help for the usage."), kBadUsage);
   }
-  const absl::Status status = command({.results = std::cout,
-                                       .messages = std::cerr,
-                                       .messages_go_to_terminal = isatty(STDERR_FILENO) != 0});
+  Console console = {.results = std::cout, .messages = std::cerr};
+  if (isatty(STDERR_FILENO) != 0) console.columns = TerminalColumns;
+  const absl::Status status = command(console);
   if (!status.ok())
     return Fail(status.message(), absl::IsCancelled(status) ? kInterrupted : kBadInput);
   return std::cout.flush() ? 0 : Fail("the results could not be written to stdout", kBadInput);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "word2vec/cli/answers.h"
 #include "word2vec/progress.h"
 #include "word2vec/vectors/vectors.h"
 
@@ -21,10 +22,18 @@ struct UseOptions {
   Format format = Format::kByName;
   std::string quantize = {};
   int threads = 0;
+  std::filesystem::path queries = "-";  // Has one on each line, if there are no arguments.
+  bool takes_all_words = false;
+  Style style = Style::kPlain;
 };
 
+// These answer queries, and are in ask.cc. One that fails does not keep the others from an answer.
 absl::Status NearestCommand(const UseOptions& options, const Console& console);
 absl::Status AnalogyCommand(const UseOptions& options, const Console& console);
+absl::Status SimilarityCommand(const UseOptions& options, const Console& console);
+absl::Status VectorsCommand(const UseOptions& options, const Console& console);
+absl::Status SentencesCommand(const UseOptions& options, const Console& console);
+
 absl::Status EvalCommand(const UseOptions& options, const Console& console);
 absl::Status ConvertCommand(const UseOptions& options, const Console& console);
 absl::Status PlotCommand(const UseOptions& options, const Console& console);

@@ -1,5 +1,7 @@
 #include "word2vec/sgns/model.h"
 
+#include <algorithm>
+
 #include "sluice/ops.h"
 #include "word2vec/recipe.h"
 #include "word2vec/sgns/train_tiles.h"
@@ -23,19 +25,21 @@ Output MostUsedRows(const Output& table, const Output& span, bool are_forks) {
 }  // namespace
 
 SgnsModel AddSgnsModel(const GraphBuilder& graph, const std::vector<int64_t>& counts,
-                       int64_t text_size, const SgnsOptions& options, const Cluster* cluster) {
+                       const SubwordRows& rows, int64_t text_size, const SgnsOptions& options,
+                       const Cluster* cluster) {
   SgnsModel model;
   model.text = Placeholder(graph.Named("text"), DType::kInt32, {kUnknownDim});
   model.position = Placeholder(graph.Named("position"), DType::kInt64, {});
 
-  const Dims shape = {std::ssize(counts), options.dimensions};
+  const Dims shape = {rows.num_rows, options.dimensions};
   const double bound = 1 / static_cast<double>(options.dimensions);
   const Output initial =
       RandomUniform(graph, shape, {.min = -bound, .max = bound, .seed = OpSeed(options.seed, 0)});
   const auto padding = Tensor::Of<int64_t>({2, 2}, {0, 0, 0, Padded(shape[1]) - shape[1]});
   model.contexts = Variable(graph.Named("contexts"), Pad(initial, padding));
-  model.targets = Variable(graph.Named("targets"),
-                           Zeros(graph, {options.sampling.NumTargets(shape[0]), Padded(shape[1])}));
+  model.targets =
+      Variable(graph.Named("targets"),
+               Zeros(graph, {options.sampling.NumTargets(std::ssize(counts)), Padded(shape[1])}));
   model.vectors = Slice(model.contexts, {0, 0}, shape);
 
   const Output ends =
@@ -52,6 +56,7 @@ SgnsModel AddSgnsModel(const GraphBuilder& graph, const std::vector<int64_t>& co
       .sampling = options.sampling,
       .loss = options.loss,
       .seed = OpSeed(options.seed, 1),
+      .subwords = options.ngrams.exist() ? &rows : nullptr,
   };
   model.loss = TrainWindows(windows);
   if (cluster == nullptr) return model;
@@ -68,7 +73,10 @@ SgnsModel AddSgnsModel(const GraphBuilder& graph, const std::vector<int64_t>& co
 }
 
 double BytesNeeded(int64_t num_words, const SgnsOptions& options, int num_tasks) {
-  const int64_t tables = num_words + options.sampling.NumTargets(num_words);
+  constexpr int64_t kNewSubwordsPerWord = 10;  // Typical of English.
+  const int64_t subwords =
+      std::min<int64_t>(options.ngrams.buckets, kNewSubwordsPerWord * num_words);
+  const int64_t tables = num_words + subwords + options.sampling.NumTargets(num_words);
   // Among several, a task keeps what they last agreed on, too.
   const int64_t rows = num_words + (tables * (num_tasks == 1 ? 1 : 2));
   return static_cast<double>(rows) *

@@ -18,6 +18,7 @@ struct SgnsOptions {
   double learning_rate = 0.025;  // At the start. It falls in a straight line to nearly 0.
   int64_t epochs = 5;
   uint32_t seed = 1;
+  NGrams ngrams = {};  // With no buckets, a job chooses how many.
 };
 
 struct SgnsModel {
@@ -26,7 +27,7 @@ struct SgnsModel {
   Output loss;      // Fetching it trains.
   Output contexts;  // The variables.
   Output targets;
-  Output vectors;
+  Output vectors;  // The contexts without their padding.
 
   // The rest is only there in a cluster.
   Output vote;      // int32: this task's, on whatever the tasks must decide together.
@@ -37,7 +38,8 @@ struct SgnsModel {
 
 // With a cluster, each task trains on its own text, and then they merge what they have changed.
 SgnsModel AddSgnsModel(const GraphBuilder& graph, const std::vector<int64_t>& counts,
-                       int64_t text_size, const SgnsOptions& options, const Cluster* cluster);
+                       const SubwordRows& rows, int64_t text_size, const SgnsOptions& options,
+                       const Cluster* cluster);
 
 // What the model and a copy of its vectors take, on each task.
 double BytesNeeded(int64_t num_words, const SgnsOptions& options, int num_tasks);

@@ -35,8 +35,10 @@ class Training {
         options_(options),
         checkpointing_(std::move(checkpointing)),
         job_(DescribeJob(corpus, options)),
-        model_(AddSgnsModel(graph_, corpus.vocabulary().counts, corpus.size(), options, cluster)),
-        snapshots_(model_, corpus.vocabulary(), options, job_, checkpointing_.text) {}
+        rows_(corpus.vocabulary().words, options.ngrams),
+        model_(AddSgnsModel(graph_, corpus.vocabulary().counts, rows_, corpus.size(), options,
+                            cluster)),
+        snapshots_(model_, rows_, corpus.vocabulary(), options, job_, checkpointing_.text) {}
 
   absl::StatusOr<VectorTable> Run(const SessionOptions& session_options, const Console& console,
                                   absl::FunctionRef<absl::Status(const VectorTable&)> write) {
@@ -61,8 +63,25 @@ class Training {
 
  private:
   absl::StatusOr<VectorTable> FetchVectors(const Session& session) const {
+    if (options_.ngrams.exist()) return ComposeVectors(session);
     SLUICE_ASSIGN_OR_RETURN(const auto fetched, session.Run({}, {model_.vectors}));
     return VectorTable{.words = corpus_.vocabulary().words, .values = fetched[0]};
+  }
+
+  absl::StatusOr<VectorTable> ComposeVectors(const Session& session) const {
+    SLUICE_ASSIGN_OR_RETURN(const auto fetched, session.Run({}, {model_.contexts, model_.targets}));
+    const auto& [words, counts] = corpus_.vocabulary();
+    SubwordModel model = {
+        .ngrams = options_.ngrams,
+        .dimensions = options_.dimensions,
+        .counts = counts,
+        .is_normalized = checkpointing_.text.reading.normalization != Normalization::kNone,
+        .inputs = UnalignedRows::Of(fetched[0]),
+        .row_of_input = rows_.row_of_input,
+        .targets =
+            options_.sampling.negatives > 0 ? UnalignedRows::Of(fetched[1]) : UnalignedRows()};
+    SLUICE_ASSIGN_OR_RETURN(Tensor values, model.Compose(words, /*first=*/0, /*threads=*/1));
+    return VectorTable{words, std::move(values), std::make_shared<SubwordModel>(std::move(model))};
   }
 
   absl::Status Save(const Session& session, const std::filesystem::path& prefix) const {
@@ -72,6 +91,7 @@ class Training {
 
   // Returns `cause`, and adds how to go on.
   absl::Status SaveAndFail(const Session& session, const absl::Status& cause) const {
+    if (checkpointing_.prefix.empty()) return cause;
     const absl::StatusOr<std::filesystem::path> prefix =
         SaveSomewhere(checkpointing_.prefix,
                       [&](const std::filesystem::path& path) { return Save(session, path); });
@@ -95,8 +115,13 @@ class Training {
     }
     if (snapshot.model.dimensions != options_.dimensions) {
       return FailedPrecondition(
-          "the checkpoint's vectors are of another size. Give --dimensions %d, or none.",
-          snapshot.model.dimensions);
+          "%s: its vectors are of another size. Give --dimensions %d, or none.",
+          snapshot.prefix.string(), snapshot.model.dimensions);
+    }
+    if (const NGrams& own = snapshot.model.ngrams; own.exist() && own != options_.ngrams) {
+      return FailedPrecondition(
+          "%s: it has --subwords %d-%d and --buckets %d. Give those, or none.",
+          snapshot.prefix.string(), own.shortest, own.longest, own.buckets);
     }
     done_ = checkpointing_.resumes ? snapshot.position : 0;
     return snapshots_.Load(session, snapshot);
@@ -124,7 +149,7 @@ class Training {
     if (model_.exchanges.empty()) return absl::OkStatus();
     // In slices, so that what is on its way stays in the cache, however large the tables are.
     constexpr int64_t kRowsAtOnce = 1024;
-    count = std::min<int64_t>(count, corpus_.vocabulary().size());
+    count = std::min<int64_t>(count, rows_.num_rows);
     for (int64_t first = 0; first < count; first += kRowsAtOnce) {
       const auto end = static_cast<int32_t>(std::min(first + kRowsAtOnce, count));
       SLUICE_RETURN_IF_ERROR(
@@ -164,7 +189,8 @@ class Training {
       SLUICE_RETURN_IF_ERROR(MergeMostUsed(session, RowsDueAfter(round)));
 
       const std::chrono::duration<double> unsaved = Clock::now() - last_saved;
-      SLUICE_ASSIGN_OR_RETURN(const bool stops, OnAnyTask(session, Interruption::has_come()));
+      SLUICE_ASSIGN_OR_RETURN(const bool stops, OnAnyTask(session, Interruption::has_come() ||
+                                                                       !progress.should_go_on()));
       SLUICE_ASSIGN_OR_RETURN(const bool saves,
                               OnAnyTask(session, unsaved.count() >= checkpointing_.every_seconds));
       if (done_ == total || (!stops && !saves)) continue;
@@ -192,6 +218,7 @@ class Training {
   Checkpointing checkpointing_;
   const std::string job_;
   const GraphBuilder graph_;
+  const SubwordRows rows_;
   const SgnsModel model_;
   const SnapshotNodes snapshots_;
   int64_t done_ = 0;  // Words of all epochs.

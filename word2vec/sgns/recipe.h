@@ -17,7 +17,7 @@
 namespace sluice::word2vec {
 
 struct Checkpointing {
-  std::filesystem::path prefix;
+  std::filesystem::path prefix;  // Empty for a job that is never saved.
   double every_seconds;
   bool is_kept;  // Whether it outlasts the job, and so is written at the end too.
   TextSettings text = {};

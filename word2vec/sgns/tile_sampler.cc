@@ -63,6 +63,10 @@ std::vector<int32_t> Subsampled(absl::Span<const int32_t> text, absl::Span<const
   return kept;
 }
 
+void Shuffle(absl::Span<int32_t> words, Random& random) {
+  for (int64_t i = 1; i < std::ssize(words); ++i) std::swap(words[i], words[random.Below(i + 1)]);
+}
+
 }  // namespace
 
 TileSampler::TileSampler(absl::Span<const int64_t> counts, const SamplingOptions& options)
@@ -73,7 +77,7 @@ TileSampler::TileSampler(absl::Span<const int64_t> counts, const SamplingOptions
 
 Tiles TileSampler::Sample(absl::Span<const int32_t> text, uint64_t seed) const {
   Random random(seed);
-  const std::vector<int32_t> words = Subsampled(text, chance_to_keep_, random);
+  std::vector<int32_t> words = Subsampled(text, chance_to_keep_, random);
   // Windows take their negatives from the pool in turn, again and again.
   const int64_t pool_size =
       std::max<int64_t>(std::ssize(words) / kUsesPerNegative, 1) * options_.negatives;
@@ -83,10 +87,13 @@ Tiles TileSampler::Sample(absl::Span<const int32_t> text, uint64_t seed) const {
   Tiles out;
   out.tiles.reserve(words.size());
   absl::Span<const int32_t> unused;
-  for (absl::Span<const int32_t> rest = words; !rest.empty();) {
+  const bool has_sets = options_.window == SamplingOptions::kWholeLine;
+  for (absl::Span<int32_t> rest = absl::MakeSpan(words); !rest.empty();) {
     const auto line = rest.first(std::ranges::find(rest, kLineEnd) - rest.begin());
+    if (has_sets) Shuffle(line, random);
     for (int64_t centre = 0; centre < std::ssize(line); ++centre) {
-      const int64_t reach = 1 + random.Below(options_.window);
+      const int64_t reach =
+          has_sets ? SamplingOptions::kWidestWindow : 1 + random.Below(options_.window);
       if (unused.empty()) unused = pool;
       AddWindow(line, centre, reach, unused.first(options_.negatives), out);
       unused.remove_prefix(options_.negatives);

@@ -13,6 +13,11 @@
 namespace sluice::word2vec {
 
 struct SamplingOptions {
+  static constexpr int64_t kWidestWindow = 100;
+  // As `window`: a line is a set, and all its other words are the contexts of each. Of a line
+  // longer than kWidestWindow, a word gets a random sample.
+  static constexpr int64_t kWholeLine = 0;
+
   // The table of targets has a row for each word if there are negatives, and then one for each
   // fork if there is a tree.
   int64_t NumTargets(int64_t num_words) const {

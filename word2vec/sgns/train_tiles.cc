@@ -1,7 +1,6 @@
 #include "word2vec/sgns/train_tiles.h"
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include "word2vec/sgns/losses.h"
@@ -30,14 +29,10 @@ class BagMean {
   float* change() { return lines_[lines_.size() / 2].values.data(); }
 
  private:
-  struct alignas(kFloatsPerLine * sizeof(float)) Line {
-    std::array<float, kFloatsPerLine> values;
-  };
-
   const TileLoops& loops_;
   BagRows bag_;
   absl::Span<const int32_t> bags_;
-  std::vector<Line> lines_;
+  std::vector<CacheLine> lines_;
 };
 
 // Those of the first of `tiles`. `bag` is null, or stands for the one context.

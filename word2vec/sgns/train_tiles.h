@@ -1,6 +1,7 @@
 // Training on tiles, one window after another.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include <absl/types/span.h>
@@ -9,6 +10,10 @@
 #include "word2vec/sgns/tile_loops.h"
 
 namespace sluice::word2vec {
+
+struct alignas(kFloatsPerLine * sizeof(float)) CacheLine {
+  std::array<float, kFloatsPerLine> values;
+};
 
 struct Tables {
   float* contexts;

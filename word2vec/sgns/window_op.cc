@@ -4,20 +4,25 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <mutex>
+#include <optional>
 
 #include "sluice/kernel.h"
 #include "sluice/op.h"
-#include "word2vec/sgns/train_tiles.h"
+#include "sluice/ops.h"
+#include "word2vec/sgns/train_subwords.h"
 #include "word2vec/text/corpus.h"
 
 namespace sluice::word2vec {
 namespace {
 
 constexpr const char* kOpName = "TrainWindows";
+// The same, with two more inputs.
+constexpr const char* kSubwordOpName = "TrainWindowsOnSubwords";
 
 // Positions in the op's signature.
-enum Input : uint8_t { kContexts, kTargets, kText, kPosition, kLearningRates };
+enum Input : uint8_t { kContexts, kTargets, kText, kPosition, kLearningRates, kRowStarts, kRows };
 
 constexpr std::array kLossNames = {"negative", "nce", "softmax"};
 
@@ -40,7 +45,10 @@ absl::Status WindowShape(ShapeContext& c) {
   }
   const Dim row_size = c.input(kContexts).dim(1);
   const Dim num_targets = sampling.NumTargets(std::ssize(counts));
-  if (!Merge(c.input(kContexts), {std::ssize(counts), row_size}) ||
+  const bool has_subwords = c.num_inputs() > kRows;
+  if (has_subwords && !Merge(c.input(kRowStarts), {std::ssize(counts) + 1}))
+    return InvalidArgument("row_starts must have an element for each word, and one more");
+  if (!Merge(c.input(kContexts), {has_subwords ? kUnknownDim : std::ssize(counts), row_size}) ||
       !Merge(c.input(kTargets), {num_targets, row_size}) ||
       (row_size != kUnknownDim && row_size % kFloatsPerLine != 0)) {
     return InvalidArgument(
@@ -53,6 +61,20 @@ absl::Status WindowShape(ShapeContext& c) {
     return InvalidArgument("learning_rates is %s, but must be [2]", c.input(kLearningRates));
   }
   return c.set_output(0, {});
+}
+
+// Nothing if the op has no such inputs.
+absl::StatusOr<std::optional<RowsOfWords>> ReadRowsOfWords(const KernelContext& c, Dim num_rows) {
+  if (c.num_inputs() <= kRows) return std::nullopt;
+  const RowsOfWords words = {c.input(kRowStarts).values<int64_t>(),
+                             c.input(kRows).values<int32_t>()};
+  const auto is_a_row = [&](int32_t row) { return row >= 0 && row < num_rows; };
+  if (words.starts.front() != 0 || words.starts.back() != std::ssize(words.rows) ||
+      std::ranges::adjacent_find(words.starts, std::greater_equal()) != words.starts.end() ||
+      !std::ranges::all_of(words.rows, is_a_row)) {
+    return InvalidArgument("row_starts and rows must give each word some of the %d rows", num_rows);
+  }
+  return words;
 }
 
 class WindowKernel final : public Kernel {
@@ -80,7 +102,8 @@ class WindowKernel final : public Kernel {
                      const VariableView& targets) const {
     const absl::Span<const int32_t> text = c.input(kText).values<int32_t>();
     const absl::Span<const float> rates = c.input(kLearningRates).values<float>();
-    const Dim num_words = contexts.shape.dim(0);
+    SLUICE_ASSIGN_OR_RETURN(const auto subwords, ReadRowsOfWords(c, contexts.shape.dim(0)));
+    const Dim num_words = subwords ? std::ssize(subwords->starts) - 1 : contexts.shape.dim(0);
     const auto is_wrong = [&](int32_t id) { return id < kLineEnd || id >= num_words; };
     if (const auto* const wrong = std::ranges::find_if(text, is_wrong); wrong != text.end()) {
       return InvalidArgument("text holds the id %d, but there are %d words", *wrong, num_words);
@@ -94,9 +117,11 @@ class WindowKernel final : public Kernel {
     const auto train_piece = [&](int64_t piece) {
       const int64_t start = piece * kPieceLength;
       const float share = static_cast<float>(start) / static_cast<float>(text.size());
-      losses[piece] =
-          TrainTiles(tables, sampler_.Sample(text.subspan(start, kPieceLength), first_seed + start),
-                     {is_softmax_, corrections_}, std::lerp(rates[0], rates[1], share));
+      const Tiles tiles = sampler_.Sample(text.subspan(start, kPieceLength), first_seed + start);
+      const Objective objective = {is_softmax_, corrections_};
+      const float rate = std::lerp(rates[0], rates[1], share);
+      losses[piece] = subwords ? TrainTilesOnSubwords(tables, *subwords, tiles, objective, rate)
+                               : TrainTiles(tables, tiles, objective, rate);
     };
     c.ParallelFor(std::ssize(losses), kPieceLength * tables.row_size, [&](int64_t i, int64_t end) {
       for (; i < end; ++i) train_piece(i);
@@ -121,19 +146,24 @@ class WindowKernel final : public Kernel {
 };
 
 void RegisterWindow() {
-  GlobalOps().Add({
+  OpSpec op = {
       .name = kOpName,
       .summary = "Trains word vectors on the windows of a text.",
       .inputs = {"contexts: Ref(float)", "targets: Ref(float)", "text: int32", "position: int64",
                  "learning_rates: float"},
       .outputs = {"loss: float"},
-      .attrs = {"counts: list(int)", "window: int >= 1", "negatives: int >= 0", "subsample: float",
+      .attrs = {"counts: list(int)", "window: int >= 0", "negatives: int >= 0", "subsample: float",
                 "uses_bags: bool", "uses_tree: bool", "loss: {negative, nce, softmax}",
                 "seed: int"},
       .shape = WindowShape,
       .is_stateful = true,
-  });
+  };
+  GlobalOps().Add(op);
   GlobalKernels().Add<WindowKernel>(kOpName);
+  op.name = kSubwordOpName;
+  op.inputs.insert(op.inputs.end(), {"row_starts: int64", "rows: int32"});
+  GlobalOps().Add(op);
+  GlobalKernels().Add<WindowKernel>(kSubwordOpName);
 }
 
 }  // namespace
@@ -141,9 +171,14 @@ void RegisterWindow() {
 Output TrainWindows(const WindowArguments& arguments) {
   static std::once_flag registered;
   std::call_once(registered, RegisterWindow);
-  return AddOp(kOpName,
-               {arguments.contexts, arguments.targets, arguments.text, arguments.position,
-                arguments.learning_rates},
+  std::vector<Operand> inputs = {arguments.contexts, arguments.targets, arguments.text,
+                                 arguments.position, arguments.learning_rates};
+  if (arguments.subwords != nullptr) {
+    const GraphBuilder graph = arguments.contexts.graph();
+    inputs.emplace_back(Const(graph, Tensor::Vector<int64_t>(arguments.subwords->starts)));
+    inputs.emplace_back(Const(graph, Tensor::Vector<int32_t>(arguments.subwords->rows)));
+  }
+  return AddOp(arguments.subwords != nullptr ? kSubwordOpName : kOpName, inputs,
                {{"counts", arguments.counts},
                 {"window", arguments.sampling.window},
                 {"negatives", arguments.sampling.negatives},

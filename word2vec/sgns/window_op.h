@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sluice/graph_builder.h"
+#include "word2vec/sgns/subword_rows.h"
 #include "word2vec/sgns/tile_sampler.h"
 
 namespace sluice::word2vec {
@@ -24,6 +25,8 @@ struct WindowArguments {
   SamplingOptions sampling = {};
   Loss loss = Loss::kNegativeSampling;
   int64_t seed = 0;
+  // If set, a context word is the mean of these rows of `contexts`.
+  const SubwordRows* subwords = nullptr;
 };
 
 // Trains on the text once. Gives the mean loss of a sample of its windows, each taken before it was

@@ -18,8 +18,12 @@ absl::StatusOr<Corpus> Corpus::Encode(Text& text, Vocabulary vocabulary,
                                       std::optional<int32_t> unknown) {
   SLUICE_ASSIGN_OR_RETURN(ScratchFile file, ScratchFile::Create());
   Corpus corpus(std::move(vocabulary), std::move(file));
-  absl::flat_hash_map<absl::string_view, int32_t> id_of;
-  for (const std::string& word : corpus.vocabulary_.words) id_of.emplace(word, id_of.size());
+  absl::flat_hash_map<std::string, int32_t> id_of;
+  for (int32_t id = 0; id < corpus.vocabulary_.size(); ++id) {
+    std::string word = corpus.vocabulary_.words[id];
+    std::ranges::replace(word, ' ', kSpaceInWord);
+    id_of.emplace(std::move(word), id);
+  }
 
   SLUICE_RETURN_IF_ERROR(text.Pass([&](absl::string_view stretch) -> Text::Conclusion {
     std::vector<int32_t> ids;

@@ -41,6 +41,8 @@ absl::Status Damaged() { return absl::DataLossError("it is gzipped, but cut shor
 
 }  // namespace
 
+bool StartsAsGzip(absl::string_view bytes) { return bytes.substr(0, 2) == "\x1F\x8B"; }
+
 GzipReader::GzipReader(NextBytes packed)
     : packed_(packed), stream_(NewStream<inflateEnd>()), block_(kUnpackedBlockSize, '\0') {
   if (inflateInit2(stream_.get(), kGzipWindowBits) != Z_OK) throw std::bad_alloc();

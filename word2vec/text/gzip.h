@@ -15,6 +15,8 @@ namespace sluice::word2vec {
 // Gives the next bytes of a file, and none at its end.
 using NextBytes = absl::FunctionRef<absl::StatusOr<absl::string_view>()>;
 
+bool StartsAsGzip(absl::string_view bytes);
+
 using ZlibStream = std::unique_ptr<z_stream_s, void (*)(z_stream_s*)>;
 
 // Reads every member of a file. Zeros may pad a member, and any other bytes are an error. zlib's

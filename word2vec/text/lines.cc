@@ -1,11 +1,10 @@
 #include "word2vec/text/lines.h"
 
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
 
 #include "sluice/file.h"
 #include "sluice/status.h"
+#include "sluice/text.h"
 #include "word2vec/text/input.h"
 #include "word2vec/text/words.h"
 
@@ -14,8 +13,7 @@ namespace sluice::word2vec {
 absl::Status ForEachLine(absl::string_view text, LineReader read) {
   int64_t number = 0;
   Line line;
-  for (const absl::string_view own :
-       absl::StrSplit(text, absl::StrContains(text, '\n') ? '\n' : '\r')) {
+  for (const absl::string_view own : SplitLines(text, LoneCr::kIsData)) {
     ++number;
     line.text = own;
     line.fields.clear();

@@ -3,18 +3,19 @@
 
 #include <string>
 
-#include <absl/container/flat_hash_set.h>
-
+#include "word2vec/text/phrases.h"
 #include "word2vec/text/words.h"
 
 namespace sluice::word2vec {
 
-// Pairs of words, such as "new york", that are read as one: "new_york".
-using Phrases = absl::flat_hash_set<std::string>;
-
 struct Reading {
   Normalization normalization = Normalization::kNone;
   Phrases phrases = {};
+  bool is_as_is = false;  // Nothing is concluded from the looks of the text.
+  bool segments = false;  // Scripts with no spaces are segmented, however little there is of them.
 };
+
+// Running text with ASCII spaces between its words. Its phrases are not yet joined.
+std::string AsProse(std::string text, const Reading& reading);
 
 }  // namespace sluice::word2vec

@@ -4,47 +4,25 @@
 
 #include <absl/strings/match.h>
 
-#include "sluice/file.h"
 #include "sluice/status.h"
+#include "sluice/text.h"
 #include "word2vec/text/words.h"
 
 namespace sluice::word2vec {
 namespace {
 
-// Turns a file into UTF-8 a block at a time.
-class Decoder {
- public:
-  // No bytes mean the end.
-  absl::StatusOr<std::string> Decode(absl::string_view bytes) {
-    pending_.append(bytes.data(), bytes.size());
-    if (std::exchange(is_start_, false)) {
-      if (absl::StartsWith(pending_, "\xFF\xFE") || absl::StartsWith(pending_, "\xFE\xFF"))
-        mark_ = pending_.substr(0, 2);
-      pending_.erase(0, absl::StartsWith(pending_, "\xEF\xBB\xBF") ? 3 : mark_.size());
-    }
-    if (mark_.empty()) return std::exchange(pending_, {});
-    size_t whole = bytes.empty() ? pending_.size() : pending_.size() / 2 * 2;
-    const size_t high_byte = mark_.front() == '\xFF' ? 1 : 2;
-    const bool ends_in_half_a_pair = whole >= 2 && (pending_[whole - high_byte] & 0xFC) == 0xD8;
-    if (ends_in_half_a_pair && !bytes.empty()) whole -= 2;
-    const std::string block = mark_ + pending_.substr(0, whole);
-    pending_.erase(0, whole);
-    absl::StatusOr<std::string> text = DecodeText(block);
-    if (!text.ok()) return InvalidArgument("it starts as UTF-16, but is cut short or damaged");
-    return text;
-  }
+// After the last whole line that ends at `from` or later, or 0. A CR at the very end may be half of
+// a CRLF.
+size_t EndOfLines(absl::string_view text, size_t from) {
+  const size_t at =
+      text.substr(from, text.size() - from - (text.back() == '\r' ? 1 : 0)).find_last_of("\n\r");
+  return at == absl::string_view::npos ? 0 : from + at + 1;
+}
 
- private:
-  bool is_start_ = true;
-  std::string mark_;  // Of UTF-16.
-  std::string pending_;
-};
-
-// Where the first stretch of `text` ends. A word as long as a stretch is cut between characters.
-size_t EndOfStretch(std::string& text) {
-  if (const size_t at = text.find_last_of("\n\r"); at != std::string::npos) return at + 1;
+// After the last whole word. A word as long as a stretch is cut between characters.
+size_t EndOfWords(std::string& text) {
   MakeSpacesAscii(text);
-  if (const size_t at = text.find_last_of(" \t\n\v\f"); at != std::string::npos) return at + 1;
+  if (const size_t at = text.find_last_of(" \t\n\v\f\r"); at != std::string::npos) return at + 1;
   size_t end = text.size() - 1;
   while (end + 4 > text.size() && (text[end] & 0xC0) == 0x80) --end;
   return end;
@@ -52,21 +30,29 @@ size_t EndOfStretch(std::string& text) {
 
 }  // namespace
 
-absl::Status ForEachStretch(NextBytes next, absl::FunctionRef<absl::Status(std::string)> take) {
-  Decoder decoder;
+absl::Status ForEachStretch(NextBytes next, const Layout& layout,
+                            absl::FunctionRef<absl::Status(std::string)> take) {
+  SLUICE_ASSIGN_OR_RETURN(absl::string_view bytes, next());
+  // A mark is surer than the encoding that the user has given for all the files.
+  TextDecoder decoder(FindByteOrderMark(bytes) ? "" : layout.encoding);
   std::string text;
+  size_t searched = 0;  // So much of `text` has no line end.
   while (true) {
-    SLUICE_ASSIGN_OR_RETURN(const absl::string_view bytes, next());
-    SLUICE_ASSIGN_OR_RETURN(const std::string decoded, decoder.Decode(bytes));
+    SLUICE_ASSIGN_OR_RETURN(const std::string decoded, decoder.Decode(bytes, bytes.empty()));
     if (absl::StrContains(decoded, '\0')) {
-      return InvalidArgument("it is not text: it has a zero byte. Unpack it, or save it as UTF-8.");
+      return FailedPrecondition(
+          "it is not text: it has a zero byte. Save it as UTF-8, or give --encoding.");
     }
     text += decoded;
     if (bytes.empty()) return take(std::move(text) + '\n');
-    if (text.size() < kStretchSize) continue;
-    const size_t end = EndOfStretch(text);
-    SLUICE_RETURN_IF_ERROR(take(text.substr(0, end)));
-    text.erase(0, end);
+    if (text.size() >= kStretchSize) {
+      size_t end = EndOfLines(text, searched);
+      if (end == 0 && !layout.needs_whole_lines()) end = EndOfWords(text);
+      if (end > 0) SLUICE_RETURN_IF_ERROR(take(text.substr(0, end)));
+      text.erase(0, end);
+      searched = end == 0 ? text.size() - 1 : 0;
+    }
+    SLUICE_ASSIGN_OR_RETURN(bytes, next());
   }
 }
 

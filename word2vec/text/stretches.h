@@ -3,15 +3,17 @@
 
 #include <string>
 
-#include "word2vec/text/input.h"
+#include "word2vec/text/gzip.h"
+#include "word2vec/text/layout.h"
 
 namespace sluice::word2vec {
 
-// Stretches are about this long. They end at the end of a line, or in a longer line between words.
-// The last ends with a line break.
+// Stretches are about this long. They end at the end of a line, or between the words of a longer
+// line of prose. The last ends with a line break.
 inline constexpr size_t kStretchSize = size_t{1} << 20;
 
-// Drops a byte-order mark, decodes UTF-16 that has one, and refuses what is not text.
-absl::Status ForEachStretch(NextBytes next, absl::FunctionRef<absl::Status(std::string)> take);
+// A zero byte gives FailedPrecondition, as other signs of a wrong kind of file do.
+absl::Status ForEachStretch(NextBytes next, const Layout& layout,
+                            absl::FunctionRef<absl::Status(std::string)> take);
 
 }  // namespace sluice::word2vec

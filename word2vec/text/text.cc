@@ -1,99 +1,122 @@
 #include "word2vec/text/text.h"
 
 #include <ostream>
+#include <utility>
 #include <vector>
 
-#include <absl/strings/str_cat.h>
 #include <oneapi/tbb/parallel_for_each.h>
 #include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/task_arena.h>
 
-#include "sluice/device.h"
 #include "sluice/status.h"
-#include "word2vec/text/plain_text.h"
+#include "sluice/text.h"
+#include "word2vec/text/file_kind.h"
 #include "word2vec/text/stretches.h"
-#include "word2vec/text/words.h"
+#include "word2vec/threads.h"
 
 namespace sluice::word2vec {
+namespace {
 
-absl::Status Text::Pass(absl::FunctionRef<Conclusion(absl::string_view)> work) {
-  const int cores = UsableCores();
-  tbb::task_arena arena(options_.threads > 0 ? std::min(options_.threads, cores) : cores);
-  struct Task {
-    std::string stretch;
-    Conclusion conclude = {};
-  };
-  std::vector<Task> batch;
-  std::vector<Task> worked;
-  size_t batch_size = 0;
-  // One thread concludes a batch while the others work on the next.
-  const auto finish_batch = [&]() -> absl::Status {
-    absl::Status status;
+struct Stretch {
+  std::string text;
+  std::string file;
+  int64_t first_line;
+  Text::Conclusion conclude = {};
+};
+
+// Works on stretches in batches. One thread concludes a batch while the others work on the next.
+class Batches {
+ public:
+  Batches(int threads, absl::FunctionRef<Text::Conclusion(Stretch&)> work)
+      : arena_(threads), work_(work), full_size_(((4 * threads) - 1) * kStretchSize / 2) {}
+
+  // The first error of a conclusion. It may be of an earlier file than the one being read.
+  const absl::Status& status() const { return status_; }
+
+  void Add(Stretch stretch) {
+    size_ += stretch.text.size() + sizeof(Stretch);
+    waiting_.push_back(std::move(stretch));
+    if (size_ >= full_size_) Advance();
+  }
+
+  absl::Status Finish() {
+    Advance();
+    Advance();
+    return status_;
+  }
+
+ private:
+  void Advance() {
     const auto conclude_last = [&] {
-      for (size_t i = 0; status.ok() && i < worked.size(); ++i) status = worked[i].conclude();
+      for (size_t i = 0; status_.ok() && i < worked_.size(); ++i) status_ = worked_[i].conclude();
     };
     const auto work_on_next = [&] {
-      tbb::parallel_for_each(
-          batch, [&](Task& task) { task.conclude = work(Cleaned(std::move(task.stretch))); });
+      tbb::parallel_for_each(waiting_,
+                             [&](Stretch& stretch) { stretch.conclude = work_(stretch); });
     };
-    arena.execute([&] { tbb::parallel_invoke(conclude_last, work_on_next); });
-    batch_size = 0;
-    worked = std::exchange(batch, {});
-    return status;
+    arena_.execute([&] { tbb::parallel_invoke(conclude_last, work_on_next); });
+    size_ = 0;
+    worked_ = std::exchange(waiting_, {});
+  }
+
+  tbb::task_arena arena_;
+  absl::FunctionRef<Text::Conclusion(Stretch&)> work_;
+  size_t full_size_;
+  size_t size_ = 0;
+  std::vector<Stretch> waiting_;
+  std::vector<Stretch> worked_;
+  absl::Status status_;
+};
+
+}  // namespace
+
+absl::Status Text::Pass(absl::FunctionRef<Conclusion(absl::string_view)> work) {
+  const auto extract_and_work = [&](Stretch& stretch) -> Conclusion {
+    const absl::StatusOr<std::string> words =
+        ExtractWords(std::move(stretch.text), stretch.first_line, layout(), reading_);
+    if (words.ok()) return work(*words);
+    return [status = WithContext(stretch.file, words.status())] { return status; };
   };
-  const size_t full_batch_size = ((4 * arena.max_concurrency()) - 1) * kStretchSize / 2;
-  const auto read_file = [&](const std::string& name, NextBytes next) {
-    bool is_judged = options_.is_known_to_be_plain;
-    return ForEachStretch(next, [&](std::string stretch) -> absl::Status {
-      if (!std::exchange(is_judged, true)) SLUICE_RETURN_IF_ERROR(CheckIsPlainText(name, stretch));
-      SLUICE_RETURN_IF_ERROR(CheckEncoding(name, stretch));
-      batch_size += stretch.size() + sizeof(Task);
-      batch.push_back({std::move(stretch)});
-      return batch_size < full_batch_size ? absl::OkStatus() : finish_batch();
-    });
-  };
-  SLUICE_RETURN_IF_ERROR(input_.ForEachFile(read_file));
-  options_.is_known_to_be_plain = true;
-  encoding_is_checked_for_ = reading_.normalization;
-  SLUICE_RETURN_IF_ERROR(finish_batch());
-  return finish_batch();
+  Batches batches(UsableThreads(options_.threads), extract_and_work);
+  OtherFiles others;
+  const absl::Status read = input_.ForEachFile([&](const InputFile& file) {
+    bool is_taken = false;
+    size_t size = 0;
+    int64_t line = 1;
+    const absl::Status status =
+        ForEachStretch(file.next, layout(), [&](std::string text) -> absl::Status {
+          size = text.size();
+          if (!is_taken && !reading_.is_as_is)
+            SLUICE_RETURN_IF_ERROR(CheckKind(file, text, layout()));
+          is_taken = true;
+          SLUICE_RETURN_IF_ERROR(CheckEncoding(file.name, text));
+          others.NoteRead(size);
+          const int64_t num_lines = layout().has_records() ? std::ssize(SplitLines(text)) : 0;
+          batches.Add({std::move(text), file.name, std::exchange(line, line + num_lines)});
+          return batches.status();
+        });
+    return is_taken ? status : others.PassOver(file, status, size);
+  });
+  SLUICE_RETURN_IF_ERROR(batches.status());
+  SLUICE_RETURN_IF_ERROR(read);
+  SLUICE_RETURN_IF_ERROR(others.Conclude(layout()));
+  if (!std::exchange(encoding_is_checked_for_, reading_.normalization)) others.Warn(messages_);
+  return batches.Finish();
 }
 
 absl::Status Text::CheckEncoding(const std::string& file, absl::string_view stretch) {
   if (encoding_is_checked_for_ == reading_.normalization || IsUtf8(stretch))
     return absl::OkStatus();
-  if (reading_.normalization == Normalization::kWords) {
+  if (reading_.normalization == Normalization::kWords || !layout().field.empty()) {
     return InvalidArgument(
-        "it is not UTF-8, so its capitals and punctuation cannot be normalized. Convert it, as in: "
-        "iconv -f WINDOWS-1252 -t UTF-8 FILE; or drop stray bytes: iconv -c -f UTF-8 -t UTF-8 "
-        "FILE");
+        "it is not UTF-8. Name its encoding, as in --encoding WINDOWS-1252; or drop stray bytes: "
+        "iconv -c -f UTF-8 -t UTF-8 FILE");
   }
-  if (!std::exchange(has_warned_, true))
+  if (!std::exchange(has_warned_, true)) {
     messages_ << "warning: " << file
-              << " has bytes that are not UTF-8. They are kept as they are.\n";
+              << " has bytes that are not UTF-8. They are kept, unless --encoding names theirs.\n";
+  }
   return absl::OkStatus();
-}
-
-std::string Text::Cleaned(std::string stretch) const {
-  MakeSpacesAscii(stretch);
-  if (reading_.normalization != Normalization::kNone)
-    stretch = Normalized(stretch, reading_.normalization);
-  if (reading_.phrases.empty()) return stretch;
-  std::string joined;
-  absl::string_view previous;  // Unless it has been joined already.
-  Tokenize(
-      stretch,
-      [&](absl::string_view word) {
-        const bool joins =
-            !previous.empty() && reading_.phrases.contains(absl::StrCat(previous, " ", word));
-        absl::StrAppend(&joined, joins ? "_" : " ", word);
-        previous = joins ? "" : word;
-      },
-      [&] {
-        joined += '\n';
-        previous = "";
-      });
-  return joined;
 }
 
 }  // namespace sluice::word2vec

@@ -1,8 +1,11 @@
 #include "word2vec/text/vocabulary.h"
 
 #include <algorithm>
+#include <utility>
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
@@ -24,6 +27,10 @@ absl::StatusOr<WordCounts> Count(Text& text, size_t capacity,
   return std::move(all).MostFrequent();
 }
 
+void CountSingles(absl::string_view stretch, Counter& counter) {
+  Tokenize(stretch, [&](absl::string_view word) { counter.Add(word); }, [] {});
+}
+
 void CountPairs(absl::string_view stretch, Counter& counter) {
   absl::string_view previous;
   const auto add = [&](absl::string_view word) {
@@ -33,16 +40,8 @@ void CountPairs(absl::string_view stretch, Counter& counter) {
   Tokenize(stretch, add, [&] { previous = ""; });
 }
 
-}  // namespace
-
-absl::StatusOr<WordCounts> CountWords(Text& text, size_t capacity) {
-  return Count(text, capacity, [](absl::string_view stretch, Counter& counter) {
-    Tokenize(stretch, [&](absl::string_view word) { counter.Add(word); }, [] {});
-  });
-}
-
-absl::StatusOr<Phrases> FindPhrases(Text& text, const PhraseOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(const WordCounts of_words, CountWords(text, options.capacity));
+absl::StatusOr<std::vector<std::string>> FindPairs(Text& text, const PhraseOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(const WordCounts of_words, Count(text, options.capacity, CountSingles));
   SLUICE_ASSIGN_OR_RETURN(const WordCounts of_pairs, Count(text, options.capacity, CountPairs));
   const Vocabulary& words = of_words.vocabulary;
   const Vocabulary& pairs = of_pairs.vocabulary;
@@ -50,7 +49,7 @@ absl::StatusOr<Phrases> FindPhrases(Text& text, const PhraseOptions& options) {
   for (int32_t id = 0; id < words.size(); ++id)
     count_of[words.words[id]] = static_cast<double>(words.counts[id]);
   const auto total = static_cast<double>(of_words.total);
-  Phrases phrases;
+  std::vector<std::string> found;
   for (int32_t id = 0; id < pairs.size() && pairs.counts[id] > options.min_count; ++id) {
     const absl::string_view pair = pairs.words[id];
     const size_t space = pair.find(' ');
@@ -58,21 +57,38 @@ absl::StatusOr<Phrases> FindPhrases(Text& text, const PhraseOptions& options) {
         count_of[pair.substr(0, space)] * count_of[pair.substr(space + 1)] / total;
     if (by_chance > 0 &&
         static_cast<double>(pairs.counts[id] - options.min_count) > options.threshold * by_chance) {
-      phrases.emplace(pair);
+      found.emplace_back(pair);
     }
   }
-  return phrases;
+  return found;
 }
 
-Phrases PhrasesAmong(const Vocabulary& vocabulary) {
-  Phrases phrases;
-  for (const std::string& word : vocabulary.words) {
-    // A word with very many of them is a ruled line, and would cost the square of its length.
-    constexpr int kMostUnderscores = 8;
-    if (std::ranges::count(word, '_') > kMostUnderscores) continue;
-    for (size_t at = 1; at + 1 < word.size(); ++at) {
-      if (word[at] == '_') phrases.insert(std::string(word).replace(at, 1, " "));
+}  // namespace
+
+absl::StatusOr<WordCounts> CountWords(Text& text, size_t capacity) {
+  SLUICE_ASSIGN_OR_RETURN(WordCounts all, Count(text, capacity, CountSingles));
+  for (std::string& word : all.vocabulary.words) std::ranges::replace(word, kSpaceInWord, ' ');
+  return all;
+}
+
+absl::StatusOr<Phrases> FindPhrases(Text& text, const PhraseOptions& options) {
+  Phrases& phrases = text.reading().phrases;
+  const absl::Cleanup restore = [&phrases, earlier = std::exchange(phrases, {})]() mutable {
+    phrases = std::move(earlier);
+  };
+  // Each round reads the text with the phrases of those before it joined.
+  for (int64_t round = 1; round < options.most_words; ++round) {
+    const size_t size_before = phrases.size();
+    SLUICE_ASSIGN_OR_RETURN(std::vector<std::string> pairs, FindPairs(text, options));
+    for (std::string& pair : pairs) {
+      if (round > 1) {
+        std::ranges::replace(pair, '_', ' ');
+        const int64_t length = std::ranges::count(pair, ' ') + 1;
+        if (length == 2 || length > options.most_words) continue;
+      }
+      phrases.Add(std::move(pair));
     }
+    if (phrases.size() == size_before) break;
   }
   return phrases;
 }
@@ -105,9 +121,11 @@ bool LooksRaw(const Vocabulary& vocabulary) {
   return raw > all / 10;
 }
 
-bool LooksNormalized(const Vocabulary& vocabulary) {
-  return std::ranges::all_of(vocabulary.words, [](const std::string& word) {
-    return std::ranges::count(word, '_') <= 1 &&
+bool LooksNormalized(absl::Span<const std::string> words) {
+  return std::ranges::all_of(words, [](const std::string& word) {
+    // Training tools add these themselves.
+    if (word == "UNK" || word == "</s>") return true;
+    return !absl::StrContains(word, "__") &&
            Normalized(word, Normalization::kVersion1) ==
                absl::StrReplaceAll(word, {{"_", " "}, {"'", " "}});
   });

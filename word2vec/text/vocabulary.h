@@ -28,15 +28,14 @@ struct WordCounts {
 absl::StatusOr<WordCounts> CountWords(Text& text, size_t capacity);
 
 // The pairs, such as "new york", whose count less `min_count` is more than `threshold` times what
-// chance would give.
+// chance would give. One of the two may be a phrase itself.
 struct PhraseOptions {
   int64_t min_count;
   double threshold;
   size_t capacity;
+  int64_t most_words = 2;
 };
 absl::StatusOr<Phrases> FindPhrases(Text& text, const PhraseOptions& options);
-// The pairs that its words with '_' could have been joined from.
-Phrases PhrasesAmong(const Vocabulary& vocabulary);
 
 // The `most` most frequent of the words that occur `min_count` times.
 Vocabulary Trimmed(Vocabulary vocabulary, int64_t min_count, int64_t most);
@@ -45,7 +44,7 @@ Vocabulary Merged(const Vocabulary& a, const Vocabulary& b);
 
 // Whether many of its words have capitals, or punctuation at their ends.
 bool LooksRaw(const Vocabulary& vocabulary);
-// Whether all of its words could come from a normalized text, with or without phrases.
-bool LooksNormalized(const Vocabulary& vocabulary);
+// Whether all the words could come from a normalized text, with or without phrases.
+bool LooksNormalized(absl::Span<const std::string> words);
 
 }  // namespace sluice::word2vec

@@ -1,5 +1,6 @@
 #include "word2vec/text/vocabulary_file.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
@@ -25,13 +26,16 @@ absl::StatusOr<SavedVocabulary> ReadVocabulary(const std::filesystem::path& path
   SLUICE_RETURN_IF_ERROR(ForEachLineOf(path, [&](const Line& line) {
     const Fields& fields = line.fields;
     int64_t count = -1;
-    const bool has_count = fields.size() == 2 && absl::SimpleAtoi(fields[1], &count);
+    const absl::string_view before = line.text.substr(0, fields.back().data() - line.text.data());
+    // A tab sets the count apart from a word that holds spaces.
+    const bool has_word = fields.size() == 2 || (fields.size() > 2 && before.back() == '\t');
+    const bool has_count = has_word && absl::SimpleAtoi(fields.back(), &count);
     if (has_count && count == 0 && fields[0] == kNormalizedMark) {
       is_normalized = true;
     } else if (has_count && count == 0 && fields[0] == kPhrasesMark) {
       has_phrases = true;
     } else if (has_count && count >= 1 && count <= int64_t{1} << 48) {
-      counter.Add(fields[0], count);
+      counter.Add(absl::StripAsciiWhitespace(before), count);
     } else {
       return InvalidArgument("it is not a word and its count");
     }
@@ -41,7 +45,7 @@ absl::StatusOr<SavedVocabulary> ReadVocabulary(const std::filesystem::path& path
   if (saved.vocabulary.size() == 0) return InvalidArgument("%s: it has no words", path.string());
   if (is_normalized || has_phrases) {
     saved.reading = Reading{is_normalized ? Normalization::kWords : Normalization::kNone,
-                            has_phrases ? PhrasesAmong(saved.vocabulary) : Phrases()};
+                            has_phrases ? PhrasesAmong(saved.vocabulary.words) : Phrases()};
   }
   return saved;
 }
@@ -51,8 +55,10 @@ absl::Status WriteVocabulary(const std::filesystem::path& path, const Vocabulary
   std::string text;
   for (int32_t id = 0; id < vocabulary.size(); ++id) {
     // The basic recipe's UNK may stand for nothing.
-    if (vocabulary.counts[id] > 0)
-      absl::StrAppend(&text, vocabulary.words[id], " ", vocabulary.counts[id], "\n");
+    if (vocabulary.counts[id] == 0) continue;
+    const std::string& word = vocabulary.words[id];
+    absl::StrAppend(&text, word, absl::StrContains(word, ' ') ? "\t" : " ", vocabulary.counts[id],
+                    "\n");
   }
   if (reading.normalization != Normalization::kNone)
     absl::StrAppend(&text, kNormalizedMark, " 0\n");

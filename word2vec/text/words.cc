@@ -20,16 +20,6 @@ const uint8_t* Bytes(absl::string_view text) {
   return reinterpret_cast<const uint8_t*>(text.data());
 }
 
-// The first character of a text. A byte that is not UTF-8 is one, with the value U+FFFD.
-struct Character {
-  explicit Character(absl::string_view text) : value(static_cast<uint8_t>(text.front())) {
-    if (value > 0x7F) size = std::max(u8_mbtoucr(&value, Bytes(text), text.size()), 1);
-  }
-
-  ucs4_t value;
-  int size = 1;
-};
-
 // Puts the byte that `replacement(before, character, rest)` gives, unless that is 0, in the place
 // of each character.
 std::string Replaced(absl::string_view text, auto replacement) {
@@ -79,6 +69,10 @@ bool IsApostropheInWord(ucs4_t before, ucs4_t character, absl::string_view rest)
 
 }  // namespace
 
+Character::Character(absl::string_view text) : value(static_cast<uint8_t>(text.front())) {
+  if (value > 0x7F) size = std::max(u8_mbtoucr(&value, Bytes(text), text.size()), 1);
+}
+
 void MakeSpacesAscii(std::string& text) {
   if (IsAscii(text)) return;
   text = Replaced(text, [](ucs4_t /*before*/, ucs4_t character, absl::string_view /*rest*/) {
@@ -121,6 +115,12 @@ bool IsAscii(absl::string_view text) {
 
 bool IsUtf8(absl::string_view text) {
   return IsAscii(text) || u8_check(Bytes(text), text.size()) == nullptr;
+}
+
+std::vector<absl::string_view> WordsIn(absl::string_view text) {
+  std::vector<absl::string_view> words;
+  Tokenize(text, [&](absl::string_view word) { words.push_back(word); }, [] {});
+  return words;
 }
 
 }  // namespace sluice::word2vec

@@ -3,11 +3,24 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/string_view.h>
 
 namespace sluice::word2vec {
+
+// While a text is split and counted, this stands for a space within an item such as "whole milk".
+// No text has this byte.
+inline constexpr char kSpaceInWord = '\0';
+
+// The first character of a text. A byte that is not UTF-8 is one, with the value U+FFFD.
+struct Character {
+  explicit Character(absl::string_view text);
+
+  uint32_t value;
+  int size = 1;
+};
 
 // Replaces the rest of Unicode's white space.
 void MakeSpacesAscii(std::string& text);
@@ -49,5 +62,8 @@ void Tokenize(absl::string_view text, auto on_word, auto on_line_end) {
     }
   }
 }
+
+// Its runs between ASCII spaces.
+std::vector<absl::string_view> WordsIn(absl::string_view text);
 
 }  // namespace sluice::word2vec

@@ -4,6 +4,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "sluice/status.h"
 #include "word2vec/vectors/space.h"
 
 namespace sluice::word2vec {
@@ -22,8 +23,8 @@ absl::StatusOr<std::string> ListClasses(const VectorTable& vectors, int32_t coun
           centres.values.mutable_values<float>().subspan(class_of[id] * vectors.dimensions());
       std::ranges::transform(vectors.row(id), sum, sum.begin(), std::plus());
     }
-    SLUICE_ASSIGN_OR_RETURN(const Space space, Space::Of(centres, count, threads));
-    SLUICE_ASSIGN_OR_RETURN(const std::vector<Neighbours> nearest,
+    const Space space(centres, count, threads);
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<WordNeighbours> nearest,
                             space.Nearest(vectors.values.values<float>(), 1));
     for (int32_t id = 0; id < vectors.size(); ++id) {
       if (!nearest[id].empty()) class_of[id] = nearest[id].front().id;

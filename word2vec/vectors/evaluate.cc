@@ -8,6 +8,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
+#include "sluice/status.h"
 #include "word2vec/text/questions.h"
 #include "word2vec/text/words.h"
 #include "word2vec/vectors/space.h"
@@ -58,12 +59,12 @@ absl::StatusOr<double> ShareOfRightAnswers(const Space& space, absl::Span<const 
     std::ranges::copy(space.Direction({analogy.ids[1], analogy.ids[2]}, {analogy.ids[0]}),
                       std::back_inserter(queries));
   }
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Neighbours> nearest,
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<WordNeighbours> nearest,
                           space.Nearest(queries, kCandidates));
   double right = 0;
   for (size_t i = 0; i < analogies.size(); ++i) {
     const auto given = absl::MakeSpan(analogies[i].words).first(3);
-    const auto answer = std::ranges::find_if(nearest[i], [&](const Neighbour& found) {
+    const auto answer = std::ranges::find_if(nearest[i], [&](const WordNeighbour& found) {
       return std::ranges::count(given, words[found.id]) == 0;
     });
     if (answer != nearest[i].end() && words[answer->id] == analogies[i].words[3]) ++right;
@@ -79,11 +80,11 @@ absl::StatusOr<Score> Evaluate(const VectorTable& vectors, const std::filesystem
   const bool has_pairs = questions.front().words.size() == 2;
   const int64_t count =
       std::min<int64_t>(among.value_or(has_pairs ? 300'000 : 30'000), vectors.size());
-  SLUICE_ASSIGN_OR_RETURN(const Space space, Space::Of(vectors, count, threads));
+  const Space space(vectors, count, threads);
   const absl::string_view mark = WordStartMark(vectors.words);
   std::vector<std::string> words(count);
   absl::flat_hash_map<std::string, int32_t> id_of;
-  // As in FindWord, a model's whole word goes before a piece that is spelled the same.
+  // As in a query, a model's whole word goes before a piece that is spelled the same.
   for (const bool is_marked : {true, false}) {
     for (int32_t id = 0; id < count; ++id) {
       if (absl::StartsWith(vectors.words[id], mark) != is_marked) continue;

@@ -1,6 +1,5 @@
 #include "word2vec/vectors/gguf.h"
 
-#include <fstream>
 #include <numeric>
 
 #include <absl/strings/match.h>
@@ -57,14 +56,6 @@ absl::StatusOr<GgufTensor> EncodedRows(const Tensor& values, const std::string& 
 // In text, GGUF may be the first word, but no zero byte follows.
 bool StartsAsGguf(absl::string_view bytes) {
   return absl::StartsWith(bytes, "GGUF") && absl::StrContains(bytes.substr(4, 2), '\0');
-}
-
-bool IsGguf(const std::filesystem::path& path) {
-  std::error_code unreadable;
-  if (!std::filesystem::is_regular_file(path, unreadable)) return false;
-  std::string start(6, ' ');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return StartsAsGguf(start);
 }
 
 absl::StatusOr<GgufVectors> GgufVectors::Open(const std::filesystem::path& path) {

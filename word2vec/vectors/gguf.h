@@ -13,7 +13,6 @@
 namespace sluice::word2vec {
 
 bool StartsAsGguf(absl::string_view bytes);
-bool IsGguf(const std::filesystem::path& path);
 
 // The vectors stay in the file's mapping, as they are stored.
 class GgufVectors {

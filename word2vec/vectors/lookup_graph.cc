@@ -7,6 +7,7 @@
 
 #include "sluice/ops.h"
 #include "sluice/status.h"
+#include "word2vec/vectors/subword_graph.h"
 
 namespace sluice::word2vec {
 namespace {
@@ -51,9 +52,14 @@ absl::StatusOr<Graph> LookupGraph(const VectorTable& vectors) {
   const Output is_known = Equal(Gather(known, place), hash);
   const Output id = Gather(Const(graph, Tensor::Vector<int32_t>(ids)), place);
   Identity(graph.Named("ids"), Select(is_known, id, -1));
-  Identity(
-      graph.Named("vectors"),
-      Select(ExpandDims(is_known, -1), Gather(Const(graph.Named("table"), vectors.values), id), 0));
+  const Output rows = Gather(Const(graph.Named("table"), vectors.values), id);
+  Output of_unknown = Zeros(graph, {1});
+  if (vectors.has_subwords()) {
+    SLUICE_ASSIGN_OR_RETURN(const Output means,
+                            MeansOfSubwords(Reshape(words, {-1}), *vectors.subwords));
+    of_unknown = Reshape(means, ShapeOf(rows));
+  }
+  Identity(graph.Named("vectors"), Select(ExpandDims(is_known, -1), rows, of_unknown));
   return graph.Build();
 }
 

@@ -7,7 +7,7 @@
 namespace sluice::word2vec {
 
 // It takes the strings "words", of any shape, and gives their "ids" and "vectors". An unknown word
-// gets -1 and zeros.
+// gets -1, and the vector of its subwords or else zeros.
 absl::StatusOr<Graph> LookupGraph(const VectorTable& vectors);
 
 }  // namespace sluice::word2vec

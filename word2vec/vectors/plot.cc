@@ -7,6 +7,7 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 
+#include "sluice/status.h"
 #include "word2vec/text/words.h"
 #include "word2vec/vectors/space.h"
 #include "word2vec/vectors/tsne.h"
@@ -60,7 +61,7 @@ void Separate(std::vector<Point>& points, absl::Span<const double> widths) {
 }  // namespace
 
 absl::StatusOr<std::string> Plot(const VectorTable& vectors, int64_t count) {
-  SLUICE_ASSIGN_OR_RETURN(const Space space, Space::Of(vectors, count, /*threads=*/1));
+  const Space space(vectors, count, /*threads=*/1);
   std::vector<std::string> labels;
   std::vector<double> widths;
   std::vector<std::vector<float>> directions;

@@ -7,22 +7,16 @@
 
 #include <absl/status/statusor.h>
 
-#include "sluice/session.h"
+#include "sluice/word_vectors.h"
 #include "word2vec/vectors/vectors.h"
 
 namespace sluice::word2vec {
-
-struct Neighbour {
-  int32_t id;
-  float cosine;
-};
-using Neighbours = std::vector<Neighbour>;
 
 // A vector that has no direction, since it is zeros or is not finite, is never a neighbour.
 class Space {
  public:
   // It searches the first `among` vectors. `vectors` must outlive it.
-  static absl::StatusOr<Space> Of(const VectorTable& vectors, int64_t among, int threads);
+  Space(const VectorTable& vectors, int64_t among, int threads);
 
   bool has_direction(int32_t id) const { return inverse_lengths_[id] > 0; }
   // The sum of the unit vectors of `plus`, less those of `minus`.
@@ -30,16 +24,13 @@ class Space {
                                absl::Span<const int32_t> minus = {}) const;
 
   // For each of `queries`, which lie end to end, the `count` nearest, the nearest first.
-  absl::StatusOr<std::vector<Neighbours>> Nearest(absl::Span<const float> queries,
-                                                  size_t count) const;
+  absl::StatusOr<std::vector<WordNeighbours>> Nearest(absl::Span<const float> queries,
+                                                      int64_t count) const;
 
  private:
-  Space(const VectorTable& vectors, int64_t among, Plan products);
-  Neighbours Best(absl::Span<const float> products, float scale, size_t count) const;
-
   const VectorTable* vectors_;
   int64_t among_;
-  Plan products_;
+  int threads_;
   std::vector<float> inverse_lengths_;  // 0 for a vector with no direction.
 };
 

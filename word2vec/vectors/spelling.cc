@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
-#include "sluice/status.h"
 #include "word2vec/text/words.h"
 
 namespace sluice::word2vec {
@@ -40,14 +40,9 @@ absl::string_view WordStartMark(absl::Span<const std::string> words) {
   return "";
 }
 
-absl::StatusOr<int32_t> FindWord(absl::Span<const std::string> words, const std::string& word) {
+std::string CloseSpellings(absl::Span<const std::string> words, const std::string& word) {
   constexpr size_t kMostEdits = 2;
   constexpr size_t kMostOffers = 5;
-  for (const std::string& token : {absl::StrCat(WordStartMark(words), word), word}) {
-    if (const auto* const found = std::ranges::find(words, token); found != words.end()) {
-      return static_cast<int32_t>(found - words.begin());
-    }
-  }
   const std::string lower = LowerCase(word);
   std::vector<std::pair<size_t, const std::string*>> close;
   for (const std::string& other : words) {
@@ -59,9 +54,9 @@ absl::StatusOr<int32_t> FindWord(absl::Span<const std::string> words, const std:
   std::ranges::sort(close);
   std::string offers;
   for (size_t i = 0; i < std::min(close.size(), kMostOffers); ++i) {
-    absl::StrAppend(&offers, i == 0 ? ". Close spellings: " : ", ", Printable(*close[i].second));
+    absl::StrAppend(&offers, i == 0 ? "" : ", ", Printable(*close[i].second));
   }
-  return NotFound("it has no word '%s'%s", word, offers);
+  return offers;
 }
 
 }  // namespace sluice::word2vec

@@ -1,10 +1,8 @@
-// Finding the word that someone means.
+// How the words of some vectors are spelled.
 #pragma once
 
-#include <cstdint>
 #include <string>
 
-#include <absl/status/statusor.h>
 #include <absl/strings/string_view.h>
 #include <absl/types/span.h>
 
@@ -14,8 +12,7 @@ namespace sluice::word2vec {
 // the end of a word such as "bathe", and the word itself is "▁the" or "Ġthe".
 absl::string_view WordStartMark(absl::Span<const std::string> words);
 
-// Its position among `words`, with that mark if they have it so. The error offers close spellings,
-// the most frequent first.
-absl::StatusOr<int32_t> FindWord(absl::Span<const std::string> words, const std::string& word);
+// A few of `words`, with commas between them. The closest and most frequent come first.
+std::string CloseSpellings(absl::Span<const std::string> words, const std::string& word);
 
 }  // namespace sluice::word2vec

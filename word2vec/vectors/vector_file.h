@@ -1,33 +1,37 @@
-// A file of vectors that is searched a part at a time, so that GGUF is never decoded whole.
+// Vectors that are decoded a part at a time, so that a mapped file is never held whole.
 #pragma once
 
 #include <filesystem>
 #include <iosfwd>
-#include <variant>
+#include <optional>
+#include <utility>
 
 #include "word2vec/vectors/gguf.h"
-#include "word2vec/vectors/space.h"
+#include "word2vec/vectors/vectors.h"
 
 namespace sluice::word2vec {
 
 class VectorFile {
  public:
+  // Tells the formats apart by their content. Of a folder or an archive it takes the one file that
+  // holds vectors.
   static absl::StatusOr<VectorFile> Open(const std::filesystem::path& path, std::ostream& messages);
+  // `table.values` may be unset if it has subwords.
+  explicit VectorFile(VectorTable table) : table_(std::move(table)) {}
 
-  const std::vector<std::string>& words() const;
-  // The vector of a word, scaled to a length of 1.
-  absl::StatusOr<std::vector<float>> Direction(int32_t id) const;
-  // As Space::Nearest does, among the first `among` words.
-  absl::StatusOr<std::vector<Neighbours>> Nearest(absl::Span<const float> queries, size_t count,
-                                                  int64_t among, int threads) const;
+  const std::vector<std::string>& words() const { return gguf_ ? gguf_->words() : table_.words; }
+  int64_t dimensions() const { return gguf_ ? gguf_->dimensions() : table_.dimensions(); }
+  const SubwordModel* subwords() const { return table_.subwords.get(); }
+
+  // float32 [count, dimensions]. It may be borrowed from this.
+  absl::StatusOr<Tensor> Rows(int64_t first, int64_t count, int threads) const;
+  absl::StatusOr<VectorTable> Whole() const;
 
  private:
-  using Content = std::variant<VectorTable, GgufVectors>;
-  explicit VectorFile(Content content) : content_(std::move(content)) {}
+  explicit VectorFile(GgufVectors gguf) : gguf_(std::move(gguf)) {}
 
-  absl::StatusOr<VectorTable> Part(int64_t first, int64_t count) const;
-
-  Content content_;
+  VectorTable table_;
+  std::optional<GgufVectors> gguf_;
 };
 
 }  // namespace sluice::word2vec

@@ -4,35 +4,46 @@
 #include <cstdint>
 #include <filesystem>
 #include <iosfwd>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include <absl/status/statusor.h>
 
 #include "sluice/tensor.h"
+#include "word2vec/vectors/subword_model.h"
 
 namespace sluice::word2vec {
 
 struct VectorTable {
   int32_t size() const { return static_cast<int32_t>(words.size()); }
-  int64_t dimensions() const { return values.dim(1); }
+  int64_t dimensions() const { return subwords ? subwords->dimensions : values.dim(1); }
+  bool has_subwords() const { return subwords != nullptr && subwords->ngrams.exist(); }
   absl::Span<const float> row(int32_t id) const {
     return values.values<float>().subspan(id * dimensions(), dimensions());
   }
 
+  Tensor BorrowRows(int64_t first, int64_t count) const {
+    return Tensor::Borrow({count, dimensions()}, values.values<float>().subspan(
+                                                     first * dimensions(), count * dimensions()));
+  }
+
   std::vector<std::string> words;
-  Tensor values;  // float32 [words, dimensions]
+  Tensor values;                                      // float32 [words, dimensions]
+  std::shared_ptr<const SubwordModel> subwords = {};  // What `values` are composed of, or null.
 };
 
-// Tells GGUF, binary and text apart by the content. Of a word that the last two repeat, it keeps
-// the first, and warns.
+// All of what VectorFile::Open opens.
 absl::StatusOr<VectorTable> ReadVectors(const std::filesystem::path& path, std::ostream& messages);
 
-enum class Format : uint8_t { kByName, kBinary, kText, kGraph, kProjector, kGguf, kNpy };
+enum class Format : uint8_t { kByName, kBinary, kText, kGraph, kProjector, kGguf, kNpy, kFastText };
 
-// By name, ".bin" is binary, ".pb" and ".pbtxt" a graph, ".gguf" GGUF, ".npy" NumPy's, and any
-// other text. ".gz" may follow.
-Format FormatFor(const std::filesystem::path& path, Format format);
+// By name, ".bin" is binary, or with subwords fastText's; ".pb" and ".pbtxt" a graph, ".gguf" GGUF,
+// ".npy" NumPy's, and any other text. ".gz" may follow.
+Format FormatFor(const std::filesystem::path& path, Format format, bool has_subwords = false);
+inline bool HoldsSubwords(Format format) {
+  return format == Format::kFastText || format == Format::kGraph;
+}
 // Fails if the name promises a format or a compression that would not be written.
 absl::Status CheckVectorsName(const std::filesystem::path& path, Format format);
 // The file beside a NumPy array that has the word of each row on a line.

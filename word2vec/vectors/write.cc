@@ -15,6 +15,7 @@
 #include "sluice/status.h"
 #include "word2vec/text/output_file.h"
 #include "word2vec/text/words.h"
+#include "word2vec/vectors/fasttext.h"
 #include "word2vec/vectors/gguf.h"
 #include "word2vec/vectors/lookup_graph.h"
 #include "word2vec/vectors/vectors.h"
@@ -102,10 +103,10 @@ absl::Status CheckWordsStayApart(const fs::path& path, const VectorTable& vector
 
 }  // namespace
 
-Format FormatFor(const fs::path& path, Format format) {
+Format FormatFor(const fs::path& path, Format format, bool has_subwords) {
   if (format != Format::kByName) return format;
   const std::string extension = FileName(path).extension;
-  if (extension == ".bin") return Format::kBinary;
+  if (extension == ".bin") return has_subwords ? Format::kFastText : Format::kBinary;
   if (extension == ".gguf") return Format::kGguf;
   if (extension == ".npy") return Format::kNpy;
   return extension == ".pb" || extension == ".pbtxt" ? Format::kGraph : Format::kText;
@@ -114,7 +115,8 @@ Format FormatFor(const fs::path& path, Format format) {
 absl::Status CheckVectorsName(const fs::path& path, Format format) {
   SLUICE_RETURN_IF_ERROR(CheckPacking(path));
   const Format chosen = FormatFor(path, format);
-  if (FileName(path).is_gzipped && chosen != Format::kText && chosen != Format::kBinary) {
+  if (FileName(path).is_gzipped && chosen != Format::kText && chosen != Format::kBinary &&
+      chosen != Format::kFastText) {
     return InvalidArgument("%s: only the text and binary formats can be gzipped", path.string());
   }
   if (format != Format::kByName || chosen != Format::kText || CheckName(path).ok())
@@ -128,7 +130,8 @@ absl::Status CheckVectorsName(const fs::path& path, Format format) {
 fs::path WordsFileOf(const fs::path& array) { return array.string() + ".words"; }
 
 std::string SpellingIn(Format format, const std::string& word) {
-  if (format == Format::kGguf || format == Format::kGraph) return word;
+  if (format == Format::kGguf || format == Format::kGraph || format == Format::kFastText)
+    return word;
   if (format == Format::kText || format == Format::kBinary)
     return absl::StrReplaceAll(word, {{" ", "_"}, {"\t", "\\t"}, {"\n", "\\n"}});
   // These have a word on each line. The projector skips a blank one, which shifts all later labels.
@@ -143,8 +146,9 @@ std::string SpellingIn(Format format, const std::string& word) {
 absl::Status WriteVectors(const fs::path& path, const VectorTable& vectors, Format format,
                           const std::string& quantize) {
   SLUICE_RETURN_IF_ERROR(CheckVectorsName(path, format));
-  format = FormatFor(path, format);
+  format = FormatFor(path, format, vectors.has_subwords());
   SLUICE_RETURN_IF_ERROR(CheckWordsStayApart(path, vectors, format));
+  if (format == Format::kFastText) return WriteFastText(path, vectors);
   if (format == Format::kNpy) return WriteNpy(path, vectors);
   if (format == Format::kGguf) return WriteGguf(path, vectors, quantize.empty() ? "f32" : quantize);
   if (format == Format::kProjector) return WriteProjectorFolder(path, vectors);

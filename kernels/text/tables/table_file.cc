@@ -10,6 +10,7 @@
 #include "core/tensor/element_types.h"
 #include "core/words.h"
 #include "sluice/file.h"
+#include "sluice/text.h"
 
 namespace sluice::internal {
 namespace {
@@ -54,8 +55,7 @@ absl::StatusOr<Tensor> ColumnOf(absl::Span<const absl::string_view> lines, int64
 absl::StatusOr<LookupTable::Pairs> ParseTableFile(std::string content, const Attrs& attrs,
                                                   const LookupTable::Declaration& table) {
   SLUICE_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::move(content)));
-  std::vector<absl::string_view> lines = absl::StrSplit(text, '\n');
-  for (absl::string_view& line : lines) absl::ConsumeSuffix(&line, "\r");
+  std::vector<absl::string_view> lines = SplitLines(text, LoneCr::kIsData);
   while (!lines.empty() && lines.back().empty()) lines.pop_back();
   if (const auto wanted = attrs.get<int64_t>("vocab_size"); wanted >= 0) {
     if (wanted > std::ssize(lines))

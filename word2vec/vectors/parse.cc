@@ -1,3 +1,5 @@
+#include "word2vec/vectors/parse.h"
+
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -12,12 +14,11 @@
 
 #include "sluice/file.h"
 #include "sluice/status.h"
-#include "word2vec/text/input.h"
 #include "word2vec/text/lines.h"
 #include "word2vec/text/words.h"
 #include "word2vec/vectors/binary_rows.h"
+#include "word2vec/vectors/fasttext.h"
 #include "word2vec/vectors/gguf.h"
-#include "word2vec/vectors/vectors.h"
 
 namespace sluice::word2vec {
 namespace {
@@ -40,8 +41,7 @@ bool IsNumber(absl::string_view field) {
 std::optional<Header> ConsumeHeader(absl::string_view& content) {
   const absl::string_view start = absl::StripLeadingAsciiWhitespace(content);
   const absl::string_view line = start.substr(0, start.find_first_of("\r\n"));
-  Fields fields;
-  Tokenize(line, [&](absl::string_view field) { fields.push_back(field); }, [] {});
+  const Fields fields = WordsIn(line);
   Header header{};
   if (fields.size() != 2 || !absl::SimpleAtoi(fields[0], &header.count) ||
       !absl::SimpleAtoi(fields[1], &header.dimensions)) {
@@ -110,11 +110,23 @@ absl::StatusOr<Rows> ParseText(absl::string_view content, bool has_header, size_
   return rows;
 }
 
-absl::StatusOr<Rows> Parse(std::string bytes) {
+absl::Status RefuseOtherFormats(absl::string_view bytes) {
+  constexpr size_t kPickleHeaderSize = 100;  // It names the module of the object's class.
   if (StartsAsGguf(bytes))
     return InvalidArgument("GGUF is mapped into memory, so it must be a plain file: unpack it");
-  if (bytes.starts_with("\x93NUMPY"))
+  if (absl::StartsWith(bytes, "\x93NUMPY"))
     return InvalidArgument("it is a NumPy array, which has no words. Use a *.bin or *.gguf file.");
+  if (absl::StartsWith(bytes, "\x80") &&
+      absl::StrContains(bytes.substr(0, kPickleHeaderSize), "gensim.")) {
+    return InvalidArgument(
+        "it is a Python pickle of gensim, which only Python can read. Export its vectors:\n"
+        "  python -c 'import gensim, sys; m = gensim.utils.SaveLoad.load(sys.argv[1]); "
+        "getattr(m, \"wv\", m).save_word2vec_format(\"vectors.bin\", binary=True)' FILE");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Rows> Parse(std::string bytes) {
   SLUICE_ASSIGN_OR_RETURN(const std::string content, DecodeText(std::move(bytes)));
   absl::string_view body = content;
   const std::optional<Header> header = ConsumeHeader(body);
@@ -135,14 +147,14 @@ absl::StatusOr<Rows> Parse(std::string bytes) {
 
 }  // namespace
 
-absl::StatusOr<VectorTable> ReadVectors(const std::filesystem::path& path, std::ostream& messages) {
-  if (IsGguf(path)) {
-    SLUICE_ASSIGN_OR_RETURN(const GgufVectors mapped, GgufVectors::Open(path));
-    SLUICE_ASSIGN_OR_RETURN(Tensor values, mapped.Decode(0, std::ssize(mapped.words())));
-    return VectorTable{mapped.words(), std::move(values)};
+absl::StatusOr<VectorTable> ParseVectors(std::string bytes, const std::string& name,
+                                         std::ostream& messages) {
+  if (StartsAsFastText(bytes)) {
+    const auto held = std::make_shared<const std::string>(std::move(bytes));
+    return ParseFastText(*held, held);
   }
-  SLUICE_ASSIGN_OR_RETURN(std::string bytes, ReadUnpacked(path));
-  SLUICE_ASSIGN_OR_RETURN(Rows rows, WithContext(path.string(), Parse(std::move(bytes))));
+  SLUICE_RETURN_IF_ERROR(RefuseOtherFormats(bytes));
+  SLUICE_ASSIGN_OR_RETURN(Rows rows, Parse(std::move(bytes)));
   const auto dimensions = static_cast<int64_t>(rows.values.size() / rows.words.size());
   VectorTable vectors;
   absl::flat_hash_set<absl::string_view> seen;
@@ -159,7 +171,7 @@ absl::StatusOr<VectorTable> ReadVectors(const std::filesystem::path& path, std::
   if (!repeated.empty()) {
     messages << absl::StrFormat(
         "warning: %s: words are repeated (%d times; first '%s'). The first of each is kept.\n",
-        path.string(), repeated.size(), absl::Utf8SafeCHexEscape(repeated.front()));
+        name, repeated.size(), absl::Utf8SafeCHexEscape(repeated.front()));
   }
   rows.values.resize(vectors.size() * dimensions);
   vectors.values = Tensor::Of<float>({vectors.size(), dimensions}, rows.values);

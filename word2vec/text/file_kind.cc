@@ -1,7 +1,8 @@
-#include "word2vec/text/plain_text.h"
+#include "word2vec/text/file_kind.h"
 
 #include <algorithm>
 #include <functional>
+#include <ostream>
 #include <utility>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include <re2/re2.h>
 
 #include "sluice/status.h"
+#include "sluice/text.h"
+#include "word2vec/text/json.h"
 #include "word2vec/text/output_file.h"
 #include "word2vec/text/words.h"
 
@@ -69,59 +72,77 @@ bool IsTable(const std::string& extension, absl::string_view sample) {
   return HasCells(sample, ',') || HasCells(sample, ';');
 }
 
-// Whether much of the sample is in scripts that need no spaces, in runs too long to be words. Once
-// segmented, a word of Chinese or Japanese has 2 characters on average, and one of Thai 4 letters.
-bool IsUnsegmented(absl::string_view sample) {
-  static constexpr LazyRE2 kSyllable = {R"([\p{Han}\p{Hiragana}])"};
-  static constexpr LazyRE2 kLetter = {R"([\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])"};
-  constexpr int kLettersInASyllable = 3;
-  constexpr int kMostLettersInAWord = 12;
-  const auto count = [](absl::string_view word, const RE2& character) {
-    int found = 0;
-    for (re2::StringPiece rest(word.data(), word.size()); RE2::FindAndConsume(&rest, character);)
-      ++found;
-    return found;
-  };
-  int runs = 0;
-  int letters = 0;
-  size_t bytes = 0;
-  const auto add = [&](absl::string_view word) {
-    if (IsAscii(word)) return;
-    const int own = (kLettersInASyllable * count(word, *kSyllable)) + count(word, *kLetter);
-    if (own == 0) return;
-    ++runs;
-    letters += own;
-    bytes += word.size();
-  };
-  Tokenize(sample, add, [] {});
-  return bytes > sample.size() / 4 && letters > kMostLettersInAWord * runs;
-}
-
 absl::Status Refusal(absl::string_view what, absl::string_view remedy) {
-  return InvalidArgument("it looks like %s.\n%s\nIf white space does part its words, add --as-is.",
-                         what, remedy);
+  return FailedPrecondition(
+      "it looks like %s.\n%s\nIf white space does part its words, add --as-is.", what, remedy);
 }
 
-}  // namespace
-
-absl::Status CheckIsPlainText(const std::string& name, absl::string_view start) {
-  const std::string extension = FileName(name).extension;
+absl::Status CheckIsProse(const std::string& extension, absl::string_view start) {
   std::string sample(start.substr(0, kSampleSize));
   MakeSpacesAscii(sample);
   if (IsJson(extension, sample)) {
     return Refusal("JSON, whose keys and escapes would become words",
-                   "Take its text out: jq -r .text FILE | sluice-word2vec train - -o OUTPUT");
+                   "Name the member that has the text, as in --field text.");
   }
   if (IsTable(extension, sample)) {
     return Refusal("a table, whose cells would run together",
-                   "Keep only its column of text, or make each cell a word: "
-                   "tr ' ,' '_ ' <FILE | sluice-word2vec train - -o OUTPUT");
-  }
-  if (IsUnsegmented(sample)) {
-    return Refusal("Chinese, Japanese or Thai with no spaces, whose sentences would become words",
-                   "Run it through a word segmenter first.");
+                   "To make each cell a word, name what parts them, as in --separator ,");
   }
   return absl::OkStatus();
+}
+
+bool IsNamedAsData(const std::string& extension) {
+  return extension == ".txt" || extension == ".csv" || extension == ".tsv" ||
+         extension == ".jsonl" || extension == ".ndjson";
+}
+
+bool IsNamedAsANote(const std::filesystem::path& name) {
+  const std::string stem = absl::AsciiStrToLower(name.stem().string());
+  return stem == "readme" || stem == "license" || FileName(name).extension == ".md";
+}
+
+}  // namespace
+
+absl::Status CheckKind(const InputFile& file, absl::string_view start, const Layout& layout) {
+  const std::string extension = FileName(file.name).extension;
+  if (!layout.has_records()) return CheckIsProse(extension, start);
+  if (layout.field.empty() && IsJson(extension, start.substr(0, kSampleSize)))
+    return FailedPrecondition(
+        "it looks like JSON. Name the member that has the items, with --field.");
+  if (!file.is_member) return absl::OkStatus();
+  if (IsNamedAsANote(file.name)) return FailedPrecondition("it is a note");
+  if (layout.field.empty() || extension == ".jsonl" || extension == ".ndjson")
+    return absl::OkStatus();
+  const absl::string_view record = absl::StripLeadingAsciiWhitespace(start);
+  if (record.empty()) return absl::OkStatus();
+  const absl::Status status = ReadJsonField(SplitLines(record).front(), layout.field).status();
+  return status.ok() ? status : FailedPrecondition("line 1: %s", status.message());
+}
+
+absl::Status OtherFiles::PassOver(const InputFile& file, const absl::Status& cause, size_t bytes) {
+  // A file that is named as text but has zero bytes is damaged, or in another encoding.
+  const bool is_spoilt = bytes == 0 && IsNamedAsData(FileName(file.name).extension);
+  if (!file.is_member || !absl::IsFailedPrecondition(cause) || is_spoilt) return cause;
+  if (IsNamedAsANote(file.name)) bytes = 0;
+  if (count_++ == 0 || bytes > size_of_largest_) {
+    size_of_largest_ = bytes;
+    largest_ = WithContext(file.name, cause);
+  }
+  bytes_passed_over_ += bytes;
+  return absl::OkStatus();
+}
+
+absl::Status OtherFiles::Conclude(const Layout& layout) const {
+  // What has the field is surely the data. But prose may be only the note that comes with it.
+  const bool is_outweighed = layout.field.empty() && bytes_passed_over_ > bytes_read_;
+  return is_outweighed || bytes_read_ == 0 ? largest_ : absl::OkStatus();
+}
+
+void OtherFiles::Warn(std::ostream& messages) const {
+  if (count_ == 0) return;
+  const absl::string_view cause = largest_.message();
+  messages << absl::StrFormat("warning: files of another kind are passed over (%d), such as %s\n",
+                              count_, cause.substr(0, cause.find('\n')));
 }
 
 }  // namespace sluice::word2vec
