@@ -49,6 +49,8 @@ sluice_add_library_of_layers(sluice_base WITHOUT domain_kernels inspect lists)
 target_sources(sluice_base PRIVATE kernels/no_domains.cc)
 target_include_directories(sluice_base PRIVATE .)
 
+sluice_add_shared_library()
+add_subdirectory(bindings/c)
 add_subdirectory(testing)
 add_subdirectory(cli)
 add_subdirectory(word2vec)

@@ -12,6 +12,11 @@ if(SLUICE_WITH_MPI)
   find_package(MPI 3.0 COMPONENTS CXX)
   if(MPI_FOUND)
     set(SLUICE_MPI MPI::MPI_CXX)
+    # It is loaded when it is first used, by the name that a linker would have recorded.
+    list(GET MPI_CXX_LIBRARIES 0 library)
+    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers
+                    COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" SLUICE_MPI_SONAME "${headers}")
   endif()
 endif()
 

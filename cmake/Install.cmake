@@ -9,7 +9,19 @@ foreach(target sluice sluice_testing sluice_word2vec)
   install(TARGETS ${target} EXPORT ${target}-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT ${target}-targets NAMESPACE Sluice:: DESTINATION ${package_dir})
 endforeach()
+# With no libsluice.so, -lsluice goes on meaning the static library.
+install(TARGETS sluice_shared EXPORT sluice-targets LIBRARY NAMELINK_SKIP
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/sluice TYPE INCLUDE)
+
+# In folders of their own, these cannot take the place of TensorFlow's unasked.
+set(tensorflow_dir ${CMAKE_INSTALL_LIBDIR}/sluice)
+set(tensorflow_headers ${CMAKE_INSTALL_INCLUDEDIR}/sluice-tensorflow)
+set_target_properties(sluice_tensorflow PROPERTIES EXPORT_NAME tensorflow INSTALL_RPATH $ORIGIN/..)
+install(TARGETS sluice_tensorflow EXPORT sluice-targets DESTINATION ${tensorflow_dir}
+        INCLUDES DESTINATION ${tensorflow_headers})
+install(FILES ${SLUICE_FRAMEWORK_LINKS} DESTINATION ${tensorflow_dir})
+install(DIRECTORY bindings/c/include/tensorflow DESTINATION ${tensorflow_headers})
 
 foreach(target sluice_cli sluice-word2vec)
   install(TARGETS ${target})
@@ -41,7 +53,6 @@ install(FILES ${PROJECT_BINARY_DIR}/package/SluiceConfig.cmake
 list(TRANSFORM pc_abseil PREPEND absl_)
 list(JOIN pc_abseil " " pc_abseil)
 list(TRANSFORM plain_libraries PREPEND -l OUTPUT_VARIABLE pc_libraries)
-list(APPEND pc_libraries ${MPI_CXX_LIBRARIES})
 list(JOIN pc_libraries " " pc_libraries)
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
            OUTPUT_VARIABLE pc_prefix)
@@ -52,19 +63,22 @@ set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME sluice)
 set(CPACK_PACKAGE_CONTACT "The Sluice maintainers")
 set(CPACK_PACKAGE_DESCRIPTION "Runs and trains TensorFlow graphs, without TensorFlow.
-It has the programs sluice and sluice-word2vec, and the C++ library.")
+It has the programs sluice and sluice-word2vec, the C++ library, and TensorFlow's C API.")
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/package)
 set(CPACK_PACKAGE_FILE_NAME sluice-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
+# No scan finds what is loaded on use.
+file(REAL_PATH ${icuuc_LIBRARY} icu)
+string(REGEX REPLACE ".*\\.so\\.([0-9]+).*" "libicu\\1" CPACK_DEBIAN_PACKAGE_DEPENDS ${icu})
+if(SLUICE_MPI)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS openmpi-bin)
+endif()
 # The programs run without these, which are for linking the library.
 set(recommended absl gmock protobuf tbb ${plain_libraries})
-if(SLUICE_MPI)
-  list(APPEND recommended openmpi)
-endif()
-list(TRANSFORM recommended REPLACE "^icuuc$" icu)
 list(TRANSFORM recommended REPLACE "(.+)" "lib\\1-dev")
 list(JOIN recommended ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
 include(CPack)

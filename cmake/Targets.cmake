@@ -41,8 +41,9 @@ function(sluice_add_layer name)
   target_link_libraries(${target} PUBLIC ${ARG_DEPENDS} ${ARG_USES} ${SLUICE_PUBLIC_DEPENDENCIES})
   target_precompile_headers(${target} PRIVATE ${ARG_PRECOMPILE})
   set_property(GLOBAL APPEND PROPERTY SLUICE_LAYERS ${target})
-  # Those who link the installed library do not need what has only headers.
-  list(TRANSFORM ARG_USES REPLACE "^(Eigen3|nlohmann_json)::.+" "$<BUILD_INTERFACE:\\0>")
+  # Those who link the installed library do not need what has only headers, or is loaded on use.
+  list(TRANSFORM ARG_USES REPLACE "^(Eigen3::|nlohmann_json::|MPI::|Sluice::icuuc).*"
+                                  "$<BUILD_INTERFACE:\\0>")
   set_property(GLOBAL APPEND PROPERTY SLUICE_PRIVATE_DEPENDENCIES ${ARG_USES})
 endfunction()
 
@@ -62,10 +63,40 @@ function(sluice_add_library_of_layers target)
   target_link_libraries(${target} PUBLIC ${SLUICE_PUBLIC_DEPENDENCIES} PRIVATE ${dependencies})
 endfunction()
 
-# For the programs and tests that include the layers' own headers.
+# Makes a shared library export what the version script names, and load only what it calls.
+function(sluice_export_only target script)
+  cmake_path(ABSOLUTE_PATH script)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script},--as-needed
+                                        LINKER:-Bsymbolic-functions)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
+endfunction()
+
+# Links the objects of the static library again, as libsluice.so. Its name holds the whole version,
+# since the C++ API is stable as source only.
+function(sluice_add_shared_library)
+  get_target_property(objects sluice SOURCES)
+  get_property(dependencies GLOBAL PROPERTY SLUICE_PRIVATE_DEPENDENCIES)
+  add_library(sluice_shared SHARED ${objects})
+  add_library(Sluice::shared ALIAS sluice_shared)
+  sluice_configure(sluice_shared)
+  sluice_export_only(sluice_shared cmake/libsluice.map)
+  # Its threads and thread-local pools outlive any dlclose.
+  target_link_options(sluice_shared PRIVATE LINKER:-z,nodelete)
+  set_target_properties(
+    sluice_shared PROPERTIES OUTPUT_NAME sluice EXPORT_NAME shared SOVERSION ${PROJECT_VERSION}
+                             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_include_directories(sluice_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(sluice_shared PUBLIC ${SLUICE_PUBLIC_DEPENDENCIES} PRIVATE ${dependencies})
+endfunction()
+
+# sluice_link_internals(target [SHARED]) is for what includes the layers' own headers.
 function(sluice_link_internals target)
   get_property(dependencies GLOBAL PROPERTY SLUICE_PRIVATE_DEPENDENCIES)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
-  target_link_libraries(${target} PRIVATE Sluice::sluice ${dependencies})
+  set(library Sluice::sluice)
+  if(SHARED IN_LIST ARGN)
+    set(library Sluice::shared)
+  endif()
+  target_link_libraries(${target} PRIVATE ${library} ${dependencies})
 endfunction()

@@ -54,9 +54,9 @@ sluice_add_layer(
     stateful_nodes.cc
     version.cc
   DEPENDS core storage ops kernels placer devices
-  USES Sluice::farmhash ${SLUICE_MPI})
+  USES Sluice::farmhash ${SLUICE_MPI} ${CMAKE_DL_LIBS})
 set_property(SOURCE version.cc PROPERTY COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
 if(SLUICE_MPI)
   set_source_files_properties(cluster/mpi_transport.cc PROPERTIES COMPILE_DEFINITIONS
-                              SLUICE_HAS_MPI)
+                              SLUICE_MPI_LIBRARY="${SLUICE_MPI_SONAME}")
 endif()

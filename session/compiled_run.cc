@@ -38,7 +38,7 @@ CompiledRun::CompiledRun(std::shared_ptr<Runtime> runtime, Request request, bool
 
 absl::StatusOr<CompiledRun::Proposal> CompiledRun::Place() {
   const Compiler& compiler = runtime_->compiler();
-  SLUICE_ASSIGN_OR_RETURN(TypedGraph graph, compiler.Resolve(request_));
+  SLUICE_ASSIGN_OR_RETURN(TypedGraph graph, runtime_->Resolve(request_));
   SLUICE_RETURN_IF_ERROR(runtime_->stateful_nodes().CheckAreUsable(graph));
   feeds_.num_feeds = graph.num_feeds;
   feeds_.nodes.assign(graph.nodes.begin(), graph.nodes.begin() + graph.num_feeds);
@@ -53,6 +53,7 @@ absl::StatusOr<CompiledRun::Proposal> CompiledRun::Place() {
   };
   reads_data_ = has(DataRole::kTakes) && !has(DataRole::kSupplies);
   if (runtime_->services().shard().count > 1) {
+    const auto held = runtime_->HoldGraph();
     SLUICE_RETURN_IF_ERROR(
         CheckDataCanBeSharded(graph, runtime_->graph(), *runtime_->options().ops));
   }
@@ -122,7 +123,7 @@ absl::StatusOr<DeviceAssignment> CompiledRun::placement() const {
 
 absl::StatusOr<PartitionedGraph> CompiledRun::PartitionAgain() const {
   const Compiler& compiler = runtime_->compiler();
-  SLUICE_ASSIGN_OR_RETURN(TypedGraph graph, compiler.Resolve(request_));
+  SLUICE_ASSIGN_OR_RETURN(TypedGraph graph, runtime_->Resolve(request_));
   SLUICE_ASSIGN_OR_RETURN(OwnPart own, compiler.Partition(std::move(graph), device_of_));
   own.graph.kernels = kernels_;
   return std::move(own.graph);
@@ -148,8 +149,14 @@ absl::StatusOr<ProgramCache::ProgramPtr> CompiledRun::Compile(
 
 absl::StatusOr<std::vector<Tensor>> CompiledRun::Run(absl::Span<const Tensor> feeds,
                                                      TracedRun* traced) const {
-  const RunLimits limits(runtime_->limits());
-  const RunLimits::Scope scope(&limits);
+  return RunWithin(runtime_->limits(), feeds, traced);
+}
+
+absl::StatusOr<std::vector<Tensor>> CompiledRun::RunWithin(const Limits& limits,
+                                                           absl::Span<const Tensor> feeds,
+                                                           TracedRun* traced) const {
+  const RunLimits own(limits);
+  const RunLimits::Scope scope(&own);
   const Membership* const membership = runtime_->membership();
   if (membership == nullptr) return RunHere(feeds, traced, nullptr);
   return CatchExceptions([&]() -> absl::StatusOr<std::vector<Tensor>> {

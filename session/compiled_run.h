@@ -26,6 +26,10 @@ class CompiledRun {
 
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> feeds,
                                           TracedRun* traced = nullptr) const;
+  // Under other limits than the session's.
+  absl::StatusOr<std::vector<Tensor>> RunWithin(const Limits& limits,
+                                                absl::Span<const Tensor> feeds,
+                                                TracedRun* traced = nullptr) const;
 
   const Request& request() const { return request_; }
   int64_t num_nodes() const { return std::ssize(device_of_); }

@@ -40,4 +40,12 @@ PlanCache::PlanPtr PlanCache::Add(PlanPtr plan) {
   return plans_.front();
 }
 
+void PlanCache::Clear() {
+  std::list<PlanPtr> dropped;  // As above.
+  const std::scoped_lock lock(mutex_);
+  dropped.swap(plans_);
+  by_request_.clear();
+  size_ = 0;
+}
+
 }  // namespace sluice::internal

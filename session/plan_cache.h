@@ -22,6 +22,7 @@ class PlanCache {
   PlanPtr Find(const Request& request);
   // Returns `plan`, or the one that another thread has added for the same request meanwhile.
   PlanPtr Add(PlanPtr plan);
+  void Clear();
 
  private:
   std::mutex mutex_;

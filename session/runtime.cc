@@ -7,6 +7,7 @@
 #include "core/flow/lower.h"
 #include "core/graph/graph_access.h"
 #include "core/warnings.h"
+#include "core/words.h"
 #include "session/compile/strategy.h"
 
 namespace sluice::internal {
@@ -50,6 +51,25 @@ Runtime::Runtime(Graph graph, SessionOptions options, DeviceSet devices)
 Runtime::~Runtime() {
   limits_.Cancel();
   services_.End();
+}
+
+absl::Status Runtime::Extend(Graph more) {
+  more = LowerWithin(limits_, std::move(more), *options_.ops);
+  const std::scoped_lock lock(graph_mutex_);
+  for (const Node& node : more.nodes()) {
+    if (graph_.Find(node.name) == nullptr) continue;
+    return InvalidArgument(
+        "the session has a node %s already, perhaps from a function that it calls",
+        Quoted(node.name));
+  }
+  compiler_.NoteNodes(more.nodes());
+  for (Node& node : GraphAccess::TakeNodes(more)) {
+    SLUICE_RETURN_IF_ERROR(graph_.AddNode(std::move(node)));
+  }
+  for (const auto& [name, function] : GraphAccess::Functions(more)) {
+    GraphAccess::Functions(graph_)[name] = function;
+  }
+  return absl::OkStatus();
 }
 
 void Runtime::Warn(absl::string_view warning) {

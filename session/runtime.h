@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <shared_mutex>
 #include <string>
 
 #include <absl/container/flat_hash_set.h>
@@ -28,7 +29,21 @@ class Runtime {
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
-  const Graph& graph() const { return graph_; }  // With calls and control flow spelled out.
+  // With calls and control flow spelled out. While another thread may call Extend, its nodes and
+  // functions may be read only under HoldGraph.
+  const Graph& graph() const { return graph_; }
+  [[nodiscard]] std::shared_lock<std::shared_mutex> HoldGraph() const {
+    return std::shared_lock(graph_mutex_);
+  }
+  // Adds nodes, which may read those that are there, and the functions that they call. If a name is
+  // taken, it adds nothing.
+  absl::Status Extend(Graph more);
+
+  absl::StatusOr<TypedGraph> Resolve(const Request& request) const {
+    const auto held = HoldGraph();
+    return compiler_.Resolve(request);
+  }
+
   const SessionOptions& options() const { return options_; }
   const DeviceSet& devices() const { return devices_; }
   const Compiler& compiler() const { return compiler_; }
@@ -50,14 +65,15 @@ class Runtime {
   const SessionOptions options_;
   const DeviceSet devices_;
   Limits limits_;
-  const Graph graph_;
+  mutable std::shared_mutex graph_mutex_;
+  Graph graph_;
   std::optional<Membership> membership_;
   Services services_;
   VariableStore variables_;
   MappedFiles mapped_files_;
   KernelMaker kernel_maker_;
   StatefulNodes stateful_nodes_;
-  const Compiler compiler_;
+  Compiler compiler_;
 
   std::mutex warnings_mutex_;
   absl::flat_hash_set<std::string> warnings_given_;

@@ -9,6 +9,13 @@ absl::StatusOr<std::shared_ptr<const CompiledRun>> SessionState::Compile(const R
   return plans_.Add(std::move(plan));
 }
 
+absl::Status SessionState::Extend(Graph more) {
+  const bool had_fixed_shapes = !runtime_->compiler().references_may_change_shape();
+  SLUICE_RETURN_IF_ERROR(runtime_->Extend(std::move(more)));
+  if (had_fixed_shapes && runtime_->compiler().references_may_change_shape()) plans_.Clear();
+  return absl::OkStatus();
+}
+
 absl::Status SessionState::RunOnce(const std::string& target) {
   SLUICE_ASSIGN_OR_RETURN(const PlanCache::PlanPtr plan,
                           CompiledRun::Create(runtime_, {.targets = {target}}, /*optimize=*/false));

@@ -23,6 +23,8 @@ class SessionState {
   explicit SessionState(std::shared_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {}
 
   absl::StatusOr<std::shared_ptr<const CompiledRun>> Compile(const Request& request);
+  // As Runtime::Extend. Runs may go on meanwhile, but no save and no restore.
+  absl::Status Extend(Graph more);
   // For a target that is run just once, and so is worth neither optimising nor keeping.
   absl::Status RunOnce(const std::string& target);
 

@@ -5,6 +5,7 @@
 #include "core/builder/builder_state.h"
 #include "core/graph/annotations.h"
 #include "core/words.h"
+#include "sluice/builder_errors.h"
 #include "sluice/op.h"
 
 namespace sluice {
@@ -123,5 +124,9 @@ const absl::Status& GraphBuilder::status() const { return state_->status(); }
 const OpRegistry& GraphBuilder::ops() const { return state_->ops(); }
 
 absl::StatusOr<Graph> GraphBuilder::Build() const { return state_->Build(); }
+
+absl::Status TakeError(const GraphBuilder& graph) {
+  return std::exchange(internal::BuilderState::Of(graph).status(), absl::OkStatus());
+}
 
 }  // namespace sluice

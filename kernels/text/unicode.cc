@@ -2,6 +2,7 @@
 #include <unistr.h>
 
 #include <array>
+#include <memory>
 #include <optional>
 
 #include <unicode/uchar.h>
@@ -9,6 +10,7 @@
 #include <unicode/uscript.h>
 #include <unicode/utf16.h>
 
+#include "core/system/lazy_library.h"
 #include "core/words.h"
 #include "kernels/ragged/ragged.h"
 #include "kernels/text/map_strings.h"
@@ -38,38 +40,46 @@ class FaultPolicy {
   UChar32 replacement_;
 };
 
+absl::Status LoadIcu() {
+  static const absl::Status& loaded =
+      *new absl::Status(LoadSharedLibrary("libicuuc.so." U_ICU_VERSION_SHORT));
+  return loaded;
+}
+
 // Notes the fault in the bool at `context`, and has the converter go on.
 void NoteFault(const void* context, UConverterToUnicodeArgs* arguments, const char* bytes,
                int32_t length, UConverterCallbackReason reason, UErrorCode* error) {
   if (reason <= UCNV_IRREGULAR) *static_cast<bool*>(const_cast<void*>(context)) = true;
-  UCNV_TO_U_CALLBACK_SUBSTITUTE(nullptr, arguments, bytes, length, reason, error);
+  SLUICE_LAZY(UCNV_TO_U_CALLBACK_SUBSTITUTE)(nullptr, arguments, bytes, length, reason, error);
 }
 
 // Calls `take(string, code, offset)` for each character of each string of input 0. Even a strict
 // op replaces control characters if it is asked to, unless it `takes_controls_for_faults`.
 absl::Status DecodeEach(const KernelContext& c, bool takes_controls_for_faults,
                         absl::FunctionRef<void(int64_t, UChar32, int64_t)> take) {
+  SLUICE_RETURN_IF_ERROR(LoadIcu());
   const auto encoding = AttrOf<std::string>(c, "input_encoding");
   bool is_faulty = false;
   UErrorCode error = U_ZERO_ERROR;
   // ICU would look for a file of any name that it does not know.
-  const icu::LocalUConverterPointer converter(ucnv_countAliases(encoding.c_str(), &error) > 0
-                                                  ? ucnv_open(encoding.c_str(), &error)
-                                                  : nullptr);
-  if (converter.getAlias() == nullptr)
-    return InvalidArgument("no encoding is called %s", Quoted(encoding));
-  ucnv_setToUCallBack(converter.getAlias(), NoteFault, &is_faulty, nullptr, nullptr, &error);
+  const bool is_known = SLUICE_LAZY(ucnv_countAliases)(encoding.c_str(), &error) > 0;
+  const std::unique_ptr<UConverter, void (*)(UConverter*)> converter(
+      is_known ? SLUICE_LAZY(ucnv_open)(encoding.c_str(), &error) : nullptr,
+      SLUICE_LAZY(ucnv_close));
+  if (converter == nullptr) return InvalidArgument("no encoding is called %s", Quoted(encoding));
+  SLUICE_LAZY(ucnv_setToUCallBack)(converter.get(), NoteFault, &is_faulty, nullptr, nullptr,
+                                   &error);
   const FaultPolicy policy(c);
   const UChar32 least = AttrOf<bool>(c, "replace_control_characters") ? U' ' : 0;
   for (int64_t i = 0; i < c.input(0).size(); ++i) {
     const std::string& text = StringsOf(c.input(0))[i];
-    ucnv_reset(converter.getAlias());
+    SLUICE_LAZY(ucnv_reset)(converter.get());
     for (const char* next = text.data();;) {
       const int64_t offset = next - text.data();
       is_faulty = false;
       error = U_ZERO_ERROR;
       const UChar32 code =
-          ucnv_getNextUChar(converter.getAlias(), &next, text.data() + text.size(), &error);
+          SLUICE_LAZY(ucnv_getNextUChar)(converter.get(), &next, text.data() + text.size(), &error);
       if (error == U_INDEX_OUTOFBOUNDS_ERROR) break;
       const bool is_character = !is_faulty && code >= least;
       const bool is_fault = takes_controls_for_faults ? !is_character : is_faulty;
@@ -161,11 +171,12 @@ absl::Status EncodeUnicode(KernelContext& c) {
 }
 
 absl::Status FindScripts(KernelContext& c) {
+  SLUICE_RETURN_IF_ERROR(LoadIcu());
   SLUICE_ASSIGN_OR_RETURN(Tensor* const output, c.AllocateOutput(0));
   auto* script = MutableElements<int32_t>(*output);
   for (const int32_t code : c.input(0).values<int32_t>()) {
     UErrorCode error = U_ZERO_ERROR;
-    *script++ = uscript_getScript(code, &error);  // -1 for what is no code point.
+    *script++ = SLUICE_LAZY(uscript_getScript)(code, &error);  // -1 for what is no code point.
   }
   return absl::OkStatus();
 }

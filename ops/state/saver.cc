@@ -1,5 +1,5 @@
-// The ops of TensorFlow's savers. Those that would touch a file can be placed, but do not run; see
-// session/saving/saver.h.
+// The ops of TensorFlow's savers. Those that touch a file run only on a path that a client of the C
+// API feeds (core/state/fed_paths.h). Others save through session/saving/saver.h.
 #include "ops/op_kit.h"
 #include "ops/state/registration.h"
 

@@ -2,7 +2,7 @@
 
 #include "sluice/status.h"
 
-#ifdef SLUICE_HAS_MPI
+#ifdef SLUICE_MPI_LIBRARY
 
 #include <mpi.h>
 
@@ -11,7 +11,16 @@
 #include <deque>
 #include <utility>
 
+#include "core/system/lazy_library.h"
 #include "core/threads/run_limits.h"
+
+// Open MPI's constants, such as MPI_COMM_WORLD, are the addresses of objects in its library.
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, object)             \
+  [] {                                                   \
+    static void* const kAddress = LoadedSymbol(#object); \
+    return static_cast<type>(kAddress);                  \
+  }()
 
 namespace sluice::internal {
 namespace {
@@ -53,7 +62,8 @@ absl::StatusOr<Message> MessageOf(const Head& head, int task) {
 struct Parcel {
   bool is_done() {
     int done = 0;
-    MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+    SLUICE_LAZY(MPI_Testall)(static_cast<int>(requests.size()), requests.data(), &done,
+                             MPI_STATUSES_IGNORE);
     return done != 0;
   }
 
@@ -81,10 +91,10 @@ struct Parcel {
 class MpiTransport final : public Transport {
  public:
   MpiTransport() {
-    MPI_Comm_dup(MPI_COMM_WORLD, &ranks_);
-    MPI_Comm_rank(ranks_, &rank_);
+    SLUICE_LAZY(MPI_Comm_dup)(MPI_COMM_WORLD, &ranks_);
+    SLUICE_LAZY(MPI_Comm_rank)(ranks_, &rank_);
     int size = 0;
-    MPI_Comm_size(ranks_, &size);
+    SLUICE_LAZY(MPI_Comm_size)(ranks_, &size);
     incoming_.resize(size);
   }
 
@@ -94,9 +104,9 @@ class MpiTransport final : public Transport {
   void Send(Message message) override {
     Parcel& parcel = outgoing_.emplace_back(Parcel{std::move(message)});
     parcel.head = HeadOf(parcel.message);
-    MPI_Isend(parcel.head.data(), static_cast<int>(parcel.head.size()), MPI_INT64_T,
-              parcel.message.task, kHeadTag, ranks_, &parcel.requests.emplace_back());
-    parcel.Move(MPI_Isend, ranks_);
+    SLUICE_LAZY(MPI_Isend)(parcel.head.data(), static_cast<int>(parcel.head.size()), MPI_INT64_T,
+                           parcel.message.task, kHeadTag, ranks_, &parcel.requests.emplace_back());
+    parcel.Move(SLUICE_LAZY(MPI_Isend), ranks_);
   }
 
   absl::StatusOr<std::optional<Message>> Receive() override {
@@ -119,14 +129,16 @@ class MpiTransport final : public Transport {
       int has_come = 0;
       MPI_Message waiting = nullptr;
       MPI_Status status;
-      MPI_Improbe(MPI_ANY_SOURCE, kHeadTag, ranks_, &has_come, &waiting, &status);
+      SLUICE_LAZY(MPI_Improbe)(MPI_ANY_SOURCE, kHeadTag, ranks_, &has_come, &waiting, &status);
       if (has_come == 0) return absl::OkStatus();
       int count = 0;
-      MPI_Get_count(&status, MPI_INT64_T, &count);
+      SLUICE_LAZY(MPI_Get_count)(&status, MPI_INT64_T, &count);
       Head head(count);
-      MPI_Mrecv(head.data(), count, MPI_INT64_T, &waiting, MPI_STATUS_IGNORE);
+      SLUICE_LAZY(MPI_Mrecv)(head.data(), count, MPI_INT64_T, &waiting, MPI_STATUS_IGNORE);
       SLUICE_ASSIGN_OR_RETURN(Message message, MessageOf(head, status.MPI_SOURCE));
-      incoming_[status.MPI_SOURCE].emplace_back(Parcel{std::move(message)}).Move(MPI_Irecv, ranks_);
+      incoming_[status.MPI_SOURCE]
+          .emplace_back(Parcel{std::move(message)})
+          .Move(SLUICE_LAZY(MPI_Irecv), ranks_);
     }
   }
 
@@ -142,22 +154,30 @@ void CallBeforeEnd(void (*function)()) {
     reinterpret_cast<void (*)()>(value)();
     return MPI_SUCCESS;
   };
+  const auto on_copy = [](MPI_Comm /*ranks*/, int /*key*/, void* /*extra*/, void* /*value*/,
+                          void* /*copy*/, int* is_copied) {
+    *is_copied = 0;
+    return MPI_SUCCESS;
+  };
   int key = 0;
-  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, nullptr);
-  MPI_Comm_set_attr(MPI_COMM_SELF, key, reinterpret_cast<void*>(function));
+  SLUICE_LAZY(MPI_Comm_create_keyval)(on_copy, on_delete, &key, nullptr);
+  SLUICE_LAZY(MPI_Comm_set_attr)(MPI_COMM_SELF, key, reinterpret_cast<void*>(function));
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Transport>> MakeMpiTransport(void (*before_end)()) {
+  SLUICE_RETURN_IF_ERROR(
+      WithContext("this process is one rank of an MPI job", LoadSharedLibrary(SLUICE_MPI_LIBRARY)));
   int is_started = 0;
   int threading = 0;
-  MPI_Initialized(&is_started);
+  SLUICE_LAZY(MPI_Initialized)(&is_started);
   if (is_started == 0) {
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading);
-    if (std::atexit([] { MPI_Finalize(); }) != 0) return absl::InternalError("atexit failed");
+    SLUICE_LAZY(MPI_Init_thread)(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading);
+    if (std::atexit([] { SLUICE_LAZY(MPI_Finalize)(); }) != 0)
+      return absl::InternalError("atexit failed");
   }
-  MPI_Query_thread(&threading);
+  SLUICE_LAZY(MPI_Query_thread)(&threading);
   if (threading < MPI_THREAD_SERIALIZED) {
     return FailedPrecondition("MPI must be started with MPI_THREAD_SERIALIZED or more");
   }

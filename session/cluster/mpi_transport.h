@@ -9,8 +9,8 @@
 
 namespace sluice::internal {
 
-// Starts MPI unless the program has, and then also ends it when the process exits. Whoever ends
-// it, `before_end` is called first. Fails in a build without MPI.
+// Loads and starts MPI unless the program has, and then also ends it when the process exits.
+// Whoever ends it, `before_end` is called first. Fails in a build without MPI.
 absl::StatusOr<std::unique_ptr<Transport>> MakeMpiTransport(void (*before_end)());
 
 }  // namespace sluice::internal

@@ -31,10 +31,13 @@ void ForgetShapesOfReferences(TypedGraph& graph) {
 }  // namespace
 
 Compiler::Compiler(const Graph& graph, const SessionOptions& options, KernelMaker& kernels)
-    : graph_(graph),
-      options_(options),
-      kernels_(kernels),
-      references_may_change_shape_(std::ranges::any_of(graph.nodes(), Reshapes)) {}
+    : graph_(graph), options_(options), kernels_(kernels) {
+  NoteNodes(graph.nodes());
+}
+
+void Compiler::NoteNodes(absl::Span<const Node> nodes) {
+  if (std::ranges::any_of(nodes, Reshapes)) references_may_change_shape_ = true;
+}
 
 absl::StatusOr<TypedGraph> Compiler::Resolve(const Request& request) const {
   return internal::Resolve(graph_, request, *options_.ops);

@@ -2,12 +2,14 @@
 // longer than a lookup, and costs what the pruned graph does.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <absl/status/statusor.h>
+#include <absl/types/span.h>
 
 #include "core/typed/resolve.h"
 #include "placer/simple_placer.h"
@@ -29,6 +31,11 @@ class Compiler {
   // `graph` has been lowered, and `options` has its registries set. All must outlive the compiler.
   Compiler(const Graph& graph, const SessionOptions& options, KernelMaker& kernels);
 
+  // Must be told of the nodes that are added to the graph.
+  void NoteNodes(absl::Span<const Node> nodes);
+  // Until this is so, programs rely on the shapes that reference variables are declared with.
+  bool references_may_change_shape() const { return references_may_change_shape_; }
+
   absl::StatusOr<TypedGraph> Resolve(const Request& request) const;
   // Returns the device of each node.
   absl::StatusOr<std::vector<int>> Place(const TypedGraph& graph,
@@ -44,7 +51,7 @@ class Compiler {
   const Graph& graph_;
   const SessionOptions& options_;
   KernelMaker& kernels_;
-  const bool references_may_change_shape_;
+  std::atomic<bool> references_may_change_shape_ = false;
 };
 
 }  // namespace sluice::internal

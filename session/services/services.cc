@@ -56,7 +56,10 @@ absl::StatusOr<CallablePtr> Services::Compile(const std::string& caller,
   }
   const OpRegistry& ops = *runtime_.options().ops;
   Graph graph;
-  GraphAccess::Functions(graph) = GraphAccess::Functions(runtime_.graph());
+  {
+    const auto held = runtime_.HoldGraph();
+    GraphAccess::Functions(graph) = GraphAccess::Functions(runtime_.graph());
+  }
   SLUICE_ASSIGN_OR_RETURN(const FunctionBody body,
                           Instantiate(function, GraphAccess::Functions(graph), ops));
   Node call = {
@@ -80,8 +83,10 @@ absl::StatusOr<CallablePtr> Services::Compile(const std::string& caller,
 
 absl::StatusOr<CallablePtr> Services::Compile(Graph graph, const Request& request,
                                               const ThreadPool& device) {
-  return CompilePart(Lower(std::move(graph), *runtime_.options().ops, Loops::kLower), request,
-                     device);
+  const OpRegistry& ops = *runtime_.options().ops;
+  SLUICE_ASSIGN_OR_RETURN(TypedGraph typed,
+                          Resolve(Lower(std::move(graph), ops, Loops::kLower), request, ops));
+  return CompilePart(std::move(typed), device);
 }
 
 absl::StatusOr<std::vector<std::weak_ptr<const Callable>>> Services::CompileRunners(
@@ -91,8 +96,8 @@ absl::StatusOr<std::vector<std::weak_ptr<const Callable>>> Services::CompileRunn
   const auto own = all.find(queue);
   if (own == all.end()) return runners;
   for (const std::string& target : own->second) {
-    SLUICE_ASSIGN_OR_RETURN(CallablePtr runner,
-                            CompilePart(runtime_.graph(), {.targets = {target}}, device));
+    SLUICE_ASSIGN_OR_RETURN(TypedGraph typed, runtime_.Resolve({.targets = {target}}));
+    SLUICE_ASSIGN_OR_RETURN(CallablePtr runner, CompilePart(std::move(typed), device));
     runners.push_back(runner);
     const std::scoped_lock lock(mutex_);
     runners_.push_back(std::move(runner));
@@ -100,9 +105,7 @@ absl::StatusOr<std::vector<std::weak_ptr<const Callable>>> Services::CompileRunn
   return runners;
 }
 
-absl::StatusOr<CallablePtr> Services::CompilePart(const Graph& lowered, const Request& request,
-                                                  const ThreadPool& device) {
-  SLUICE_ASSIGN_OR_RETURN(TypedGraph typed, Resolve(lowered, request, *runtime_.options().ops));
+absl::StatusOr<CallablePtr> Services::CompilePart(TypedGraph typed, const ThreadPool& device) {
   const Cpu& cpu = cpus_.at(&device);
   return MakeSubprogram(runtime_, std::move(typed), cpu.number, cpu.background);
 }

@@ -53,8 +53,7 @@ class Services final : public KernelServices {
     std::shared_ptr<Background> background;
   };
 
-  absl::StatusOr<CallablePtr> CompilePart(const Graph& lowered, const Request& request,
-                                          const ThreadPool& device);
+  absl::StatusOr<CallablePtr> CompilePart(TypedGraph typed, const ThreadPool& device);
 
   Runtime& runtime_;
   absl::flat_hash_map<const ThreadPool*, Cpu> cpus_;
