@@ -12,6 +12,12 @@ namespace {
 // With this shared name, each call makes a variable of its own, which lives as long as its handles.
 constexpr absl::string_view kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
+absl::StatusOr<std::shared_ptr<const TFE_Context::Call>> Prepare(const TFE_Op& op) {
+  Node node = op.node;
+  for (const auto& [name, value] : op.settled) node.attrs.Set(name, value);
+  return op.context->Prepare(node, op.arguments);
+}
+
 absl::StatusOr<std::vector<Tensor>> RunCall(const TFE_Op& op, const TFE_Context::Call& call) {
   using internal::VariableState;
   const Attrs& attrs = call.typed.attrs;
@@ -30,7 +36,7 @@ absl::StatusOr<std::vector<Tensor>> RunCall(const TFE_Op& op, const TFE_Context:
 }
 
 absl::Status Execute(const TFE_Op& op, TFE_TensorHandle** results, int& num_results) {
-  SLUICE_ASSIGN_OR_RETURN(const auto call, op.context->Prepare(op.node, op.arguments));
+  SLUICE_ASSIGN_OR_RETURN(const auto call, Prepare(op));
   const internal::Ports& outputs = call->typed.output_ports;
   if (std::ssize(outputs) > num_results) {
     return InvalidArgument("%s has %d outputs, but there is room for %d", op.node.op,
@@ -52,6 +58,18 @@ absl::Status Execute(const TFE_Op& op, TFE_TensorHandle** results, int& num_resu
   return absl::OkStatus();
 }
 
+// For the argument that has just been added.
+void SettleType(TFE_Op& op) {
+  const internal::OpDef* const def = GlobalOps().Find(op.node.op);
+  if (def == nullptr || op.arguments.size() > def->inputs.size()) return;
+  const auto args = absl::MakeSpan(def->inputs).first(op.arguments.size());
+  if (std::ranges::any_of(args, &internal::ArgDef::is_list) || op.arguments.back().is_list) return;
+  const std::string& attr = args.back().type_attr;
+  if (attr.empty() || op.node.attrs.Find(attr) != nullptr || op.settled.Find(attr) != nullptr)
+    return;
+  op.settled.Set(attr, op.arguments.back().dtypes.front());
+}
+
 absl::Status AddArgument(TFE_Op& op, absl::Span<TFE_TensorHandle* const> inputs, bool is_list) {
   if (std::ranges::count(inputs, nullptr) > 0)
     return InvalidArgument("an input of %s is null", op.node.op);
@@ -60,6 +78,7 @@ absl::Status AddArgument(TFE_Op& op, absl::Span<TFE_TensorHandle* const> inputs,
     argument.dtypes.push_back(input->value.dtype());
     op.inputs.push_back(*input);
   }
+  SettleType(op);
   return absl::OkStatus();
 }
 
@@ -89,6 +108,7 @@ void TFE_DeleteOp(TFE_Op* op) { delete op; }
 void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* num_results, TF_Status* status) {
   Report(status, [&] { return Execute(*op, results, *num_results); });
   op->arguments.clear();
+  op->settled = {};
   op->inputs.clear();
 }
 
@@ -137,14 +157,14 @@ TFE_TensorHandle* TFE_OpGetFlatInput(const TFE_Op* op, int index, TF_Status* sta
 
 int TFE_OpGetInputLength(TFE_Op* op, const char* argument, TF_Status* status) {
   return ReportOr(-1, status, [&]() -> absl::StatusOr<int> {
-    SLUICE_ASSIGN_OR_RETURN(const auto call, op->context->Prepare(op->node, op->arguments));
+    SLUICE_ASSIGN_OR_RETURN(const auto call, Prepare(*op));
     return LengthOfArgument(call->typed.op->inputs, call->typed.input_ports, argument);
   });
 }
 
 int TFE_OpGetOutputLength(TFE_Op* op, const char* argument, TF_Status* status) {
   return ReportOr(-1, status, [&]() -> absl::StatusOr<int> {
-    SLUICE_ASSIGN_OR_RETURN(const auto call, op->context->Prepare(op->node, op->arguments));
+    SLUICE_ASSIGN_OR_RETURN(const auto call, Prepare(*op));
     return LengthOfArgument(call->typed.op->outputs, call->typed.output_ports, argument);
   });
 }

@@ -12,5 +12,7 @@ struct TFE_Op {
   TFE_Context* context;
   sluice::Node node;  // Its op, device and attrs.
   std::vector<sluice::c_api::Argument> arguments = {};
+  // The type attrs that inputs have settled. As in TensorFlow, setting one later changes nothing.
+  sluice::Attrs settled = {};
   std::deque<TFE_TensorHandle> inputs = {};  // Those of all arguments.
 };

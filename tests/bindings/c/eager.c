@@ -59,6 +59,14 @@ static void Ops(TFE_TensorHandle* matrix, TFE_TensorHandle* zero) {
   TFE_OpSetAttrInt(op, "precision", 1);
   Show("as text", op);
 
+  op = Op("Neg", 1, &matrix);
+  TFE_OpSetAttrType(op, "T", TF_INT32);
+  Show("another type, set after the input", op);
+  op = Op("Neg", 0, NULL);
+  TFE_OpSetAttrType(op, "T", TF_INT32);
+  TFE_OpAddInput(op, matrix, status);
+  Show("another type, set before the input", op);
+
   TFE_NewOp(context, "NoSuchOp", status);
   ShowCode("an unknown op");
   Show("mixed types", Op("AddV2", 2, (TFE_TensorHandle*[]){matrix, zero}));
