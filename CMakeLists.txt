@@ -52,6 +52,7 @@ target_include_directories(sluice_base PRIVATE .)
 sluice_add_shared_library()
 add_subdirectory(bindings/c)
 add_subdirectory(testing)
+add_subdirectory(op_check)
 add_subdirectory(cli)
 add_subdirectory(word2vec)
 add_subdirectory(examples/consumer EXCLUDE_FROM_ALL) # For the linter. tests/package/check builds it.

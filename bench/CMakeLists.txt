@@ -7,7 +7,7 @@ function(sluice_add_benchmark name)
 endfunction()
 
 sluice_add_benchmark(basic_step sluice_word2vec Sluice::sluice benchmark::benchmark_main)
-foreach(name cluster growth towers)
+foreach(name balance cluster growth towers)
   sluice_add_benchmark(${name} Sluice::sluice)
 endforeach()
 

@@ -8,7 +8,7 @@
 #include <benchmark/benchmark.h>
 
 #include "core/typed/resolve.h"
-#include "placer/balanced_placer.h"
+#include "placer/balanced/balanced_placer.h"
 
 namespace sluice::internal {
 namespace {
@@ -48,13 +48,12 @@ void Place(benchmark::State& state, Work work) {
   for (const Node& node : graph.nodes()) request.targets.push_back(node.name);
   const auto check = [&] { return Resolve(graph, request, GlobalOps()).value(); };
   const std::vector<PlacerDevice> devices = CpuDevices(4, GlobalKernels()).value();
-  const Measurements none;
   TypedGraph typed = check();
   for ([[maybe_unused]] const auto iteration : state) {
     if (work == Work::kCheckAndSimple) typed = check();
     const Constraints constraints = Constraints::Of(typed, devices).value();
     Placement placement = PlaceSimply(constraints);
-    if (work == Work::kBalanced) placement = PlaceBalanced(constraints, {typed, none}, placement);
+    if (work == Work::kBalanced) placement = PlaceBalanced(constraints, Costs(typed), placement);
     benchmark::DoNotOptimize(placement);
   }
 }

@@ -20,4 +20,4 @@ set_target_properties(sluice_cli PROPERTIES OUTPUT_NAME sluice)
 sluice_configure(sluice_cli)
 # For its own headers. tools/check-includes keeps it from those of the library's layers.
 target_include_directories(sluice_cli PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(sluice_cli PRIVATE Sluice::sluice CLI11::CLI11)
+target_link_libraries(sluice_cli PRIVATE sluice_op_check Sluice::sluice CLI11::CLI11)

@@ -7,6 +7,7 @@
 
 #include <absl/status/status.h>
 
+#include "op_check/check_table.h"
 #include "sluice/graph_io.h"
 #include "sluice/placement.h"
 #include "sluice/session.h"
@@ -123,6 +124,7 @@ struct PlaceOptions {
   std::string signature;
   std::vector<std::string> fetches;
   std::vector<std::string> targets;
+  std::vector<Binding> feeds;  // Tensors, and their shapes or .npy files.
   PlacementFlags placement;
   std::vector<std::string> explain;
   bool summary = false;
@@ -147,6 +149,7 @@ struct LogOptions {
   LogFilter filter;
   std::string diff;
   std::string graph;
+  std::vector<std::string> explain;
   bool json = false;
   size_t most_rows = kMostRows;
   std::string html;

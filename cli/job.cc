@@ -18,9 +18,17 @@ constexpr int64_t kStepsTraced = 10;
 // After a signal. It has a limit, since a file may be a pipe that nobody reads.
 constexpr std::chrono::seconds kTimeToWriteFetches(10);
 
-absl::StatusOr<Session> CreateSession(Graph graph, const RunOptions& options,
+absl::StatusOr<Session> CreateSession(Graph graph, const RunOptions& options, const Feeds& feeds,
                                       const Cluster* cluster) {
   SLUICE_ASSIGN_OR_RETURN(SessionOptions session, LoadSessionOptions(options.placement));
+  // The ranks of a cluster may be fed different shapes, but must all find the same placement.
+  const bool needs_costs =
+      session.placer.strategy == Strategy::kBalanced || !session.placer.device_memory.empty();
+  for (size_t i = 0; needs_costs && cluster == nullptr && i < feeds.values.size(); ++i) {
+    const Tensor& value = feeds.values[i];
+    if (!value.has_value() || value.dtype() == DType::kString) continue;
+    session.placer.feed_shapes[feeds.names[i].text] = value.shape();
+  }
   session.threads = options.threads;
   session.log_placement = options.log_placement;
   session.optimize = !options.no_optimize;
@@ -99,7 +107,9 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
   if (options.replicate) {
     SLUICE_ASSIGN_OR_RETURN(averaging, Replicate(graph, *cluster));
   }
-  SLUICE_ASSIGN_OR_RETURN(Session session, CreateSession(std::move(graph), options, cluster.get()));
+  SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds, signature));
+  SLUICE_ASSIGN_OR_RETURN(Session session,
+                          CreateSession(std::move(graph), options, feeds, cluster.get()));
   SLUICE_RETURN_IF_ERROR(CheckOutputFiles(options, session));
   // If so, any checkpoint only gives it the variables of another job.
   const bool is_new = options.resume && !HasCheckpoint(options.save);
@@ -110,7 +120,6 @@ absl::StatusOr<Job> Job::Open(RunOptions options) {
   }
   if (!options.restore.empty())
     SLUICE_RETURN_IF_ERROR(session.Restore(options.restore, options.restoring));
-  SLUICE_ASSIGN_OR_RETURN(Feeds feeds, LoadFeeds(options.feeds, signature));
   RunSpec spec = {.feeds = feeds.names,
                   .targets = {options.targets.begin(), options.targets.end()},
                   .signature = options.signature};

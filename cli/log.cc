@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/explanations.h"
 #include "cli/messages.h"
 #include "cli/outputs.h"
 #include "sluice/graph_io.h"
@@ -42,8 +43,10 @@ absl::Status Log(const LogOptions& options) {
     SLUICE_ASSIGN_OR_RETURN(const Graph graph, LoadGraph(options.graph));
     SLUICE_ASSIGN_OR_RETURN(kept, kept.WithGraph(graph));
   }
-  if (!options.json)
+  SLUICE_RETURN_IF_ERROR(PrintExplanations(kept, options.explain, options.most_rows));
+  if (!options.json && options.explain.empty()) {
     SLUICE_RETURN_IF_ERROR(Print(std::cout, kept.Print(kSummary, options.most_rows)));
+  }
   return options.html.empty() ? absl::OkStatus() : WriteReport(options.html, kept.Print(kHtml));
 }
 

@@ -103,6 +103,16 @@ void AddProfile(PlacementFlags& flags, const Binding& binding) {
   flags.profiles.push_back(*profile);
 }
 
+void AddMemoryLimit(PlacementFlags& flags, const Binding& binding) {
+  std::string bytes = binding.value;
+  const std::string error = CLI::AsSizeValue(/*kb_is_1000=*/true)(bytes);
+  int64_t& limit = flags.session.placer.device_memory[binding.name];
+  if (!error.empty() || !absl::SimpleAtoi(bytes, &limit) || limit <= 0) {
+    throw CLI::ValidationError("--device-memory",
+                               "'" + binding.value + "' is not a size, such as 2GiB");
+  }
+}
+
 CLI::Option* AddThreads(CLI::App& app, int& threads, const char* description) {
   return app.add_option("--threads", threads, description)
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
@@ -171,6 +181,13 @@ void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
             {{"simple", Strategy::kSimple}, {"balanced", Strategy::kBalanced}},
             "Take the first device that will do, or spread the nodes by cost");
   AddText(app, "--costs", flags.costs, "TRACE.json", "Take costs from a trace, not from shapes");
+  app.add_option("--loop-turns", flags.session.placer.loop_turns,
+                 "Expect this many turns of a loop whose count is not known")
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("N");
+  AddBindings(
+      app, "--device-memory", [&flags](const Binding& binding) { AddMemoryLimit(flags, binding); },
+      "DEVICE=BYTES", "Place no more on a device, or on each of a type: cpu=2GiB");
 }
 
 void AddJobFlags(CLI::App& app, RunOptions& options) {
@@ -318,8 +335,15 @@ void AddPlaceFlags(CLI::App& app, PlaceOptions& options) {
   AddText(app, "--signature", options.signature, "NAME", "Place only what its outputs need");
   AddList(app, "--fetch", options.fetches, "TENSOR", "Place only what this needs");
   AddList(app, "--target", options.targets, "NODE", "Place only what this needs");
+  AddBindings(app, "--feed", AppendTo(options.feeds), "TENSOR=SHAPE",
+              "Expect this shape, such as 64,784, or that of a FILE.npy");
+  app.add_option("--batch", options.placement.session.placer.batch,
+                 "Expect this first size of the other inputs, where it is not known")
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("N");
   AddPlacementFlags(app, options.placement);
-  AddList(app, "--explain", options.explain, "NODE", "Say why this node is where it is");
+  AddList(app, "--explain", options.explain, "NODE",
+          "Say why this node is where it is; a part of its name will do");
   app.add_flag("--summary", options.summary, "Count nodes, and show what crosses devices and why");
   AddReportFlags(app, options.most_rows, options.html);
   AddText(app, "--dot", options.dot, "FILE", "Write the placed graph for Graphviz");
@@ -344,10 +368,13 @@ void AddLogFlags(CLI::App& app, LogOptions& options) {
   AddText(app, "--name", options.filter.name, "REGEX",
           "Keep the nodes that have this in their names");
   AddText(app, "--graph", options.graph, "MODEL", "Show this graph's edges between devices");
+  AddList(app, "--explain", options.explain, "NODE",
+          "Say why this node is where it is; a part of its name will do");
   app.add_flag("--json", options.json, "Print JSON");
   AddReportFlags(app, options.most_rows, options.html);
   AddText(app, "--diff", options.diff, "LOG", "Compare with a second log")
-      ->excludes("--graph", "--json", "--html");
+      ->excludes("--graph", "--json", "--html", "--explain");
+  app.get_option("--explain")->excludes("--json");
 }
 
 absl::StatusOr<int> Main(int argc, char** argv) {

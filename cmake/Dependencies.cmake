@@ -41,6 +41,10 @@ sluice_find_library(re2 re2/re2.h)
 sluice_find_library(sodium sodium/crypto_shorthash_siphash24.h)
 sluice_find_library(unistring unicase.h)
 
+# The layout library of the placement page: Debian's node-dagre-layout, or npm's dagre 0.8.
+find_file(SLUICE_DAGRE dagre.min.js REQUIRED PATHS ${CMAKE_SYSTEM_PREFIX_PATH}
+          PATH_SUFFIXES share/nodejs/dagre/dist lib/node_modules/dagre/dist)
+
 if(SLUICE_BUILD_PROGRAMS)
   find_package(CLI11 2.1 REQUIRED)
   find_package(GTest REQUIRED)

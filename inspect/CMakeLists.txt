@@ -1,8 +1,18 @@
-# The page becomes a string literal.
-file(READ placement_page.html page)
+# The page, with its style, its scripts and the layout library, becomes one string literal.
+set(scripts format.js graph.js drawing.js panel.js main.js)
+file(GLOB page_sources placement/page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_sources} ${SLUICE_DAGRE})
+file(READ ${SLUICE_DAGRE} dagre)
+file(READ placement/page/page.css style)
+set(script "")
+foreach(name IN LISTS scripts)
+  file(READ placement/page/${name} text)
+  string(APPEND script "${text}\n")
+endforeach()
+file(READ placement/page/page.html page)
+string(CONFIGURE "${page}" page @ONLY)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/inspect/placement_page.inc
      CONTENT "R\"html(@page@)html\"\n" @ONLY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS placement_page.html)
 
 sluice_add_layer(
   inspect
@@ -16,11 +26,6 @@ sluice_add_layer(
     lint/state_rules.cc
     lint/structure_rules.cc
     lint/support_rules.cc
-    op_check/check_table.cc
-    op_check/plain_blocks.cc
-    op_check/reference.cc
-    op_check/row_checker.cc
-    op_check/row_graph.cc
     op_table.cc
     outline/of_graph.cc
     outline/of_listing.cc
@@ -29,6 +34,7 @@ sluice_add_layer(
     placement/log_crossings.cc
     placement/log_summary.cc
     placement/logged_placement.cc
+    placement/name_search.cc
     placement/pictures.cc
     placement/placed.cc
     placement/placed_graph.cc

@@ -7,7 +7,7 @@
 
 #include <absl/strings/string_view.h>
 
-#include "placer/costs.h"
+#include "placer/costs/byte_count.h"
 
 namespace sluice::internal {
 

@@ -15,42 +15,42 @@ namespace {
 
 using enum DeviceName::Part;
 
-Demand DemandOf(int node, const DeviceName& request) {
-  Demand demand;
-  demand.name = request;
+GroupRequest RequestOfNode(int node, const DeviceName& request) {
+  GroupRequest merged;
+  merged.name = request;
   for (int part = 0; part < kNumParts; ++part) {
-    if (!request.parts[part].empty()) demand.askers[part] = node;
+    if (!request.parts[part].empty()) merged.askers[part] = node;
   }
-  return demand;
+  return merged;
 }
 
-std::optional<Demand::Clash> FindClash(const Demand& a, const Demand& b) {
+std::optional<GroupRequest::Clash> FindClash(const GroupRequest& a, const GroupRequest& b) {
   for (const DeviceName::Part part : {kJob, kReplica, kTask, kType, kIndex}) {
     const std::string& first = a.name.parts[part];
     const std::string& second = b.name.parts[part];
     if (!first.empty() && !second.empty() && first != second) {
-      return Demand::Clash{a.askers[part], b.askers[part], part};
+      return GroupRequest::Clash{a.askers[part], b.askers[part], part};
     }
   }
   return std::nullopt;
 }
 
-// Fills the parts that `demand` leaves open.
-void Complete(Demand& demand, const Demand& other) {
+// Fills the parts that `merged` leaves open.
+void Complete(GroupRequest& merged, const GroupRequest& other) {
   for (int part = 0; part < kNumParts; ++part) {
-    if (!demand.name.parts[part].empty()) continue;
-    demand.name.parts[part] = other.name.parts[part];
-    demand.askers[part] = other.askers[part];
+    if (!merged.name.parts[part].empty()) continue;
+    merged.name.parts[part] = other.name.parts[part];
+    merged.askers[part] = other.askers[part];
   }
 }
 
-void NoteClash(Demand& demand, const std::optional<Demand::Clash>& clash) {
-  if (clash && (!demand.clash || clash->part < demand.clash->part)) demand.clash = clash;
+void NoteClash(GroupRequest& merged, const std::optional<GroupRequest::Clash>& clash) {
+  if (clash && (!merged.clash || clash->part < merged.clash->part)) merged.clash = clash;
 }
 
 }  // namespace
 
-int Demand::asker() const {
+int GroupRequest::asker() const {
   for (const int node : std::views::reverse(askers)) {
     if (node != kNoNode) return node;
   }
@@ -71,10 +71,10 @@ absl::StatusOr<Colocation> Colocation::Of(const TypedGraph& graph, bool ignore_r
   return groups;
 }
 
-const Demand& Colocation::demand_of(int node) const {
-  static const Demand& none = *new Demand;
-  const auto found = demands_.find(leader_[node]);
-  return found == demands_.end() ? none : found->second;
+const GroupRequest& Colocation::request_of(int node) const {
+  static const GroupRequest& none = *new GroupRequest;
+  const auto found = requests_.find(leader_[node]);
+  return found == requests_.end() ? none : found->second;
 }
 
 int Colocation::FindLeader(int node) {
@@ -82,7 +82,7 @@ int Colocation::FindLeader(int node) {
   return node;
 }
 
-// The side of `tie.other` keeps its leader, and on a clash its demand.
+// The side of `tie.other` keeps its leader, and on a clash its request.
 void Colocation::Join(const Tie& tie) {
   const int follower = FindLeader(tie.node);
   const int leader = FindLeader(tie.other);
@@ -90,10 +90,10 @@ void Colocation::Join(const Tie& tie) {
   leader_[follower] = leader;
   std::swap(next_member_[follower], next_member_[leader]);
   ties_.push_back(tie);
-  if (const auto joining = demands_.extract(follower)) {
-    Demand& demand = demands_[leader];
-    if (!FindClash(demand, joining.mapped())) Complete(demand, joining.mapped());
-    NoteClash(demand, joining.mapped().clash);
+  if (const auto joining = requests_.extract(follower)) {
+    GroupRequest& merged = requests_[leader];
+    if (!FindClash(merged, joining.mapped())) Complete(merged, joining.mapped());
+    NoteClash(merged, joining.mapped().clash);
   }
 }
 
@@ -128,16 +128,16 @@ absl::Status Colocation::MergeRequests(const TypedGraph& graph) {
     absl::StatusOr<DeviceName>& request = entry->second;
     if (is_new) request = DeviceName::Parse(node.requested_device);
     if (!request.ok()) return WithContext(node.Describe(), request.status());
-    const Demand own = DemandOf(id, *request);
-    Demand& demand = demands_[FindLeader(id)];
-    NoteClash(demand, FindClash(demand, own));
-    Complete(demand, own);
+    const GroupRequest own = RequestOfNode(id, *request);
+    GroupRequest& merged = requests_[FindLeader(id)];
+    NoteClash(merged, FindClash(merged, own));
+    Complete(merged, own);
   }
   // Parts are dropped last, so that the result does not depend on the order of the members.
-  for (auto& [leader, demand] : demands_) {
-    for (int part = demand.clash ? demand.clash->part : kNumParts; part < kNumParts; ++part) {
-      demand.name.parts[part].clear();
-      demand.askers[part] = kNoNode;
+  for (auto& [leader, merged] : requests_) {
+    for (int part = merged.clash ? merged.clash->part : kNumParts; part < kNumParts; ++part) {
+      merged.name.parts[part].clear();
+      merged.askers[part] = kNoNode;
     }
   }
   return absl::OkStatus();

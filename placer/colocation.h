@@ -24,7 +24,7 @@ struct Tie {
 };
 
 // The requests of a group's members, merged.
-struct Demand {
+struct GroupRequest {
   // Two members that `_class` joins, and whose requests differ in a part.
   struct Clash {
     int first;
@@ -47,7 +47,7 @@ class Colocation {
   static absl::StatusOr<Colocation> Of(const TypedGraph& graph, bool ignore_requests);
 
   int leader_of(int node) const { return leader_[node]; }
-  const Demand& demand_of(int node) const;
+  const GroupRequest& request_of(int node) const;
   // A spanning tree of each group.
   const std::vector<Tie>& ties() const { return ties_; }
 
@@ -72,7 +72,7 @@ class Colocation {
   std::vector<int> leader_;
   std::vector<int> next_member_;  // Each group is a ring.
   std::vector<Tie> ties_;
-  absl::node_hash_map<int, Demand> demands_;  // By leader. Most groups have none.
+  absl::node_hash_map<int, GroupRequest> requests_;  // By leader. Most groups have none.
 };
 
 }  // namespace sluice::internal

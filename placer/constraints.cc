@@ -60,8 +60,8 @@ int Constraints::FindMemberWithoutKernel(int node, int device) const {
 
 absl::Status Constraints::Constrain(int leader, const EarlierDevices& earlier) {
   const auto& nodes = graph_->nodes;
-  const Demand& demand = groups_.demand_of(leader);
-  if (const auto& clash = demand.clash) {
+  const GroupRequest& merged = groups_.request_of(leader);
+  if (const auto& clash = merged.clash) {
     const bool can_soften = clash->part >= DeviceName::kType;
     if (!can_soften || !options_.soft_placement) {
       return Conflict(clash->first,
@@ -96,17 +96,17 @@ absl::Status Constraints::Constrain(int leader, const EarlierDevices& earlier) {
                     "");
   }
 
-  choice = MarkCandidates(leader, demand.name, demand.asker());
+  choice = MarkCandidates(leader, merged.name, merged.asker());
   if (choice.device != kNoDevice) return absl::OkStatus();
-  choice = MarkCandidates(leader, demand.name.WithoutDevice(), kNoNode);
+  choice = MarkCandidates(leader, merged.name.WithoutDevice(), kNoNode);
   const bool can_soften = choice.device != kNoDevice;
   if (can_soften && options_.soft_placement) return absl::OkStatus();
-  if (demand.asker() == kNoNode) {
-    return Conflict(choice.node, DescribeObstacle(leader, demand.name), "");
+  if (merged.asker() == kNoNode) {
+    return Conflict(choice.node, DescribeObstacle(leader, merged.name), "");
   }
-  return Conflict(demand.asker(),
-                  absl::StrFormat("it asks for %s, but %s", demand.name.ToString(),
-                                  DescribeObstacle(leader, demand.name)),
+  return Conflict(merged.asker(),
+                  absl::StrFormat("it asks for %s, but %s", merged.name.ToString(),
+                                  DescribeObstacle(leader, merged.name)),
                   WaysOut(can_soften));
 }
 

@@ -31,7 +31,9 @@ struct Choice {
     kFollowsInput,      // `node` looks only at the shape of a tensor that is there.
     kFollowsConsumers,  // `node` is a generator, and its consumers are there.
     kKeepsType,         // `node` would follow to `passed_over`, if that were of the same type.
-    kBalance,           // `node` was predicted to finish soonest there.
+    kBalance,           // The step is predicted to be shorter with `node` there.
+    kMemory,            // With the simple placement, some device would run out of memory.
+    kPlannedAhead,      // `node` was put there for the sake of the graph's main step.
   };
 
   int device = kNoDevice;

@@ -95,6 +95,10 @@ std::string Explainer::DescribeChoice(const Choice& choice, bool ends_chain) con
                           ", but the heuristics keep the type of its first choice, ", device);
     case kBalance:
       return absl::StrCat(subject, "was moved to ", device, " to shorten the predicted step");
+    case kMemory:
+      return absl::StrCat(subject, "was moved to ", device, " so that the step fits in memory");
+    case kPlannedAhead:
+      return absl::StrCat(subject, "was put on ", device, " to balance the graph's main step");
   }
   return "";
 }
@@ -105,7 +109,7 @@ std::string Explainer::CauseOf(int node) const {
     case kPriority:
       return absl::StrCat(NameOf(choice.device).ToShortString(), " is the first device");
     case kRequest:
-      return "requests for " + constraints_.groups().demand_of(node).name.ToString();
+      return "requests for " + constraints_.groups().request_of(node).name.ToString();
     case kEarlierRun:
       return "an earlier run placed it";
     case kNoKernel:
@@ -117,24 +121,27 @@ std::string Explainer::CauseOf(int node) const {
     case kKeepsType:
       return "the heuristics keep the type of device";
     case kBalance:
+    case kPlannedAhead:
       return "balancing";
+    case kMemory:
+      return "limits on memory";
   }
   return "";
 }
 
 std::string Explainer::DescribeSoftening(int leader) const {
-  const Demand& demand = constraints_.groups().demand_of(leader);
+  const GroupRequest& merged = constraints_.groups().request_of(leader);
   const Choice& choice = placement_[leader];
   std::string text;
-  if (demand.clash) {
+  if (merged.clash) {
     absl::StrAppend(&text, "; soft placement set aside the requests of ",
-                    NodeAt(demand.clash->first).name, " and ", NodeAt(demand.clash->second).name,
+                    NodeAt(merged.clash->first).name, " and ", NodeAt(merged.clash->second).name,
                     ", which clash");
   }
-  if (choice.reason != kEarlierRun && !demand.name.Admits(NameOf(choice.device))) {
+  if (choice.reason != kEarlierRun && !merged.name.Admits(NameOf(choice.device))) {
     absl::StrAppend(&text, "; soft placement set aside the request of ",
-                    NodeAt(demand.asker()).name, " for ", demand.name.ToString(), ", since ",
-                    constraints_.DescribeObstacle(leader, demand.name));
+                    NodeAt(merged.asker()).name, " for ", merged.name.ToString(), ", since ",
+                    constraints_.DescribeObstacle(leader, merged.name));
   }
   return text;
 }

@@ -1,5 +1,7 @@
 #include "placer/simple_placer.h"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace sluice::internal {
@@ -13,6 +15,27 @@ bool DescribesOneInput(const TypedNode& node) {
          node.input_ports[0].arg->count_attr.empty();
 }
 
+// The order of the file, except that each node waits for its inputs.
+std::vector<int> OrderOfPlacing(const Constraints& constraints, const Graph* source) {
+  const std::vector<TypedNode>& nodes = constraints.graph().nodes;
+  std::vector<int> order(nodes.size());
+  std::iota(order.begin(), order.end(), 0);
+  // Only a member that would follow its input can decide differently from the others.
+  const auto can_matter = [&](const Tie& tie) {
+    return DescribesOneInput(nodes[tie.node]) || DescribesOneInput(nodes[tie.other]);
+  };
+  if (source == nullptr || std::ranges::none_of(constraints.groups().ties(), can_matter))
+    return order;
+  std::vector<int> position(nodes.size());
+  for (const int id : order) {
+    int& own = position[id] = source->IndexOf(nodes[id].name).value_or(0);
+    for (const Endpoint input : nodes[id].inputs) own = std::max(own, position[input.node]);
+    for (const int input : nodes[id].control_inputs) own = std::max(own, position[input]);
+  }
+  std::ranges::stable_sort(order, {}, [&](int id) { return position[id]; });
+  return order;
+}
+
 class SimplePlacer {
  public:
   SimplePlacer(const Constraints& constraints, Heuristics heuristics)
@@ -22,9 +45,9 @@ class SimplePlacer {
         placement_(nodes_.size()),
         device_of_consumers_(nodes_.size(), kNoDevice) {}
 
-  Placement Place() && {
+  Placement Place(const std::vector<int>& order) && {
     std::vector<int> generators;
-    for (int id = 0; id < constraints_.num_nodes(); ++id) {
+    for (const int id : order) {
       const TypedNode& node = nodes_[id];
       if (IsGenerator(node)) {
         generators.push_back(id);
@@ -81,8 +104,8 @@ class SimplePlacer {
 
 }  // namespace
 
-Placement PlaceSimply(const Constraints& constraints, Heuristics heuristics) {
-  return SimplePlacer(constraints, heuristics).Place();
+Placement PlaceSimply(const Constraints& constraints, Heuristics heuristics, const Graph* source) {
+  return SimplePlacer(constraints, heuristics).Place(OrderOfPlacing(constraints, source));
 }
 
 bool IsGenerator(const TypedNode& node) {

@@ -12,6 +12,7 @@ sluice_add_layer(
     compile/kernel_maker.cc
     compile/partition.cc
     compile/strategy.cc
+    compile/timed_cpu.cc
     compile/transfer_kernels.cc
     compiled_run.cc
     export/freeze.cc

@@ -60,13 +60,16 @@ absl::StatusOr<CompiledRun::Proposal> CompiledRun::Place() {
 
   Proposal proposal;
   earlier_ = runtime_->stateful_nodes().DevicesIn(graph);
-  SLUICE_ASSIGN_OR_RETURN(device_of_, compiler.Place(graph, earlier_));
+  {
+    const auto held = runtime_->HoldGraph();
+    SLUICE_ASSIGN_OR_RETURN(choices_, compiler.Place(graph, earlier_));
+  }
   for (size_t id = 0; id < graph.nodes.size(); ++id) {
     const TypedNode& node = graph.nodes[id];
-    if (node.op->is_stateful) proposal.stateful_devices.emplace(node.name, device_of_[id]);
+    if (node.op->is_stateful) proposal.stateful_devices.emplace(node.name, choices_[id].device);
   }
 
-  SLUICE_ASSIGN_OR_RETURN(OwnPart own, compiler.Partition(std::move(graph), device_of_));
+  SLUICE_ASSIGN_OR_RETURN(OwnPart own, compiler.Partition(std::move(graph), DevicesOf(choices_)));
   proposal.traffic = std::move(own.traffic);
   SLUICE_RETURN_IF_ERROR(runtime_->kernel_maker().Complete(own.graph));
   kernels_ = own.graph.kernels;
@@ -124,7 +127,7 @@ absl::StatusOr<DeviceAssignment> CompiledRun::placement() const {
 absl::StatusOr<PartitionedGraph> CompiledRun::PartitionAgain() const {
   const Compiler& compiler = runtime_->compiler();
   SLUICE_ASSIGN_OR_RETURN(TypedGraph graph, runtime_->Resolve(request_));
-  SLUICE_ASSIGN_OR_RETURN(OwnPart own, compiler.Partition(std::move(graph), device_of_));
+  SLUICE_ASSIGN_OR_RETURN(OwnPart own, compiler.Partition(std::move(graph), DevicesOf(choices_)));
   own.graph.kernels = kernels_;
   return std::move(own.graph);
 }

@@ -32,13 +32,14 @@ class CompiledRun {
                                                 TracedRun* traced = nullptr) const;
 
   const Request& request() const { return request_; }
-  int64_t num_nodes() const { return std::ssize(device_of_); }
+  int64_t num_nodes() const { return std::ssize(choices_); }
   bool may_change_state() const { return may_change_state_; }  // In this task.
   bool reads_data() const { return reads_data_; }
   absl::Span<const TensorSpec> feeds() const { return feed_specs_; }
-  // By these, the run can be placed again just as it was.
+  // With these, a report can explain the placement.
   const std::shared_ptr<Runtime>& runtime() const { return runtime_; }
   const EarlierDevices& earlier_devices() const { return earlier_; }
+  const Placement& choices() const { return choices_; }
   // Of this task's nodes.
   absl::StatusOr<DeviceAssignment> placement() const;
   const DeviceName& device(int number) const {
@@ -71,9 +72,9 @@ class CompiledRun {
 
   TypedGraph feeds_;  // A graph of the feeds alone.
   std::vector<TensorSpec> feed_specs_;
-  EarlierDevices earlier_;      // The stateful nodes that were placed before.
-  std::vector<int> device_of_;  // For each node of the resolved graph.
-  Kernels kernels_;             // For each node of the partitioned graph.
+  EarlierDevices earlier_;  // The stateful nodes that were placed before.
+  Placement choices_;       // For each node of the resolved graph.
+  Kernels kernels_;         // For each node of the partitioned graph.
   std::vector<std::shared_ptr<VariableState>> aliased_and_written_;
   bool may_change_state_ = false;
   bool reads_data_ = false;

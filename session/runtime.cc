@@ -27,8 +27,8 @@ absl::StatusOr<std::shared_ptr<Runtime>> Runtime::Create(Graph graph, SessionOpt
   if (options.ops == nullptr) options.ops = &GlobalOps();
   if (options.kernels == nullptr) options.kernels = &GlobalKernels();
   if (!options.on_warning) options.on_warning = PrintWarning;
-  SLUICE_RETURN_IF_ERROR(CheckCostsAreOf(graph, options.placer.costs));
   SLUICE_ASSIGN_OR_RETURN(DeviceSet devices, DeviceSet::Start(options));
+  SLUICE_RETURN_IF_ERROR(CheckPlacerOptions(options.placer, graph, devices.for_placer()));
   return std::shared_ptr<Runtime>(
       new Runtime(std::move(graph), std::move(options), std::move(devices)));
 }

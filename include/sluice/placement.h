@@ -77,8 +77,11 @@ class PlacedGraph {
   };
   // Takes a node, or one of its tensors.
   absl::StatusOr<Explanation> Explain(const Name& node) const;
+  // The node of this name, or else all whose names contain it, in any case. If there is none, the
+  // error suggests names that are close.
+  absl::StatusOr<std::vector<std::string>> Find(absl::string_view part_of_name) const;
 
-  // By the placer's model of costs, which is good for comparing placements.
+  // By a simulation of the step, with the speeds that are measured on this machine.
   absl::StatusOr<double> PredictStepSeconds() const;
 
   enum class Report : uint8_t {
@@ -86,9 +89,9 @@ class PlacedGraph {
     kSummary,     // The nodes by device and scope, and the edges that cross devices, with causes.
     kTraffic,     // The bytes that each task of a cluster sends each other one.
     kFallbacks,   // The ops that a device from one of llama.cpp's tables cannot take.
-    kPrediction,  // The time and traffic of a step, beside those of the simple strategy.
+    kPrediction,  // The time and traffic of a step, and the time and memory of each device.
     kHtml,        // A page that needs no other file.
-    kDot,         // For Graphviz.
+    kDot,         // For Graphviz. With a limit on rows, a large graph is folded by scope.
   };
   // What `sluice place` prints or writes. Each table has at most `most_rows` rows.
   absl::StatusOr<std::string> Print(Report report, size_t most_rows = SIZE_MAX) const;
@@ -121,6 +124,11 @@ class LoggedPlacement {
   // the graph has none of the nodes. Unless `on_warning` is set, warnings go to stderr.
   absl::StatusOr<LoggedPlacement> WithGraph(
       const Graph& graph, const std::function<void(absl::string_view)>& on_warning = {}) const;
+
+  // As those of a PlacedGraph. A log gives no reasons but those of errors. With its graph, they are
+  // worked out from the placer's rules and from the kernels that the log shows on each device.
+  absl::StatusOr<PlacedGraph::Explanation> Explain(const Name& node) const;
+  absl::StatusOr<std::vector<std::string>> Find(absl::string_view part_of_name) const;
 
   // Whether it has no node, eager op or placement error that passes the filter.
   bool empty() const;

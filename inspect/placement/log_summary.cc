@@ -123,8 +123,8 @@ std::string SummarizeEvents(const PlacementLog& log, size_t most_rows) {
   }
   Table executions({"eager op", "executed"});
   for (const auto& [op, counts] : CountExecutions(log)) executions.AddRow({op, Describe(counts)});
-  Table unplaced({"could not be assigned a device"});
-  for (const std::string& name : log.unplaced) unplaced.AddRow({name});
+  Table unplaced({"could not be assigned a device", "because"});
+  for (const auto& [node, reason] : log.unplaced) unplaced.AddRow({node, reason});
   return absl::StrCat(runs.ToString(most_rows), moved.ToString(most_rows),
                       executions.ToString(most_rows), unplaced.ToString(most_rows),
                       SummarizeLosses(log.losses, most_rows));
@@ -144,7 +144,7 @@ std::string CompareLogs(const PlacementLog& first, const PlacementLog& second, s
   for (const int side : {0, 1}) {
     const PlacementLog& log = side == 0 ? first : second;
     for (const PlacementLog::Node& node : log.nodes) nodes[node.name][side] = HistoryOf(node);
-    for (const std::string& name : log.unplaced) nodes[name][side].emplace_back("no device");
+    for (const auto& failure : log.unplaced) nodes[failure.node][side].emplace_back("no device");
     for (const auto& [op, device] : log.executions) {
       eager_ops[op][side].push_back(device.ToShortString());
     }
@@ -161,7 +161,7 @@ std::string LogToJson(const PlacementLog& log) {
     if (!node.op.empty()) json["ops"][node.name] = node.op;
   }
   if (!log.executions.empty()) json["executed"] = CountExecutions(log);
-  if (!log.unplaced.empty()) json["unplaced"] = log.unplaced;
+  for (const auto& failure : log.unplaced) json["unplaced"].push_back(failure.node);
   return JsonText(json, 1) + "\n";
 }
 

@@ -1,5 +1,6 @@
 // Filtering a placement log, and choosing the tables that report it.
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "core/words.h"
 #include "inspect/placement/log_crossings.h"
 #include "inspect/placement/log_summary.h"
+#include "inspect/placement/name_search.h"
 #include "inspect/placement/pictures.h"
 #include "inspect/placement/placement_summary.h"
 #include "sluice/file.h"
@@ -21,18 +23,18 @@ namespace internal {
 namespace {
 
 // A LogFilter that has been read. By default it keeps every node.
-class NodeSieve {
+class ParsedFilter {
  public:
-  static absl::StatusOr<NodeSieve> Of(const LogFilter& filter) {
-    NodeSieve sieve;
+  static absl::StatusOr<ParsedFilter> Of(const LogFilter& filter) {
+    ParsedFilter parsed;
     if (!filter.device.empty()) {
-      SLUICE_ASSIGN_OR_RETURN(sieve.device_, DeviceName::ParseShort(filter.device));
+      SLUICE_ASSIGN_OR_RETURN(parsed.device_, DeviceName::ParseShort(filter.device));
     }
-    if (filter.name.empty()) return sieve;
-    sieve.name_ = std::make_shared<const RE2>(filter.name, RE2::Quiet);
-    if (sieve.name_->ok()) return sieve;
+    if (filter.name.empty()) return parsed;
+    parsed.name_ = std::make_shared<const RE2>(filter.name, RE2::Quiet);
+    if (parsed.name_->ok()) return parsed;
     return InvalidArgument("%s is not a regular expression: %s", Quoted(filter.name),
-                           sieve.name_->error());
+                           parsed.name_->error());
   }
 
   bool is_set() const { return device_ != DeviceName() || name_ != nullptr; }
@@ -44,7 +46,7 @@ class NodeSieve {
   PlacementLog Apply(PlacementLog log) const {
     std::erase_if(log.nodes, [&](const auto& node) { return !Keeps(node.name, node.device); });
     std::erase_if(log.executions, [&](const auto& run) { return !Keeps(run.op, run.device); });
-    std::erase_if(log.unplaced, [&](const std::string& name) { return !Keeps(name, {}); });
+    std::erase_if(log.unplaced, [&](const auto& failure) { return !Keeps(failure.node, {}); });
     return log;
   }
 
@@ -62,29 +64,53 @@ class NodeSieve {
   std::shared_ptr<const RE2> name_;
 };
 
+absl::Status NoSuchNode(absl::string_view name) {
+  return NotFound("the log has no node %s to explain", Quoted(name));
+}
+
 }  // namespace
 
 // What stands behind a LoggedPlacement.
 struct Logged {
-  void SetSieve(NodeSieve new_sieve) {
-    sieve = std::move(new_sieve);
-    kept = sieve.Apply(whole);
+  void SetFilter(ParsedFilter new_filter) {
+    filter = std::move(new_filter);
+    kept = filter.Apply(whole);
     for (size_t i = 0; i < whole.nodes.size(); ++i) {
-      report.nodes[i].is_selected = sieve.Keeps(whole.nodes[i].name, whole.nodes[i].device);
+      report.nodes[i].is_selected = filter.Keeps(whole.nodes[i].name, whole.nodes[i].device);
     }
   }
 
   std::string Summarize(size_t most_rows) const {
-    std::string text = sieve.is_set() ? ListNodes(kept) : "";
+    std::string text = filter.is_set() ? ListNodes(kept) : "";
     text += SummarizeScopes(report, most_rows) + SummarizeOps(report, most_rows) +
             SummarizeEvents(kept, most_rows);
     if (!has_edges) return text;
-    const auto selects = std::bind_front(&NodeSieve::Keeps, &sieve);
+    const auto selects = std::bind_front(&ParsedFilter::Keeps, &filter);
     return text + SummarizeCrossingsByRun(whole, report, selects, most_rows);
   }
 
+  absl::StatusOr<PlacedGraph::Explanation> Explain(const std::string& text) const {
+    const std::string name = TensorName::Parse(text).node;
+    const auto node = std::ranges::find(report.nodes, name, &PlacementReport::Node::name);
+    const auto failure = std::ranges::find(whole.unplaced, name, &PlacementLog::Failure::node);
+    if (node != report.nodes.end()) {
+      return PlacedGraph::Explanation{name, node->op, report.devices[node->device], node->reason};
+    }
+    if (failure == whole.unplaced.end()) return NoSuchNode(name);
+    return PlacedGraph::Explanation{name, "", "no device", failure->reason};
+  }
+
+  absl::StatusOr<std::vector<std::string>> Find(absl::string_view part_of_name) const {
+    if (Explain(std::string(part_of_name)).ok()) return std::vector{std::string(part_of_name)};
+    std::vector<absl::string_view> names;
+    names.reserve(kept.nodes.size() + kept.unplaced.size());
+    for (const PlacementLog::Node& node : kept.nodes) names.emplace_back(node.name);
+    for (const PlacementLog::Failure& failure : kept.unplaced) names.emplace_back(failure.node);
+    return SearchNames(names, part_of_name, NoSuchNode(part_of_name));
+  }
+
   PlacementLog whole;
-  NodeSieve sieve;
+  ParsedFilter filter;
   PlacementLog kept;
   PlacementReport report;  // Of the whole log.
   bool has_edges = false;
@@ -93,7 +119,7 @@ struct Logged {
 }  // namespace internal
 
 absl::Status LogFilter::Check() const {
-  return internal::CatchExceptions([&] { return internal::NodeSieve::Of(*this); }).status();
+  return internal::CatchExceptions([&] { return internal::ParsedFilter::Of(*this); }).status();
 }
 
 absl::StatusOr<LoggedPlacement> LoggedPlacement::Load(const std::filesystem::path& log) {
@@ -111,9 +137,9 @@ absl::StatusOr<LoggedPlacement> LoggedPlacement::Load(const std::filesystem::pat
 
 absl::StatusOr<LoggedPlacement> LoggedPlacement::Where(const LogFilter& filter) const {
   return internal::CatchExceptions([&]() -> absl::StatusOr<LoggedPlacement> {
-    SLUICE_ASSIGN_OR_RETURN(internal::NodeSieve sieve, internal::NodeSieve::Of(filter));
+    SLUICE_ASSIGN_OR_RETURN(internal::ParsedFilter parsed, internal::ParsedFilter::Of(filter));
     auto logged = std::make_shared<internal::Logged>(*logged_);
-    logged->SetSieve(std::move(sieve));
+    logged->SetFilter(std::move(parsed));
     return LoggedPlacement(std::move(logged));
   });
 }
@@ -122,13 +148,27 @@ absl::StatusOr<LoggedPlacement> LoggedPlacement::WithGraph(
     const Graph& graph, const std::function<void(absl::string_view)>& on_warning) const {
   return internal::CatchExceptions([&]() -> absl::StatusOr<LoggedPlacement> {
     auto logged = std::make_shared<internal::Logged>(*logged_);
-    for (auto& node : logged->report.nodes) node.inputs.clear();  // Those of an earlier graph.
+    // Nothing of an earlier graph may stay.
+    logged->report = ReportLog(logged->whole);
+    logged->report.title = logged_->report.title;
+    logged->SetFilter(logged_->filter);
     SLUICE_RETURN_IF_ERROR(
-        WithContext(graph.source(), AddEdges(logged->report, graph, GlobalOps(),
+        WithContext(graph.source(), AddGraph(logged->report, logged->whole, graph, GlobalOps(),
                                              internal::WarnAbout(graph.source(), on_warning))));
     logged->has_edges = true;
     return LoggedPlacement(std::move(logged));
   });
+}
+
+absl::StatusOr<PlacedGraph::Explanation> LoggedPlacement::Explain(const Name& node) const {
+  return internal::CatchExceptions(
+      [&] { return WithContext(logged_->report.title, logged_->Explain(node.text)); });
+}
+
+absl::StatusOr<std::vector<std::string>> LoggedPlacement::Find(
+    absl::string_view part_of_name) const {
+  return internal::CatchExceptions(
+      [&] { return WithContext(logged_->report.title, logged_->Find(part_of_name)); });
 }
 
 bool LoggedPlacement::empty() const { return logged_->kept.empty(); }
@@ -144,7 +184,7 @@ absl::StatusOr<std::string> LoggedPlacement::Print(Report report, size_t most_ro
 absl::StatusOr<std::string> LoggedPlacement::PrintDifference(const LoggedPlacement& second,
                                                              size_t most_rows) const {
   const auto by_run = [](const internal::Logged& log) {
-    return log.sieve.ApplyToEachRun(log.whole);
+    return log.filter.ApplyToEachRun(log.whole);
   };
   return internal::CatchExceptions([&]() -> absl::StatusOr<std::string> {
     return CompareLogs(by_run(*logged_), by_run(*second.logged_), most_rows);

@@ -7,10 +7,10 @@
 
 namespace sluice::internal {
 
-// One page of the selected nodes, which needs no other file.
+// A page that draws the graph, and needs no other file. Its sources are in page/.
 std::string PlacementToHtml(const PlacementReport& report);
 
-// For Graphviz.
-std::string PlacementToDot(const PlacementReport& report);
+// For Graphviz. If it may fold, a large graph gets one box for each outermost scope on each device.
+std::string PlacementToDot(const PlacementReport& report, bool may_fold = false);
 
 }  // namespace sluice::internal

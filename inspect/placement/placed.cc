@@ -3,11 +3,13 @@
 #include <utility>
 
 #include "core/words.h"
+#include "inspect/placement/name_search.h"
 #include "inspect/placement/pictures.h"
 #include "inspect/placement/placement_summary.h"
-#include "placer/balanced_placer.h"
+#include "inspect/table.h"
+#include "placer/costs/simulator.h"
 #include "placer/logs/log_writer.h"
-#include "session/compile/strategy.h"
+#include "session/compile/partition.h"
 
 namespace sluice::internal {
 
@@ -21,15 +23,17 @@ absl::StatusOr<std::shared_ptr<const Placed>> Placed::Of(Setting setting, const 
 }
 
 Placed::Placed(Setting setting, TypedGraph typed)
-    : setting_(std::move(setting)),
-      typed_(std::move(typed)),
-      costs_(typed_, MeasurementsIn(setting_.options.placer.costs)) {}
+    : setting_(std::move(setting)), typed_(std::move(typed)) {
+  if (setting_.planner != nullptr) return;
+  setting_.planner = std::make_shared<Planner>(*setting_.graph, setting_.options, setting_.devices);
+}
 
 absl::Status Placed::Place() {
   SLUICE_ASSIGN_OR_RETURN(
       constraints_,
       Constraints::Of(typed_, setting_.devices, RulesOf(setting_.options), setting_.earlier));
-  placement_ = PlaceBy(setting_.options.placer, *constraints_);
+  SLUICE_ASSIGN_OR_RETURN(placement_, setting_.placement ? *std::exchange(setting_.placement, {})
+                                                         : setting_.planner->Place(*constraints_));
   return absl::OkStatus();
 }
 
@@ -46,8 +50,21 @@ absl::StatusOr<PlacedGraph::Explanation> Placed::Explain(const std::string& text
   return PlacedGraph::Explanation{name, node.op, all.devices[node.device], node.reason};
 }
 
+absl::StatusOr<std::vector<std::string>> Placed::Find(absl::string_view part_of_name) const {
+  const Graph& graph = *setting_.graph;
+  // Explain says why a node of the graph was not placed.
+  if (graph.IndexOf(part_of_name) || graph.IndexOf(TensorName::Parse(part_of_name).node)) {
+    return std::vector{std::string(part_of_name)};
+  }
+  std::vector<absl::string_view> names;
+  names.reserve(typed_.nodes.size());
+  for (const TypedNode& node : typed_.nodes) names.emplace_back(node.name);
+  return SearchNames(names, part_of_name, FindNode(graph, part_of_name, "explain").status());
+}
+
 double Placed::PredictSeconds() const {
-  return PredictStepSeconds(*constraints_, costs_, placement_);
+  const std::unique_ptr<const Costs> costs = setting_.planner->MeasureCosts(typed_);
+  return Simulator(typed_, *costs, setting_.devices).Predict(DevicesOf(placement_)).seconds;
 }
 
 std::string Placed::Print(PlacedGraph::Report which, size_t most_rows) const {
@@ -64,18 +81,18 @@ std::string Placed::Print(PlacedGraph::Report which, size_t most_rows) const {
     case kPrediction:
       return CompareStrategies();
     case kHtml:
-      return PlacementToHtml(report());
+      return DrawPage();
     case kDot:
       break;
   }
-  return PlacementToDot(report());
+  return PlacementToDot(report(), /*may_fold=*/most_rows != kAllRows);
 }
 
 const PlacementReport& Placed::report() const {
   const std::scoped_lock lock(mutex_);
   if (report_) return *report_;
   for (int id = 0; id < constraints_->num_nodes(); ++id) ids_.emplace(typed_.nodes[id].name, id);
-  report_ = ReportPlacement(*constraints_, placement_, costs_);
+  report_ = ReportPlacement(*constraints_, placement_, *setting_.planner->EstimateCosts(typed_));
   report_->title = source();
   return *report_;
 }
@@ -90,12 +107,19 @@ std::string Placed::ListDevicesOfNodes() const {
 
 std::string Placed::CompareStrategies() const {
   const PlacerOptions& options = setting_.options.placer;
-  if (options.strategy == Strategy::kSimple) {
-    return SummarizePredictions(*constraints_, costs_, {{"simple", placement_}});
-  }
-  const Placement simple = PlaceSimply(*constraints_, options.heuristics);
-  return SummarizePredictions(*constraints_, costs_,
-                              {{"simple", simple}, {"balanced", placement_}});
+  const std::unique_ptr<const Costs> costs = setting_.planner->MeasureCosts(typed_);
+  const Placement simple = PlaceSimply(*constraints_, options.heuristics, setting_.graph.get());
+  std::vector<NamedPlacement> placements = {{"simple", simple}};
+  if (options.strategy == Strategy::kBalanced) placements.push_back({"balanced", placement_});
+  return SummarizePredictions(*constraints_, *costs, placements, setting_.planner->memory_limits());
+}
+
+std::string Placed::DrawPage() const {
+  const std::unique_ptr<const Costs> costs = setting_.planner->MeasureCosts(typed_);
+  PlacementReport timed = ReportPlacement(*constraints_, placement_, *costs);
+  timed.title = source();
+  AddPrediction(timed, *constraints_, *costs);
+  return PlacementToHtml(timed);
 }
 
 }  // namespace sluice::internal

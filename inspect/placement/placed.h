@@ -11,6 +11,7 @@
 #include <absl/status/statusor.h>
 
 #include "inspect/placement/placement_report.h"
+#include "session/compile/strategy.h"
 #include "sluice/placement.h"
 
 namespace sluice::internal {
@@ -23,7 +24,10 @@ class Placed {
     std::shared_ptr<const OpRegistry> own_ops;  // For a listing.
     std::vector<PlacerDevice> devices;          // In order of priority.
     SessionOptions options;                     // With `ops` set.
+    // These are set for a run that a session has placed.
     EarlierDevices earlier = {};
+    std::shared_ptr<const Planner> planner = {};
+    std::optional<Placement> placement = {};
   };
 
   static absl::StatusOr<std::shared_ptr<const Placed>> Of(Setting setting, const Request& request);
@@ -31,6 +35,7 @@ class Placed {
   const std::string& source() const { return setting_.graph->source(); }
 
   absl::StatusOr<PlacedGraph::Explanation> Explain(const std::string& text) const;
+  absl::StatusOr<std::vector<std::string>> Find(absl::string_view part_of_name) const;
   double PredictSeconds() const;
   std::string Print(PlacedGraph::Report which, size_t most_rows) const;
 
@@ -42,17 +47,17 @@ class Placed {
   const PlacementReport& report() const;
   std::string ListDevicesOfNodes() const;
   std::string CompareStrategies() const;
+  std::string DrawPage() const;
 
-  const Setting setting_;
+  Setting setting_;
   const TypedGraph typed_;
-  const Costs costs_;
   std::optional<Constraints> constraints_;
   Placement placement_;
 
   mutable std::mutex mutex_;
   mutable std::optional<PlacementReport> report_;
-  mutable absl::flat_hash_map<absl::string_view, int>
-      ids_;  // By name. It is filled with the report.
+  // By name. It is filled together with the report.
+  mutable absl::flat_hash_map<absl::string_view, int> ids_;
 };
 
 }  // namespace sluice::internal

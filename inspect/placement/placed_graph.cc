@@ -83,7 +83,7 @@ absl::StatusOr<Request> Widened(const Graph& graph, Request request) {
 
 // `setting` lacks only the graph.
 PlacedOr LowerAndPlace(Graph graph, Request request, Placed::Setting setting) {
-  SLUICE_RETURN_IF_ERROR(CheckCostsAreOf(graph, setting.options.placer.costs));
+  SLUICE_RETURN_IF_ERROR(CheckPlacerOptions(setting.options.placer, graph, setting.devices));
   SLUICE_ASSIGN_OR_RETURN(request, WithContext(graph.source(), Widened(graph, std::move(request))));
   {
     const ScopedMemoryLimit of_functions(setting.options.memory_limit);
@@ -128,16 +128,16 @@ PlacedOr LoadAndPlace(const std::filesystem::path& path, const RunSpec& spec,
   return LowerAndPlace(std::move(graph), RequestOf(spec), std::move(setting));
 }
 
-// The placer is a function of its arguments, so this gives the placement that the run has. A plan
-// thus need not keep the reasons.
-PlacedOr PlaceAgain(const CompiledRun& run) {
+PlacedOr ReportOn(const CompiledRun& run) {
   const std::shared_ptr<Runtime>& runtime = run.runtime();
   const absl::Span<const PlacerDevice> devices = runtime->devices().for_placer();
   return Placed::Of({.graph = {runtime, &runtime->graph()},
                      .own_ops = {},
                      .devices = {devices.begin(), devices.end()},
                      .options = runtime->options(),
-                     .earlier = run.earlier_devices()},
+                     .earlier = run.earlier_devices(),
+                     .planner = {runtime, &runtime->compiler().planner()},
+                     .placement = run.choices()},
                     run.request());
 }
 
@@ -154,8 +154,7 @@ absl::StatusOr<DeviceProfile> DeviceProfile::Of(absl::string_view name,
 
 absl::StatusOr<PlacedGraph> PlacedGraph::Of(const Plan& plan) {
   return internal::CatchExceptions([&]() -> absl::StatusOr<PlacedGraph> {
-    SLUICE_ASSIGN_OR_RETURN(auto placed,
-                            internal::PlaceAgain(internal::SessionAccess::RunOf(plan)));
+    SLUICE_ASSIGN_OR_RETURN(auto placed, internal::ReportOn(internal::SessionAccess::RunOf(plan)));
     return PlacedGraph(std::move(placed));
   });
 }
@@ -181,12 +180,18 @@ absl::StatusOr<PlacedGraph> PlacedGraph::Load(const std::filesystem::path& model
 }
 
 std::string PlacedGraph::Explanation::ToString() const {
-  return internal::Printable(absl::StrFormat("%s (%s) is on %s: %s", node, op, device, reason));
+  const std::string subject = op.empty() ? node : absl::StrFormat("%s (%s)", node, op);
+  return internal::Printable(absl::StrFormat("%s is on %s: %s", subject, device, reason));
 }
 
 absl::StatusOr<PlacedGraph::Explanation> PlacedGraph::Explain(const Name& node) const {
   return internal::CatchExceptions(
       [&] { return WithContext(placed_->source(), placed_->Explain(node.text)); });
+}
+
+absl::StatusOr<std::vector<std::string>> PlacedGraph::Find(absl::string_view part_of_name) const {
+  return internal::CatchExceptions(
+      [&] { return WithContext(placed_->source(), placed_->Find(part_of_name)); });
 }
 
 absl::StatusOr<double> PlacedGraph::PredictStepSeconds() const {

@@ -10,18 +10,15 @@
 
 #include "core/flow/lower.h"
 #include "placer/explainer.h"
+#include "placer/logs/log_reasons.h"
 
 namespace sluice::internal {
 namespace {
 
 using SizesByName = absl::flat_hash_map<std::pair<std::string, int>, ByteCount>;
 
-absl::StatusOr<SizesByName> InferSizes(const Graph& graph, const Request& request,
-                                       const OpRegistry& ops) {
-  SLUICE_ASSIGN_OR_RETURN(const TypedGraph typed,
-                          Resolve(Lower(graph, ops, Loops::kLower), request, ops));
-  const Measurements none;
-  const Costs costs(typed, none);
+SizesByName InferSizes(const TypedGraph& typed) {
+  const Costs costs(typed);
   SizesByName sizes;
   for (const TypedNode& node : typed.nodes) {
     for (const Endpoint input : node.inputs) {
@@ -88,6 +85,20 @@ PlacementReport ReportPlacement(const Constraints& constraints, const Placement&
   return report;
 }
 
+void AddPrediction(PlacementReport& report, const Constraints& constraints, const Costs& costs) {
+  std::vector<int> device_of;
+  device_of.reserve(report.nodes.size());
+  for (PlacementReport::Node& node : report.nodes) {
+    node.seconds =
+        costs.RunSeconds(static_cast<int>(device_of.size()), constraints.devices()[node.device]);
+    device_of.push_back(node.device);
+  }
+  const Simulator simulator(constraints.graph(), costs, constraints.devices());
+  report.prediction = simulator.Predict(device_of);
+  report.is_prediction_lower_bound = costs.is_lower_bound();
+  report.critical_path = simulator.FindCriticalPath(device_of);
+}
+
 PlacementReport ReportLog(const PlacementLog& log) {
   // Accelerators first, so that devices get the colours that `place` would give them.
   const auto key_of = [](const PlacementLog::Node& node) {
@@ -109,8 +120,8 @@ PlacementReport ReportLog(const PlacementLog& log) {
   return report;
 }
 
-absl::Status AddEdges(PlacementReport& report, const Graph& graph, const OpRegistry& ops,
-                      const WarningSink& warn) {
+absl::Status AddGraph(PlacementReport& report, const PlacementLog& log, const Graph& graph,
+                      const OpRegistry& ops, const WarningSink& warn) {
   absl::flat_hash_map<std::string, int> logged;
   Request request;
   for (int id = 0; id < std::ssize(report.nodes); ++id) {
@@ -123,8 +134,19 @@ absl::Status AddEdges(PlacementReport& report, const Graph& graph, const OpRegis
   if (const size_t missing = report.nodes.size() - logged.size(); missing > 0) {
     warn(absl::StrFormat("it lacks %d of the log's %d nodes", missing, report.nodes.size()));
   }
-  absl::StatusOr<SizesByName> sizes = InferSizes(graph, request, ops);
-  if (!sizes.ok()) warn(absl::StrCat("sizes are not known: ", sizes.status().message()));
+  const Graph lowered = Lower(graph, ops, Loops::kLower);
+  const absl::StatusOr<TypedGraph> typed = Resolve(lowered, request, ops);
+  SizesByName sizes;
+  if (typed.ok()) {
+    sizes = InferSizes(*typed);
+    for (auto& [name, reason] : InferReasons(log, *typed, lowered)) {
+      if (const auto id = logged.find(name); id != logged.end()) {
+        report.nodes[id->second].reason = std::move(reason);
+      }
+    }
+  } else {
+    warn(absl::StrCat("sizes are not known: ", typed.status().message()));
+  }
 
   for (const auto& [name, id] : logged) {
     const Node& node = *graph.Find(name);
@@ -134,7 +156,7 @@ absl::Status AddEdges(PlacementReport& report, const Graph& graph, const OpRegis
       report.nodes[consumer].inputs.push_back({{producer->second, index}, size});
     };
     for (const auto& [from, index] : node.inputs) {
-      add_input(from, index, sizes.ok() ? (*sizes)[{from, index}] : ByteCount{0, true});
+      add_input(from, index, typed.ok() ? sizes[{from, index}] : ByteCount{0, true});
     }
     for (const std::string& from : node.control_inputs) {
       add_input(from, Endpoint::kControl, {});

@@ -7,7 +7,8 @@
 #include <absl/status/status.h>
 
 #include "core/typed/resolve.h"
-#include "placer/costs.h"
+#include "placer/costs/costs.h"
+#include "placer/costs/simulator.h"
 #include "placer/logs/log_reader.h"
 #include "placer/simple_placer.h"
 
@@ -25,9 +26,10 @@ struct PlacementReport {
     int device = 0;
     std::string reason = {};
     std::string cause = {};  // Empty in a log.
-    int blame = 0;           // A crossing is put down to the cause of the end that has more.
+    int blame = 0;           // A crossing counts for the cause of whichever end has more blame.
     bool is_selected = true;
     std::vector<Input> inputs = {};
+    double seconds = 0;  // As predicted, for all of its calls in a step.
   };
 
   // A tensor, or the news that a node has finished, on its way to one other device.
@@ -43,19 +45,28 @@ struct PlacementReport {
   std::string title;
   std::vector<std::string> devices;  // Short names.
   std::vector<Node> nodes;
+
+  // These are empty until AddPrediction is called.
+  Prediction prediction = {};
+  bool is_prediction_lower_bound = false;
+  std::vector<int> critical_path = {};
 };
 
 // `costs` gives the sizes of tensors.
 PlacementReport ReportPlacement(const Constraints& constraints, const Placement& placement,
                                 const Costs& costs);
 
+// Adds times and memory to a report that ReportPlacement has made.
+void AddPrediction(PlacementReport& report, const Constraints& constraints, const Costs& costs);
+
 // It has no edges. Its nodes are in the order of the log's.
 PlacementReport ReportLog(const PlacementLog& log);
 
-// Adds the edges and ops of `graph` to the nodes of the same names. If Sluice cannot infer its
-// shapes, the edges have no sizes, and `warn` is told why. Fails if no name is the same.
-absl::Status AddEdges(PlacementReport& report, const Graph& graph, const OpRegistry& ops,
-                      const WarningSink& warn);
+// Adds the edges and ops of `graph` to the nodes of the same names in the report of `log`, and
+// works out their reasons. If Sluice cannot check the graph, there are no sizes and no reasons, and
+// `warn` is told why. Fails if no name is the same.
+absl::Status AddGraph(PlacementReport& report, const PlacementLog& log, const Graph& graph,
+                      const OpRegistry& ops, const WarningSink& warn);
 
 // "#rrggbb", light enough for black text.
 std::string DeviceColor(int device);

@@ -12,7 +12,6 @@
 
 #include "core/words.h"
 #include "inspect/table.h"
-#include "placer/balanced_placer.h"
 
 namespace sluice::internal {
 namespace {
@@ -172,16 +171,28 @@ std::string SummarizeFallbacks(const Constraints& constraints, size_t most_rows)
 }
 
 std::string SummarizePredictions(const Constraints& constraints, const Costs& costs,
-                                 absl::Span<const NamedPlacement> placements) {
-  Table table({"strategy", ">predicted step", ">crossings", ">bytes"});
+                                 absl::Span<const NamedPlacement> placements,
+                                 absl::Span<const double> memory_limits) {
+  const auto format_time = [&](double seconds) {
+    return FormatSeconds(seconds) + (costs.is_lower_bound() ? "+" : "");
+  };
+  Table steps({"strategy", ">predicted step", ">crossings", ">bytes"});
+  PlacementReport report;
   for (const auto& [strategy, placement] : placements) {
-    const auto crossings = ReportPlacement(constraints, placement, costs).FindCrossings();
-    table.AddRow({strategy,
-                  FormatSeconds(PredictStepSeconds(constraints, costs, placement)) +
-                      (costs.is_lower_bound() ? "+" : ""),
-                  absl::StrCat(crossings.size()), FormatBytes(TotalSize(crossings))});
+    report = ReportPlacement(constraints, placement, costs);
+    AddPrediction(report, constraints, costs);
+    const std::vector<Crossing> crossings = report.FindCrossings();
+    steps.AddRow({strategy, format_time(report.prediction.seconds), absl::StrCat(crossings.size()),
+                  FormatBytes(TotalSize(crossings))});
   }
-  return table.ToString();
+  Table devices({"device", ">busy", ">peak memory", ">limit"});
+  for (size_t i = 0; i < report.prediction.devices.size(); ++i) {
+    const auto& [busy_seconds, peak_bytes] = report.prediction.devices[i];
+    devices.AddRow({report.devices[i], format_time(busy_seconds),
+                    FormatBytes({peak_bytes, costs.is_lower_bound()}),
+                    memory_limits[i] > 0 ? FormatBytes({memory_limits[i]}) : "-"});
+  }
+  return steps.ToString() + devices.ToString();
 }
 
 }  // namespace sluice::internal

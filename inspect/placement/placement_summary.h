@@ -23,12 +23,14 @@ std::string SummarizeTraffic(const PlacementReport& report, size_t most_rows);
 // that the table refuses, and then those that it does not speak of.
 std::string SummarizeFallbacks(const Constraints& constraints, size_t most_rows);
 
-// The predicted step time and traffic of each placement, side by side.
+// The predicted step time and traffic of each placement, side by side. Then, for the last of them,
+// the time and the peak memory of each device.
 struct NamedPlacement {
   std::string strategy;
   const Placement& placement;
 };
 std::string SummarizePredictions(const Constraints& constraints, const Costs& costs,
-                                 absl::Span<const NamedPlacement> placements);
+                                 absl::Span<const NamedPlacement> placements,
+                                 absl::Span<const double> memory_limits);
 
 }  // namespace sluice::internal

@@ -10,7 +10,7 @@
 #include <absl/strings/string_view.h>
 
 #include "core/runtime/trace.h"
-#include "placer/costs.h"
+#include "placer/costs/workload.h"
 #include "session/compiled_run.h"
 
 namespace sluice::internal {

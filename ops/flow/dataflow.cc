@@ -76,7 +76,7 @@ Gradients ExchangeGradient(const GradientContext& c) {
 }
 
 // The form that starts with "Ref" passes references on.
-void AddSteeringOps(OpRegistry& ops, const std::string& prefix) {
+void AddControlFlowOps(OpRegistry& ops, const std::string& prefix) {
   const auto of = [&](const std::string& type) {
     return prefix.empty() ? ": " + type : ": Ref(" + type + ")";
   };
@@ -123,8 +123,8 @@ void AddSteeringOps(OpRegistry& ops, const std::string& prefix) {
 }  // namespace
 
 void RegisterDataflowOps(OpRegistry& ops) {
-  AddSteeringOps(ops, "");
-  AddSteeringOps(ops, "Ref");
+  AddControlFlowOps(ops, "");
+  AddControlFlowOps(ops, "Ref");
   ops.Add({
       .name = "LoopCond",
       .summary = "Its input, which says whether a loop goes on.",

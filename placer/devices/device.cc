@@ -48,6 +48,7 @@ std::string DescribeKernel(const TypedNode& node) {
 
 std::string DescribeMissingKernel(const PlacerDevice& device, const TypedNode& node) {
   const char* verb = " has no ";
+  if (device.is_from_log) verb = "'s log shows no ";
   if (device.refuses) verb = device.refuses(node) ? "'s table refuses " : "'s table is silent on ";
   return absl::StrCat(device.name.ToShortString(), verb, DescribeKernel(node));
 }

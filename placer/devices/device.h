@@ -31,6 +31,8 @@ struct PlacerDevice {
   DeviceInfo info = {};
   // Whether an accelerator keeps tensors of a dtype in its own memory. If not set, it keeps all.
   std::function<bool(DType)> holds = {};
+  // Whether its kernels are known only from the nodes that a log shows on it.
+  bool is_from_log = false;
 };
 
 // cpu:0 to cpu:<count - 1>. `kernels` must outlive them.

@@ -11,6 +11,7 @@
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
+#include "placer/logs/json_logs.h"
 #include "sluice/file.h"
 #include "sluice/status.h"
 #include "sluice/text.h"
@@ -27,7 +28,8 @@ constexpr LazyRE2 kRecord = {R"(([\w./-]+):\s+(?:\(([^\s()]+)\):?\s*)?)" SLUICE_
 constexpr LazyRE2 kExecution = {R"(Executing op (\S+) in device )" SLUICE_DEVICE_PATTERN "$",
                                 RE2::Latin1};
 constexpr LazyRE2 kUnplaced = {
-    R"(Cannot assign a device (?:to node|for operation) \\?'?([\w./-]+))", RE2::Latin1};
+    R"(Cannot assign a device (?:to node|for operation) \\?'?([\w./-]+)\\?'?:?\s*(.*))",
+    RE2::Latin1};
 constexpr LazyRE2 kDeviceList = {R"([a-z] devices: /job:\S+$)", RE2::Latin1};
 constexpr LazyRE2 kTornDevice = {R"(/(?:job|replica|task|device|cpu|gpu|device:\w+):$)",
                                  RE2::Latin1};
@@ -69,8 +71,9 @@ class RunFinder {
 
   std::vector<DeviceName>& HistoryOf(const std::string& name) { return histories_[name]; }
 
-  // The fuller stream is the better witness, and then the one that other output has cut more often.
-  std::pair<int, size_t> merit() const { return {num_records_, runs_.size()}; }
+  // The stream with more records shows the runs better. Of two with as many, it is the one that
+  // other output has cut more often.
+  std::pair<int, size_t> reliability() const { return {num_records_, runs_.size()}; }
   const std::vector<PlacementLog::Run>& runs() const { return runs_; }
 
  private:
@@ -85,9 +88,7 @@ class LogReader {
   void Read(std::string line, int number) {
     if (absl::StrContains(line, '\x1b')) RE2::GlobalReplace(&line, *kTerminalCode, "");
     absl::StripTrailingAsciiWhitespace(&line);
-    if (std::string name; RE2::PartialMatch(line, *kUnplaced, &name)) {
-      if (unplaced_.insert(name).second) log_.unplaced.push_back(name);
-    }
+    ReadFailure(line);
     if (ReadRecord(line, number)) return;
 
     if (PlacementLog::Execution run; MatchWithDevice(line, *kExecution, run.device, &run.op)) {
@@ -104,27 +105,40 @@ class LogReader {
   }
 
   PlacementLog Finish() && {
-    const bool prefers_stdout = stdout_runs_.merit() > stderr_runs_.merit();
-    RunFinder& witness = prefers_stdout ? stdout_runs_ : stderr_runs_;
+    const bool prefers_stdout = stdout_runs_.reliability() > stderr_runs_.reliability();
+    RunFinder& reliable = prefers_stdout ? stdout_runs_ : stderr_runs_;
     RunFinder& other = prefers_stdout ? stderr_runs_ : stdout_runs_;
-    log_.runs = witness.runs();
+    log_.runs = reliable.runs();
     for (PlacementLog::Node& node : log_.nodes) {
-      std::vector<DeviceName>& own = witness.HistoryOf(node.name);
-      std::vector<DeviceName>& twin = other.HistoryOf(node.name);
+      std::vector<DeviceName>& own = reliable.HistoryOf(node.name);
+      std::vector<DeviceName>& second = other.HistoryOf(node.name);
       // Its record is torn or missing in the one stream, so it joins the run that it stands in.
       if (own.empty()) {
         const auto next = std::ranges::upper_bound(log_.runs.begin() + 1, log_.runs.end(),
                                                    node.line, {}, &PlacementLog::Run::first_line);
         std::prev(next)->devices[node.name] = node.device;
       }
-      node.history = std::move(own.size() >= twin.size() ? own : twin);
-      // The two streams may not be twins, but the logs of two programs.
+      node.history = std::move(own.size() >= second.size() ? own : second);
+      // The two streams may not be copies of one log, but the logs of two programs.
       if (node.history.back() != node.device) node.history.push_back(node.device);
     }
     return std::move(log_);
   }
 
  private:
+  void ReadFailure(const std::string& line) {
+    PlacementLog::Failure failure;
+    if (!RE2::PartialMatch(line, *kUnplaced, &failure.node, &failure.reason) ||
+        !unplaced_.insert(failure.node).second) {
+      return;
+    }
+    // What follows "[[" only repeats the node.
+    const absl::string_view reason = failure.reason;
+    failure.reason = std::string(absl::StripAsciiWhitespace(reason.substr(0, reason.find("[["))));
+    if (failure.reason.empty()) failure.reason = "the log gives no reason";
+    log_.unplaced.push_back(std::move(failure));
+  }
+
   bool ReadRecord(const std::string& line, int number) {
     PlacementLog::Node node;
     re2::StringPiece name;
@@ -132,7 +146,7 @@ class LogReader {
         RE2::PartialMatch(line, *kDeviceList)) {
       return false;
     }
-    // After a torn device there is no telling where the name starts. Its twin will place the node.
+    // After a torn device there is no telling where the name starts. The other stream has a copy.
     const re2::StringPiece before(line.data(), name.data() - line.data());
     if (name[0] == '/' || RE2::PartialMatch(before, *kTornDevice)) return false;
 
@@ -159,12 +173,15 @@ absl::StatusOr<PlacementLog> ParsePlacementLog(std::string bytes) {
   SLUICE_ASSIGN_OR_RETURN(std::string text, DecodeText(std::move(bytes)));
   // Web pages leave no-break spaces, and UTF-16 that has lost its mark leaves zero bytes.
   absl::StrReplaceAll({{"\xC2\xA0", " "}, {absl::string_view("\0", 1), ""}}, &text);
+  if (std::optional<std::string> inner = UnwrapJson(text)) text = *std::move(inner);
   LogReader reader;
   int number = 0;
   for (const absl::string_view line : SplitLines(text, LoneCr::kIsData)) {
     ++number;
-    // A progress bar draws over its line after a CR.
-    for (const absl::string_view piece : absl::StrSplit(line, '\r', absl::SkipEmpty())) {
+    // A message in JSON may hold several lines, and a progress bar draws over its line after a CR.
+    const std::optional<std::string> message = UnwrapJson(line);
+    for (const absl::string_view piece :
+         absl::StrSplit(message ? *message : line, absl::ByAnyChar("\r\n"), absl::SkipEmpty())) {
       reader.Read(std::string(piece), number);
     }
   }

@@ -33,6 +33,12 @@ struct PlacementLog {
     std::map<std::string, DeviceName> devices = {};  // By node.
   };
 
+  // A "Cannot assign a device" error.
+  struct Failure {
+    std::string node;
+    std::string reason;  // In TensorFlow's words.
+  };
+
   struct Loss {
     int line;
     std::string step;  // Empty if the line gives none.
@@ -43,7 +49,7 @@ struct PlacementLog {
 
   std::vector<Node> nodes;  // In the order in which they first appear.
   std::vector<Execution> executions;
-  std::vector<std::string> unplaced;  // From "Cannot assign a device" errors.
+  std::vector<Failure> unplaced;
   std::vector<Run> runs;
   std::vector<Loss> losses;
 };

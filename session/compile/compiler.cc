@@ -6,7 +6,6 @@
 #include "core/state/variable.h"
 #include "session/cluster/extract_task.h"
 #include "session/cluster/replicas.h"
-#include "session/compile/strategy.h"
 #include "session/passes/passes.h"
 #include "session/passes/variables.h"
 #include "sluice/cluster.h"
@@ -31,7 +30,10 @@ void ForgetShapesOfReferences(TypedGraph& graph) {
 }  // namespace
 
 Compiler::Compiler(const Graph& graph, const SessionOptions& options, KernelMaker& kernels)
-    : graph_(graph), options_(options), kernels_(kernels) {
+    : graph_(graph),
+      options_(options),
+      kernels_(kernels),
+      planner_(graph, options, kernels.devices().for_placer()) {
   NoteNodes(graph.nodes());
 }
 
@@ -43,12 +45,12 @@ absl::StatusOr<TypedGraph> Compiler::Resolve(const Request& request) const {
   return internal::Resolve(graph_, request, *options_.ops);
 }
 
-absl::StatusOr<std::vector<int>> Compiler::Place(const TypedGraph& graph,
-                                                 const EarlierDevices& earlier) const {
+absl::StatusOr<Placement> Compiler::Place(const TypedGraph& graph,
+                                          const EarlierDevices& earlier) const {
   SLUICE_ASSIGN_OR_RETURN(
       const Constraints constraints,
       Constraints::Of(graph, kernels_.devices().for_placer(), RulesOf(options_), earlier));
-  return DevicesOf(PlaceBy(options_.placer, constraints));
+  return planner_.PlaceInSession(constraints);
 }
 
 absl::StatusOr<OwnPart> Compiler::Partition(TypedGraph graph, std::vector<int> device_of) const {

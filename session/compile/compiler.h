@@ -1,5 +1,6 @@
 // The stages from a request to a program. Each is a function of its arguments, takes no lock for
-// longer than a lookup, and costs what the pruned graph does.
+// longer than a lookup, and costs what the pruned graph does. The balanced strategy is the
+// exception: it measures this machine, and looks at the whole graph once.
 #pragma once
 
 #include <atomic>
@@ -16,6 +17,7 @@
 #include "session/compile/kernel_maker.h"
 #include "session/compile/partition.h"
 #include "session/compile/program.h"
+#include "session/compile/strategy.h"
 #include "sluice/session.h"
 
 namespace sluice::internal {
@@ -37,9 +39,7 @@ class Compiler {
   bool references_may_change_shape() const { return references_may_change_shape_; }
 
   absl::StatusOr<TypedGraph> Resolve(const Request& request) const;
-  // Returns the device of each node.
-  absl::StatusOr<std::vector<int>> Place(const TypedGraph& graph,
-                                         const EarlierDevices& earlier) const;
+  absl::StatusOr<Placement> Place(const TypedGraph& graph, const EarlierDevices& earlier) const;
   absl::StatusOr<OwnPart> Partition(TypedGraph graph, std::vector<int> device_of) const;
   absl::StatusOr<PartitionedGraph> Optimize(PartitionedGraph graph,
                                             const Assumptions& assumptions) const;
@@ -47,10 +47,13 @@ class Compiler {
   absl::StatusOr<std::shared_ptr<const Program>> Assemble(
       PartitionedGraph graph, std::optional<int> callers_device = {}) const;
 
+  const Planner& planner() const { return planner_; }
+
  private:
   const Graph& graph_;
   const SessionOptions& options_;
   KernelMaker& kernels_;
+  const Planner planner_;
   std::atomic<bool> references_may_change_shape_ = false;
 };
 

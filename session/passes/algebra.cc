@@ -93,7 +93,7 @@ void SimplifyAlgebra(GraphEditor& graph, int id) {
   // People write v + 0 to get a copy of a reference variable that later updates leave alone.
   if (const std::optional<Endpoint> input = UnchangedInput(graph, id)) {
     if (!graph.may_alias(input->node)) graph.ReplaceByIdentity(id, {*input});
-  } else if (graph.bond(id) != Bond::kSteered && OnlyReshapes(graph, id) &&
+  } else if (graph.dependence(id) != Dependence::kOnControlFlow && OnlyReshapes(graph, id) &&
              !graph.may_alias(graph[id].inputs[0].node)) {
     ReplaceByReshape(graph, id);
   }

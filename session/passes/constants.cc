@@ -71,13 +71,14 @@ void FoldConstants(GraphEditor& graph, int id) {
   if (!graph.is_pure(id) || node.inputs.empty() ||
       std::ranges::any_of(node.output_ports, is_handle) ||
       std::ranges::any_of(node.inputs, is_branch) || node.op->name == "IdentityN" ||
-      (node.num_outputs() > 1 && graph.bond(id) == Bond::kSteered)) {
+      (node.num_outputs() > 1 && graph.dependence(id) == Dependence::kOnControlFlow)) {
     return;
   }
   std::vector<Tensor> values = KnownOutputs(graph, id);
   if (values.empty()) return;
   for (const Endpoint input : node.inputs) {
-    if (graph.bond(input.node) != Bond::kFree) node.control_inputs.push_back(input.node);
+    if (graph.dependence(input.node) != Dependence::kNone)
+      node.control_inputs.push_back(input.node);
   }
   if (values.size() == 1) {
     graph.ReplaceByConstant(id, std::move(values[0]));

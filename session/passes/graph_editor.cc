@@ -224,18 +224,19 @@ void GraphEditor::NoteOp(int id) {
   const bool is_on_cpu = kernels_.devices().for_placer()[device(id)].is_cpu();
   entry.is_built_in = is_on_cpu && (id < num_feeds_ || kernels_.IsBuiltIn(node, device(id)));
   entry.is_pure = is_on_cpu && (id < num_feeds_ || IsPure(node));
-  entry.own_bond = entry.is_pure || DeclaresResource(node) ? Bond::kFree : Bond::kOrdered;
-  if (RoleOf(node) != FlowRole::kNone) entry.own_bond = Bond::kSteered;
+  entry.own_dependence =
+      entry.is_pure || DeclaresResource(node) ? Dependence::kNone : Dependence::kOnState;
+  if (RoleOf(node) != FlowRole::kNone) entry.own_dependence = Dependence::kOnControlFlow;
 }
 
 void GraphEditor::Classify(int id) {
   Entry& entry = entries_[id];
   const TypedNode& node = (*this)[id];
-  entry.bond = entry.own_bond;
-  entry.num_bound_inputs = 0;
+  entry.dependence = entry.own_dependence;
+  entry.num_dependent_inputs = 0;
   const auto follow = [&](int input) {
-    entry.bond = std::max(entry.bond, bond(input));
-    entry.num_bound_inputs += bond(input) == Bond::kFree ? 0 : 1;
+    entry.dependence = std::max(entry.dependence, dependence(input));
+    entry.num_dependent_inputs += dependence(input) == Dependence::kNone ? 0 : 1;
   };
   std::ranges::for_each(node.inputs, follow, &Endpoint::node);
   std::ranges::for_each(node.control_inputs, follow);

@@ -16,11 +16,11 @@
 
 namespace sluice::internal {
 
-// What a node's ancestors, or the node itself, mean for the nodes after it.
-enum class Bond : uint8_t {
-  kFree,     // Nothing: whether and when it runs makes no difference.
-  kOrdered,  // They touch state, so what waits for the node must go on waiting.
-  kSteered,  // They also decide whether it runs, and how often.
+// What a node depends on besides values, directly or through its ancestors. Each includes the last.
+enum class Dependence : uint8_t {
+  kNone,           // It makes no difference whether or when the node runs.
+  kOnState,        // It reads or writes state, so the nodes that wait for it must go on waiting.
+  kOnControlFlow,  // A branch or a loop decides whether it runs, and how often.
 };
 
 // Nodes keep their numbers during a sweep, and references to them stay valid.
@@ -63,8 +63,9 @@ class GraphEditor {
   absl::StatusOr<std::vector<Tensor>> Evaluate(int id, std::vector<Tensor> inputs) const;
 
   // These are known for the nodes that the sweep has passed.
-  Bond bond(int id) const { return entries_[id].bond; }
-  int num_bound_inputs(int id) const { return entries_[id].num_bound_inputs; }  // Control ones too.
+  Dependence dependence(int id) const { return entries_[id].dependence; }
+  // How many of its data and control inputs have a dependence.
+  int num_dependent_inputs(int id) const { return entries_[id].num_dependent_inputs; }
   // Whether its outputs may share memory with a reference variable, and so change while held.
   bool may_alias(int id) const { return entries_[id].may_alias; }
 
@@ -101,11 +102,11 @@ class GraphEditor {
     bool is_built_in = false;
     bool is_pure = false;
     bool is_target = false;
-    Bond own_bond = Bond::kFree;
+    Dependence own_dependence = Dependence::kNone;
     // These follow from its ancestors too.
-    Bond bond = Bond::kFree;
+    Dependence dependence = Dependence::kNone;
     bool may_alias = false;
-    int num_bound_inputs = 0;
+    int num_dependent_inputs = 0;
     // These follow from its consumers.
     bool is_value_needed = true;
     int consumer = kNoConsumer;

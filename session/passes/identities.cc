@@ -8,7 +8,8 @@ bool IsBareIdentity(const GraphEditor& graph, Endpoint at) {
   if (!graph.traits(at.node).is_identity) return false;
   const Endpoint input = graph[at.node].inputs[at.index];
   if (graph.port(input).arg->is_reference) return false;  // It says when the variable is read.
-  return graph.num_bound_inputs(at.node) == (graph.bond(input.node) == Bond::kFree ? 0 : 1);
+  return graph.num_dependent_inputs(at.node) ==
+         (graph.dependence(input.node) == Dependence::kNone ? 0 : 1);
 }
 
 }  // namespace

@@ -174,8 +174,8 @@ bool InferShapesInLoops(GraphEditor& graph) {
 }
 
 void HoistInvariants(GraphEditor& graph, int id) {
-  if (graph.bond(id) != Bond::kSteered || !graph.is_pure(id) || !graph.may_take_constants(id) ||
-      graph.traits(id).is_identity) {
+  if (graph.dependence(id) != Dependence::kOnControlFlow || !graph.is_pure(id) ||
+      !graph.may_take_constants(id) || graph.traits(id).is_identity) {
     return;
   }
   TakeConstantsFromOutside(graph, id);

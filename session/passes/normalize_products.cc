@@ -104,8 +104,9 @@ void NormalizeProducts(GraphEditor& graph, int id) {
   const bool is_batched = op == "BatchMatMul" || op == "BatchMatMulV2";
   if (op == "MatMul" || is_batched) AbsorbTransposes(graph, id);
   if (op == "Conv2D" || op == "DepthwiseConv2dNative") AbsorbPad(graph, id);
-  if (graph.bond(id) == Bond::kSteered || !node.control_inputs.empty() || node.num_inputs() != 2 ||
-      node.num_outputs() != 1 || !IsFloating(node.output_ports[0].dtype)) {
+  if (graph.dependence(id) == Dependence::kOnControlFlow || !node.control_inputs.empty() ||
+      node.num_inputs() != 2 || node.num_outputs() != 1 ||
+      !IsFloating(node.output_ports[0].dtype)) {
     return;
   }
   if (is_batched && !node.attrs.get<bool>("adj_x") && graph.shape(node.inputs[1]).rank() == 2) {

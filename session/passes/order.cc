@@ -12,7 +12,7 @@ constexpr int kSearchLimit = 256;
 
 // Whether a node runs once after all of its inputs, and only if none of them is dead.
 bool WaitsPlainly(const GraphEditor& graph, int id) {
-  return graph.bond(id) != Bond::kSteered || graph.may_take_constants(id);
+  return graph.dependence(id) != Dependence::kOnControlFlow || graph.may_take_constants(id);
 }
 
 // Hands what its constants wait for to a node itself, and gives it constants that wait for nothing.
@@ -25,7 +25,7 @@ void TakeOverOrderOfConstants(GraphEditor& graph, int id) {
     const bool bundles_constant =
         graph.op(input.node) == "IdentityN" &&
         graph.constant(producer.inputs[input.index]) != nullptr &&
-        graph.num_bound_inputs(input.node) == std::ssize(producer.control_inputs);
+        graph.num_dependent_inputs(input.node) == std::ssize(producer.control_inputs);
     if (!is_const && !bundles_constant) continue;
     node.control_inputs.insert(node.control_inputs.end(), producer.control_inputs.begin(),
                                producer.control_inputs.end());
@@ -93,7 +93,7 @@ void DropNeedlessOrder(GraphEditor& graph, int id) {
   const auto drop = [&](const auto& is_needless) {
     waits_for.erase(std::ranges::remove_if(waits_for, is_needless).begin(), waits_for.end());
   };
-  drop([&](int input) { return graph.bond(input) == Bond::kFree; });
+  drop([&](int input) { return graph.dependence(input) == Dependence::kNone; });
   std::ranges::sort(waits_for);
   waits_for.erase(std::ranges::unique(waits_for).begin(), waits_for.end());
   if (!waits_plainly || waits_for.empty()) return;

@@ -1,7 +1,7 @@
 // A program's ops are placed, costed, summarised and optimised by their traits.
 #include <atomic>
 
-#include "placer/costs.h"
+#include "placer/costs/costs.h"
 #include "sluice/inspect.h"
 #include "tests/placer/placer_kit.h"
 
@@ -88,8 +88,7 @@ TEST_F(CustomTraits, ThePlacerCostsAnOpAsItDoesItsBuiltInTwin) {
   Apply("Neg", x);
   Apply("Size", x);
   const Placed placed(graph.Build().value());
-  const internal::Measurements none;
-  const internal::Costs costs(placed.graph(), none);
+  const internal::Costs costs(placed.graph());
   const auto seconds = [&](const char* node) {
     return costs.RunSeconds(placed.IdOf(node), placed.constraints().devices().front());
   };

@@ -1,7 +1,7 @@
 add_library(sluice_fuzz_targets STATIC exercise_model.cc mutate_graph.cc mutator.cc targets.cc
                                        word_targets.cc)
 sluice_configure_test(sluice_fuzz_targets)
-target_link_libraries(sluice_fuzz_targets PRIVATE sluice_test_kit sluice_word2vec ZLIB::ZLIB)
+target_link_libraries(sluice_fuzz_targets PRIVATE sluice_op_check sluice_test_kit sluice_word2vec ZLIB::ZLIB)
 
 sluice_add_test(fuzz SOURCES findings_test.cc)
 target_link_libraries(fuzz_test PRIVATE sluice_fuzz_targets)

@@ -7,11 +7,11 @@
 
 #include "core/memory/memory_budget.h"
 #include "importers/proto_format.h"
-#include "inspect/op_check/row_graph.h"
 #include "inspect/placement/log_summary.h"
 #include "inspect/placement/pictures.h"
 #include "inspect/placement/placement_summary.h"
 #include "kernels/text/records/example_wire.h"
+#include "op_check/row_graph.h"
 #include "placer/devices/profile.h"
 #include "proto/sluice_checkpoint.pb.h"
 #include "proto/sluice_paddle.pb.h"

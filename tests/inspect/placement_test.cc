@@ -15,7 +15,7 @@ using ::testing::FieldsAre;
 // Two products that could run at once, and their sum.
 Graph TwoTowers() {
   const GraphBuilder graph;
-  const Output x = Placeholder(graph.Named("x"), DType::kFloat, {256, 256});
+  const Output x = Placeholder(graph.Named("x"), DType::kFloat, {512, 512});
   const Output left = graph.Named("left").AddOp("MatMul", {x, x}).output();
   const Output right = graph.Named("right").AddOp("MatMul", {-x, x}).output();
   graph.Named("sum").AddOp("AddV2", {left, right});
@@ -61,8 +61,9 @@ TEST(PlacedGraph, OfAPlanIsWhatThePlanRunsWith) {
   const std::vector<std::string> listed_lines = absl::StrSplit(listed, '\n', absl::SkipEmpty());
   EXPECT_THAT(listed_lines, ::testing::UnorderedElementsAreArray(lines));
 
-  ASSERT_OK_AND_ASSIGN(const PlacedGraph simple, PlacedGraph::Of(TwoTowers(), spec));
-  EXPECT_LT(placed.PredictStepSeconds().value(), 0.6 * simple.PredictStepSeconds().value());
+  EXPECT_THAT(
+      placed.Print(PlacedGraph::Report::kPrediction),
+      IsOkAndHolds(AllOf(HasSubstr("simple "), HasSubstr("balanced "), HasSubstr("peak memory"))));
 }
 
 TEST(PlacedGraph, OfAPlanKnowsWhichVariablesAnEarlierRunPlaced) {
@@ -82,6 +83,31 @@ TEST(PlacedGraph, PlansForAClusterThatIsNotThere) {
   EXPECT_EQ(placed.Explain("sum")->device, "/job:worker/replica:0/task:0/cpu:0");
 }
 
+TEST(PlacedGraph, FindsNodesByAPartOfTheirNamesAndSuggestsCloseOnes) {
+  ASSERT_OK_AND_ASSIGN(const PlacedGraph placed, PlacedGraph::Of(TwoTowers()));
+  EXPECT_THAT(placed.Find("x"), IsOkAndHolds(ElementsAre("x")));
+  EXPECT_THAT(placed.Find("T"), IsOkAndHolds(::testing::UnorderedElementsAre("left", "right")));
+  EXPECT_THAT(placed.Find("rigt"), FailsWith("no node 'rigt' to explain. Did you mean 'right'?"));
+  EXPECT_THAT(placed.Find("nothing_like"), AllOf(FailsWith("no node"), Not(FailsWith("Did you"))));
+}
+
+TEST(LoggedPlacement, WorksOutReasonsFromTheGraph) {
+  const ScratchFolder folder;
+  std::string text = "Cannot assign a device for operation lost: It asked for a TPU.\n";
+  for (const auto& [node, device] :
+       {std::pair("x", "cpu:0"), {"Neg", "cpu:0"}, {"left", "gpu:0"}, {"right", "cpu:0"}}) {
+    absl::StrAppend(&text, node, ": /job:localhost/replica:0/task:0/", device, "\n");
+  }
+  ASSERT_OK_AND_ASSIGN(const LoggedPlacement bare,
+                       LoggedPlacement::Load(folder.Write("log", text)));
+  EXPECT_EQ(bare.Explain("lost")->ToString(), "lost is on no device: It asked for a TPU.");
+  EXPECT_EQ(bare.Explain("Neg")->reason, "line 3 of the log says so");
+  ASSERT_OK_AND_ASSIGN(const LoggedPlacement log, bare.WithGraph(TwoTowers()));
+  EXPECT_EQ(log.Explain("Neg")->reason, "gpu:0's log shows no Neg for T=float32");
+  EXPECT_THAT(log.Explain("right")->reason, HasSubstr("though the rules give gpu:0"));
+  EXPECT_THAT(log.Find("lefd"), FailsWith("Did you mean 'left'?"));
+}
+
 TEST(LoggedPlacement, IsFilteredComparedAndJoinedWithItsGraph) {
   using enum LoggedPlacement::Report;
   const ScratchFolder folder;
@@ -97,7 +123,7 @@ TEST(LoggedPlacement, IsFilteredComparedAndJoinedWithItsGraph) {
   EXPECT_FALSE(log.empty());
   EXPECT_THAT(log.Where({.name = "("}), FailsWith("'(' is not a regular expression"));
 
-  EXPECT_THAT(log.WithGraph(TwoTowers())->Print(kSummary), IsOkAndHolds(HasSubstr("262 kB")));
+  EXPECT_THAT(log.WithGraph(TwoTowers())->Print(kSummary), IsOkAndHolds(HasSubstr("1.05 MB")));
   EXPECT_THAT(log.PrintDifference(log_with_left_on("cpu:1").value()),
               IsOkAndHolds(::testing::ContainsRegex("gpu:0 +cpu:1 +left")));
 }

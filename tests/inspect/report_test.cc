@@ -13,8 +13,7 @@ using internal::PlacementReport;
 
 PlacementReport ReportOf(const std::vector<Node>& nodes) {
   const Placed placed(nodes, {.cpus = 1, .gpus = 1});
-  const internal::Measurements none;
-  return ReportPlacement(placed.constraints(), placed.placement(), {placed.graph(), none});
+  return ReportPlacement(placed.constraints(), placed.placement(), internal::Costs(placed.graph()));
 }
 
 std::vector<Node> Model() {
@@ -56,20 +55,22 @@ TEST(Summary, CountsATensorOnceAndPutsEachCrossingDownToACause) {
 }
 
 TEST(Summary, GivesALogTheEdgesOfItsGraph) {
-  PlacementReport report = ReportLog(LogOf({{"in/table", "cpu:0"}, {"net/a", "gpu:1"}}));
-  ASSERT_THAT(AddEdges(report, GraphOf(Model()), GlobalOps(), ExpectNoWarning), IsOk());
+  const internal::PlacementLog log = LogOf({{"in/table", "cpu:0"}, {"net/a", "gpu:1"}});
+  PlacementReport report = ReportLog(log);
+  ASSERT_THAT(AddGraph(report, log, GraphOf(Model()), GlobalOps(), ExpectNoWarning), IsOk());
   EXPECT_THAT(SummarizeCrossings(report, kAllRows),
               HasSubstr("2 kB  cpu:0  gpu:1  in/table  net/a"));
-  EXPECT_THAT(AddEdges(report, GraphOf({Op("other", "NoOp")}), GlobalOps(), ExpectNoWarning),
+  EXPECT_THAT(AddGraph(report, log, GraphOf({Op("other", "NoOp")}), GlobalOps(), ExpectNoWarning),
               FailsWith("none of the nodes"));
 }
 
 TEST(Summary, ShowsEdgesWithoutSizesIfAnOpIsUnknown) {
-  PlacementReport report = ReportLog(LogOf({{"a", "cpu:0"}, {"b", "gpu:0"}}));
+  const internal::PlacementLog log = LogOf({{"a", "cpu:0"}, {"b", "gpu:0"}});
+  PlacementReport report = ReportLog(log);
   const Graph graph = GraphOf({{.name = "a", .op = "Mystery"}, Op("b", "Neg", {"a"})});
   std::string warning;
   const auto keep = [&](absl::string_view text) { warning = std::string(text); };
-  ASSERT_THAT(AddEdges(report, graph, GlobalOps(), keep), IsOk());
+  ASSERT_THAT(AddGraph(report, log, graph, GlobalOps(), keep), IsOk());
   EXPECT_THAT(warning, HasSubstr("Mystery"));
   EXPECT_THAT(SummarizeCrossings(report, kAllRows), HasSubstr("0 B+  cpu:0  gpu:0  a"));
 }
@@ -115,7 +116,7 @@ TEST(Summary, CountsTheCrossingsOfEachRunByItsOwnDevices) {
   const internal::PlacementLog log =
       LogOf({{"in/table", "cpu:0"}, {"net/a", "gpu:0"}, {"net/a", "cpu:0"}, {"net/a", "cpu:0"}});
   PlacementReport report = ReportLog(log);
-  ASSERT_THAT(AddEdges(report, GraphOf(Model()), GlobalOps(), ExpectNoWarning), IsOk());
+  ASSERT_THAT(AddGraph(report, log, GraphOf(Model()), GlobalOps(), ExpectNoWarning), IsOk());
   const auto all = [](const auto& /*name*/, const auto& /*device*/) { return true; };
   EXPECT_THAT(SummarizeCrossingsByRun(log, report, all, kAllRows),
               AllOf(HasSubstr("in run 1: 1 tensor and 0 control edges, 2 kB"),

@@ -1,8 +1,6 @@
 // The lists of devices and ops, through the public API.
 #include "sluice/support.h"
 
-#include <sstream>
-
 #include "tests/test_kit.h"
 
 namespace sluice::testing {
@@ -20,21 +18,6 @@ TEST(PrintDevices, JoinsCoresIntoRangesAndLeavesOutWhatIsNotKnown) {
       IsOkAndHolds(R"({"devices":[{"cores":[0,1,2,8,10,11],"description":"Xeon",)"
                    R"("memory_bytes":2000000000,"name":"cpu:0","numa_nodes":[0],"threads":4}]})"
                    "\n"));
-}
-
-TEST(CheckOpTable, AnswersEachRowAndNamesThoseThatFail) {
-  const ScratchFolder folder;
-  const std::string passes = "op_name,op_params\nABS,\"type=f32,ne_a=[4,3,1,1],v=0\"\n";
-  std::ostringstream out;
-  EXPECT_THAT(CheckOpTable(folder.Write("a.csv", passes), out), IsOkAndHolds(1));
-  EXPECT_THAT(out.str(), HasSubstr("ABS"));
-
-  std::vector<std::string> failures;
-  EXPECT_THAT(
-      CheckOpTable(folder.Write("b.csv", passes + "NO_SUCH,\n"), out,
-                   {.on_failure = [&](absl::string_view why) { failures.emplace_back(why); }}),
-      FailsWith("b.csv: 1 of 2 rows did not pass"));
-  EXPECT_THAT(failures, ElementsAre(HasSubstr("line 3: NO_SUCH")));
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ sluice_add_test(
     text/tables_test.cc
     text/text_test.cc
     text/unicode_test.cc)
+target_link_libraries(kernels_test PRIVATE sluice_op_check)
 
 if(TARGET sluice_loops_avx2)
   # The suites that reach the loops, again on each narrower instruction set.

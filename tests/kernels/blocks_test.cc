@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "inspect/op_check/plain_blocks.h"
+#include "op_check/plain_blocks.h"
 #include "tests/kernels/reference.h"
 
 namespace sluice::testing {

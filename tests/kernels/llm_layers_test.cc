@@ -1,5 +1,5 @@
 // What random rows of the op table do not reach: edges, narrow types and bad input. The rows
-// themselves are in tests/inspect/op_check_test.cc.
+// themselves are in tests/op_check/op_check_test.cc.
 #include <cmath>
 #include <limits>
 

@@ -1,1 +1,1 @@
-sluice_add_test(placer SOURCES devices_test.cc log_test.cc placer_test.cc)
+sluice_add_test(placer SOURCES balanced_test.cc devices_test.cc log_test.cc placer_test.cc)

@@ -94,9 +94,35 @@ TEST(LogReader, FindsEagerOpsErrorsAndLosses) {
       "loss/Mean: @/cpu:0\n");
   ASSERT_EQ(log.executions.size(), 1);
   EXPECT_EQ(log.executions[0].op, "MatMul");
-  EXPECT_THAT(log.unplaced, ElementsAre("a/b", "c"));
+  EXPECT_THAT(log.unplaced,
+              ElementsAre(FieldsAre("a/b", "Could not"), FieldsAre("c", "Could not")));
   EXPECT_THAT(log.losses, ElementsAre(FieldsAre(5, "2000", "113.52"), FieldsAre(6, "1", "2e-3"),
                                       FieldsAre(7, "", "nan")));
+}
+
+TEST(LogReader, ReadsTheOutputsOfANotebookAndNotItsCode) {
+  const PlacementLog log = Read(R"json({"cells": [
+    {"source": ["code: @/cpu:0"], "outputs": [
+      {"name": "stdout", "text": ["a: (Neg): @/device:GPU:0\n", "b: (Exp): @/device:CPU:0"]},
+      {"traceback": ["\u001b[0;31mCannot assign a device for operation c: No kernel [[c]]"]}]}]})json");
+  ASSERT_EQ(log.nodes.size(), 2);
+  EXPECT_EQ(log.nodes[0].device.ToShortString(), "gpu:0");
+  EXPECT_EQ(log.nodes[1].op, "Exp");
+  EXPECT_EQ(log.runs.size(), 1);
+  EXPECT_THAT(log.unplaced, ElementsAre(FieldsAre("c", "No kernel")));
+}
+
+TEST(LogReader, ReadsJsonLinesAmongPlainOnes) {
+  const PlacementLog log = Read(R"json({"log": "a: @/gpu:0\n", "stream": "stdout"}
+{"severity": "INFO", "jsonPayload": {"Message": "b: @/cpu:0\nc: @/gpu:1"}}
+d: @/cpu:0
+  "e: @/cpu:0\n",
+{"unusual_key": "f: @/cpu:0"})json");
+  std::map<std::string, int> lines;
+  for (const PlacementLog::Node& node : log.nodes) lines[node.name] = node.line;
+  EXPECT_THAT(lines, ElementsAre(FieldsAre("a", 1), FieldsAre("b", 2), FieldsAre("c", 2),
+                                 FieldsAre("d", 3), FieldsAre("e", 4), FieldsAre("f", 5)));
+  EXPECT_EQ(log.runs.size(), 1);
 }
 
 TEST(LogReader, ALogThatIsCutShortNeverMisplacesANode) {

@@ -77,7 +77,7 @@ class Placed {
     for (const Node& node : graph.nodes()) request.targets.push_back(node.name);
     graph_ = Resolve(graph, request, GlobalOps()).value();
     constraints_ = internal::Constraints::Of(graph_, devices_, situation.rules, situation.earlier);
-    if (constraints_.ok()) placement_ = PlaceSimply(*constraints_, situation.heuristics);
+    if (constraints_.ok()) placement_ = PlaceSimply(*constraints_, situation.heuristics, &graph);
   }
   explicit Placed(const std::vector<Node>& nodes, const Situation& situation = {})
       : Placed(GraphOf(nodes), situation) {}

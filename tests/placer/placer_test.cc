@@ -1,4 +1,3 @@
-#include "placer/balanced_placer.h"
 #include "placer/explainer.h"
 #include "tests/placer/placer_kit.h"
 
@@ -130,6 +129,14 @@ TEST(SimplePlacer, ShapeFollowsAnInputThatIsNoGenerator) {
   EXPECT_EQ(placed["of_c"], "cpu:0");
 }
 
+TEST(SimplePlacer, TheMemberThatComesFirstInTheFileDecidesForItsGroup) {
+  const Node input = Op("a", "Neg", {"x"}, "/cpu:1");
+  const Node plain = Op("plain", "Neg", {"a"});
+  const Node shape = Op("shape", "Shape", {"a"}, "", {"loc:@plain"});
+  EXPECT_EQ(Placed({X(), input, plain, shape})["shape"], "cpu:0");
+  EXPECT_EQ(Placed({X(), input, shape, plain})["plain"], "cpu:1");
+}
+
 TEST(SimplePlacer, HeuristicsLeaveTheGpuOnlyInTheirLaterForm) {
   const std::vector<Node> nodes = {Op("c", "Const"), Op("e", "Exp", {"c"}),
                                    Op("s", "Shape", {"e"})};
@@ -158,48 +165,6 @@ TEST(Explainer, ShortensALongChain) {
   EXPECT_THAT(Why(Placed(nodes), "n100"),
               ::testing::EndsWith("n95 through input 0, which is colocated with n0 through 94 "
                                   "other nodes, which asked for /cpu:1"));
-}
-
-// Three chains of four matrix products.
-Graph Towers(Dim size) {
-  const GraphBuilder graph;
-  for (int tower = 0; tower < 3; ++tower) {
-    Output x = Placeholder(graph, DType::kFloat, {size, size});
-    for (int layer = 0; layer < 4; ++layer) x = MatMul(x, x);
-  }
-  return *graph.Build();
-}
-
-double PredictedSpeedup(const Placed& placed, const internal::Measurements& measurements = {}) {
-  const internal::Costs costs(placed.graph(), measurements);
-  const auto balanced = PlaceBalanced(placed.constraints(), costs, placed.placement());
-  return PredictStepSeconds(placed.constraints(), costs, placed.placement()) /
-         PredictStepSeconds(placed.constraints(), costs, balanced);
-}
-
-TEST(BalancedPlacer, GivesEachTowerADevice) {
-  EXPECT_NEAR(PredictedSpeedup(Placed(Towers(256))), 3, 0.01);
-}
-
-TEST(BalancedPlacer, GoesByMeasuredCostsWhereItHasThem) {
-  // Two of the four products of one tower take all the time, and no placement can shorten that.
-  EXPECT_NEAR(PredictedSpeedup(Placed(Towers(256)), {{"MatMul", {100}}, {"MatMul_1", {100}}}), 1,
-              0.01);
-}
-
-TEST(BalancedPlacer, DoesNotMoveWorkThatCostsLessThanMovingIt) {
-  EXPECT_EQ(PredictedSpeedup(Placed({X(), Op("a", "Neg", {"x"}), Op("b", "Neg", {"x"})})), 1);
-}
-
-TEST(Costs, CountsWhatIsNotKnownAsOneAndSaysSo) {
-  const GraphBuilder graph;
-  Placeholder(graph.Named("x"), DType::kDouble, {kUnknownDim, 10});
-  const Placed placed(*graph.Build());
-  const internal::Measurements none;
-  EXPECT_THAT(internal::Costs(placed.graph(), none).SizeOf({0, 0}), ::testing::FieldsAre(80, true));
-  const internal::Measurements traced = {{"x", {.output_bytes = {400}}}};
-  EXPECT_THAT(internal::Costs(placed.graph(), traced).SizeOf({0, 0}),
-              ::testing::FieldsAre(400, false));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@ sluice_add_test(
   session
   SOURCES
     accelerator_test.cc
-    async_kernel_test.cc
+    async_kernel_test.cc balancing_test.cc
     cluster_test.cc
     devices_test.cc
     freeze_test.cc

@@ -2,7 +2,7 @@
 #include <set>
 #include <thread>
 
-#include "placer/balanced_placer.h"
+#include "placer/balanced/balanced_placer.h"
 #include "session/compile/strategy.h"
 #include "session/session_access.h"
 #include "tests/placer/placer_kit.h"
@@ -149,12 +149,13 @@ TEST(Devices, NoStrategyBreaksAConstraint) {
     SCOPED_TRACE(seed);
     const Placed placed(RandomGraph(seed).Build(), {.gpus = static_cast<int>(seed % 3)});
     ASSERT_THAT(placed.status(), IsOk());
-    for (const PlacerOptions& strategy : Strategies()) {
-      const Placement placement = PlaceBy(strategy, placed.constraints());
-      ExpectLegal(placed.constraints(), placement);
-      moved_by_balancing += static_cast<int>(std::ranges::count(
-          placement, internal::Choice::Reason::kBalance, &internal::Choice::reason));
-    }
+    ExpectLegal(placed.constraints(), placed.placement());
+    ExpectLegal(placed.constraints(), PlaceSimply(placed.constraints(), Heuristics::kAnyType));
+    const Placement balanced =
+        PlaceBalanced(placed.constraints(), internal::Costs(placed.graph()), placed.placement());
+    ExpectLegal(placed.constraints(), balanced);
+    moved_by_balancing += static_cast<int>(std::ranges::count(
+        balanced, internal::Choice::Reason::kBalance, &internal::Choice::reason));
   }
   EXPECT_GT(moved_by_balancing, 100);
 }

@@ -24,7 +24,7 @@ std::optional<Layer> LayerOf(const GraphEditor& graph, int id, Endpoint input, E
   const std::optional<Shape> weights = graph.shape(filter).known();
   if (!images || !weights || images->num_elements() == 0 || weights->num_elements() == 0 ||
       !node.outputs[0].shape.known() || node.output_ports[0].dtype != DType::kFloat ||
-      HasChannelsFirst(node.attrs) || graph.bond(id) == Bond::kSteered ||
+      HasChannelsFirst(node.attrs) || graph.dependence(id) == Dependence::kOnControlFlow ||
       images->dim(3) != weights->dim(2)) {
     return std::nullopt;
   }

@@ -77,7 +77,7 @@ const TypedNode* Producer(const GraphEditor& graph, Endpoint at, absl::string_vi
 bool IsPlainFloatNode(const GraphEditor& graph, int id) {
   const TypedNode& node = graph[id];
   return node.num_outputs() == 1 && node.output_ports[0].dtype == DType::kFloat &&
-         node.control_inputs.empty() && graph.bond(id) != Bond::kSteered &&
+         node.control_inputs.empty() && graph.dependence(id) != Dependence::kOnControlFlow &&
          node.outputs[0].shape.known();
 }
 

@@ -193,7 +193,7 @@ bool MayBeAbsorbed(const GraphEditor& graph, int id) {
                                       "FusedBatchNormV3"};
   const TypedNode& node = graph[id];
   return std::ranges::count(kOps, graph.op(id)) > 0 && node.control_inputs.empty() &&
-         graph.bond(id) != Bond::kSteered &&
+         graph.dependence(id) != Dependence::kOnControlFlow &&
          node.attrs.get<std::string>("data_format", "NHWC") == "NHWC" &&
          graph.uses_only_first_output(id);
 }

@@ -1,4 +1,4 @@
-#include "inspect/op_check/reference.h"
+#include "op_check/reference.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,7 @@
 
 #include "core/registry/gates.h"
 #include "core/tensor/element_types.h"
-#include "inspect/op_check/plain_blocks.h"
+#include "op_check/plain_blocks.h"
 #include "sluice/status.h"
 
 namespace sluice::internal {

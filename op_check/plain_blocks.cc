@@ -1,4 +1,4 @@
-#include "inspect/op_check/plain_blocks.h"
+#include "op_check/plain_blocks.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-// Checking each row of one of llama.cpp's op tables, and writing the table again.
+#include "op_check/check_table.h"
 
 #include <ostream>
 
@@ -6,11 +6,10 @@
 
 #include "core/guard.h"
 #include "core/words.h"
-#include "inspect/op_check/row_checker.h"
 #include "inspect/op_table.h"
 #include "inspect/table.h"
+#include "op_check/row_checker.h"
 #include "sluice/file.h"
-#include "sluice/support.h"
 #include "storage/csv.h"
 
 namespace sluice {

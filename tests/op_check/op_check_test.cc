@@ -2,8 +2,9 @@
 
 #include <absl/strings/str_split.h>
 
-#include "inspect/op_check/reference.h"
-#include "inspect/op_check/row_checker.h"
+#include "op_check/check_table.h"
+#include "op_check/reference.h"
+#include "op_check/row_checker.h"
 #include "storage/blocks/format.h"
 #include "tests/test_kit.h"
 
@@ -102,6 +103,21 @@ TEST(CheckAgreement, NoticesAWrongElementShapeOrBlock) {
   const Expected ones = {{18}, DType::kUInt8, std::vector<double>(18, NAN),
                          true, "iq4_nl",      std::vector<double>(32, 1)};
   EXPECT_THAT(CheckAgreement(*Tensor::Zeros(DType::kUInt8, {18}), ones), FailsWith("error of 1"));
+}
+
+TEST(CheckOpTable, AnswersEachRowAndNamesThoseThatFail) {
+  const ScratchFolder folder;
+  const std::string passes = "op_name,op_params\nABS,\"type=f32,ne_a=[4,3,1,1],v=0\"\n";
+  std::ostringstream out;
+  EXPECT_THAT(CheckOpTable(folder.Write("a.csv", passes), out), IsOkAndHolds(1));
+  EXPECT_THAT(out.str(), HasSubstr("ABS"));
+
+  std::vector<std::string> failures;
+  EXPECT_THAT(
+      CheckOpTable(folder.Write("b.csv", passes + "NO_SUCH,\n"), out,
+                   {.on_failure = [&](absl::string_view why) { failures.emplace_back(why); }}),
+      FailsWith("b.csv: 1 of 2 rows did not pass"));
+  EXPECT_THAT(failures, ElementsAre(HasSubstr("line 3: NO_SUCH")));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "inspect/op_check/row_graph.h"
+#include "op_check/row_graph.h"
 
 #include <algorithm>
 #include <map>

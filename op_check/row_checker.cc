@@ -1,4 +1,4 @@
-#include "inspect/op_check/row_checker.h"
+#include "op_check/row_checker.h"
 
 #include <algorithm>
 #include <chrono>
@@ -8,8 +8,8 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
-#include "inspect/op_check/plain_blocks.h"
-#include "inspect/op_check/reference.h"
+#include "op_check/plain_blocks.h"
+#include "op_check/reference.h"
 
 namespace sluice::internal {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "inspect/op_check/row_graph.h"
+#include "op_check/row_graph.h"
 #include "sluice/session.h"
 
 namespace sluice::internal {

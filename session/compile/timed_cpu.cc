@@ -1,0 +1,172 @@
+#include "session/compile/timed_cpu.h"
+
+#include <algorithm>
+#include <cstring>
+#include <ctime>
+#include <utility>
+#include <vector>
+
+#include <absl/strings/str_cat.h>
+
+#include "core/registry/built_in_kernels.h"
+#include "core/threads/run_limits.h"
+#include "sluice/ops.h"
+
+namespace sluice::internal {
+namespace {
+
+using TimingClock = std::chrono::steady_clock;
+
+constexpr std::chrono::seconds kMostTimeSpent(1);
+constexpr double kLargestOperandBytes = 0x1p28;
+
+// Unlike the time of day, it stands still while another program has the core.
+double SecondsOfThisThread() {
+  timespec time = {};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + (1e-9 * static_cast<double>(time.tv_nsec));
+}
+
+template <typename Work>
+double TimeMedianCall(const Work& work) {
+  constexpr size_t kFewestCalls = 3;
+  constexpr size_t kMostCalls = 31;
+  constexpr double kEnoughSeconds = 5e-3;
+  std::vector<double> seconds;
+  for (double total = 0; seconds.size() < (total < kEnoughSeconds ? kMostCalls : kFewestCalls);) {
+    const double start = SecondsOfThisThread();
+    work();
+    total += seconds.emplace_back(SecondsOfThisThread() - start);
+  }
+  std::ranges::sort(seconds);
+  return std::max(seconds[seconds.size() / 2], 1e-9);
+}
+
+// Integers are sizes or indices, which cannot be made up.
+bool CanBeMadeUp(const Port& port, const ExpectedInput& input) {
+  const std::optional<Shape> shape = input.facts.shape.known();
+  return !port.is_state() && port.dtype == DType::kFloat && shape &&
+         static_cast<double>(shape->num_elements()) * sizeof(float) <= kLargestOperandBytes;
+}
+
+// Whether the kernel should get the value itself. That of a weight makes no difference to its time.
+bool NeedsValue(const ExpectedInput& input) {
+  return input.facts.value != nullptr && input.facts.value->dtype() != DType::kFloat;
+}
+
+}  // namespace
+
+TimedCpu::TimedCpu(const SessionOptions& options)
+    : options_{.threads = 1,
+               .optimize = options.optimize,
+               .timeout = kMostTimeSpent,
+               .on_warning = [](absl::string_view /*warning*/) {},
+               .kernels = options.kernels != nullptr ? options.kernels : &GlobalKernels()} {}
+
+double TimedCpu::BytesPerSecond(double working_set) {
+  // One size stands for each level of cache, and the last for the memory behind them.
+  size_t size = size_t{1} << 17;
+  while (size < (size_t{1} << 26) && static_cast<double>(size) * 3 < working_set) size *= 8;
+  const auto [entry, is_new] = bytes_per_second_.try_emplace(size);
+  if (is_new) {
+    std::vector<char> memory(size);
+    const auto copy = [&] {
+      std::memcpy(memory.data(), memory.data() + (size / 2), size / 2);
+      asm volatile("" : : "r"(memory.data()) : "memory");  // Or the compiler would drop the copy.
+    };
+    entry->second = static_cast<double>(size) / TimeMedianCall(copy);
+  }
+  return entry->second;
+}
+
+double TimedCpu::MultiplyAddsPerSecond() {
+  if (!multiply_adds_per_second_) {
+    constexpr Dim kSide = 256;
+    const ExpectedInput matrix = {.facts = {.shape = {kSide, kSide}}};
+    const Trial trial = RunAlone({.name = "", .op = "MatMul"}, {matrix, matrix}).value_or(Trial());
+    multiply_adds_per_second_ =
+        trial.seconds ? kSide * kSide * kSide / *trial.seconds : CpuSpeeds::MultiplyAddsPerSecond();
+  }
+  return *multiply_adds_per_second_;
+}
+
+std::optional<double> TimedCpu::Time(const TypedNode& node,
+                                     absl::Span<const ExpectedInput> inputs) {
+  return Try(node, inputs).seconds;
+}
+
+std::vector<Tensor> TimedCpu::Evaluate(const TypedNode& node,
+                                       absl::Span<const ExpectedInput> inputs) {
+  return Try(node, inputs).outputs;
+}
+
+TimedCpu::Trial TimedCpu::Try(const TypedNode& node, absl::Span<const ExpectedInput> inputs) {
+  const KernelFactory* const kernel = options_.kernels->Find(node.op->name, node.attrs);
+  if (node.op->is_stateful || node.outputs.empty() || kernel == nullptr ||
+      !KernelRegistryAccess::IsBuiltIn(*kernel)) {
+    return {};
+  }
+  Node alone = {.name = "", .op = node.op->name};
+  std::string key = node.op->name;
+  for (const AttrDef& attr : node.op->attrs) {
+    const AttrValue* const value = node.attrs.Find(attr.name);
+    if (value == nullptr) continue;
+    alone.attrs.Set(attr.name, *value);
+    absl::StrAppend(&key, " ", value->ToString());
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const ExpectedInput& input = inputs[i];
+    if (!NeedsValue(input) && !CanBeMadeUp(node.input_ports[i], input)) return {};
+    absl::StrAppend(
+        &key, input.is_constant ? " constant " : " ",
+        NeedsValue(input) ? input.facts.value->ToString(kMaxRank) : input.facts.shape.ToString());
+  }
+  const auto [entry, is_new] = trials_.try_emplace(key);
+  if (is_new && time_spent_ < kMostTimeSpent) {
+    const TimingClock::time_point start = TimingClock::now();
+    entry->second = RunAlone(alone, inputs).value_or(Trial());
+    time_spent_ += TimingClock::now() - start;
+  }
+  return entry->second;
+}
+
+absl::StatusOr<TimedCpu::Trial> TimedCpu::RunAlone(const Node& node,
+                                                   absl::Span<const ExpectedInput> inputs) const {
+  const RunLimits::Scope free_of_the_callers_limits(nullptr);
+  const GraphBuilder graph;
+  RunSpec spec;
+  std::vector<Tensor> feeds;
+  std::vector<Operand> operands;
+  for (const ExpectedInput& input : inputs) {
+    if (NeedsValue(input)) {
+      operands.emplace_back(Const(graph, *input.facts.value));
+      continue;
+    }
+    SLUICE_ASSIGN_OR_RETURN(
+        Tensor value, Tensor::Allocate(DType::kFloat, input.facts.shape.known().value_or(Shape())));
+    std::ranges::fill(value.mutable_values<float>(), 0.5F);
+    if (input.is_constant) {
+      operands.emplace_back(Const(graph, value));
+      continue;
+    }
+    const Output placeholder = Placeholder(graph, DType::kFloat, value.shape());
+    operands.emplace_back(placeholder);
+    spec.feeds.emplace_back(placeholder);
+    feeds.push_back(std::move(value));
+  }
+  for (const Output& output : graph.AddOp(node.op, operands, node.attrs).outputs()) {
+    spec.fetches.emplace_back(output);
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Session session, Session::Create(graph, options_));
+  SLUICE_ASSIGN_OR_RETURN(const Plan plan, session.Compile(spec));
+  SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> outputs, plan.Run(feeds));
+  if (feeds.empty() && outputs.front().dtype() != DType::kFloat)
+    return Trial{.seconds = {}, .outputs = std::move(outputs)};
+  outputs.clear();
+  absl::Status status;
+  const double seconds = TimeMedianCall([&] { status.Update(plan.Run(feeds).status()); });
+  SLUICE_RETURN_IF_ERROR(status);
+  return Trial{.seconds = seconds, .outputs = {}};
+}
+
+}  // namespace sluice::internal
