@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <ostream>
 
@@ -47,10 +49,12 @@ absl::StatusOr<std::vector<Query>> ParseQueries(std::string bytes, QuerySize siz
 }
 
 absl::StatusOr<std::vector<Query>> ListQueries(const UseOptions& options, QuerySize size,
-                                               const VectorFile& file) {
+                                               const VectorFile& file, std::ostream& messages) {
   const std::vector<std::string>& words =
       options.takes_all_words ? file.words() : options.arguments;
   if (words.empty()) {
+    if (options.queries == "-" && isatty(STDIN_FILENO) != 0)
+      messages << "Type a query on each line, and then Ctrl-D.\n";
     SLUICE_ASSIGN_OR_RETURN(std::string bytes, ReadUnpacked(options.queries));
     return WithContext(options.queries == "-" ? "standard input" : options.queries.string(),
                        ParseQueries(std::move(bytes), size));
@@ -73,7 +77,8 @@ struct Asking {
 absl::Status Ask(const UseOptions& options, const Console& console, QuerySize size,
                  absl::FunctionRef<absl::Status(const Asking&)> answer) {
   SLUICE_ASSIGN_OR_RETURN(VectorFile file, VectorFile::Open(options.vectors, console.messages));
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Query> queries, ListQueries(options, size, file));
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Query> queries,
+                          ListQueries(options, size, file, console.messages));
   const Queries vectors(std::move(file));
   Answers answers(options.style, console.results);
   SLUICE_RETURN_IF_ERROR(answer({options, vectors, queries, answers}));
