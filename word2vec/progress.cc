@@ -24,8 +24,8 @@ std::string MinutesAndSeconds(double seconds) {
 
 }  // namespace
 
-Progress::Progress(const Console& console, int64_t total, std::string unit, int64_t done_before)
-    : console_(console), total_(total), unit_(std::move(unit)), done_before_(done_before) {}
+Progress::Progress(Console console, int64_t total, std::string unit, int64_t done_before)
+    : console_(std::move(console)), total_(total), unit_(std::move(unit)), done_before_(done_before) {}
 
 void Progress::Update(int64_t done, double loss) {
   const Clock::time_point now = Clock::now();

@@ -22,7 +22,7 @@ struct Console {
 class Progress {
  public:
   // `unit` is what `total` counts, in the plural.
-  Progress(const Console& console, int64_t total, std::string unit, int64_t done_before = 0);
+  Progress(Console console, int64_t total, std::string unit, int64_t done_before = 0);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { MakeWay(); }

@@ -111,7 +111,7 @@ class Unpacker {
   // `file` has the same bytes as `packed`, or is empty.
   // NOLINTNEXTLINE(misc-no-recursion): kDeepestPacking bounds it.
   absl::Status Unpack(const InputFile& packed, const std::filesystem::path& file, int depth) {
-    const absl::Status status = UnpackLayer(packed, file, depth);
+    absl::Status status = UnpackLayer(packed, file, depth);
     if (status.ok() || std::exchange(has_named_the_error_, true)) return status;
     return WithContext(packed.name, status);
   }
