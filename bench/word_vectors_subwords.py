@@ -17,8 +17,8 @@ from gensim.models.fasttext import load_facebook_vectors
 from .measure import Measured, run_and_measure
 from .word_vectors import scores
 
-# The defaults of fastText, but for the size of the vectors.
-SETTINGS = "--subwords 3-6 --buckets 2000000 --learning-rate 0.05 --subsample 1e-4"
+# With these, both have the defaults of fastText, but for the size of the vectors.
+SETTINGS = "--subwords 3-6 --buckets 2000000"
 FASTTEXT = """
 import sys, time, fasttext
 text, output, threads = sys.argv[1:]

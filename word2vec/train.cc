@@ -82,6 +82,14 @@ SgnsOptions Inheriting(SgnsOptions own, const SgnsOptions& earlier, const Inheri
   return own;
 }
 
+// The two rates are fastText's. With word2vec's, subwords score far lower on pairs of words.
+SgnsOptions WithSubwordDefaults(SgnsOptions recipe, const Unset& unset, int64_t num_words) {
+  if (unset.learning_rate) recipe.learning_rate = 0.05;
+  if (unset.subsample) recipe.sampling.subsample = 1e-4;
+  if (recipe.ngrams.buckets == 0) recipe.ngrams.buckets = UsualBuckets(num_words);
+  return recipe;
+}
+
 // Some formats write an item such as "whole milk" as "whole_milk".
 void RestoreSpaces(const Vocabulary& items, Vocabulary& earlier) {
   absl::flat_hash_map<std::string, const std::string*> by_spelling;
@@ -160,8 +168,7 @@ class Job {
     if (checkpointing.start)
       recipe = Inheriting(recipe, checkpointing.start->model, options_.checkpoints.inherited);
     SLUICE_ASSIGN_OR_RETURN(Vocabulary vocabulary, ChooseWords(checkpointing));
-    if (recipe.ngrams.exist() && recipe.ngrams.buckets == 0)
-      recipe.ngrams.buckets = UsualBuckets(vocabulary.size());
+    if (recipe.ngrams.exist()) recipe = WithSubwordDefaults(recipe, options_.unset, vocabulary.size());
     checkpointing.text = words_.settings();
     SLUICE_RETURN_IF_ERROR(CheckFitsInMemory(BytesNeeded(vocabulary.size(), recipe, num_tasks())));
     SLUICE_ASSIGN_OR_RETURN(Corpus corpus, Encode(std::move(vocabulary), std::nullopt));

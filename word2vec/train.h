@@ -26,6 +26,12 @@ struct Inherited {
   bool negatives = false;
 };
 
+// The settings that were not given, and that have other defaults with subwords.
+struct Unset {
+  bool learning_rate = false;
+  bool subsample = false;
+};
+
 struct CheckpointOptions {
   std::filesystem::path prefix = {};  // If given, it stays at the end.
   double every_seconds = 600;
@@ -38,6 +44,7 @@ struct TrainOptions {
   std::vector<std::filesystem::path> texts;
   std::filesystem::path output;
   std::variant<SgnsOptions, BasicOptions> recipe = {};
+  Unset unset = {};
   VocabularyOptions vocabulary = {};
   Layout layout = {};
   CheckpointOptions checkpoints = {};

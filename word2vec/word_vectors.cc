@@ -44,8 +44,8 @@ absl::Status CheckRanges(const WordTrainingOptions& options) {
            CheckRange("dimensions", options.dimensions, 1, 100'000),
            CheckRange("window", options.window, 1, word2vec::SamplingOptions::kWidestWindow),
            CheckRange("negatives", options.negatives, options.hierarchical ? 0 : 1, 1000),
-           CheckRange("subsample", options.subsample, 0, 1),
-           CheckRange("learning_rate", options.learning_rate, 1e-9, 1e9),
+           CheckRange("subsample", options.subsample.value_or(0), 0, 1),
+           CheckRange("learning_rate", options.learning_rate.value_or(1), 1e-9, 1e9),
            CheckRange("epochs", options.epochs, 1, 1'000'000),
            CheckRange("threads", options.threads, 0, 1024),
            CheckRange("min_count", options.min_count.value_or(1), 1, INT32_MAX),
@@ -60,14 +60,15 @@ absl::Status CheckRanges(const WordTrainingOptions& options) {
 
 word2vec::TrainOptions JobOf(const WordTrainingOptions& options) {
   const auto [shortest, longest] = options.subwords.value_or(std::pair(0, 0));
+  const word2vec::SgnsOptions usual;
   const word2vec::SgnsOptions recipe = {
       .dimensions = options.dimensions,
       .sampling = {.window = options.sets ? word2vec::SamplingOptions::kWholeLine : options.window,
                    .negatives = options.negatives,
-                   .subsample = options.subsample,
+                   .subsample = options.subsample.value_or(usual.sampling.subsample),
                    .uses_bags = options.cbow,
                    .uses_tree = options.hierarchical},
-      .learning_rate = options.learning_rate,
+      .learning_rate = options.learning_rate.value_or(usual.learning_rate),
       .epochs = options.epochs,
       .seed = options.seed,
       .ngrams = {shortest, longest}};
@@ -75,7 +76,8 @@ word2vec::TrainOptions JobOf(const WordTrainingOptions& options) {
       .texts = {},
       .output = {},
       .recipe = recipe,
-      .vocabulary = {.normalize = options.normalize,
+      .unset = {.learning_rate = !options.learning_rate, .subsample = !options.subsample},
+.vocabulary = {.normalize = options.normalize,
                      .min_count = options.min_count,
                      .most_words = options.max_vocab},
       .layout = {.field = options.field, .separator = options.separator, .has_sets = options.sets},

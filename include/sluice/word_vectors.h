@@ -27,8 +27,8 @@ struct WordTrainingOptions {
   bool cbow = false;
   int64_t negatives = 5;
   bool hierarchical = false;  // Hierarchical softmax, beside the negatives unless they are 0.
-  double subsample = 1e-3;
-  double learning_rate = 0.025;
+  std::optional<double> subsample = {};  // By default 0.001, or with subwords 0.0001.
+  std::optional<double> learning_rate = {};  // By default 0.025, or with subwords 0.05.
   int64_t epochs = 5;
   uint32_t seed = 1;
   int threads = 0;  // 0 is one for each core.
