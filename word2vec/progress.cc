@@ -25,7 +25,10 @@ std::string MinutesAndSeconds(double seconds) {
 }  // namespace
 
 Progress::Progress(Console console, int64_t total, std::string unit, int64_t done_before)
-    : console_(std::move(console)), total_(total), unit_(std::move(unit)), done_before_(done_before) {}
+    : console_(std::move(console)),
+      total_(total),
+      unit_(std::move(unit)),
+      done_before_(done_before) {}
 
 void Progress::Update(int64_t done, double loss) {
   const Clock::time_point now = Clock::now();

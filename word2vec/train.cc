@@ -168,7 +168,8 @@ class Job {
     if (checkpointing.start)
       recipe = Inheriting(recipe, checkpointing.start->model, options_.checkpoints.inherited);
     SLUICE_ASSIGN_OR_RETURN(Vocabulary vocabulary, ChooseWords(checkpointing));
-    if (recipe.ngrams.exist()) recipe = WithSubwordDefaults(recipe, options_.unset, vocabulary.size());
+    if (recipe.ngrams.exist())
+      recipe = WithSubwordDefaults(recipe, options_.unset, vocabulary.size());
     checkpointing.text = words_.settings();
     SLUICE_RETURN_IF_ERROR(CheckFitsInMemory(BytesNeeded(vocabulary.size(), recipe, num_tasks())));
     SLUICE_ASSIGN_OR_RETURN(Corpus corpus, Encode(std::move(vocabulary), std::nullopt));

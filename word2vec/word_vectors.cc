@@ -77,7 +77,7 @@ word2vec::TrainOptions JobOf(const WordTrainingOptions& options) {
       .output = {},
       .recipe = recipe,
       .unset = {.learning_rate = !options.learning_rate, .subsample = !options.subsample},
-.vocabulary = {.normalize = options.normalize,
+      .vocabulary = {.normalize = options.normalize,
                      .min_count = options.min_count,
                      .most_words = options.max_vocab},
       .layout = {.field = options.field, .separator = options.separator, .has_sets = options.sets},

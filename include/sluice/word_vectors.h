@@ -27,7 +27,7 @@ struct WordTrainingOptions {
   bool cbow = false;
   int64_t negatives = 5;
   bool hierarchical = false;  // Hierarchical softmax, beside the negatives unless they are 0.
-  std::optional<double> subsample = {};  // By default 0.001, or with subwords 0.0001.
+  std::optional<double> subsample = {};      // By default 0.001, or with subwords 0.0001.
   std::optional<double> learning_rate = {};  // By default 0.025, or with subwords 0.05.
   int64_t epochs = 5;
   uint32_t seed = 1;

@@ -61,7 +61,10 @@ TEST(WordVectors, PlaceAMisspeltWordByItsSubwordsAlsoOnceSaved) {
 
 TEST(WordVectors, HaveFastTextsLearningRateWithSubwords) {
   const auto table_with = [](std::optional<double> rate) {
-    return TrainOnTwoTopics({.dimensions = 2, .learning_rate = rate, .epochs = 1, .subwords = {{3, 3}}})->Table().value();
+    return TrainOnTwoTopics(
+               {.dimensions = 2, .learning_rate = rate, .epochs = 1, .subwords = {{3, 3}}})
+        ->Table()
+        .value();
   };
   EXPECT_THAT(table_with(std::nullopt), TensorEq(table_with(0.05)));
   EXPECT_THAT(table_with(std::nullopt), Not(TensorEq(table_with(0.025))));

@@ -96,8 +96,8 @@ class TrainFlags {
               100'000);
     AddShared("--negatives", "Words drawn to contrast with", sgns_.sampling.negatives,
               basic_.negatives, 0, 1000);
-    AddShared("--learning-rate", "At the start; with subwords 0.05", sgns_.learning_rate, basic_.learning_rate, 1e-9,
-              1e9);
+    AddShared("--learning-rate", "At the start; with subwords 0.05", sgns_.learning_rate,
+              basic_.learning_rate, 1e-9, 1e9);
     AddShared("--seed", "With one thread, it fixes the result", sgns_.seed, basic_.seed, 0,
               UINT32_MAX);
 
@@ -129,7 +129,8 @@ class TrainFlags {
         .add_option("--min-count", options_.vocabulary.min_count, "Drop rarer words (default: 5)")
         ->check(Between(1, INT32_MAX))
         ->group(GroupOf("sgns"));
-    Add("sgns", "--subsample", "Thin out words with a larger share of the text; 0 keeps all; with subwords 0.0001",
+    Add("sgns", "--subsample",
+        "Thin out words with a larger share of the text; 0 keeps all; with subwords 0.0001",
         sgns_.sampling.subsample, 0, 1);
     Add("basic", "--steps", "Batches to train on", basic_.steps, 1, INT32_MAX);
   }
