@@ -12,7 +12,7 @@
 namespace sluice::testing {
 namespace {
 
-using Feeds = std::vector<std::pair<Name, Tensor>>;
+using FedValues = std::vector<std::pair<Name, Tensor>>;
 
 constexpr size_t kMostEnds = 3;
 
@@ -28,8 +28,8 @@ Tensor ValueFor(const Node& placeholder) {
   return Tensor::Zeros(dtype, shape).value_or(Tensor());
 }
 
-Feeds FeedsFor(const Graph& graph) {
-  Feeds feeds;
+FedValues FeedsFor(const Graph& graph) {
+  FedValues feeds;
   for (const Node& node : graph.nodes()) {
     if (node.op == "Placeholder") feeds.emplace_back(node.name, ValueFor(node));
   }
@@ -61,7 +61,7 @@ SessionOptions Confined(bool optimize) {
           .on_warning = [](absl::string_view /*warning*/) {}};
 }
 
-absl::Status RunEnd(const Session& session, const Feeds& feeds, const Node& end) {
+absl::Status RunEnd(const Session& session, const FedValues& feeds, const Node& end) {
   const internal::OpDef* op = GlobalOps().Find(end.op);
   if (op != nullptr && op->outputs.empty()) return session.Run(feeds, {}, {end.name}).status();
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> fetches, session.Run(feeds, {end.name}));
@@ -69,7 +69,7 @@ absl::Status RunEnd(const Session& session, const Feeds& feeds, const Node& end)
                                          : absl::OkStatus();
 }
 
-absl::Status Differentiate(const Graph& model, const Feeds& feeds, const Node& end) {
+absl::Status Differentiate(const Graph& model, const FedValues& feeds, const Node& end) {
   const internal::ScopedMemoryLimit of_the_builder(kFuzzMemoryLimit);
   const GraphBuilder graph(model);
   const Output y = graph.FindOutput(end.name);
@@ -101,7 +101,7 @@ absl::Status ExerciseModel(const std::string& input) {
     model->PrintSummary({.full = true});
     model->PrintLint({});
   }
-  const Feeds feeds = FeedsFor(graph);
+  const FedValues feeds = FeedsFor(graph);
   const Node* sound_end = nullptr;
   for (const bool optimize : {false, true}) {
     const absl::StatusOr<Session> session = Session::Create(graph, Confined(optimize));

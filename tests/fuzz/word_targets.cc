@@ -12,7 +12,7 @@ namespace {
 // Both passes over the text must see the same words.
 absl::Status CountAndEncode(word2vec::Text& text) {
   constexpr size_t kCapacity = 1 << 20;
-  SLUICE_ASSIGN_OR_RETURN(word2vec::WordCounts counts, CountWords(text, kCapacity));
+  SLUICE_ASSIGN_OR_RETURN(const word2vec::WordCounts counts, CountWords(text, kCapacity));
   const int32_t unknown = counts.vocabulary.size();
   SLUICE_ASSIGN_OR_RETURN(const auto corpus,
                           word2vec::Corpus::Encode(text, counts.vocabulary, unknown));
