@@ -56,8 +56,8 @@ class PlacedGraph {
  public:
   // The placement that the plan runs with. In a cluster, it has the nodes of all tasks.
   static absl::StatusOr<PlacedGraph> Of(const Plan& plan);
-  // These start no device and run nothing. A spec with no fetch and no target stands for all
-  // outputs of its signature, or else for all nodes.
+  // These do not run the graph, though a prediction times single kernels on made-up inputs. A spec
+  // with no fetch and no target stands for all outputs of its signature, or else for all nodes.
   static absl::StatusOr<PlacedGraph> Of(Graph graph, const RunSpec& spec = {},
                                         const PlanningOptions& options = {});
   // Takes what LoadGraph does, and SameDiff listings.

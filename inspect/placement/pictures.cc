@@ -44,6 +44,27 @@ struct DotArrow {
   ByteCount size;
   bool is_control = true;
 };
+using DotArrows = std::map<std::pair<size_t, size_t>, DotArrow>;  // By the boxes at their ends.
+
+std::string PrintDot(const PlacementReport& report, const std::vector<DotBox>& boxes,
+                     const DotArrows& arrows) {
+  std::string dot = "digraph placement {\n  node [shape=box, style=\"filled,rounded\"];\n";
+  for (size_t i = 0; i < boxes.size(); ++i) {
+    const auto& [scope, node, num_nodes] = boxes[i];
+    absl::StrAppendFormat(&dot, "  n%d [label=\"%s\\n%s on %s\", fillcolor=\"%s\"];\n", i,
+                          DotText(num_nodes == 1 ? node->name : scope + "/"),
+                          DotText(num_nodes == 1 ? node->op : CountOf(num_nodes, "node")),
+                          report.devices[node->device], DeviceColor(node->device));
+  }
+  for (const auto& [ends, arrow] : arrows) {
+    const bool crosses = boxes[ends.first].first->device != boxes[ends.second].first->device;
+    absl::StrAppendFormat(&dot, "  n%d -> n%d [style=%s, color=%s, label=\"%s\"];\n", ends.first,
+                          ends.second, arrow.is_control ? "dashed" : "solid",
+                          crosses ? "red" : "gray40",
+                          crosses && !arrow.is_control ? FormatBytes(arrow.size) : "");
+  }
+  return dot + "}\n";
+}
 
 }  // namespace
 
@@ -102,7 +123,7 @@ std::string PlacementToDot(const PlacementReport& report, bool may_fold) {
     ++boxes[entry->second].num_nodes;
     box_of.push_back(entry->second);
   }
-  std::map<std::pair<size_t, size_t>, DotArrow> arrows;
+  DotArrows arrows;
   for (size_t id = 0; id < report.nodes.size(); ++id) {
     for (const auto& [source, size] : report.nodes[id].inputs) {
       if (box_of[source.node] == box_of[id]) continue;
@@ -112,22 +133,7 @@ std::string PlacementToDot(const PlacementReport& report, bool may_fold) {
     }
   }
 
-  std::string dot = "digraph placement {\n  node [shape=box, style=\"filled,rounded\"];\n";
-  for (size_t i = 0; i < boxes.size(); ++i) {
-    const auto& [scope, node, num_nodes] = boxes[i];
-    absl::StrAppendFormat(&dot, "  n%d [label=\"%s\\n%s on %s\", fillcolor=\"%s\"];\n", i,
-                          DotText(num_nodes == 1 ? node->name : scope + "/"),
-                          DotText(num_nodes == 1 ? node->op : CountOf(num_nodes, "node")),
-                          report.devices[node->device], DeviceColor(node->device));
-  }
-  for (const auto& [ends, arrow] : arrows) {
-    const bool crosses = boxes[ends.first].first->device != boxes[ends.second].first->device;
-    absl::StrAppendFormat(&dot, "  n%d -> n%d [style=%s, color=%s, label=\"%s\"];\n", ends.first,
-                          ends.second, arrow.is_control ? "dashed" : "solid",
-                          crosses ? "red" : "gray40",
-                          crosses && !arrow.is_control ? FormatBytes(arrow.size) : "");
-  }
-  return dot + "}\n";
+  return PrintDot(report, boxes, arrows);
 }
 
 }  // namespace sluice::internal

@@ -182,18 +182,19 @@ Placement PlaceBalanced(const Constraints& constraints, const Costs& costs, cons
   if (other.IsBetterThan(best, /*least_gain=*/0.01)) best = std::move(other);
   best = search.Perturb(std::move(best), kSearchBudget / 4);
   best = search.Improve(std::move(best), kSearchBudget / 4);
-  if (!best.IsBetterThan(plain, kLeastGain)) best = plain;
+  const bool makes_room = best.excess_bytes < plain.excess_bytes;
+  if (!makes_room && best.prediction.seconds > plain.prediction.seconds * (1 - kLeastGain))
+    best = plain;
 
+  using enum Choice::Reason;
+  const Choice::Reason reason = makes_room ? kMemory : kBalance;
   Placement placement = simple;
   for (int id = 0; id < constraints.num_nodes(); ++id) {
     const int device = best.device_of[id];
     if (device == simple[id].device) continue;
-    using enum Choice::Reason;
-    const bool makes_room = plain.excess_bytes > 0;
-    placement[id] = {
-        .device = device,
-        .reason = device == start[id] ? kPlannedAhead : (makes_room ? kMemory : kBalance),
-        .node = choices.LeaderOf(id)};
+    placement[id] = {.device = device,
+                     .reason = device == start[id] ? kPlannedAhead : reason,
+                     .node = choices.LeaderOf(id)};
   }
   return placement;
 }

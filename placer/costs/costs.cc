@@ -14,6 +14,7 @@ namespace {
 
 constexpr double kSecondsPerNode = 0.1e-6;
 constexpr double kOperationsPerSecond = 4e9;
+constexpr double kFusedOperationsPerSecond = 16e9;
 // A kernel gives each of its threads at least this much work.
 constexpr double kLeastSecondsPerThread = 10e-6;
 // Shorter kernels do not matter, and longer ones would make the placer slow.
@@ -246,6 +247,27 @@ double Costs::SecondsToReachRows(const TypedNode& node, const Cost& rule) const 
   return 0;
 }
 
+Costs::Traffic Costs::CountTraffic(int id, const Cost& rule) const {
+  const TypedNode& node = graph_.nodes[id];
+  const NodeCost& cost = nodes_[id];
+  Traffic traffic;
+  // A fused node takes its first input, and gives its output, in registers.
+  if (!cost.is_fused)
+    traffic.fresh_bytes = cost.memory.reuses_input ? BytesOf({id, 0}) : cost.memory.output_bytes;
+  for (int i = cost.is_fused ? 1 : 0; i < node.num_inputs(); ++i) {
+    const Endpoint input = node.inputs[i];
+    if (node.input_ports[i].is_state()) {
+      // An update reads and writes as much of each variable as its operands cover.
+      traffic.weight_bytes += 2 * sizeof(float) * rule.elements.value_or(rule.operations);
+      continue;
+    }
+    const double bytes =
+        rule.elements ? std::min(BytesOf(input), *rule.elements * sizeof(float)) : BytesOf(input);
+    (nodes_[input.node].is_weight ? traffic.weight_bytes : traffic.fresh_bytes) += bytes;
+  }
+  return traffic;
+}
+
 void Costs::Estimate(int id, CpuSpeeds& cpu, double resident_bytes) {
   const TypedNode& node = graph_.nodes[id];
   NodeCost& cost = nodes_[id];
@@ -253,21 +275,8 @@ void Costs::Estimate(int id, CpuSpeeds& cpu, double resident_bytes) {
   if (expected_.IsConstant(id) || TouchesNoElement(rule)) return;
   is_lower_bound_ |= is_rule_lower_bound && cost.measured == nullptr;
 
-  double fresh_bytes = cost.memory.reuses_input ? BytesOf({id, 0}) : cost.memory.output_bytes;
-  double weight_bytes = 0;
   const bool is_fused = cost.is_fused = rule.multiply_adds == 0 && IsFused(id);
-  if (is_fused) fresh_bytes = 0;
-  for (int i = is_fused ? 1 : 0; i < node.num_inputs(); ++i) {
-    const Endpoint input = node.inputs[i];
-    if (node.input_ports[i].is_state()) {
-      // An update reads and writes as much of each variable as its operands cover.
-      weight_bytes += 2 * sizeof(float) * rule.elements.value_or(rule.operations);
-    } else {
-      const double bytes =
-          rule.elements ? std::min(BytesOf(input), *rule.elements * sizeof(float)) : BytesOf(input);
-      (nodes_[input.node].is_weight ? weight_bytes : fresh_bytes) += bytes;
-    }
-  }
+  const auto [fresh_bytes, weight_bytes] = CountTraffic(id, rule);
 
   // By the time that a weight is used again, all other weights have been through the cache.
   const double bytes = fresh_bytes + weight_bytes;
@@ -275,7 +284,8 @@ void Costs::Estimate(int id, CpuSpeeds& cpu, double resident_bytes) {
   const double fetching_weights =
       weight_bytes * std::max(1 / cpu.BytesPerSecond(resident_bytes) - 1 / cached_speed, 0.0);
   double seconds =
-      std::max(rule.operations / kOperationsPerSecond / (is_fused ? 4 : 1), bytes / cached_speed);
+      std::max(rule.operations / (is_fused ? kFusedOperationsPerSecond : kOperationsPerSecond),
+               bytes / cached_speed);
   if (rule.multiply_adds > 0) seconds += rule.multiply_adds / cpu.MultiplyAddsPerSecond();
   if (!is_fused && cost.measured == nullptr && seconds >= kLeastSecondsToTime &&
       seconds <= kMostSecondsToTime) {

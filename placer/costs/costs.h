@@ -96,6 +96,12 @@ class Costs {
     Memory memory;
   };
 
+  // The bytes that one call reads and writes.
+  struct Traffic {
+    double fresh_bytes = 0;
+    double weight_bytes = 0;
+  };
+
   Repetition RepetitionOfInputs(const TypedNode& node) const;
   void CountCalls(int id, const absl::flat_hash_map<std::string, int64_t>& traced_turns);
   double BytesOf(Endpoint tensor) const;
@@ -103,6 +109,7 @@ class Costs {
   void GiveInitialValuesToVariables();
   void Estimate(int id, CpuSpeeds& cpu, double resident_bytes);
   bool IsFused(int id) const;
+  Traffic CountTraffic(int id, const Cost& rule) const;
   double SecondsToReachRows(const TypedNode& node, const Cost& rule) const;
   void ListDependencies();
 

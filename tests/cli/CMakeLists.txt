@@ -6,4 +6,5 @@ set_property(
   PROPERTY COMPILE_DEFINITIONS SLUICE_PROGRAM="$<TARGET_FILE:sluice_cli>"
            WORD2VEC_PROGRAM="$<TARGET_FILE:sluice-word2vec>"
            COMPLETION="${PROJECT_SOURCE_DIR}/cli/completion.bash"
+           EXAMPLES="${PROJECT_SOURCE_DIR}/examples"
            EMBED_PROGRAM="$<TARGET_FILE:embed>" OPS_PAGE="${PROJECT_SOURCE_DIR}/docs/ops.md")

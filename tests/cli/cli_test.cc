@@ -156,6 +156,18 @@ TEST_F(Cli, PlaceListsExplainsAndDraws) {
               Prints(ContainsRegex("requests for /cpu:1.*predicted step.*simple.*balanced")));
 }
 
+TEST_F(Cli, PlaceTakesShapesAndLimitsOnMemory) {
+  const std::string place = "place " EXAMPLES "/placement/towers.pbtxt --devices cpu:2 ";
+  const std::string limited = place + "--device-memory cpu=10MB ";
+  EXPECT_THAT(Sluice(limited).err, HasSubstr("its limit is 10000000"));
+  EXPECT_THAT(Sluice(limited + "--strategy balanced --feed x=8,1024 --explain OUT").out,
+              AllOf(HasSubstr("right/out"), HasSubstr("so that the step fits in memory")));
+  EXPECT_THAT(Sluice(limited + "--strategy balanced --batch 4096").err, HasSubstr("No placement"));
+  EXPECT_THAT(Sluice(place + "--feed x=8,9").err, HasSubstr("cannot have the shape [8,9]"));
+  EXPECT_THAT(Sluice(place + "--feed x=big").err, HasSubstr("neither a shape"));
+  EXPECT_EQ(Sluice(place + "--device-memory cpu=much").exit_code, 2);
+}
+
 TEST_F(Cli, PlaceShowsWhatFallsBackFromAGgmlBackend) {
   folder().Write("ggml.csv", "op_name,op_params,supported\nNEG,type=f32,0\n");
   EXPECT_THAT(
@@ -224,7 +236,7 @@ TEST_F(Cli, LogReadsWhatRunWrites) {
   EXPECT_THAT(Sluice("log two.log --diff one.log"), Prints(HasSubstr("cpu:1  cpu:0   y")));
   EXPECT_THAT(Sluice("log two.log --graph model.pb --html p.html"),
               Prints(HasSubstr("in run 2: 1 tensor and 0 control edges, 4 B")));
-  EXPECT_THAT(ReadFile(Path("p.html")), IsOkAndHolds(HasSubstr("of the log says so")));
+  EXPECT_THAT(ReadFile(Path("p.html")), IsOkAndHolds(HasSubstr("the first device")));
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ function sizeOf(edge) {
 
 function edgeCells(edge) {
   const source = nodeButton(edge.from, edge.index > 0 ? `:${edge.index}` : "");
-  return [html("div", {}, source, html("div", {}, "→\u00a0", nodeButton(edge.to))), sizeOf(edge)];
+  return [html("div", {}, source, html("div", {className: "target"}, "→\u00a0", nodeButton(edge.to))), sizeOf(edge)];
 }
 
 function costliest(members) {
