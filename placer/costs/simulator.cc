@@ -11,6 +11,14 @@
 
 namespace sluice::internal {
 
+namespace {
+
+// A thread that has had nothing to do for this long goes to sleep, and then takes a while to wake.
+constexpr double kSecondsUntilSleep = 100e-6;
+constexpr double kSecondsToWake = 100e-6;
+
+}  // namespace
+
 // The state of one simulated step.
 class Simulator::Step {
  public:
@@ -72,6 +80,7 @@ class Simulator::Step {
     std::vector<int> working;
     std::deque<int> arrived;
     bool is_busy = false;
+    double idle_from = 0;
     double bytes_in_use = 0;
   };
   struct Copy {
@@ -103,7 +112,10 @@ class Simulator::Step {
     queue.is_busy = true;
     prediction_.devices[device].busy_seconds += seconds;
     Allocate(device, costs_.MemoryOf(id).output_bytes);
-    events_.push({now + seconds, id, /*is_arrival=*/false});
+    const bool is_asleep =
+        simulator_.devices_[device].is_cpu() && now - queue.idle_from > kSecondsUntilSleep;
+    queue.idle_from = now + (is_asleep ? kSecondsToWake : 0) + seconds;
+    events_.push({queue.idle_from, id, /*is_arrival=*/false});
   }
 
   void Finish(int id, double now) {
