@@ -71,11 +71,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
-# No scan finds what is loaded on use.
-file(REAL_PATH ${icuuc_LIBRARY} icu)
-string(REGEX REPLACE ".*\\.so\\.([0-9]+).*" "libicu\\1" CPACK_DEBIAN_PACKAGE_DEPENDS ${icu})
 if(SLUICE_MPI)
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS openmpi-bin)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS openmpi-bin) # No scan finds what is loaded on use.
 endif()
 # The programs run without these, which are for linking the library.
 set(recommended absl gmock protobuf tbb ${plain_libraries})

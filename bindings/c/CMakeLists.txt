@@ -42,6 +42,7 @@ sluice_configure(sluice_tensorflow)
 sluice_link_internals(sluice_tensorflow SHARED)
 sluice_export_only(sluice_tensorflow libtensorflow.map)
 target_include_directories(sluice_tensorflow PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+set_property(TARGET sluice_tensorflow PROPERTY INTERFACE_COMPILE_FEATURES) # Its clients are C.
 
 set(folder ${PROJECT_BINARY_DIR}/lib/sluice)
 set_target_properties(sluice_tensorflow PROPERTIES OUTPUT_NAME tensorflow SOVERSION 2

@@ -44,6 +44,7 @@ Word Refuse(const char* function, TF_Status* status) {
 #define SLUICE_LEFT_OUT_WITHOUT_STATUS(function) \
   extern "C" Word function() { return Refuse(#function, nullptr); }
 
+// NOLINTBEGIN(readability-identifier-naming)
 SLUICE_LEFT_OUT(TFE_AbortCollectiveOps, 1)
 SLUICE_LEFT_OUT(TFE_AllocateHostTensor, 4)
 SLUICE_LEFT_OUT(TFE_CollectiveOpsCheckPeerHealth, 3)
@@ -265,3 +266,4 @@ SLUICE_LEFT_OUT_WITHOUT_STATUS(TF_SetXlaMinClusterSize)
 SLUICE_LEFT_OUT_WITHOUT_STATUS(TF_ShapeAndTypeListSetDtype)
 SLUICE_LEFT_OUT_WITHOUT_STATUS(TF_ShapeAndTypeListSetShape)
 SLUICE_LEFT_OUT_WITHOUT_STATUS(TF_ShapeAndTypeListSetUnknownShape)
+// NOLINTEND(readability-identifier-naming)

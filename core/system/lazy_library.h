@@ -31,8 +31,8 @@ inline void* LoadedSymbol(const char* name) {
 // Stands for a function that a header declares: SLUICE_LAZY(MPI_Finalize)(). The name may be a
 // macro, as ICU's are.
 #define SLUICE_LAZY(function) SLUICE_INTERNAL_LAZY(function)
-#define SLUICE_INTERNAL_LAZY(function)                                         \
-  [] {                                                                         \
-    static void* const kAddress = ::sluice::internal::LoadedSymbol(#function); \
-    return reinterpret_cast<decltype(&(function))>(kAddress);                  \
+#define SLUICE_INTERNAL_LAZY(function)                                        \
+  [] {                                                                        \
+    static void* const address = ::sluice::internal::LoadedSymbol(#function); \
+    return reinterpret_cast<decltype(&(function))>(address);                  \
   }()

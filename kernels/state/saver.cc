@@ -15,8 +15,9 @@ namespace {
 
 // Whether `path` is `fed`, or what a saver makes of that for one of its shards.
 bool IsDerivedFrom(const std::string& fed, const std::string& path) {
-  static const LazyRE2 kShard = {R"(((_temp(_[0-9a-f]+)?[/-]part)?-[\d?]{5}-of-\d{5})?)"};
-  return !fed.empty() && path.starts_with(fed) && RE2::FullMatch(path.substr(fed.size()), *kShard);
+  static const LazyRE2 shard_suffix = {R"(((_temp(_[0-9a-f]+)?[/-]part)?-[\d?]{5}-of-\d{5})?)"};
+  return !fed.empty() && path.starts_with(fed) &&
+         RE2::FullMatch(path.substr(fed.size()), *shard_suffix);
 }
 
 // Runs `touch_files` once the paths in the first inputs have been found to be the caller's.

@@ -16,10 +16,10 @@
 
 // Open MPI's constants, such as MPI_COMM_WORLD, are the addresses of objects in its library.
 #undef OMPI_PREDEFINED_GLOBAL
-#define OMPI_PREDEFINED_GLOBAL(type, object)             \
-  [] {                                                   \
-    static void* const kAddress = LoadedSymbol(#object); \
-    return static_cast<type>(kAddress);                  \
+#define OMPI_PREDEFINED_GLOBAL(type, object)            \
+  [] {                                                  \
+    static void* const address = LoadedSymbol(#object); \
+    return static_cast<type>(address);                  \
   }()
 
 namespace sluice::internal {

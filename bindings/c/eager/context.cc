@@ -108,11 +108,11 @@ unsigned char TFE_ContextHasFunction(TFE_Context* context, const char* name) {
 
 absl::StatusOr<std::shared_ptr<const TFE_Context::Call>> TFE_Context::Prepare(
     const sluice::Node& node, absl::Span<const sluice::c_api::Argument> arguments) {
-  std::string key = sluice::c_api::KeyOf(node, arguments);
+  const std::string key = sluice::c_api::KeyOf(node, arguments);
   const std::scoped_lock lock(mutex_);
   if (const auto found = calls_.find(key); found != calls_.end()) return found->second;
   SLUICE_ASSIGN_OR_RETURN(Call call, sluice::WithContext(node.op, AddToGraph(node, arguments)));
-  return calls_[std::move(key)] = std::make_shared<const Call>(std::move(call));
+  return calls_[key] = std::make_shared<const Call>(std::move(call));
 }
 
 absl::StatusOr<TFE_Context::Call> TFE_Context::AddToGraph(

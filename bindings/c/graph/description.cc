@@ -38,9 +38,10 @@ absl::StatusOr<Node> Complete(const TF_OperationDescription& description) {
       argument.dtypes.push_back(DTypeOf(output));
     }
   }
+  absl::flat_hash_set<const TF_Operation*> awaited;
   for (const TF_Operation* input : description.control_inputs) {
     SLUICE_RETURN_IF_ERROR(graph.Check(input));
-    node.control_inputs.push_back(input->node.name);
+    if (awaited.insert(input).second) node.control_inputs.push_back(input->node.name);
   }
   SLUICE_RETURN_IF_ERROR(InferAttrs(arguments, graph.functions(), node));
   return node;
@@ -54,8 +55,9 @@ absl::StatusOr<PartialShape> ParseShape(const void* bytes, size_t length) {
 template <typename T>
 absl::Status SetIfOk(TF_OperationDescription* description, const char* name,
                      absl::StatusOr<T> value) {
-  if (value.ok()) description->node.attrs.Set(name, *std::move(value));
-  return value.status();
+  SLUICE_RETURN_IF_ERROR(value);
+  description->node.attrs.Set(name, *std::move(value));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -99,8 +101,7 @@ void TF_AddInputList(TF_OperationDescription* description, const TF_Output* inpu
 }
 
 void TF_AddControlInput(TF_OperationDescription* description, TF_Operation* input) {
-  std::vector<TF_Operation*>& inputs = description->control_inputs;
-  if (std::ranges::count(inputs, input) == 0) inputs.push_back(input);
+  description->control_inputs.push_back(input);
 }
 
 void TF_SetDevice(TF_OperationDescription* description, const char* device) {

@@ -4,10 +4,13 @@
 #include <utility>
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
 
 #include "bindings/c/graph/graph.h"
 #include "bindings/c/values/attrs.h"
 #include "bindings/c/values/status.h"
+#include "core/flow/lower.h"
+#include "core/graph/annotations.h"
 #include "core/graph/graph_access.h"
 #include "core/words.h"
 #include "ops/training/backpropagate.h"
@@ -56,6 +59,16 @@ absl::StatusOr<std::vector<TensorName>> Differentiate(const TF_Graph& graph,
   return results;
 }
 
+// Any other node gets a new name, or is left out.
+void KeepColocationsWithin(const TF_Graph& graph, Attrs& attrs) {
+  namespace annotation = internal::annotation;
+  auto entries = attrs.get<std::vector<std::string>>(annotation::kColocations);
+  const size_t dropped = std::erase_if(entries, [&](const std::string& entry) {
+    return graph.Find(absl::StripPrefix(entry, annotation::kColocationPrefix)) == nullptr;
+  });
+  if (dropped > 0) attrs.Set(annotation::kColocations, std::move(entries));
+}
+
 // The nodes of `built` that `results` need and `graph` lacks, all named under the prefix. The
 // results get the new names too.
 absl::StatusOr<Graph> NewPart(const TF_Graph& graph, const Graph& built, const std::string& prefix,
@@ -74,11 +87,31 @@ absl::StatusOr<Graph> NewPart(const TF_Graph& graph, const Graph& built, const s
     take(node.name);
     for (TensorName& input : node.inputs) take(input.node);
     std::ranges::for_each(node.control_inputs, take);
+    KeepColocationsWithin(graph, node.attrs);
     nodes.push_back(std::move(node));
   }
   SLUICE_ASSIGN_OR_RETURN(Graph part, internal::GraphAccess::FromNodes(std::move(nodes)));
   internal::GraphAccess::Functions(part) = internal::GraphAccess::Functions(built);
   return part;
+}
+
+// A copy must compute what its original does, and change nothing.
+absl::Status CheckCanRepeat(const Graph& part) {
+  const Graph lowered = internal::Lower(part, GlobalOps(), internal::Loops::kLower);
+  for (const Node& node : lowered.nodes()) {
+    const internal::OpDef* const op = GlobalOps().Find(node.op);
+    if (op == nullptr) continue;
+    const bool is_random = op->is_stateful && op->FindAttr("seed") != nullptr;
+    if (is_random || op->traits.writes_variables() ||
+        op->traits.data == internal::DataRole::kTakes) {
+      return Unimplemented(
+          "the gradient would run %s a second time, since that is inside a call or a loop. Take "
+          "the "
+          "gradient inside the function, or from C++ or Python.",
+          internal::DescribeNode(node.name, node.op));
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status AddGradientNodes(TF_Graph& graph, const GradientRequest& request,
@@ -89,6 +122,7 @@ absl::Status AddGradientNodes(TF_Graph& graph, const GradientRequest& request,
   SLUICE_ASSIGN_OR_RETURN(std::vector<TensorName> results, Differentiate(graph, builder, request));
   SLUICE_ASSIGN_OR_RETURN(const Graph built, builder.Build());
   SLUICE_ASSIGN_OR_RETURN(Graph part, NewPart(graph, built, request.prefix, results));
+  SLUICE_RETURN_IF_ERROR(CheckCanRepeat(part));
   SLUICE_RETURN_IF_ERROR(graph.Add(std::move(part)));
   for (const TensorName& result : results) *gradients++ = {graph.Find(result.node), result.index};
   return absl::OkStatus();

@@ -23,7 +23,7 @@ void ShowCode(const char* what) {
 void RequireOk(void) {
   if (TF_GetCode(status) == TF_OK) return;
   printf("unexpected code %d: %s\n", TF_GetCode(status), TF_Message(status));
-  fflush(stdout);
+  (void)fflush(stdout);
   abort();
 }
 

@@ -20,7 +20,7 @@ static void Predict(const char* what, TF_Session* session, TF_Graph* graph) {
 
 static void ShowFile(const char* prefix, const char* suffix) {
   char path[2048];
-  snprintf(path, sizeof path, "%s%s", prefix, suffix);
+  (void)snprintf(path, sizeof path, "%s%s", prefix, suffix);
   printf("PREFIX%s exists: %d\n", suffix, access(path, F_OK) == 0);
 }
 
@@ -48,7 +48,7 @@ void Run(const char* model, const char* scratch) {
   Predict("after one step", session, graph);
 
   char prefix[1024];
-  snprintf(prefix, sizeof prefix, "%s/checkpoint", scratch);
+  (void)snprintf(prefix, sizeof prefix, "%s/checkpoint", scratch);
   const TF_Output path = Named(graph, "saver_filename");
   const TF_Output restore = Named(graph, "StatefulPartitionedCall_2");
   ShowStep("restoring too early", session, path, Text(prefix), restore);

@@ -4,8 +4,10 @@
 #include "kit.h"
 
 // Sluice's headers do not declare what it leaves out.
+// NOLINTBEGIN(readability-identifier-naming)
 void* TF_NewServer(const void* proto, size_t length, TF_Status* outcome);
 void TF_UpdateEdge(TF_Graph* graph, TF_Output source, TF_Input input, TF_Status* outcome);
+// NOLINTEND(readability-identifier-naming)
 
 static void LeftOut(void) {
   printf("a server is null: %d\n", TF_NewServer("", 0, status) == NULL);
@@ -31,7 +33,7 @@ static TF_Output Save(TF_Graph* graph, const char* name, TF_Output path) {
 
 static void Paths(const char* scratch) {
   char prefix[1024];
-  snprintf(prefix, sizeof prefix, "%s/checkpoint", scratch);
+  (void)snprintf(prefix, sizeof prefix, "%s/checkpoint", scratch);
   TF_Graph* graph = TF_NewGraph();
   TF_Session* session = NewSession(graph);
   List(graph, "names", "name");
@@ -78,8 +80,28 @@ static void Values(const char* model) {
   TF_DeleteGraph(graph);
 }
 
+// x * a random number, inside a function.
+static void RandomCall(void) {
+  TF_Graph* graph = TF_NewGraph();
+  TF_Output x = Placeholder(graph, "x", TF_FLOAT);
+  TF_OperationDescription* random = TF_NewOperation(graph, "RandomUniform", "random");
+  TF_AddInput(random, Unary(graph, "Shape", "shape", x));
+  TF_SetAttrType(random, "dtype", TF_FLOAT);
+  TF_Output y = Binary(graph, "Mul", "y", x, Finish(random));
+  TF_Function* noisy =
+      TF_GraphToFunction(graph, "Noisy", 0, -1, NULL, 1, &x, 1, &y, NULL, NULL, NULL, status);
+  TF_GraphCopyFunction(graph, noisy, NULL, status);
+  TF_DeleteFunction(noisy);
+  y = Unary(graph, "Noisy", "call", x);
+  TF_Output slope;
+  TF_AddGradients(graph, &y, 1, &x, 1, NULL, status, &slope);
+  ShowCode("the gradient of a call that draws random numbers");
+  TF_DeleteGraph(graph);
+}
+
 void Run(const char* model, const char* scratch) {
   LeftOut();
   Paths(scratch);
   Values(model);
+  RandomCall();
 }

@@ -56,7 +56,7 @@ static void CallersMemory(void) {
 
   tensor = TF_NewTensor(TF_FLOAT, dims, 2, values + 1, 16, Count, &calls);
   printf("unaligned: in place %d, released %d, aligned %d\n", TF_TensorData(tensor) == values + 1,
-         calls, TF_TensorIsAligned(tensor));
+         calls, (int)TF_TensorIsAligned(tensor));
   TF_SetShape(tensor, (int64_t[]){4, 1}, 2);
   ShowTensor("reshaped", tensor);
 

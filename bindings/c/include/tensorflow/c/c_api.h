@@ -5,6 +5,7 @@
 // empty. Many threads may use one graph or one session at once.
 #pragma once
 
+// NOLINTBEGIN(modernize-*, performance-enum-size, readability-*): it is C, in TensorFlow's names.
 #include <stddef.h>
 #include <stdint.h>
 
@@ -358,3 +359,4 @@ uint64_t TF_DeviceListIncarnation(const TF_DeviceList* list, int index, TF_Statu
 #ifdef __cplusplus
 }
 #endif
+// NOLINTEND(modernize-*, performance-enum-size, readability-*)

@@ -1,6 +1,7 @@
 // Serialised options, for a client that has no protocol buffers.
 #pragma once
 
+// NOLINTBEGIN(modernize-*, performance-enum-size, readability-*): it is C, in TensorFlow's names.
 #include "tensorflow/c/c_api.h"
 
 #ifdef __cplusplus
@@ -16,3 +17,4 @@ TF_Buffer* TF_CreateRunOptions(unsigned char enable_full_trace);
 #ifdef __cplusplus
 }
 #endif
+// NOLINTEND(modernize-*, performance-enum-size, readability-*)

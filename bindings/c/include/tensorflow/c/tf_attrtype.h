@@ -1,6 +1,7 @@
 // The kinds of attrs. That of a list is that of its items.
 #pragma once
 
+// NOLINTBEGIN(modernize-*, performance-enum-size, readability-*): it is C, in TensorFlow's names.
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -20,3 +21,4 @@ typedef enum TF_AttrType {
 #ifdef __cplusplus
 }
 #endif
+// NOLINTEND(modernize-*, performance-enum-size, readability-*)

@@ -1,6 +1,7 @@
 // Bytes, which are mostly a serialised protocol buffer.
 #pragma once
 
+// NOLINTBEGIN(modernize-*, performance-enum-size, readability-*): it is C, in TensorFlow's names.
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -23,3 +24,4 @@ TF_Buffer TF_GetBuffer(TF_Buffer* buffer);
 #ifdef __cplusplus
 }
 #endif
+// NOLINTEND(modernize-*, performance-enum-size, readability-*)

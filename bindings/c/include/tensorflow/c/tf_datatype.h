@@ -1,6 +1,7 @@
 // The types of tensor elements.
 #pragma once
 
+// NOLINTBEGIN(modernize-*, performance-enum-size, readability-*): it is C, in TensorFlow's names.
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -48,3 +49,4 @@ size_t TF_DataTypeSize(TF_DataType type);
 #ifdef __cplusplus
 }
 #endif
+// NOLINTEND(modernize-*, performance-enum-size, readability-*)

@@ -1,6 +1,7 @@
 // How a call has ended. A call that takes a status always sets it, to TF_OK too.
 #pragma once
 
+// NOLINTBEGIN(modernize-*, performance-enum-size, readability-*): it is C, in TensorFlow's names.
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -45,3 +46,4 @@ void TF_ForEachPayload(const TF_Status* status, TF_PayloadVisitor visitor, void*
 #ifdef __cplusplus
 }
 #endif
+// NOLINTEND(modernize-*, performance-enum-size, readability-*)

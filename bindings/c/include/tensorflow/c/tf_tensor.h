@@ -1,6 +1,7 @@
 // Tensors: elements in row-major order.
 #pragma once
 
+// NOLINTBEGIN(modernize-*, performance-enum-size, readability-*): it is C, in TensorFlow's names.
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -45,3 +46,4 @@ void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType type, TF_Tensor* to
 #ifdef __cplusplus
 }
 #endif
+// NOLINTEND(modernize-*, performance-enum-size, readability-*)

@@ -1,6 +1,7 @@
 // The elements of a TF_STRING tensor.
 #pragma once
 
+// NOLINTBEGIN(modernize-*, performance-enum-size, readability-*): it is C, in TensorFlow's names.
 #include <stddef.h>
 #include <stdint.h>
 
@@ -66,3 +67,4 @@ TF_TString_Type TF_StringGetType(const TF_TString* string);
 #ifdef __cplusplus
 }
 #endif
+// NOLINTEND(modernize-*, performance-enum-size, readability-*)

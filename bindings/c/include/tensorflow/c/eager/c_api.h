@@ -2,6 +2,7 @@
 // Many threads may use a context or a handle at once; an op is for one thread.
 #pragma once
 
+// NOLINTBEGIN(modernize-*, performance-enum-size, readability-*): it is C, in TensorFlow's names.
 #include "tensorflow/c/c_api.h"
 
 #ifdef __cplusplus
@@ -128,3 +129,4 @@ void TFE_OpSetAttrValueProto(TFE_Op* op, const char* name, const void* proto, si
 #ifdef __cplusplus
 }
 #endif
+// NOLINTEND(modernize-*, performance-enum-size, readability-*)
