@@ -45,11 +45,13 @@ sluice_find_library(unistring unicase.h)
 find_file(SLUICE_DAGRE dagre.min.js REQUIRED PATHS ${CMAKE_SYSTEM_PREFIX_PATH}
           PATH_SUFFIXES share/nodejs/dagre/dist lib/node_modules/dagre/dist)
 
+if(SLUICE_BUILD_PROGRAMS OR SLUICE_BUILD_PYTHON) # For word vectors.
+  find_package(ZLIB REQUIRED)
+  sluice_find_library(archive archive.h)
+endif()
 if(SLUICE_BUILD_PROGRAMS)
   find_package(CLI11 2.1 REQUIRED)
   find_package(GTest REQUIRED)
-  find_package(ZLIB REQUIRED)
-  sluice_find_library(archive archive.h)
 else()
   find_package(GTest QUIET) # For Sluice::testing.
 endif()

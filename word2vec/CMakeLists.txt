@@ -86,6 +86,10 @@ foreach(isa IN LISTS SLUICE_ISAS)
 endforeach()
 sluice_announce_isas(sluice_word2vec)
 
+if(NOT SLUICE_BUILD_PROGRAMS)
+  return()
+endif()
+
 # The commands, apart from their flags so that tests can call them.
 add_library(sluice_word2vec_commands STATIC cli/answers.cc cli/ask.cc cli/original_flags.cc cli/use.cc)
 sluice_configure(sluice_word2vec_commands)

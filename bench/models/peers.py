@@ -89,7 +89,7 @@ def load_xnnpack(folder: Path, threads: int) -> Runner:
     def run() -> np.ndarray:
         interpreter.set_tensor(x_index, x)
         interpreter.invoke()
-        return interpreter.get_tensor(y_index)
+        return np.asarray(interpreter.get_tensor(y_index))
 
     np.save(folder / "xnnpack.npy", run())
     return run
