@@ -256,6 +256,7 @@ Costs::Traffic Costs::CountTraffic(int id, const Cost& rule) const {
     traffic.fresh_bytes = cost.memory.reuses_input ? BytesOf({id, 0}) : cost.memory.output_bytes;
   for (int i = cost.is_fused ? 1 : 0; i < node.num_inputs(); ++i) {
     const Endpoint input = node.inputs[i];
+    if (i > 0 && input == node.inputs[i - 1]) continue;  // As in x * x, it is read once.
     if (node.input_ports[i].is_state()) {
       // An update reads and writes as much of each variable as its operands cover.
       traffic.weight_bytes += 2 * sizeof(float) * rule.elements.value_or(rule.operations);
