@@ -110,11 +110,13 @@ struct OpsOptions {
   bool csv = false;
   std::string table;  // Whose rows are checked.
   OpTableOptions check;
+  SessionOptions session;  // Only the numbers of devices are set.
 };
 absl::Status Ops(const OpsOptions& options);
 
 struct DevicesOptions {
   SessionOptions session;
+  bool has_counts = false;  // If not, every GPU is listed.
   bool json = false;
 };
 absl::Status Devices(const DevicesOptions& options);

@@ -7,7 +7,9 @@
 namespace sluice::cli {
 
 absl::Status Devices(const DevicesOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListDevices(options.session));
+  SessionOptions session = options.session;
+  if (!options.has_counts) session.gpu_devices = UsableGpus();
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListDevices(session));
   const DevicesReport report = options.json ? DevicesReport::kJson : DevicesReport::kTable;
   return Print(std::cout, PrintDevices(devices, report));
 }

@@ -151,21 +151,18 @@ void AddModel(CLI::App& app, ModelFlags& model) {
       ->type_name("BYTES");
 }
 
-void AddCpuDevices(CLI::App& app, int& cpu_devices) {
-  const auto parse_devices = [&cpu_devices](const std::string& text) {
-    const std::string lower_case = absl::AsciiStrToLower(text);
-    absl::string_view count = lower_case;
-    if (!absl::ConsumePrefix(&count, "cpu:") || !absl::SimpleAtoi(count, &cpu_devices) ||
-        cpu_devices < 1) {
-      throw CLI::ValidationError("--devices", "'" + text + "' is not cpu:N, with N at least 1");
-    }
+CLI::Option* AddDevices(CLI::App& app, SessionOptions& session) {
+  const auto parse = [&session](const std::string& list) {
+    CheckUsage("--devices", ParseDeviceCounts(list, session));
   };
-  app.add_option_function<std::string>("--devices", parse_devices, "Use cpu:0 to cpu:N-1")
-      ->type_name("cpu:N");
+  return app
+      .add_option_function<std::string>("--devices", parse, "Use so many CPU devices and GPUs")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+      ->type_name("cpu:N,gpu:N");
 }
 
 void AddPlacementFlags(CLI::App& app, PlacementFlags& flags) {
-  AddCpuDevices(app, flags.session.cpu_devices);
+  AddDevices(app, flags.session);
   AddText(app, "--cluster", flags.cluster, "JOB:N,...", "The jobs of the ranks (default: workers)");
   AddBindings(
       app, "--device", [&flags](const Binding& binding) { AddProfile(flags, binding); },
@@ -315,6 +312,9 @@ void AddOpsFlags(CLI::App& app, OpsOptions& options) {
   markdown->excludes(table);
   app.add_flag("--csv", options.csv, "Print a device profile, in the layout of those tables")
       ->excludes(table, markdown);
+  AddDevices(app, options.session)
+      ->description("With gpu:1, show the ops of a GPU")
+      ->excludes(table, markdown);
   app.add_flag("--check")
       ->description("Run each row of TABLE against a reference (the default)")
       ->needs(table);
@@ -325,7 +325,7 @@ void AddOpsFlags(CLI::App& app, OpsOptions& options) {
 }
 
 void AddDevicesFlags(CLI::App& app, DevicesOptions& options) {
-  AddCpuDevices(app, options.session.cpu_devices);
+  AddDevices(app, options.session)->each([&](const std::string&) { options.has_counts = true; });
   AddThreads(app, options.session.threads, "How many threads (default: one for each core)");
   app.add_flag("--json", options.json, "Print JSON");
 }

@@ -8,9 +8,13 @@
 namespace sluice::cli {
 
 absl::Status Ops(const OpsOptions& options) {
-  if (options.csv) return Print(std::cout, PrintOps(OpsReport::kCsv));
-  if (options.markdown) return Print(std::cout, PrintOps(OpsReport::kMarkdown));
-  if (options.table.empty()) return Print(std::cout, PrintOps(OpsReport::kMatrix));
+  if (options.table.empty()) {
+    const OpsReport table = options.csv ? OpsReport::kCsv : OpsReport::kMatrix;
+    const KernelRegistry& kernels =
+        options.session.gpu_devices > 0 ? GpuKernels() : GlobalKernels();
+    return Print(std::cout,
+                 PrintOps(options.markdown ? OpsReport::kMarkdown : table, GlobalOps(), kernels));
+  }
 
   OpTableOptions check = options.check;
   check.on_failure = [](absl::string_view failure) { std::cerr << failure << "\n"; };

@@ -19,6 +19,14 @@ if(SLUICE_WITH_MPI)
     string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" SLUICE_MPI_SONAME "${headers}")
   endif()
 endif()
+if(SLUICE_WITH_VULKAN)
+  # Nothing links the loader, which is opened when a GPU is asked for.
+  find_path(SLUICE_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h)
+  find_program(SLUICE_GLSLC glslc)
+  if(SLUICE_VULKAN_INCLUDE_DIR AND SLUICE_GLSLC)
+    set(SLUICE_VULKAN ${SLUICE_VULKAN_INCLUDE_DIR})
+  endif()
+endif()
 
 # These come without a CMake package.
 function(sluice_find_library name header)

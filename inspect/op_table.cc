@@ -11,6 +11,7 @@
 
 #include "core/flow/expansions.h"
 #include "core/guard.h"
+#include "core/registry/built_in_kernels.h"
 #include "core/registry/op_def.h"
 #include "core/tensor/element_types.h"
 #include "core/tensor/quantized_types.h"
@@ -38,21 +39,37 @@ const AttrDef* MainTypeAttr(const OpDef& op) {
   return is_for_axes ? nullptr : &*main;
 }
 
-// Those of that attr that have a kernel, or else that of the op's first argument.
-std::set<DType> SupportedTypes(const OpDef& op, const KernelRegistry& kernels) {
-  const AttrDef* const main = MainTypeAttr(op);
-  std::set<DType> types;
-  if (main == nullptr) {
-    if (!op.inputs.empty()) types.insert(op.inputs.front().dtype);
-    return types;
-  }
-  for (const DType dtype : main->allowed_types) {
-    if (FindExpansion(op.name) != nullptr ||
-        kernels.Find(op.name, {{main->name, dtype}}) != nullptr) {
-      types.insert(dtype);
+// What else a node needs to have a kernel, as op_params, if its attr `main` is `dtype`. One that is
+// empty says that nothing does.
+std::set<std::string> ConditionsFor(const OpDef& op, const KernelRegistry& kernels,
+                                    const std::string& main, DType dtype) {
+  std::set<std::string> conditions;
+  for (const auto& constraints : KernelRegistryAccess::ConstraintsOf(kernels, op.name)) {
+    std::string others;
+    bool fits = true;
+    for (const auto& [attr, wanted] : constraints) {
+      if (attr != main) absl::StrAppend(&others, ",", attr, "=", DTypeName(wanted));
+      fits &= attr != main || wanted == dtype;
     }
+    if (fits) conditions.insert(others);
   }
-  return types;
+  return conditions.contains("") ? std::set<std::string>{""} : conditions;
+}
+
+// Those of the main attr that have a kernel, or else that of the op's first argument.
+void FindTypes(const OpDef& op, const KernelRegistry& kernels, OpRow& row) {
+  const AttrDef* const main = MainTypeAttr(op);
+  if (main == nullptr) {
+    if (!op.inputs.empty()) row.dtypes.insert(op.inputs.front().dtype);
+    return;
+  }
+  if (!main->is_list) row.type_attr = main->name;
+  for (const DType dtype : main->allowed_types) {
+    row.conditions[dtype] = FindExpansion(op.name) != nullptr
+                                ? std::set<std::string>{""}
+                                : ConditionsFor(op, kernels, main->name, dtype);
+    if (!row.conditions[dtype].empty()) row.dtypes.insert(dtype);
+  }
 }
 
 std::string Abbreviated(std::set<DType> types) {
@@ -93,7 +110,7 @@ std::vector<std::string> FormsOf(const OpRow& row) {
     const std::string type = row.type_attr.empty() ? "" : row.type_attr + "=" + DTypeName(dtype);
     // An op that takes no bytes has a format for its result.
     if (!row.has_block_formats || (dtype != DType::kUInt8 && row.dtypes.contains(DType::kUInt8))) {
-      forms.push_back(type);
+      for (const std::string& more : row.ConditionsOf(dtype)) forms.push_back(type + more);
       continue;
     }
     for (const BlockFormat& format : kBlockFormats) {
@@ -110,13 +127,15 @@ std::vector<OpRow> DescribeOps(const OpRegistry& ops, const KernelRegistry& kern
   for (const std::string& name : ops.names()) {
     if (name.starts_with('_')) continue;
     const OpDef& op = *ops.Find(name);
-    const AttrDef* const main = MainTypeAttr(op);
+    // An op with no kernel is one that is lowered to others before it reaches a device.
+    if (&kernels == &GpuKernels() && KernelRegistryAccess::ConstraintsOf(kernels, name).empty()) {
+      continue;
+    }
     rows.push_back({.name = name,
-                    .type_attr = main == nullptr || main->is_list ? "" : main->name,
-                    .dtypes = SupportedTypes(op, kernels),
                     .has_block_formats = op.FindAttr("format") != nullptr,
                     .gradient = DescribeGradient(op),
                     .summary = op.summary});
+    FindTypes(op, kernels, rows.back());
   }
   return rows;
 }

@@ -1,6 +1,7 @@
 // What a build can run, as its registries have it.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,9 +12,15 @@
 namespace sluice::internal {
 
 struct OpRow {
+  std::set<std::string> ConditionsOf(DType dtype) const {
+    return type_attr.empty() ? std::set<std::string>{""} : conditions.at(dtype);
+  }
+
   std::string name;
-  std::string type_attr;  // That `dtypes` are values of, if there is one.
-  std::set<DType> dtypes;
+  std::string type_attr = {};  // That `dtypes` are values of, if there is one.
+  std::set<DType> dtypes = {};
+  // For each dtype, what each of its kernels asks of the other attrs, such as ",DstT=float32".
+  std::map<DType, std::set<std::string>> conditions = {};
   bool has_block_formats = false;
   std::string gradient;
   std::string summary;

@@ -1,7 +1,8 @@
 // Each folder of kernels has a function that adds them to a registry, as each folder of ops has.
-#include "kernels/array/registration.h"
+#include "kernels/registration.h"
 
 #include "core/registry/built_in_kernels.h"
+#include "kernels/array/registration.h"
 #include "kernels/block_formats/registration.h"
 #include "kernels/domains.h"
 #include "kernels/flow/registration.h"
@@ -13,10 +14,8 @@
 #include "kernels/state/registration.h"
 
 namespace sluice {
-namespace internal {
-namespace {
 
-KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
+void internal::RegisterBuiltInKernels(KernelRegistry& kernels) {
   RegisterArrayKernels(kernels);
   RegisterBlockFormatKernels(kernels);
   RegisterLinalgKernels(kernels);
@@ -29,21 +28,21 @@ KernelRegistry& WithBuiltInKernels(KernelRegistry& kernels) {
   RegisterFlowKernels(kernels);
   RegisterDomainKernels(kernels);
   KernelRegistryAccess::MarkAsBuiltIn(kernels);
-  return kernels;
 }
-
-}  // namespace
-}  // namespace internal
 
 KernelRegistry& GlobalKernels() {
   // Never destroyed, since other threads and static objects may use it until the process ends.
-  static KernelRegistry& kernels = internal::WithBuiltInKernels(*new KernelRegistry);
+  static KernelRegistry& kernels = *[] {
+    auto* const built_in = new KernelRegistry;
+    internal::RegisterBuiltInKernels(*built_in);
+    return built_in;
+  }();
   return kernels;
 }
 
 void AddDeviceIndependentKernels(KernelRegistry& kernels) {
   KernelRegistry own;  // A program's kernel for one of these ops may well touch elements.
-  internal::WithBuiltInKernels(own);
+  internal::RegisterBuiltInKernels(own);
   for (const char* op : {"Assign",
                          "AssignVariableOp",
                          "Const",

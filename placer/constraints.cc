@@ -47,7 +47,7 @@ absl::StatusOr<Constraints> Constraints::Of(const TypedGraph& graph,
 
 bool Constraints::HasKernel(int node, int device) const {
   const bool is_feed = node < graph_->num_feeds;
-  return is_feed ? devices_[device].is_cpu() : devices_[device].has_kernel(graph_->nodes[node]);
+  return is_feed ? devices_[device].is_cpu() : devices_[device].CanRun(graph_->nodes[node]);
 }
 
 int Constraints::FindMemberWithoutKernel(int node, int device) const {

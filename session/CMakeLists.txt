@@ -14,6 +14,7 @@ sluice_add_layer(
     compile/strategy.cc
     compile/timed_cpu.cc
     compile/transfer_kernels.cc
+    compile/variable_users.cc
     compiled_run.cc
     export/freeze.cc
     export/frozen_tables.cc

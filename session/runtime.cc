@@ -9,6 +9,7 @@
 #include "core/warnings.h"
 #include "core/words.h"
 #include "session/compile/strategy.h"
+#include "session/compile/variable_users.h"
 
 namespace sluice::internal {
 namespace {
@@ -43,6 +44,7 @@ Runtime::Runtime(Graph graph, SessionOptions options, DeviceSet devices)
                  &services_),
       kernel_maker_(devices_, variables_),
       compiler_(graph_, options_, kernel_maker_) {
+  BarVariablesWithUnfitUsers(graph_, options_, devices_.for_placer());
   if (options_.cluster != nullptr && options_.cluster->size() > 1) {
     membership_.emplace(*options_.cluster);
   }

@@ -63,7 +63,7 @@ class Runtime {
   Runtime(Graph graph, SessionOptions options, DeviceSet devices);
 
   const SessionOptions options_;
-  const DeviceSet devices_;
+  DeviceSet devices_;
   Limits limits_;
   mutable std::shared_mutex graph_mutex_;
   Graph graph_;

@@ -35,7 +35,11 @@ void AddFlags(CLI::App& app, TrainOptions& options) {
   AddNumber(app, "--report-every", options.report_every, 1, kMost, "Steps between evaluations");
   AddNumber(app, "--held-out", options.held_out, 1, kMost, "Sequences to evaluate on");
   AddNumber(app, "--seed", options.model.seed, 1, kMost, "Of the weights, the data and dropout");
-  AddNumber(app, "--threads", options.threads, 0, kMost, "0 is one for each core");
+  AddNumber(app, "--threads", options.session.threads, 0, kMost, "0 is one for each core");
+  app.add_option("--devices", "Such as cpu:1,gpu:1")->check([&](const std::string& list) {
+    return std::string(sluice::ParseDeviceCounts(list, options.session).message());
+  });
+  app.add_flag("--log-placement", options.session.log_placement, "Print each node's device");
   app.add_option("--restore", options.restore, "Go on from this checkpoint");
   app.add_option("--save", options.save, "Write this checkpoint after each evaluation");
   app.add_option("--export", options.export_graph, "Write the training graph as a GraphDef");

@@ -90,7 +90,7 @@ absl::Status Train(const TrainOptions& options, std::ostream& out) {
   if (!options.save.empty())
     SLUICE_RETURN_IF_ERROR(sluice::FileWriter::Open(options.save + ".index"));
   SLUICE_ASSIGN_OR_RETURN(const sluice::Session session,
-                          sluice::Session::Create(training.graph, {.threads = options.threads}));
+                          sluice::Session::Create(training.graph, options.session));
   if (!options.restore.empty()) SLUICE_RETURN_IF_ERROR(session.Restore(options.restore));
   return RunSteps(session, training, options, out);
 }

@@ -8,6 +8,7 @@
 
 #include <absl/status/status.h>
 
+#include "sluice/session.h"
 #include "transformer/model.h"
 
 namespace transformer {
@@ -22,7 +23,7 @@ struct TrainOptions {
   std::optional<int64_t> stop_at;
   int64_t report_every = 500;
   int held_out = 512;  // Sequences.
-  int threads = 0;
+  sluice::SessionOptions session = {};
   std::string restore;
   std::string save;
   std::string export_graph;

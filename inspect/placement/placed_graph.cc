@@ -17,6 +17,7 @@
 #include "placer/devices/profile.h"
 #include "placer/devices/tasks.h"
 #include "session/compile/strategy.h"
+#include "session/compile/variable_users.h"
 #include "session/request.h"
 #include "session/session_access.h"
 #include "sluice/file.h"
@@ -59,6 +60,7 @@ absl::StatusOr<std::vector<PlacerDevice>> DevicesToPlanFor(const PlanningOptions
         devices.emplace_back(),
         WithContext(file, ParseProfile(name, std::move(table), OpsOf(options),
                                        WarnAbout(file, options.session.on_warning))));
+    devices.back().is_profile = true;
   }
   SortByPriority(devices);
   if (!options.jobs.empty()) {
@@ -90,6 +92,7 @@ PlacedOr LowerAndPlace(Graph graph, Request request, Placed::Setting setting) {
     setting.graph =
         std::make_shared<const Graph>(Lower(std::move(graph), *setting.options.ops, Loops::kLower));
   }
+  BarVariablesWithUnfitUsers(*setting.graph, setting.options, absl::MakeSpan(setting.devices));
   return Placed::Of(std::move(setting), request);
 }
 

@@ -1,32 +1,11 @@
 // Kernels that apply one step of an optimizer to a variable and its slots.
-#include "core/runtime/kernel_call.h"
+#include "kernels/state/apply.h"
+
 #include "kernels/indices.h"
-#include "kernels/state/optimizer_rules.h"
 #include "kernels/state/registration.h"
-#include "kernels/state/update_kernel.h"
 
 namespace sluice::internal {
 namespace {
-
-// Where an op has its inputs, which is not the same for all.
-struct ApplyInputs {
-  ApplyInputs(const KernelContext& c, int num_variables) {
-    for (int i = num_variables; i < c.num_inputs(); ++i) {
-      const std::string& name = c.call().node.input_ports[i].arg->name;
-      if (name == "grad" || name == "delta") {
-        gradient = i;
-      } else if (name == "indices") {
-        indices = i;
-      } else {
-        settings.push_back(i);
-      }
-    }
-  }
-
-  int gradient = 0;
-  std::optional<int> indices;
-  absl::InlinedVector<int, 8> settings;
-};
 
 // Calls `apply(variable_offset, gradient_offset, count)` for each run of elements to update.
 absl::Status ForEachUpdatedRun(const KernelContext& c, const ApplyInputs& inputs,
@@ -69,15 +48,6 @@ Wide<T> SettingOf(const Tensor& setting) {
 }
 
 template <typename Rule>
-Rule MakeRule(const Attrs& attrs) {
-  if constexpr (std::is_empty_v<Rule>) {
-    return {};
-  } else {
-    return Rule(attrs);
-  }
-}
-
-template <typename Rule>
 class ApplyKernel final : public UpdateKernel {
  public:
   explicit ApplyKernel(const Attrs& attrs)
@@ -105,10 +75,9 @@ class ApplyKernel final : public UpdateKernel {
   Rule rule_;
 };
 
-// One kernel serves every form that the op has.
 template <typename Rule>
 void AddAllForms(KernelRegistry& kernels, const std::string& optimizer) {
-  for (const char* form : {"Apply", "SparseApply", "ResourceApply", "ResourceSparseApply"}) {
+  for (const char* form : kFormsOfApply) {
     kernels.Add<ApplyKernel<Rule>>(form + optimizer);
   }
 }
@@ -116,19 +85,7 @@ void AddAllForms(KernelRegistry& kernels, const std::string& optimizer) {
 }  // namespace
 
 void RegisterApplyKernels(KernelRegistry& kernels) {
-  AddAllForms<GradientDescentRule>(kernels, "GradientDescent");
-  AddAllForms<ProximalDescentRule>(kernels, "ProximalGradientDescent");
-  AddAllForms<MomentumRule>(kernels, "Momentum");
-  AddAllForms<KerasMomentumRule>(kernels, "KerasMomentum");
-  AddAllForms<AdagradRule<false>>(kernels, "Adagrad");
-  AddAllForms<AdagradRule<true>>(kernels, "AdagradV2");
-  AddAllForms<ProximalAdagradRule>(kernels, "ProximalAdagrad");
-  AddAllForms<AdadeltaRule>(kernels, "Adadelta");
-  AddAllForms<RMSPropRule>(kernels, "RMSProp");
-  AddAllForms<CenteredRMSPropRule>(kernels, "CenteredRMSProp");
-  AddAllForms<AdamRule>(kernels, "Adam");
-  AddAllForms<AmsgradRule>(kernels, "AdamWithAmsgrad");
-  AddAllForms<AdaMaxRule>(kernels, "AdaMax");
+  ForEachBranchlessRule([&]<typename Rule>(const char* name) { AddAllForms<Rule>(kernels, name); });
   AddAllForms<SignRule<false>>(kernels, "AddSign");
   AddAllForms<SignRule<true>>(kernels, "PowerSign");
   AddAllForms<DualAveragingRule>(kernels, "AdagradDA");

@@ -5,10 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <concepts>
 
 #include "sluice/attrs.h"
 
 namespace sluice::internal {
+
+// A GPU has functions of these names for its symbols.
+auto Larger(std::floating_point auto x, decltype(x) y) { return std::max(x, y); }
+auto Smaller(std::floating_point auto x, decltype(x) y) { return std::min(x, y); }
+auto Magnitude(std::floating_point auto x) { return std::abs(x); }
+auto SquareRoot(std::floating_point auto x) { return std::sqrt(x); }
 
 // Moves a running average that keeps `decay` of itself.
 template <typename T>
@@ -19,15 +26,15 @@ void Blend(T& average, T sample, T decay) {
 // The proximal step of L1 and L2 regularization.
 template <typename T>
 T Shrunk(T value, T rate, T l1, T l2) {
-  const T reach = rate * std::max<T>(l1, 0);
-  return (value - std::min(std::max(value, -reach), reach)) / (1 + (rate * l2));
+  const T reach = rate * Larger(l1, T{0});
+  return (value - Smaller(Larger(value, -reach), reach)) / (1 + (rate * l2));
 }
 
 // The learning rate with the bias of Adam's averages taken out. Its settings start with the powers
 // of the two decays, and the rate.
 template <typename T>
 T UnbiasedRate(const std::array<T, 6>& settings) {
-  return settings[2] * std::sqrt(1 - settings[1]) / (1 - settings[0]);
+  return settings[2] * SquareRoot(1 - settings[1]) / (1 - settings[0]);
 }
 
 struct GradientDescentRule {
@@ -102,7 +109,7 @@ struct AdagradRule {
     auto& [variable, accumulator] = state;
     const T epsilon = kHasEpsilon ? settings.back() : 0;
     accumulator += updates_slots ? gradient * gradient : 0;
-    variable -= settings[0] * gradient / (std::sqrt(accumulator) + epsilon);
+    variable -= settings[0] * gradient / (SquareRoot(accumulator) + epsilon);
   }
 
   bool updates_slots;
@@ -118,7 +125,7 @@ struct ProximalAdagradRule {
     auto& [variable, accumulator] = state;
     const auto [base_rate, l1, l2] = settings;
     accumulator += gradient * gradient;
-    const T rate = base_rate / std::sqrt(accumulator);
+    const T rate = base_rate / SquareRoot(accumulator);
     variable = Shrunk(variable - (rate * gradient), rate, l1, l2);
   }
 };
@@ -133,7 +140,7 @@ struct AdadeltaRule {
     auto& [variable, square, step_square] = state;
     const auto [rate, decay, epsilon] = settings;
     Blend(square, gradient * gradient, decay);
-    const T step = std::sqrt(step_square + epsilon) / std::sqrt(square + epsilon) * gradient;
+    const T step = SquareRoot(step_square + epsilon) / SquareRoot(square + epsilon) * gradient;
     variable -= rate * step;
     Blend(step_square, step * step, decay);
   }
@@ -149,7 +156,7 @@ struct RMSPropRule {
     auto& [variable, square, velocity] = state;
     const auto [rate, decay, momentum, epsilon] = settings;
     Blend(square, gradient * gradient, decay);
-    velocity = (velocity * momentum) + (rate * gradient / std::sqrt(square + epsilon));
+    velocity = (velocity * momentum) + (rate * gradient / SquareRoot(square + epsilon));
     variable -= velocity;
   }
 };
@@ -166,7 +173,7 @@ struct CenteredRMSPropRule {
     Blend(mean, gradient, decay);
     Blend(square, gradient * gradient, decay);
     const T variance = square - (mean * mean);
-    velocity = (velocity * momentum) + (rate * gradient / std::sqrt(variance + epsilon));
+    velocity = (velocity * momentum) + (rate * gradient / SquareRoot(variance + epsilon));
     variable -= velocity;
   }
 };
@@ -185,7 +192,7 @@ struct AdamRule {
     Blend(mean, gradient, beta1);
     Blend(square, gradient * gradient, beta2);
     const T direction = looks_ahead ? (gradient * (1 - beta1)) + (mean * beta1) : mean;
-    variable -= direction * UnbiasedRate(settings) / (std::sqrt(square) + epsilon);
+    variable -= direction * UnbiasedRate(settings) / (SquareRoot(square) + epsilon);
   }
 
   bool looks_ahead;
@@ -202,8 +209,8 @@ struct AmsgradRule {
     const auto [beta1_power, beta2_power, rate, beta1, beta2, epsilon] = settings;
     Blend(mean, gradient, beta1);
     Blend(square, gradient * gradient, beta2);
-    greatest_square = std::max(greatest_square, square);
-    variable -= mean * UnbiasedRate(settings) / (std::sqrt(greatest_square) + epsilon);
+    greatest_square = Larger(greatest_square, square);
+    variable -= mean * UnbiasedRate(settings) / (SquareRoot(greatest_square) + epsilon);
   }
 };
 
@@ -217,7 +224,7 @@ struct AdaMaxRule {
     auto& [variable, mean, peak] = state;
     const auto [beta1_power, rate, beta1, beta2, epsilon] = settings;
     Blend(mean, gradient, beta1);
-    peak = std::max(peak * beta2, std::abs(gradient));
+    peak = Larger(peak * beta2, Magnitude(gradient));
     variable -= rate / (1 - beta1_power) * (mean / (peak + epsilon));
   }
 };

@@ -47,6 +47,9 @@ std::string DescribeKernel(const TypedNode& node) {
 }
 
 std::string DescribeMissingKernel(const PlacerDevice& device, const TypedNode& node) {
+  if (const auto barred = device.barred.find(node.name); barred != device.barred.end()) {
+    return absl::StrCat(device.name.ToShortString(), " has no ", barred->second);
+  }
   const char* verb = " has no ";
   if (device.is_from_log) verb = "'s log shows no ";
   if (device.refuses) verb = device.refuses(node) ? "'s table refuses " : "'s table is silent on ";

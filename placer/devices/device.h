@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/status/statusor.h>
 #include <absl/types/span.h>
 
@@ -20,6 +21,13 @@ inline constexpr int kMaxCpuDevices = 1024;
 struct PlacerDevice {
   const std::string& type() const { return name.parts[DeviceName::kType]; }
   bool is_cpu() const { return type() == "CPU"; }
+  bool CanRun(const TypedNode& node) const {
+    return has_kernel(node) && !barred.contains(node.name);
+  }
+  // Whether a tensor at this port of one of its nodes is in a memory other than the host's.
+  bool Keeps(const Port& port) const {
+    return !is_cpu() && !port.arg->is_on_host && (!holds || holds(port.dtype));
+  }
 
   DeviceName name;
   std::function<bool(const TypedNode&)> has_kernel;
@@ -33,6 +41,9 @@ struct PlacerDevice {
   std::function<bool(DType)> holds = {};
   // Whether its kernels are known only from the nodes that a log shows on it.
   bool is_from_log = false;
+  bool is_profile = false;
+  // Nodes that it has a kernel for but may not take, each with the kernel that it lacks.
+  absl::flat_hash_map<std::string, std::string> barred = {};
 };
 
 // cpu:0 to cpu:<count - 1>. `kernels` must outlive them.

@@ -5,10 +5,15 @@
 #include <string>
 #include <utility>
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
 #include "core/guard.h"
 #include "core/system/machine.h"
 #include "core/words.h"
 #include "devices/cpu/cpu_devices.h"
+#include "devices/gpus.h"
 #include "placer/devices/tasks.h"
 #include "sluice/cluster.h"
 
@@ -17,6 +22,7 @@ namespace internal {
 namespace {
 
 constexpr int kMaxThreads = 4096;
+constexpr int kMaxGpus = 64;
 
 absl::StatusOr<int> ThreadsFor(const SessionOptions& options) {
   if (options.threads < 0 || options.threads > kMaxThreads) {
@@ -57,6 +63,17 @@ absl::StatusOr<std::vector<PlacerDevice>> LocalDevices(const SessionOptions& opt
       std::vector<PlacerDevice> devices,
       CpuDevices(options.cpu_devices,
                  options.kernels != nullptr ? *options.kernels : GlobalKernels()));
+  if (options.gpu_devices < 0 || options.gpu_devices > kMaxGpus) {
+    return InvalidArgument("the number of GPUs is %d, but must be from 0 to %d",
+                           options.gpu_devices, kMaxGpus);
+  }
+  const auto gpu_has_kernel = [](const TypedNode& node) {
+    return GpuKernels().Find(node.op->name, node.attrs) != nullptr;
+  };
+  for (int i = 0; i < options.gpu_devices; ++i) {
+    devices.push_back(
+        {.name = DeviceName::Local("GPU", i), .has_kernel = gpu_has_kernel, .holds = GpuHolds});
+  }
   for (const Device* device : options.devices) {
     SLUICE_ASSIGN_OR_RETURN(PlacerDevice added, ForPlacer(device));
     if (std::ranges::count(devices, added.name, &PlacerDevice::name) > 0) {
@@ -79,11 +96,14 @@ absl::StatusOr<DeviceSet> DeviceSet::Start(const SessionOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(set.for_placer_, LocalDevices(options));
   SLUICE_ASSIGN_OR_RETURN(set.cpus_,
                           StartCpuDevices(options.cpu_devices, threads, *options.kernels));
+  SLUICE_ASSIGN_OR_RETURN(set.gpus_, StartGpus(options.gpu_devices));
   std::map<std::pair<std::string, std::string>, Device*> by_name;
-  for (size_t i = 0; i < set.for_placer_.size(); ++i) {
-    by_name[WithinTask(set.for_placer_[i])] =
-        i < set.cpus_.size() ? set.cpus_[i].get() : options.devices[i - set.cpus_.size()];
-  }
+  const auto add_next = [&](const auto& device) {
+    by_name.emplace(WithinTask(set.for_placer_[by_name.size()]), &*device);
+  };
+  std::ranges::for_each(set.cpus_, add_next);
+  std::ranges::for_each(set.gpus_, add_next);
+  std::ranges::for_each(options.devices, add_next);
 
   SortByPriority(set.for_placer_);
   int rank = 0;
@@ -98,7 +118,30 @@ absl::StatusOr<DeviceSet> DeviceSet::Start(const SessionOptions& options) {
   return set;
 }
 
+bool DeviceSet::is_own(int number) const {
+  return for_placer_[number].is_cpu() ||
+         std::ranges::count(gpus_, by_number_[number], &std::shared_ptr<Device>::get) > 0;
+}
+
 }  // namespace internal
+
+absl::Status ParseDeviceCounts(absl::string_view list, SessionOptions& options) {
+  std::map<std::string, int> counts;
+  for (const absl::string_view item : absl::StrSplit(list, ',')) {
+    const std::pair<std::string, std::string> parts = absl::StrSplit(
+        absl::AsciiStrToLower(absl::StripAsciiWhitespace(item)), absl::MaxSplits(':', 1));
+    const auto& [type, number] = parts;
+    int count = 0;
+    if ((type != "cpu" && type != "gpu") || !absl::SimpleAtoi(number, &count) || count < 1) {
+      return InvalidArgument("%s is not cpu:N or gpu:N, where N is how many, and at least 1",
+                             internal::Quoted(item));
+    }
+    if (!counts.emplace(type, count).second) return InvalidArgument("it has %s twice", type);
+  }
+  options.cpu_devices = std::max(counts["cpu"], 1);
+  options.gpu_devices = counts["gpu"];
+  return absl::OkStatus();
+}
 
 absl::StatusOr<std::vector<DeviceInfo>> ListDevices(const SessionOptions& options) {
   using internal::Topology;
@@ -108,6 +151,8 @@ absl::StatusOr<std::vector<DeviceInfo>> ListDevices(const SessionOptions& option
     SLUICE_ASSIGN_OR_RETURN(const Topology topology, Topology::OfThisMachine());
     std::vector<DeviceInfo> devices = internal::DescribeCpuDevices(
         topology, internal::CoresOfThisThread(), options.cpu_devices, threads);
+    SLUICE_ASSIGN_OR_RETURN(const auto gpus, internal::DescribeGpus(options.gpu_devices));
+    devices.insert(devices.end(), gpus.begin(), gpus.end());
     for (const Device* device : options.devices) devices.push_back(device->info());
     return devices;
   });

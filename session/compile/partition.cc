@@ -19,7 +19,9 @@ class Partitioner {
     std::vector<int> new_id;
     new_id.reserve(graph.nodes.size());
     for (TypedNode& node : graph.nodes) {
-      const int device = device_of[new_id.size()];
+      int device = device_of[new_id.size()];
+      // What goes between tasks goes from host to host.
+      if (RouteOf(node) && !devices_[device].is_cpu()) device = HostOf(device);
       for (int& input : node.control_inputs) input = new_id[input];
       for (int i = 0; i < std::ssize(node.inputs); ++i) {
         node.inputs[i].node = new_id[node.inputs[i].node];
@@ -30,7 +32,7 @@ class Partitioner {
     }
     result_.graph.num_feeds = graph.num_feeds;
     for (const Endpoint fetch : graph.fetches) {
-      result_.graph.fetches.push_back({new_id[fetch.node], fetch.index});
+      result_.graph.fetches.push_back(OnHost({new_id[fetch.node], fetch.index}));
     }
     return std::move(result_);
   }
@@ -40,9 +42,11 @@ class Partitioner {
     return a == b || (devices_[a].is_cpu() && devices_[b].is_cpu());
   }
 
+  int HostOf(int device) const { return FirstCpuOf(devices_, devices_[device].rank); }
+
   int HolderOf(const Port& port, int device) const {
-    const bool is_elsewhere = port.arg->is_on_host && !devices_[device].is_cpu();
-    return is_elsewhere ? FirstCpuOf(devices_, devices_[device].rank) : device;
+    const bool is_elsewhere = !devices_[device].is_cpu() && !devices_[device].Keeps(port);
+    return is_elsewhere ? HostOf(device) : device;
   }
 
   // A back edge has no transfer, so its NextIteration must run beside its Merge.
@@ -85,6 +89,14 @@ class Partitioner {
     const Payload value = Payload::OfValue(port.dtype, facts);
     return waits_for.empty() ? SharedTransfer(source, value, from, to)
                              : AddTransfer(source, value, from, to, waits_for);
+  }
+
+  // A fetch crosses with the other tensors of its device. A reference is read only after the run.
+  Endpoint OnHost(Endpoint fetch) {
+    const Port port = result_.graph.port(fetch);
+    const int from = result_.device_of[fetch.node];
+    if (!devices_[from].Keeps(port) || port.is_state()) return fetch;
+    return SharedTransfer(fetch, {port, result_.graph.facts(fetch)}, from, HostOf(from));
   }
 
   // The node that stands for the end of `node` on `device`.

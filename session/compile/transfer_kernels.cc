@@ -44,9 +44,14 @@ Link::Receiver SetOutputWhenItComes(KernelContext& c, Done done) {
 
 class CopyingKernel final : public AsyncKernel {
  public:
+  explicit CopyingKernel(Device* to) : to_(to) {}
+
   void Start(KernelContext& c, Done done) const override {
-    Transfer(c.TakeInput(0), c.call().device, SetOutputWhenItComes(c, std::move(done)));
+    Transfer(c.TakeInput(0), to_, SetOutputWhenItComes(c, std::move(done)));
   }
+
+ private:
+  Device* to_;
 };
 
 class RemoteSendKernel final : public Kernel {
@@ -82,13 +87,15 @@ std::shared_ptr<const Kernel> MakeTransferKernel(const TypedNode& node, Device& 
     if (IsSend(node)) return std::make_shared<RemoteSendKernel>(*route);
     return std::make_shared<RemoteRecvKernel>(*route);
   }
-  if (IsSend(node) || node.inputs.empty() || &source.allocator() == &own.allocator()) {
-    return std::make_shared<SharingKernel>();
+  if (node.inputs.empty()) return std::make_shared<SharingKernel>();
+  // An accelerator's own thread starts its copies, in both directions, in the order of its work.
+  if (own.thread_pool() == nullptr) {
+    return std::make_shared<CopyingKernel>(IsSend(node) ? nullptr : &own);
   }
-  if (source.thread_pool() != nullptr && own.thread_pool() != nullptr) {
+  if (source.thread_pool() != nullptr && &source.allocator() != &own.allocator() && !IsSend(node)) {
     return std::make_shared<CrossNodeKernel>();
   }
-  return std::make_shared<CopyingKernel>();
+  return std::make_shared<SharingKernel>();
 }
 
 }  // namespace sluice::internal

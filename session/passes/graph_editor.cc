@@ -90,9 +90,11 @@ absl::StatusOr<std::vector<Tensor>> GraphEditor::Evaluate(int id,
                                                           std::vector<Tensor> inputs) const {
   const TypedNode& node = (*this)[id];
   if (IsTransfer(node)) return inputs;
-  std::shared_ptr<const Kernel> kernel = kernel_of_[id];
+  // Constants are on the host, so a CPU's kernel stands in for a GPU's.
+  const bool is_on_cpu = kernels_.devices().for_placer()[device(id)].is_cpu();
+  std::shared_ptr<const Kernel> kernel = is_on_cpu ? kernel_of_[id] : nullptr;
   if (kernel == nullptr) {
-    SLUICE_ASSIGN_OR_RETURN(kernel, kernels_.Make(node, device(id)));
+    SLUICE_ASSIGN_OR_RETURN(kernel, kernels_.Make(node, kernels_.devices().first_cpu_number()));
   }
   CheckedShapes shapes;
   SLUICE_RETURN_IF_ERROR(shapes.Check(node, inputs));
@@ -221,9 +223,9 @@ void GraphEditor::NoteNewOp(int id) {
 void GraphEditor::NoteOp(int id) {
   Entry& entry = entries_[id];
   const TypedNode& node = (*this)[id];
-  const bool is_on_cpu = kernels_.devices().for_placer()[device(id)].is_cpu();
-  entry.is_built_in = is_on_cpu && (id < num_feeds_ || kernels_.IsBuiltIn(node, device(id)));
-  entry.is_pure = is_on_cpu && (id < num_feeds_ || IsPure(node));
+  const bool is_on_own_device = kernels_.devices().is_own(device(id));
+  entry.is_built_in = is_on_own_device && (id < num_feeds_ || kernels_.IsBuiltIn(node, device(id)));
+  entry.is_pure = is_on_own_device && (id < num_feeds_ || IsPure(node));
   entry.own_dependence =
       entry.is_pure || DeclaresResource(node) ? Dependence::kNone : Dependence::kOnState;
   if (RoleOf(node) != FlowRole::kNone) entry.own_dependence = Dependence::kOnControlFlow;

@@ -41,13 +41,13 @@ class GraphEditor {
   const TypedNode& operator[](int id) const {
     return id < num_older() ? nodes_[id] : added_[id - num_older()];
   }
-  // Empty unless one of Sluice's own CPU kernels runs the node. A rule knows nothing of any other
+  // Empty unless one of Sluice's own kernels runs the node. A rule knows nothing of any other
   // kernel, and so must not do without it.
   const std::string& op(int id) const;
   // Likewise, a node with any other kernel has none.
   OpTraits traits(int id) const;
-  // Whether it is on a CPU, and equal inputs always give equal outputs, with nothing else changed
-  // or checked.
+  // Whether it is on a CPU or a GPU, and equal inputs always give equal outputs, with nothing else
+  // changed or checked.
   bool is_pure(int id) const { return entries_[id].is_pure; }
   // Whether a Const that waits for nothing may be its input, even within a loop or a branch. The
   // node must then have another input, or a control input, that says whether it runs.
