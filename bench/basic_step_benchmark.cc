@@ -1,4 +1,5 @@
-// The time of one training step of word2vec's basic recipe, by vocabulary and threads.
+// The time of one training step of word2vec's basic recipe, by vocabulary and threads, and on a GPU
+// if there is one.
 
 #include <cmath>
 #include <cstdint>
@@ -26,10 +27,11 @@ Tensor RandomIds(const sluice::Shape& shape, int64_t num_words, std::mt19937& ra
   return Tensor::Of<int32_t>(shape, ids);
 }
 
-absl::Status TimeSteps(benchmark::State& state, int64_t num_words, int threads) {
+absl::Status TimeSteps(benchmark::State& state, int64_t num_words,
+                       const sluice::SessionOptions& options) {
   const sluice::GraphBuilder graph;
   const sluice::word2vec::BasicModel model = sluice::word2vec::AddBasicModel(graph, num_words, {});
-  SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph, {.threads = threads}));
+  SLUICE_ASSIGN_OR_RETURN(const auto session, sluice::Session::Create(graph, options));
   SLUICE_ASSIGN_OR_RETURN(const sluice::Plan plan,
                           session.Compile({.feeds = {model.inputs, model.labels},
                                            .fetches = {model.loss},
@@ -48,15 +50,17 @@ absl::Status TimeSteps(benchmark::State& state, int64_t num_words, int threads) 
 }
 
 void BasicStep(benchmark::State& state) {
-  const absl::Status status = TimeSteps(state, state.range(0), static_cast<int>(state.range(1)));
+  const absl::Status status = TimeSteps(state, state.range(0),
+                                        {.threads = static_cast<int>(state.range(1)),
+                                         .gpu_devices = static_cast<int>(state.range(2))});
   if (!status.ok()) state.SkipWithError(status.ToString().c_str());
 }
 
 BENCHMARK(BasicStep)
-    ->ArgNames({"words", "threads"})
-    ->ArgsProduct({{50'000, 5'000'000}, {1, 2}})
-    ->Iterations(kSteps)
-    ->UseRealTime()
-    ->Unit(benchmark::kMicrosecond);
+    ->ArgNames({"words", "threads", "gpus"})
+    ->ArgsProduct({{50'000, 5'000'000}, {1, 2}, {0}})
+    ->Apply([](auto* more) {
+      if (sluice::UsableGpus() > 0) more->Args({50'000, 1, 1});
+    }) -> Iterations(kSteps) -> UseRealTime() -> Unit(benchmark::kMicrosecond);
 
 }  // namespace

@@ -76,6 +76,12 @@ target_link_libraries(
           TBB::tbb ZLIB::ZLIB)
 target_compile_definitions(sluice_word2vec PRIVATE ZLIB_CONST)
 
+if(SLUICE_VULKAN)
+  target_sources(sluice_word2vec PRIVATE gpu/windows.cc)
+  target_compile_definitions(sluice_word2vec PRIVATE SLUICE_HAS_VULKAN)
+  sluice_add_shaders(sluice_word2vec gpu windows)
+endif()
+
 foreach(isa IN LISTS SLUICE_ISAS)
   set(target sluice_word2vec_${isa})
   add_library(${target} OBJECT sgns/tile_loops.cc vectors/row_loops_isa.cc)

@@ -15,6 +15,7 @@
 
 #include "sluice/file.h"
 #include "word2vec/basic/recipe.h"
+#include "word2vec/gpu/limits.h"
 #include "word2vec/interruption.h"
 #include "word2vec/memory_limit.h"
 #include "word2vec/rescue.h"
@@ -167,6 +168,7 @@ class Job {
   absl::StatusOr<Corpus> Prepare(SgnsOptions& recipe, Checkpointing& checkpointing) {
     if (checkpointing.start)
       recipe = Inheriting(recipe, checkpointing.start->model, options_.checkpoints.inherited);
+    if (options_.session.gpu_devices > 0) SLUICE_RETURN_IF_ERROR(CheckCanUseGpu(recipe));
     SLUICE_ASSIGN_OR_RETURN(Vocabulary vocabulary, ChooseWords(checkpointing));
     if (recipe.ngrams.exist())
       recipe = WithSubwordDefaults(recipe, options_.unset, vocabulary.size());
@@ -193,6 +195,15 @@ class Job {
   fs::path checkpoint() const {
     const fs::path& chosen = options_.checkpoints.prefix;
     return chosen.empty() ? BesideOutput(".checkpoint") : chosen;
+  }
+
+  // Before the text is read, which can take long.
+  absl::Status CheckCanUseGpu(const SgnsOptions& recipe) const {
+    if (recipe.ngrams.exist() || num_tasks() > 1 || options_.session.gpu_devices > 1) {
+      return Unimplemented("skip-gram trains on one GPU, in one process, and without subwords");
+    }
+    SLUICE_RETURN_IF_ERROR(CheckSuitsGpu(recipe.sampling, recipe.loss, recipe.dimensions));
+    return ListDevices(options_.session).status();
   }
 
   int num_tasks() const {

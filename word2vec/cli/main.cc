@@ -90,6 +90,10 @@ class TrainFlags {
         ->check(CLI::IsMember({"sgns", "basic"}))
         ->capture_default_str();
     AddThreads(command, options_.session.threads);
+    command.add_option("--devices", "With gpu:1, train on a GPU")
+        ->check([this](const std::string& list) {
+          return std::string(ParseDeviceCounts(list, options_.session).message());
+        });
     command.add_flag("--log-placement", options_.session.log_placement, "Print each node's device");
 
     AddShared("--dimensions", "Numbers in a vector", sgns_.dimensions, basic_.dimensions, 1,

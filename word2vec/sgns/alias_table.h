@@ -12,6 +12,11 @@ namespace sluice::word2vec {
 // cache misses of many draws overlap.
 class AliasTable {
  public:
+  struct Slot {
+    uint32_t own_share;  // Of 2^32. The rest goes to the alias.
+    int32_t alias;
+  };
+
   // There must be a weight above zero, and none below.
   explicit AliasTable(std::vector<double> weights);
 
@@ -23,12 +28,9 @@ class AliasTable {
     return choices[static_cast<size_t>(static_cast<uint32_t>(bits) < slot.own_share)];
   }
 
- private:
-  struct Slot {
-    uint32_t own_share;  // Of 2^32. The rest goes to the alias.
-    int32_t alias;
-  };
+  const std::vector<Slot>& slots() const { return slots_; }
 
+ private:
   std::vector<Slot> slots_;
 };
 

@@ -20,6 +20,7 @@ using Clock = std::chrono::steady_clock;
 
 // Long enough to keep many threads busy, and short enough for the progress bar to move.
 constexpr int64_t kWordsPerRun = int64_t{1} << 19;
+constexpr int64_t kWordsPerRunOfAGpu = int64_t{1} << 21;
 // How far each task of a cluster goes before they merge their changes.
 constexpr int64_t kWordsPerRound = int64_t{1} << 17;
 // A run that is learning stays far below.
@@ -45,7 +46,8 @@ class Training {
     SLUICE_ASSIGN_OR_RETURN(const auto session, Session::Create(graph_, session_options));
     if (checkpointing_.start)
       SLUICE_RETURN_IF_ERROR(StartFrom(*std::exchange(checkpointing_.start, {}), session));
-    SLUICE_RETURN_IF_ERROR(RunEpochs(session, console));
+    SLUICE_RETURN_IF_ERROR(RunEpochs(
+        session, session_options.gpu_devices > 0 ? kWordsPerRunOfAGpu : kWordsPerRun, console));
     SLUICE_RETURN_IF_ERROR(Converge(session));
     absl::StatusOr<VectorTable> vectors = FetchVectors(session);
     if (vectors.ok()) SLUICE_RETURN_IF_ERROR(CheckIsFinite(*vectors));
@@ -164,7 +166,7 @@ class Training {
     return Exchange(session, &RowExchange::finish);
   }
 
-  absl::Status RunEpochs(const Session& session, const Console& console) {
+  absl::Status RunEpochs(const Session& session, int64_t words_per_run, const Console& console) {
     SLUICE_ASSIGN_OR_RETURN(
         const Plan plan,
         session.Compile({.feeds = {model_.text, model_.position}, .fetches = {model_.loss}}));
@@ -174,8 +176,9 @@ class Training {
     std::vector<int32_t> text;
     SLUICE_RETURN_IF_ERROR(Exchange(session, &RowExchange::start));
     for (int64_t round = 1; done_ < total; ++round) {
-      const int64_t stretch = std::min(num_tasks_ == 1 ? kWordsPerRun : kWordsPerRound * num_tasks_,
-                                       corpus_.size() - (done_ % corpus_.size()));
+      const int64_t stretch =
+          std::min(num_tasks_ == 1 ? words_per_run : kWordsPerRound * num_tasks_,
+                   corpus_.size() - (done_ % corpus_.size()));
       const auto start_of = [&](int rank) { return done_ + (stretch * rank / num_tasks_); };
       text.resize(start_of(rank_ + 1) - start_of(rank_));
       SLUICE_RETURN_IF_ERROR(corpus_.ReadMixed(start_of(rank_), absl::MakeSpan(text)));

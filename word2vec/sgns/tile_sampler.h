@@ -39,6 +39,9 @@ class TileSampler {
   // The tiles for `text`, which holds word ids and kLineEnd. No window crosses the end of a line.
   Tiles Sample(absl::Span<const int32_t> text, uint64_t seed) const;
 
+  absl::Span<const float> chances_to_keep() const { return chance_to_keep_; }
+  const AliasTable& noise() const { return noise_; }
+
  private:
   void AddWindow(absl::Span<const int32_t> line, int64_t centre, int64_t reach,
                  absl::Span<const int32_t> negatives, Tiles& out) const;

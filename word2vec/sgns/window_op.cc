@@ -1,8 +1,6 @@
 #include "word2vec/sgns/window_op.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
 #include <functional>
 #include <mutex>
@@ -11,8 +9,9 @@
 #include "sluice/kernel.h"
 #include "sluice/op.h"
 #include "sluice/ops.h"
+#include "word2vec/gpu/windows.h"
 #include "word2vec/sgns/train_subwords.h"
-#include "word2vec/text/corpus.h"
+#include "word2vec/sgns/window_settings.h"
 
 namespace sluice::word2vec {
 namespace {
@@ -21,26 +20,12 @@ constexpr const char* kOpName = "TrainWindows";
 // The same, with two more inputs.
 constexpr const char* kSubwordOpName = "TrainWindowsOnSubwords";
 
-// Positions in the op's signature.
-enum Input : uint8_t { kContexts, kTargets, kText, kPosition, kLearningRates, kRowStarts, kRows };
-
-constexpr std::array kLossNames = {"negative", "nce", "softmax"};
-
-SamplingOptions SamplingOf(const Attrs& attrs) {
-  return {.window = attrs.get<int64_t>("window"),
-          .negatives = attrs.get<int64_t>("negatives"),
-          .subsample = attrs.get<float>("subsample"),
-          .uses_bags = attrs.get<bool>("uses_bags"),
-          .uses_tree = attrs.get<bool>("uses_tree")};
-}
-
 absl::Status WindowShape(ShapeContext& c) {
-  const auto counts = c.attr<std::vector<int64_t>>("counts");
+  const auto [counts, sampling, loss, seed] = WindowSettings(c.attrs());
   if (counts.empty() || std::ranges::min(counts) < 1) {
     return InvalidArgument("counts must list at least one word, and each at least once");
   }
-  const SamplingOptions sampling = SamplingOf(c.attrs());
-  if (sampling.uses_tree ? c.attr<std::string>("loss") != "negative" : sampling.negatives == 0) {
+  if (sampling.uses_tree ? loss != Loss::kNegativeSampling : sampling.negatives == 0) {
     return InvalidArgument("it needs negatives or a tree, and with a tree the loss 'negative'");
   }
   const Dim row_size = c.input(kContexts).dim(1);
@@ -79,14 +64,12 @@ absl::StatusOr<std::optional<RowsOfWords>> ReadRowsOfWords(const KernelContext& 
 
 class WindowKernel final : public Kernel {
  public:
-  explicit WindowKernel(const Attrs& attrs)
-      : sampler_(attrs.get<std::vector<int64_t>>("counts"), SamplingOf(attrs)),
-        is_softmax_(attrs.get<std::string>("loss") == "softmax"),
-        seed_(std::rotl<uint64_t>(attrs.get<int64_t>("seed"), 44)) {
-    if (attrs.get<std::string>("loss") == "negative") return;
-    corrections_ = SamplingCorrections(attrs.get<std::vector<int64_t>>("counts"),
-                                       attrs.get<int64_t>("negatives"));
-  }
+  explicit WindowKernel(const Attrs& attrs) : WindowKernel(WindowSettings(attrs)) {}
+  explicit WindowKernel(const WindowSettings& settings)
+      : sampler_(settings.counts, settings.sampling),
+        corrections_(settings.Corrections()),
+        is_softmax_(settings.loss == Loss::kSampledSoftmax),
+        seed_(settings.seed) {}
 
   absl::Status Compute(KernelContext& c) const override {
     return c.UpdateVariables({.num_variables = 2, .use_locking = false}, [&](auto variables) {
@@ -104,10 +87,7 @@ class WindowKernel final : public Kernel {
     const absl::Span<const float> rates = c.input(kLearningRates).values<float>();
     SLUICE_ASSIGN_OR_RETURN(const auto subwords, ReadRowsOfWords(c, contexts.shape.dim(0)));
     const Dim num_words = subwords ? std::ssize(subwords->starts) - 1 : contexts.shape.dim(0);
-    const auto is_wrong = [&](int32_t id) { return id < kLineEnd || id >= num_words; };
-    if (const auto* const wrong = std::ranges::find_if(text, is_wrong); wrong != text.end()) {
-      return InvalidArgument("text holds the id %d, but there are %d words", *wrong, num_words);
-    }
+    SLUICE_RETURN_IF_ERROR(CheckIds(text, num_words));
     const Tables tables = {.contexts = contexts.values<float>().data(),
                            .targets = targets.values<float>().data(),
                            .row_size = contexts.shape.dim(1)};
@@ -160,6 +140,9 @@ void RegisterWindow() {
   };
   GlobalOps().Add(op);
   GlobalKernels().Add<WindowKernel>(kOpName);
+#ifdef SLUICE_HAS_VULKAN
+  RegisterGpuWindows(kOpName);
+#endif
   op.name = kSubwordOpName;
   op.inputs.insert(op.inputs.end(), {"row_starts: int64", "rows: int32"});
   GlobalOps().Add(op);
