@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <limits>
+
 #include <absl/functional/function_ref.h>
 #include <absl/strings/str_cat.h>
 
@@ -76,11 +79,20 @@ Gradient WithoutRepeatedRows(const Gradient& gradient) {
 
 // Scales gradients down until their norm, taken together, is at most `limit`.
 void ClipNorm(absl::Span<Trained> group, double limit) {
+  const auto is_double = [](const Trained& one) {
+    return one.gradient.values.dtype() == DType::kDouble;
+  };
+  const DType dtype = std::ranges::any_of(group, is_double) ? DType::kDouble : DType::kFloat;
+  if (dtype == DType::kFloat) limit = std::min<double>(limit, std::numeric_limits<float>::max());
+  // In units of the greatest element, no square overflows.
+  std::vector<Operand> peaks;
+  for (const Trained& one : group) peaks.emplace_back(Max(Abs(Cast(one.gradient.values, dtype))));
+  const Output unit = Maximum(Max(Pack(peaks)), limit);
   std::vector<Output> squares;
   for (const Trained& one : group) {
-    squares.push_back(Sum(Square(Cast(one.gradient.values, DType::kDouble))));
+    squares.push_back(Sum(Square(Cast(one.gradient.values, dtype) / unit)));
   }
-  const Output scale = limit / Maximum(Sqrt(AddN(squares)), limit);
+  const Output scale = (limit / unit) / Maximum(Sqrt(AddN(squares)), limit / unit);
   for (Trained& one : group) {
     Output& values = one.gradient.values;
     values = values * Cast(scale, values.dtype());
@@ -256,19 +268,28 @@ Operation Step(const Goal& goal, const RMSProp& optimizer) {
   });
 }
 
+// A float64 that the updates of all variables take. A cast within an update would have to be beside
+// its variable, and so keep that off a GPU.
+struct SharedScalar {
+  explicit SharedScalar(const Output& value) : wide(value), single(Cast(value, DType::kFloat)) {}
+
+  Output As(DType dtype) const { return dtype == DType::kFloat ? single : Cast(wide, dtype); }
+
+  Output wide;
+  Output single;
+};
+
 Operation Step(const Goal& goal, const Adam& optimizer) {
   const Output steps = Cast(StepCounter(goal.loss.graph().Named("adam_step")), DType::kDouble) + 1;
-  const Output beta1_power = Pow(optimizer.beta1, steps);
-  const Output beta2_power = Pow(optimizer.beta2, steps);
+  const SharedScalar beta1_power(Pow(optimizer.beta1, steps));
+  const SharedScalar beta2_power(Pow(optimizer.beta2, steps));
+  const SharedScalar correction(Sqrt(1 - beta2_power.wide) / (1 - beta1_power.wide));
   return Train(goal, {"Adam", optimizer.clip, {0, 0}}, [&](const Trained& one) {
     const DType dtype = one.gradient.values.dtype();
     const Operand rate = one.LearningRate(optimizer.learning_rate);
-    if (one.gradient.is_sparse()) {
-      const Output correction = Cast(Sqrt(1 - beta2_power) / (1 - beta1_power), dtype);
-      return ApplyLazyAdam(optimizer, one, correction * rate);
-    }
+    if (one.gradient.is_sparse()) return ApplyLazyAdam(optimizer, one, correction.As(dtype) * rate);
     return ApplyRule("Adam", one,
-                     {Cast(beta1_power, dtype), Cast(beta2_power, dtype), rate, optimizer.beta1,
+                     {beta1_power.As(dtype), beta2_power.As(dtype), rate, optimizer.beta1,
                       optimizer.beta2, optimizer.epsilon});
   });
 }

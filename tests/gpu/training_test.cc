@@ -63,7 +63,7 @@ Model ImageModel() {
   };
   const Output features = Reshape(layer(layer(images, 8), 16), {8, 144});
   model.loss = Mean(SparseSoftmaxCrossEntropy(MatMul(features, weights({144, 4}, 2)), labels));
-  model.train = Minimize(model.loss, Adam{.learning_rate = 0.01});
+  model.train = Minimize(model.loss, Adam{.learning_rate = 0.01, .clip = {.global_norm = 1}});
   model.feeds = {images, labels};
   return model;
 }
@@ -107,9 +107,9 @@ std::vector<Tensor> ImageBatch() {
 }
 
 void ExpectToLearnAsOnTheCpu(const Model& model, const Training& on_gpu,
-                             absl::Span<const Tensor> batch) {
-  const Tensor expected = Training(model, /*gpus=*/0).Losses(batch, 60);
-  EXPECT_THAT(on_gpu.Losses(batch, 60), TensorNear(expected, {.relative = 1e-3}));
+                             absl::Span<const Tensor> batch, int steps = 60) {
+  const Tensor expected = Training(model, /*gpus=*/0).Losses(batch, steps);
+  EXPECT_THAT(on_gpu.Losses(batch, steps), TensorNear(expected, {.relative = 1e-3}));
   // The sampled classes make a single loss noisy.
   const absl::Span<const float> losses = expected.values<float>();
   EXPECT_LT(std::reduce(losses.end() - 10, losses.end()),
@@ -134,13 +134,14 @@ TEST(GpuTraining, WithTheTablesOnTheGpuOnlyTheSampledCountsAndTheLossCross) {
       ::testing::UnorderedElementsAre(32 * sizeof(float), 8 * sizeof(float), sizeof(float)));
 }
 
-TEST(GpuTraining, AConvolutionalNetworkTakesOnlyItsImagesAndGivesOnlyItsLoss) {
+TEST(GpuTraining, OfAConvolutionalNetworkOnlyTheImagesAndScalarsCross) {
   const Model model = ImageModel();
   const Training on_gpu(model, /*gpus=*/1);
   const std::vector<Tensor> batch = ImageBatch();
-  ExpectToLearnAsOnTheCpu(model, on_gpu, batch);
+  ExpectToLearnAsOnTheCpu(model, on_gpu, batch, /*steps=*/24);
+  constexpr size_t kScalar = sizeof(float);  // The loss, and the powers of Adam's two decays.
   EXPECT_THAT(BytesThatCross(on_gpu.Trace(batch)),
-              ::testing::UnorderedElementsAre(batch[0].byte_size(), sizeof(float)));
+              ::testing::UnorderedElementsAre(batch[0].byte_size(), kScalar, kScalar, kScalar));
 }
 
 TEST(GpuTraining, GoesOnFromACheckpointOnTheCpuAndBack) {

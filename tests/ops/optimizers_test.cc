@@ -66,6 +66,14 @@ TEST(Minimize, MovesByTheLearningRateInEachStepOfAdam) {
               IsOkAndHolds(ElementsAre(TensorNear<float>({2}, {-0.3, 0.3}, {.relative = 1e-4}))));
 }
 
+TEST(Minimize, ClipsGradientsWhoseSquaresWouldOverflow) {
+  const GraphBuilder graph;
+  const Output w = Variable(graph, Zeros(graph, {2}));
+  const Operation step =
+      Minimize(Sum(w * Floats({2}, {-3e30, -4e30})), GradientDescent{1, {.global_norm = 5}});
+  EXPECT_THAT(Train(step, 1, {w}), IsOkAndHolds(ElementsAre(TensorNear<float>({2}, {3, 4}))));
+}
+
 TEST(Minimize, ClipsEachElementEachVariableOrAllTogether) {
   const auto step = [](const Clipping& clip) {
     const GraphBuilder graph;
