@@ -37,6 +37,7 @@ class ScopedConfiguration {
 
 void OnEachDevice(const std::function<void()>& body, absl::Span<Device* const> more_devices) {
   std::vector<Configuration> configurations = {{.name = "cpu:0"}};
+  if (UsableGpus() > 0) configurations.push_back({.name = "gpu:0", .gpu_devices = 1});
   for (Device* const device : more_devices) {
     configurations.push_back({.name = device->info().name, .device = device});
   }

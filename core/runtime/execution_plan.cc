@@ -6,6 +6,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "core/runtime/constant_kernel.h"
 #include "core/typed/frames.h"
 #include "core/typed/transfers.h"
 
@@ -124,9 +125,11 @@ class Wiring {
   }
 
   const Tensor* ConstantOf(int id) const {
-    const int lane = plan_.steps[id].lane;
-    const bool is_on_cpu = lane != kNone && plan_.lanes[lane].pool != nullptr;
-    return is_on_cpu ? graph_.nodes[id].constant() : nullptr;
+    const ExecutionPlan::Step& step = plan_.steps[id];
+    const Tensor* const value = step.lane != kNone ? graph_.nodes[id].constant() : nullptr;
+    if (value == nullptr || plan_.lanes[step.lane].pool != nullptr) return value;
+    const auto* const kernel = dynamic_cast<const ConstantKernel*>(step.kernel.get());
+    return kernel != nullptr ? &kernel->value() : nullptr;
   }
 
   void AddSlot(Endpoint source, int consumer, bool reads_variable) {

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "core/guard.h"
+#include "core/runtime/constant_kernel.h"
 #include "core/runtime/polling_kernel.h"
 #include "core/state/variable.h"
 #include "core/tensor/remake.h"
-#include "core/tensor/tensor_access.h"
 #include "core/tensor/transfer.h"
 #include "core/threads/backoff.h"
 #include "core/threads/flush_denormals.h"
@@ -348,7 +348,7 @@ void Workspace::RecordTime(int id, Clock::time_point start, Clock::time_point en
 void Workspace::ResetInputs(const Step& step) {
   for (int slot = step.first_slot; slot < step.first_slot + step.num_inputs; ++slot) {
     if (const Tensor* constant = plan_.slot_constant[slot]) {
-      Remake(slots_[slot], TensorAccess::View(*constant));
+      Remake(slots_[slot], CheapCopyOf(*constant));
     } else {
       Remake(slots_[slot]);
     }

@@ -1,5 +1,5 @@
 // Kernels that bring tensors into a graph.
-#include "core/tensor/tensor_access.h"
+#include "core/runtime/constant_kernel.h"
 #include "core/tensor/transfer.h"
 #include "kernels/array/registration.h"
 #include "kernels/blocks.h"
@@ -9,25 +9,11 @@
 namespace sluice::internal {
 namespace {
 
-class ConstKernel final : public Kernel {
- public:
-  static absl::StatusOr<std::unique_ptr<Kernel>> Create(const KernelSetup& setup) {
-    SLUICE_ASSIGN_OR_RETURN(Tensor value,
-                            TransferAndWait(setup.attrs.get<Tensor>("value"), setup.device));
-    return std::make_unique<ConstKernel>(std::move(value));
-  }
-
-  explicit ConstKernel(Tensor value) : value_(std::move(value)) {}
-
-  // A view spares runs on different threads from sharing a reference count.
-  absl::Status Compute(KernelContext& c) const override {
-    c.SetOutput(0, value_.device() == nullptr ? TensorAccess::View(value_) : value_);
-    return absl::OkStatus();
-  }
-
- private:
-  Tensor value_;
-};
+absl::StatusOr<std::unique_ptr<Kernel>> MakeConstant(const KernelSetup& setup) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor value,
+                          TransferAndWait(setup.attrs.get<Tensor>("value"), setup.device));
+  return std::make_unique<ConstantKernel>(std::move(value));
+}
 
 // A placeholder that is fed gets no kernel.
 absl::StatusOr<std::unique_ptr<Kernel>> RefusePlaceholder(const KernelSetup& setup) {
@@ -109,7 +95,7 @@ class OneHotKernel final : public Kernel {
 }  // namespace
 
 void RegisterSourceKernels(KernelRegistry& kernels) {
-  kernels.Add<ConstKernel>("Const");
+  kernels.Add("Const", {}, MakeConstant);
   kernels.Add("Placeholder", {}, RefusePlaceholder);
   kernels.Add("Fill", FillWithValue);
   kernels.Add("ZerosLike", FillWithZeros);

@@ -99,7 +99,9 @@ absl::StatusOr<DeviceSet> DeviceSet::Start(const SessionOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(set.gpus_, StartGpus(options.gpu_devices));
   std::map<std::pair<std::string, std::string>, Device*> by_name;
   const auto add_next = [&](const auto& device) {
-    by_name.emplace(WithinTask(set.for_placer_[by_name.size()]), &*device);
+    PlacerDevice& known = set.for_placer_[by_name.size()];
+    if (!known.is_cpu()) known.info = device->info();
+    by_name.emplace(WithinTask(known), &*device);
   };
   std::ranges::for_each(set.cpus_, add_next);
   std::ranges::for_each(set.gpus_, add_next);

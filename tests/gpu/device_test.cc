@@ -140,6 +140,17 @@ TEST(GpuDevice, AVariableStaysOffItIfALaterRunCouldNotUpdateIt) {
               AllOf(HasSubstr("gpu:0 has no ScatterNdAdd"), HasSubstr("'update'")));
 }
 
+TEST(GpuDevice, ALoopHasItsConstantsInEachTurn) {
+  const GraphBuilder graph;
+  const Output x = Placeholder(graph, DType::kFloat, {});
+  const std::vector<Output> results = While(
+      {Const(graph, Int(0)), x}, [](const std::vector<Output>& own) { return Less(own[0], 5); },
+      [](const std::vector<Output>& own) { return std::vector{own[0] + 1, (own[1] * 2) + 1}; });
+  ASSERT_OK_AND_ASSIGN(const Session session, Session::Create(graph, {.gpu_devices = 1}));
+  EXPECT_THAT(session.Run({{x, Tensor::Scalar(1.0F)}}, {results[1]}),
+              IsOkAndHolds(ElementsAre(TensorEq<float>({}, {63}))));
+}
+
 TEST(GpuDevice, ManyThreadsRunOnePlan) {
   const GraphBuilder graph;
   const Output x = Placeholder(graph, DType::kFloat, {});
