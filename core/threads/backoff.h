@@ -14,11 +14,21 @@ class Backoff {
   // At first it only yields, since waking a thread costs more than most waits last.
   template <typename Sleep>
   void Pause(const Sleep& sleep) {
-    if (++pauses_ < kPausesAwake) {
-      std::this_thread::yield();
-    } else {
-      sleep();
+    // On a busy machine a yield gives away a whole time slice, where a sleeper is woken at once.
+    static thread_local int waits_to_sleep_through = 0;
+    if (pauses_ == 0 && waits_to_sleep_through > 0) {
+      --waits_to_sleep_through;
+      pauses_ = kPausesAwake;
     }
+    if (++pauses_ >= kPausesAwake) {
+      sleep();
+      return;
+    }
+    const auto start = std::chrono::steady_clock::now();
+    std::this_thread::yield();
+    if (std::chrono::steady_clock::now() - start < kTimeSlice) return;
+    waits_to_sleep_through = kWaitsAsleep;
+    pauses_ = kPausesAwake;
   }
   void Pause() {
     Pause([] { std::this_thread::sleep_for(kNap); });
@@ -36,6 +46,8 @@ class Backoff {
  private:
   static constexpr int64_t kTurnsOnCore = 4096;
   static constexpr int64_t kPausesAwake = 2000;
+  static constexpr std::chrono::microseconds kTimeSlice{700};  // The shortest that Linux gives.
+  static constexpr int kWaitsAsleep = 256;
 
   int64_t pauses_ = 0;
 };
