@@ -25,6 +25,12 @@ int CountOf(const proto::ConfigProto& config, const char* type, int otherwise) {
   return count == config.device_count().end() ? otherwise : count->second;
 }
 
+// As in TensorFlow, the count is the most to use. Unlike there, it is 0 unless it is given.
+int GpusOf(const proto::ConfigProto& config) {
+  const int most = CountOf(config, "GPU", 0);
+  return most > 0 ? std::min(most, UsableGpus()) : 0;
+}
+
 // A ConfigProto has no field for them.
 std::vector<std::filesystem::path> ReadablePaths() {
   const char* const list = std::getenv("SLUICE_ALLOW_READ");  // NOLINT(*-mt-unsafe)
@@ -48,7 +54,8 @@ absl::StatusOr<SessionOptions> FromC(const TF_SessionOptions& given) {
       .log_placement = config.log_device_placement(),
       .readable_paths = ReadablePaths(),
       .timeout = std::chrono::milliseconds(std::max<int64_t>(config.operation_timeout_in_ms(), 0)),
-      .threads_share_queues = true};
+      .threads_share_queues = true,
+      .gpu_devices = GpusOf(config)};
 }
 
 extern "C" {
