@@ -10,8 +10,8 @@ namespace {
 
 absl::StatusOr<std::vector<vulkan::PhysicalGpu>> GpusOfThisProcess(int least) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): Sluice never sets a variable.
-  static const char* const kWanted = std::getenv("SLUICE_GPU");
-  return vulkan::ChooseGpus(kWanted != nullptr ? kWanted : "", least);
+  static const char* const wanted = std::getenv("SLUICE_GPU");
+  return vulkan::ChooseGpus(wanted != nullptr ? wanted : "", least);
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ struct Api {
 // One of Vulkan's structures, with zeros in all fields but that of its type.
 template <typename Structure>
 Structure Blank(VkStructureType type) {
-  Structure structure{};
+  Structure structure{};  // NOLINT(bugprone-invalid-enum-default-initialization)
   structure.sType = type;
   return structure;
 }

@@ -19,13 +19,13 @@ auto SquareRoot(std::floating_point auto x) { return std::sqrt(x); }
 
 // Moves a running average that keeps `decay` of itself.
 template <typename T>
-void Blend(T& average, T sample, T decay) {
+void Blend(T& average, const T& sample, const T& decay) {
   average += (sample - average) * (1 - decay);
 }
 
 // The proximal step of L1 and L2 regularization.
 template <typename T>
-T Shrunk(T value, T rate, T l1, T l2) {
+T Shrunk(const T& value, const T& rate, const T& l1, const T& l2) {
   const T reach = rate * Larger(l1, T{0});
   return (value - Smaller(Larger(value, -reach), reach)) / (1 + (rate * l2));
 }
@@ -42,7 +42,7 @@ struct GradientDescentRule {
   static constexpr int kSettings = 1;
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     state[0] -= settings[0] * gradient;
   }
@@ -53,7 +53,7 @@ struct ProximalDescentRule {
   static constexpr int kSettings = 3;
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     const auto [rate, l1, l2] = settings;
     state[0] = Shrunk(state[0] - (rate * gradient), rate, l1, l2);
@@ -67,7 +67,7 @@ struct MomentumRule {
   explicit MomentumRule(const Attrs& attrs) : looks_ahead(attrs.get<bool>("use_nesterov")) {}
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, velocity] = state;
     const auto [rate, momentum] = settings;
@@ -85,7 +85,7 @@ struct KerasMomentumRule {
   explicit KerasMomentumRule(const Attrs& attrs) : looks_ahead(attrs.get<bool>("use_nesterov")) {}
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, velocity] = state;
     const auto [rate, momentum] = settings;
@@ -104,7 +104,7 @@ struct AdagradRule {
   explicit AdagradRule(const Attrs& attrs) : updates_slots(attrs.get<bool>("update_slots")) {}
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, accumulator] = state;
     const T epsilon = kHasEpsilon ? settings.back() : 0;
@@ -120,7 +120,7 @@ struct ProximalAdagradRule {
   static constexpr int kSettings = 3;
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, accumulator] = state;
     const auto [base_rate, l1, l2] = settings;
@@ -135,7 +135,7 @@ struct AdadeltaRule {
   static constexpr int kSettings = 3;
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, square, step_square] = state;
     const auto [rate, decay, epsilon] = settings;
@@ -151,7 +151,7 @@ struct RMSPropRule {
   static constexpr int kSettings = 4;
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, square, velocity] = state;
     const auto [rate, decay, momentum, epsilon] = settings;
@@ -166,7 +166,7 @@ struct CenteredRMSPropRule {
   static constexpr int kSettings = 4;
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, mean, square, velocity] = state;
     const auto [rate, decay, momentum, epsilon] = settings;
@@ -185,7 +185,7 @@ struct AdamRule {
   explicit AdamRule(const Attrs& attrs) : looks_ahead(attrs.get<bool>("use_nesterov")) {}
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, mean, square] = state;
     const auto [beta1_power, beta2_power, rate, beta1, beta2, epsilon] = settings;
@@ -203,7 +203,7 @@ struct AmsgradRule {
   static constexpr int kSettings = 6;
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, mean, square, greatest_square] = state;
     const auto [beta1_power, beta2_power, rate, beta1, beta2, epsilon] = settings;
@@ -219,7 +219,7 @@ struct AdaMaxRule {
   static constexpr int kSettings = 5;
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, mean, peak] = state;
     const auto [beta1_power, rate, beta1, beta2, epsilon] = settings;
@@ -236,7 +236,7 @@ struct SignRule {
   static constexpr int kSettings = 4;
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, mean] = state;
     const auto [rate, base, sign_decay, decay] = settings;
@@ -252,7 +252,7 @@ struct DualAveragingRule {
   static constexpr int kSettings = 4;
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, sum, squares] = state;
     const auto [rate, l1, l2, steps] = settings;
@@ -280,7 +280,7 @@ struct FtrlRule {
   }
 
   template <typename T>
-  void operator()(std::array<T, kVariables>& state, T gradient,
+  void operator()(std::array<T, kVariables>& state, const T& gradient,
                   const std::array<T, kSettings>& settings) const {
     auto& [variable, accumulator, linear] = state;
     const T rate = settings[0];

@@ -175,7 +175,8 @@ void Gpu::CopyBlock(const Dims& block, const Tensor& from, const Layout& from_la
   }
   Contraction turn;
   for (const Contraction::Axis& axis : Merged(axes)) {
-    (axis.c == 1 ? turn.columns : axis.a == 1 ? turn.rows : turn.batches).push_back(axis);
+    Axes& unless_columns = axis.a == 1 ? turn.rows : turn.batches;
+    (axis.c == 1 ? turn.columns : unless_columns).push_back(axis);
   }
   if (SuitsTiles(turn) && to.dtype() == DType::kFloat && from_layout.offset == 0 &&
       to_layout.offset == 0) {
