@@ -268,28 +268,21 @@ Operation Step(const Goal& goal, const RMSProp& optimizer) {
   });
 }
 
-// A float64 that the updates of all variables take. A cast within an update would have to be beside
-// its variable, and so keep that off a GPU.
-struct SharedScalar {
-  explicit SharedScalar(const Output& value) : wide(value), single(Cast(value, DType::kFloat)) {}
-
-  Output As(DType dtype) const { return dtype == DType::kFloat ? single : Cast(wide, dtype); }
-
-  Output wide;
-  Output single;
-};
-
 Operation Step(const Goal& goal, const Adam& optimizer) {
   const Output steps = Cast(StepCounter(goal.loss.graph().Named("adam_step")), DType::kDouble) + 1;
-  const SharedScalar beta1_power(Pow(optimizer.beta1, steps));
-  const SharedScalar beta2_power(Pow(optimizer.beta2, steps));
-  const SharedScalar correction(Sqrt(1 - beta2_power.wide) / (1 - beta1_power.wide));
+  // Each update is beside its variable, which a float64 within it would keep off a GPU.
+  const DType shared = goal.loss.dtype() == DType::kDouble ? DType::kDouble : DType::kFloat;
+  const Output beta1_power = Cast(Pow(optimizer.beta1, steps), shared);
+  const Output beta2_power = Cast(Pow(optimizer.beta2, steps), shared);
   return Train(goal, {"Adam", optimizer.clip, {0, 0}}, [&](const Trained& one) {
     const DType dtype = one.gradient.values.dtype();
     const Operand rate = one.LearningRate(optimizer.learning_rate);
-    if (one.gradient.is_sparse()) return ApplyLazyAdam(optimizer, one, correction.As(dtype) * rate);
+    if (one.gradient.is_sparse()) {
+      const Output correction = Cast(Sqrt(1 - beta2_power) / (1 - beta1_power), dtype);
+      return ApplyLazyAdam(optimizer, one, correction * rate);
+    }
     return ApplyRule("Adam", one,
-                     {beta1_power.As(dtype), beta2_power.As(dtype), rate, optimizer.beta1,
+                     {Cast(beta1_power, dtype), Cast(beta2_power, dtype), rate, optimizer.beta1,
                       optimizer.beta2, optimizer.epsilon});
   });
 }

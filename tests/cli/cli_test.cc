@@ -65,7 +65,8 @@ TEST_F(Cli, DevicesDividesTheThreads) {
   EXPECT_THAT(
       Sluice("devices --devices cpu:2 --threads 2 --json"),
       Prints(ContainsRegex(R"("name":"cpu:0"[^}]*"threads":1.*"name":"cpu:1"[^}]*"threads":1)")));
-  EXPECT_THAT(Sluice("devices --devices gpu:1"), Exits(2, "is not cpu:N"));
+  EXPECT_THAT(Sluice("devices --devices tpu:1"), Exits(2, "is not cpu:N"));
+  EXPECT_THAT(Sluice("devices --devices gpu:64"), Exits(1, "GPU"));
   EXPECT_THAT(Sluice("devices --devices cpu:2000"), Exits(1, "1024"));
 }
 
@@ -126,7 +127,7 @@ TEST_F(Cli, BadUsageExitsWithTwo) {
   EXPECT_THAT(Sluice(""), Exits(2, "subcommand"));
   EXPECT_THAT(Sluice("run model.pb"), Exits(2, "--fetch, --target, --init"));
   EXPECT_THAT(Sluice("run model.pb --fetch y --feed x"), Exits(2, "is not TENSOR=FILE.npy"));
-  EXPECT_THAT(Sluice("place model.pb --devices gpu:1"), Exits(2, "is not cpu:N"));
+  EXPECT_THAT(Sluice("place model.pb --devices gpu:0"), Exits(2, "is not cpu:N"));
   EXPECT_THAT(Sluice("place model.pb --device cpu:0=gpu.csv"), Exits(2, "not an accelerator"));
   EXPECT_THAT(Sluice("place model.pb --strategy best"), Exits(2, "is not simple|balanced"));
   EXPECT_THAT(Sluice("run --help"), Prints(HasSubstr("--log-placement")));

@@ -222,6 +222,7 @@ GpuCases ReductionCases() {
                              {"Prod", {Any({9, 7}), Int(1)}},
                              {"Max", {Any({3, 0}), Int(1)}},
                              {"Mean", {Any({0, 3}), Int(0)}},
+                             {"CheckNumerics", {Any({50, 9})}, {{"message", "m"}}},
                              {"L2Loss", {Any({50, 9})}},
                              {"BiasAddGrad", {Any({2, 3, 5, 7})}, {{"data_format", "NCHW"}}},
                              {"Softmax", {Random<float>({2, 3, 5}, 900, 1000)}},

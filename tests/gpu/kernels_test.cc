@@ -104,6 +104,12 @@ TEST(GpuKernels, AFusedTreeOfAnySizeAgreesWithTheCpu) {
   EXPECT_THAT(on_gpu.Run(feeds, {y}), IsOkAndHolds(ElementsAre(TensorNear(expected[0]))));
 }
 
+TEST(GpuKernels, CheckNumericsNamesTheElementAsTheCpuDoes) {
+  const Tensor x = Floats({3}, {1, std::numeric_limits<float>::infinity(), 3});
+  EXPECT_THAT(RunCaseOn("/gpu:0", {"CheckNumerics", {x}, {{"message", "logits"}}}),
+              FailsWith("logits: element [1] is inf"));
+}
+
 TEST(GpuKernels, AnIndexOutOfRangeIsTheErrorOfTheCpu) {
   const Tensor table = Random<float>({4, 3});
   const Tensor ids = IntVector({1, 4});

@@ -12,7 +12,7 @@ namespace sluice::word2vec {
 // Stretches that run at once overwrite one another's updates to the frequent words, and the fewer
 // words there are, the more often. docs/gpu.md has the measurements.
 inline int64_t StretchesAtOnce(int64_t num_words) {
-  return std::clamp<int64_t>(num_words / 32, 4, 8192);
+  return std::clamp<int64_t>(num_words / 128, 4, 8192);
 }
 
 // In words. It is shorter where a thread's loops would pass the limit in common.glsl.

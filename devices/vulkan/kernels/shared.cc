@@ -2,7 +2,8 @@
 #include <array>
 
 #include "core/runtime/kernel_call.h"
-#include "devices/vulkan/gpu.h"
+#include "core/tensor/transfer.h"
+#include "devices/vulkan/kernels/formula.h"
 #include "devices/vulkan/kernels/registration.h"
 #include "kernels/registration.h"
 #include "sluice/graph_builder.h"
@@ -49,15 +50,6 @@ constexpr std::array kIntegerOps = {"Add",      "AddV2",    "Div",     "DynamicS
 // outputs.
 class HostKernel final : public Kernel {
  public:
-  static KernelFactory Around(KernelFactory factory) {
-    return [factory = std::move(factory)](
-               const KernelSetup& setup) -> absl::StatusOr<std::unique_ptr<Kernel>> {
-      SLUICE_ASSIGN_OR_RETURN(auto kernel,
-                              factory({setup.node_name, setup.attrs, setup.variables}));
-      return std::make_unique<HostKernel>(std::move(kernel));
-    };
-  }
-
   explicit HostKernel(std::unique_ptr<Kernel> kernel) : kernel_(std::move(kernel)) {}
 
   absl::Status Compute(KernelContext& c) const override {
@@ -74,6 +66,49 @@ class HostKernel final : public Kernel {
  private:
   std::unique_ptr<Kernel> kernel_;
 };
+
+// One sum crosses to say whether all is finite. If not, the tensor follows, so that the CPU's
+// kernel can say what is wrong.
+class FiniteCheckKernel final : public AsyncKernel {
+ public:
+  explicit FiniteCheckKernel(std::unique_ptr<Kernel> kernel) : on_host_(std::move(kernel)) {}
+
+  void Start(KernelContext& c, Done done) const override {
+    const Tensor& x = c.input(0);
+    const Tensor sum = times_zero_.Reduce(Gpu::Of(c), Fold::kSum, x.shape(), AxisSet().set(),
+                                          {Broadcasting(x, x.rank())});
+    Transfer(sum, nullptr, [this, &c, done = std::move(done)](const absl::StatusOr<Tensor>& zero) {
+      if (zero.ok() && zero->scalar<float>() != 0) {
+        Complain(c, done);
+      } else {
+        done(zero.ok() ? SetOutput(c, 0, c.TakeInput(0)) : zero.status());
+      }
+    });
+  }
+
+ private:
+  void Complain(KernelContext& c, const Done& done) const {
+    Transfer(c.TakeInput(0), nullptr, [this, &c, done](const absl::StatusOr<Tensor>& x) {
+      if (x.ok()) c.call().inputs[0] = *x;
+      absl::Status fault = x.ok() ? on_host_->Compute(c) : x.status();
+      // The input may be a variable, which an update has mended since.
+      fault.Update(InvalidArgument("an element was not finite"));
+      done(fault);
+    });
+  }
+
+  std::unique_ptr<Kernel> on_host_;
+  Formula times_zero_{Term::Input(0) * 0};
+};
+
+// Makes a K of the kernel that `factory` makes for a CPU.
+template <typename K>
+KernelFactory Around(const KernelFactory& factory) {
+  return [factory](const KernelSetup& setup) -> absl::StatusOr<std::unique_ptr<Kernel>> {
+    SLUICE_ASSIGN_OR_RETURN(auto kernel, factory({setup.node_name, setup.attrs, setup.variables}));
+    return std::make_unique<K>(std::move(kernel));
+  };
+}
 
 }  // namespace
 
@@ -98,10 +133,11 @@ void RegisterSharedKernels(KernelRegistry& kernels) {
   for (const DType from : {kInt32, kInt64}) {
     for (const DType to : {kFloat, kInt32, kInt64}) {
       kernels.Add("Cast", {{"SrcT", from}, {"DstT", to}},
-                  to == kFloat ? HostKernel::Around(cast) : cast);
+                  to == kFloat ? Around<HostKernel>(cast) : cast);
     }
   }
-  AddForFloat(kernels, "Range", HostKernel::Around(*cpu.Find("Range", {})));
+  AddForFloat(kernels, "CheckNumerics", Around<FiniteCheckKernel>(*cpu.Find("CheckNumerics", {})));
+  AddForFloat(kernels, "Range", Around<HostKernel>(*cpu.Find("Range", {})));
 }
 
 }  // namespace sluice::internal::vulkan
