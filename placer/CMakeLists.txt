@@ -23,3 +23,9 @@ sluice_add_layer(
   DEPENDS core storage
   USES nlohmann_json::nlohmann_json Sluice::re2
   PRECOMPILE <core/typed/typed_graph.h>)
+
+# The search simulates a step thousands of times. Sanitized and unoptimised, that takes minutes.
+if(SLUICE_SANITIZERS)
+  set_source_files_properties(balanced/balanced_placer.cc balanced/list_scheduler.cc
+                              costs/simulator.cc PROPERTIES COMPILE_OPTIONS -O1)
+endif()
