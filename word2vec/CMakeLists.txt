@@ -103,6 +103,8 @@ target_link_libraries(sluice_word2vec_commands PUBLIC sluice_word2vec)
 
 add_executable(sluice-word2vec cli/main.cc)
 sluice_configure(sluice-word2vec)
-target_link_libraries(sluice-word2vec PRIVATE sluice_word2vec_commands sluice_base CLI11::CLI11)
+# Each program chooses which form of the core goes under sluice_word2vec, and must name it afterwards.
+target_link_libraries(sluice-word2vec PRIVATE sluice_word2vec_commands sluice_word2vec sluice_base
+                                              CLI11::CLI11)
 # It only parses flags, and CLI11 takes long to optimise.
 target_compile_options(sluice-word2vec PRIVATE -O0)
