@@ -13,7 +13,7 @@ sluice_add_test(
     train_test.cc
     vectors_test.cc
     windows_test.cc)
-target_link_libraries(word2vec_test PRIVATE sluice_word2vec_commands Sluice::archive)
+target_link_libraries(word2vec_test PRIVATE sluice_word2vec_commands sluice_word2vec Sluice::archive)
 set_property(SOURCE subwords_test.cc PROPERTY COMPILE_DEFINITIONS
                                               FASTTEXT="${CMAKE_CURRENT_SOURCE_DIR}/fasttext")
 set_property(SOURCE train_test.cc PROPERTY COMPILE_DEFINITIONS
